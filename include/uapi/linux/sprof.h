@@ -1,0 +1,447 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/sprof.
+ *
+ * Each open descriptor is one session. Closing it, for any reason, stops
+ * sampling and frees everything. Opening needs CAP_SYS_ADMIN and CAP_SYSLOG,
+ * and is refused under confidentiality lockdown. A session moves one way:
+ *
+ *     new --SETUP--> ready --START--> running --STOP--> stopped
+ *
+ * Rules that every ioctl follows:
+ *
+ *  - The argument starts with its own size. A longer structure is accepted if
+ *    the part that the module does not know is zero, and gets E2BIG if not.
+ *    One shorter than the first published version gets EINVAL.
+ *  - Unknown flags and non-zero reserved fields get EINVAL.
+ *  - A call in the wrong state gets EBADFD, a bad pointer EFAULT, and an
+ *    unknown request ENOTTY. A refused call changes nothing.
+ *  - Pointers travel as 64-bit numbers, so 32-bit callers see the same layout.
+ *  - Times are nanoseconds of CLOCK_MONOTONIC in the initial time namespace.
+ *    Process IDs are those of the opener's PID namespace, 0 outside it.
+ */
+#ifndef _UAPI_LINUX_SPROF_H
+#define _UAPI_LINUX_SPROF_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define SPROF_ABI_VERSION 1
+
+#define SPROF_IOC_MAGIC 0xBC
+#define SPROF_IOC_INFO _IO(SPROF_IOC_MAGIC, 0)
+#define SPROF_IOC_SETUP _IO(SPROF_IOC_MAGIC, 1)
+#define SPROF_IOC_SOURCE _IO(SPROF_IOC_MAGIC, 2)
+#define SPROF_IOC_FOLLOW _IO(SPROF_IOC_MAGIC, 3)
+#define SPROF_IOC_START _IO(SPROF_IOC_MAGIC, 4)
+#define SPROF_IOC_STOP _IO(SPROF_IOC_MAGIC, 5)
+#define SPROF_IOC_STATS _IO(SPROF_IOC_MAGIC, 6)
+#define SPROF_IOC_CLAIM _IO(SPROF_IOC_MAGIC, 7)
+#define SPROF_IOC_TABLE _IO(SPROF_IOC_MAGIC, 8)
+#define SPROF_IOC_FORGET _IO(SPROF_IOC_MAGIC, 9)
+#define SPROF_IOC_KSYM _IO(SPROF_IOC_MAGIC, 10)
+
+/* SPROF_IOC_INFO, in any state: what this module can do. All output. */
+
+#define SPROF_FEATURE_TIMER (1ULL << 0) /* SPROF_SOURCE_TIMER */
+#define SPROF_FEATURE_FOLLOW (1ULL << 1) /* SPROF_SETUP_FOLLOW */
+
+struct sprof_info {
+	__u32 size;
+	__u32 abi; /* changes only if the rules above are broken */
+	__aligned_u64 features;
+	__aligned_u64 now;
+	__aligned_u64 min_ring_bytes;
+	__aligned_u64 max_ring_bytes;
+	__aligned_u64 min_period; /* of the timer, in nanoseconds */
+	__aligned_u64 max_period;
+	__aligned_u64 max_table_bytes; /* all tables of a session together */
+	__u32 nr_cpus; /* one more than the highest possible CPU */
+	__u32 max_sessions;
+	__u32 max_sources;
+	__u32 max_depth;
+	__u32 max_copy_bytes;
+	__u32 max_record_bytes; /* a read() buffer this large always works */
+	__u32 max_objects;
+	__u32 max_threads;
+	__u32 max_rows;
+	__u32 max_rules;
+};
+
+/*
+ * SPROF_IOC_SETUP, on a new session: allocate the rings.
+ *
+ * EINVAL: a value outside the limits of sprof_info.
+ * ENODEV: @cpus names no online CPU.
+ * EBUSY:  max_sessions are set up already.
+ * ENOMEM: the rings would take over half of the available memory.
+ */
+
+/* Sample only the threads that SPROF_IOC_FOLLOW adds. */
+#define SPROF_SETUP_FOLLOW (1U << 0)
+
+struct sprof_setup {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 ring_bytes; /* for each CPU; rounded down to pages */
+	__u32 depth; /* most user frames in a sample, at least 1 */
+	__u32 copy_bytes; /* most stack bytes in a sprof_copy; 0: no copies */
+	__aligned_u64 cpus; /* bitmap: CPU n is bit n % 8 of byte n / 8 */
+	__u32 cpus_bytes; /* 0, with @cpus 0: every CPU */
+	__u32 reserved;
+};
+
+/*
+ * SPROF_IOC_SOURCE, when ready: add something that decides when to sample.
+ * Returns its number, which samples and tallies carry.
+ *
+ * EOPNOTSUPP: unknown @type.  ENOSPC: max_sources exist.
+ */
+
+/*
+ * A timer on each CPU. Intervals are uniform between a half and one and a half
+ * of @period, so that no periodic program stays in step with it. A sample's
+ * weight is in nanoseconds: the period in force, times the ticks it stands for
+ * if the timer was late. While sampling takes more than @budget percent of a
+ * CPU, that CPU's period doubles.
+ */
+#define SPROF_SOURCE_TIMER 1
+
+struct sprof_source {
+	__u32 size;
+	__u32 flags;
+	__u32 type;
+	__u32 budget; /* 1 to 50; 0 means 25 */
+	__aligned_u64 period;
+};
+
+/*
+ * SPROF_IOC_FOLLOW, when ready or running, with SPROF_SETUP_FOLLOW: sample a
+ * process, its threads and its descendants, present and future. The caller is
+ * left out even if it is a descendant. Threads past max_threads are counted in
+ * sprof_stats.threads_missed.
+ *
+ * ESRCH: no such process.
+ */
+
+/* Hold off until the process next completes an execve(). */
+#define SPROF_FOLLOW_FROM_EXEC (1U << 0)
+
+struct sprof_follow {
+	__u32 size;
+	__u32 flags;
+	__u32 pid;
+	__u32 reserved;
+};
+
+/*
+ * SPROF_IOC_START, when ready and with a source, and SPROF_IOC_STOP, when
+ * running, take the argument 0. Once STOP returns, no record is added and the
+ * tallies are final.
+ */
+
+/*
+ * SPROF_IOC_STATS, once set up: running totals. The module fills in up to
+ * @nr_tallies entries, @tally_size bytes apart, and sets @nr_tallies to the
+ * number that exist: one for each source on each CPU that has had a ring.
+ */
+
+struct sprof_tally {
+	__u32 cpu;
+	__u32 source;
+	__aligned_u64 taken; /* every sample is either read or lost */
+	__aligned_u64 lost; /* the ring was full, or a capture was under way */
+	__aligned_u64 lost_weight;
+	__aligned_u64 idle; /* ticks of the idle task; not part of @taken */
+	__aligned_u64 idle_weight;
+	__aligned_u64 late; /* ticks that went into another's weight */
+	__aligned_u64 slowed; /* ticks at a longer period than was asked for */
+	__aligned_u64 cost; /* nanoseconds spent sampling */
+};
+
+struct sprof_stats {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 tallies; /* in: pointer to struct sprof_tally[] */
+	__u32 tally_size; /* in */
+	__u32 nr_tallies; /* in and out */
+	__aligned_u64 now;
+	__aligned_u64 started; /* 0 until START */
+	__aligned_u64 stopped; /* 0 until STOP */
+	__aligned_u64 table_bytes;
+	__aligned_u64 threads; /* followed, and not yet reaped */
+	__aligned_u64 threads_missed;
+	__aligned_u64 objects_missed; /* look-ups that found max_objects */
+	__aligned_u64 pins_expired; /* files let go before they were claimed */
+	__aligned_u64 notes_lost; /* MAPS and KMOD records; memory ran out */
+};
+
+/*
+ * An object is a file that is mapped as code. The module numbers objects from
+ * 1, never reuses a number, and announces each with SPROF_RECORD_OBJECT. It
+ * pins the file until it is claimed, for ten seconds at most.
+ *
+ * SPROF_IOC_CLAIM returns a close-on-exec O_PATH descriptor for the file and
+ * drops the pin. It does not call into the file system, so it cannot block
+ * there. Open /proc/self/fd/N to get at the bytes.
+ *
+ * SPROF_IOC_FORGET frees an object and its share of a table. If its file is met
+ * again it becomes a new object. Unread records may still name the old one.
+ *
+ * ENOENT: no such object.  ESTALE, from CLAIM: no file is pinned.
+ */
+
+struct sprof_object_id {
+	__u32 size;
+	__u32 flags;
+	__u32 object;
+	__u32 reserved;
+};
+
+/*
+ * SPROF_IOC_TABLE, once set up: give an object its unwind table, once.
+ *
+ * Row i covers the file offsets from offsets[i] up to offsets[i + 1], the last
+ * row all that follow, and its rule is rules[indices[i]]. Offsets rise
+ * strictly. Code before the first row has no rule. A table with no rows says
+ * that there is no unwind data, so that the module stops copying stacks.
+ *
+ * With @share, the object uses that object's table and the rest must be zero.
+ *
+ * ENOENT: no such object, or @share has no table.  EEXIST: it has one already.
+ * EINVAL: a malformed table.  E2BIG: over max_rows or max_rules.
+ * ENOSPC: over max_table_bytes.
+ */
+
+struct sprof_table {
+	__u32 size;
+	__u32 flags;
+	__u32 object;
+	__u32 share;
+	__u32 nr_rows;
+	__u32 nr_rules;
+	__aligned_u64 offsets; /* pointer to __u32[nr_rows] */
+	__aligned_u64 indices; /* pointer to __u16[nr_rows] */
+	__aligned_u64 rules; /* pointer to struct sprof_rule[nr_rules] */
+};
+
+/* Registers go by their DWARF numbers, below this. */
+#define SPROF_NR_REGS 32
+
+/* Where the caller's value of a register is. Unused fields are zero. */
+#define SPROF_LOC_LOST 0 /* nowhere */
+#define SPROF_LOC_IN_REG 1 /* in @reg; its own number if it is unchanged */
+#define SPROF_LOC_AT_CFA 2 /* in memory at the CFA plus @offset */
+#define SPROF_LOC_AT_REG 3 /* in memory at @reg plus @offset */
+
+struct sprof_loc {
+	__u8 how;
+	__u8 reg;
+	__s16 offset;
+};
+
+/* Only a STEP rule uses the fields after @kind; in the others they are zero. */
+#define SPROF_RULE_NONE 0 /* no unwind data: try the frame pointer */
+#define SPROF_RULE_STEP 1
+#define SPROF_RULE_ROOT 2 /* the outermost frame: the stack is whole */
+#define SPROF_RULE_UNSUPPORTED 3 /* unwind data that a rule cannot express */
+
+/* The CFA is the word at the usual address, plus @cfa_addend. */
+#define SPROF_RULE_DEREF (1U << 0)
+/* A signal trampoline: the next frame was interrupted, and made no call. */
+#define SPROF_RULE_SIGNAL (1U << 1)
+
+/*
+ * How to get from a frame to its caller. The canonical frame address (CFA),
+ * which is the caller's stack pointer, is register @cfa_reg plus @cfa_offset.
+ */
+struct sprof_rule {
+	__u8 kind;
+	__u8 flags;
+	__u8 cfa_reg;
+	__u8 reserved;
+	__s32 cfa_offset;
+	__s32 cfa_addend;
+	struct sprof_loc ra; /* the return address */
+	struct sprof_loc fp; /* the frame pointer */
+	struct sprof_loc aux; /* one more register: rbx on x86-64 */
+};
+
+/*
+ * SPROF_IOC_KSYM, in any state: name the kernel function that now holds
+ * @address. Names are NUL-terminated; @module is empty outside modules.
+ *
+ * ENOENT: no symbol covers it.
+ */
+
+struct sprof_ksym {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 address; /* in */
+	__aligned_u64 start;
+	__aligned_u64 length;
+	char module[64];
+	char name[512];
+};
+
+/*
+ * read() returns whole records, each a multiple of 8 bytes long. Skip the types
+ * that you do not know. Samples are in time order within a CPU only. An object
+ * is announced before any record that names it, and a KMOD record comes before
+ * any sample taken after it.
+ *
+ * poll() reports input once a ring passes its watermark, a record other than a
+ * sample waits, or the session has stopped. A blocking read() with nothing to
+ * return waits for the same; a non-blocking one gets EAGAIN. A stopped, drained
+ * session reads as end of file. EMSGSIZE: the next record does not fit.
+ *
+ * A full ring drops new samples and counts them. Other records do not use the
+ * rings, so samples never crowd them out.
+ */
+
+#define SPROF_RECORD_SAMPLE 1
+#define SPROF_RECORD_OBJECT 2
+#define SPROF_RECORD_MAPS 3
+#define SPROF_RECORD_KMOD 4
+
+struct sprof_record {
+	__u16 type;
+	__u16 fixed; /* bytes before the variable part, this header included */
+	__u32 size; /* bytes in all */
+};
+
+/*
+ * A user frame is 64 bits: an object and a file offset or, for code with no
+ * file, SPROF_FRAME_ADDRESS and a virtual address. Bit 59 is reserved.
+ */
+#define SPROF_FRAME_ADDRESS (1ULL << 63)
+#define SPROF_FRAME_EXACT (1ULL << 62) /* not a return address */
+#define SPROF_FRAME_GUESSED (1ULL << 61) /* reached by a frame pointer */
+#define SPROF_FRAME_SIGNAL (1ULL << 60) /* a signal trampoline */
+#define SPROF_FRAME_VALUE(frame) ((frame) & ((1ULL << 59) - 1))
+#define SPROF_FRAME_OBJECT(frame) ((__u32)(SPROF_FRAME_VALUE(frame) >> 32))
+#define SPROF_FRAME_OFFSET(frame) ((__u32)(frame))
+
+/* How the user stack ended. Anything after NONE, known or not, is a cut. */
+#define SPROF_END_WHOLE 0
+#define SPROF_END_NONE 1 /* no user context: kernel thread, exec, exit */
+#define SPROF_END_DEPTH 2 /* sprof_setup.depth was reached */
+#define SPROF_END_NO_RULE 3 /* no unwind data, and no usable frame pointer */
+#define SPROF_END_UNSUPPORTED 4 /* such a rule, or a lost register */
+#define SPROF_END_UNREADABLE 5 /* the stack page is not in memory */
+#define SPROF_END_BAD_FRAME 6 /* it led outside code, or down the stack */
+#define SPROF_END_NO_TABLE 7 /* the object's table is not loaded yet */
+#define SPROF_END_NO_MAPS 8 /* the mappings were locked, and none are known */
+#define SPROF_END_COMPAT 9 /* a 32-bit program's frame pointers ran out */
+
+#define SPROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
+#define SPROF_SAMPLE_SOFTIRQ (1U << 1) /* serving a softirq */
+#define SPROF_SAMPLE_KERNEL_CUT (1U << 2) /* the kernel stack is not whole */
+#define SPROF_SAMPLE_OLD_MAPS (1U << 3) /* used the last known mappings */
+#define SPROF_SAMPLE_COPY (1U << 4) /* ends in a struct sprof_copy */
+
+/*
+ * The variable part is @nr_kernel kernel addresses and then @nr_user user
+ * frames, each leaf first, and then perhaps a copy. Kernel addresses after the
+ * first are return addresses.
+ */
+struct sprof_sample {
+	struct sprof_record head;
+	__aligned_u64 time;
+	__aligned_u64 weight;
+	__aligned_u64 born; /* when the process began: PIDs are reused */
+	__u32 pid;
+	__u32 tid;
+	__u32 cpu;
+	__u32 flags;
+	__u16 nr_kernel;
+	__u16 nr_user;
+	__u8 source;
+	__u8 end;
+	__u16 reserved;
+	char comm[16]; /* the thread's name; NUL-terminated if shorter */
+	char process[16]; /* its thread group leader's */
+};
+
+#define SPROF_REGS_COMPAT (1U << 0) /* a 32-bit program */
+
+/* The state of a stack walk. */
+struct sprof_regs {
+	__aligned_u64 pc;
+	__u32 valid; /* bit n: r[n] is known */
+	__u32 flags;
+	__aligned_u64 r[SPROF_NR_REGS];
+};
+
+/*
+ * What the reader needs to finish a walk that ended in NO_TABLE or NO_MAPS.
+ * @regs belong to the sample's last frame. @length bytes of stack follow, from
+ * @address up; pages that were not in memory are zero. A copy is made only if
+ * it leaves half of the ring free.
+ */
+struct sprof_copy {
+	struct sprof_regs regs;
+	__aligned_u64 maps; /* a MAPS record, which may be yet to come */
+	__aligned_u64 address;
+	__u32 length;
+	__u32 reserved;
+};
+
+#define SPROF_OBJECT_FILE 0
+#define SPROF_OBJECT_VDSO 1 /* as in any 64-bit process; nothing to claim */
+
+struct sprof_object_record {
+	struct sprof_record head;
+	__u32 object;
+	__u32 kind;
+	__aligned_u64 file_size; /* with the time: has it been rewritten? */
+	__s64 mtime_sec __attribute__((aligned(8)));
+	__u32 mtime_nsec;
+	__u32 uid; /* who opened it, for file systems that refuse root */
+	__u32 gid;
+	__u32 reserved;
+};
+
+struct sprof_mapping {
+	__aligned_u64 start;
+	__aligned_u64 end;
+	__u32 object; /* 0: code with no file */
+	__u32 offset; /* of @start in the file */
+};
+
+/*
+ * A process's executable mappings, close in time to the copies that name them:
+ * samples use an @id for about a second. The variable part is @nr_mappings
+ * struct sprof_mapping by address, and empty if they could not be read.
+ */
+struct sprof_maps_record {
+	struct sprof_record head;
+	__aligned_u64 id;
+	__u32 nr_mappings;
+	__u32 reserved;
+};
+
+#define SPROF_KMOD_GOING (1U << 0) /* unloading; else loading */
+
+/* Followed by the name, a NUL and padding: @size bytes in all. */
+struct sprof_kmod_function {
+	__aligned_u64 start;
+	__u32 length;
+	__u32 size;
+};
+
+/*
+ * A kernel module comes or goes, with its functions, since SPROF_IOC_KSYM may
+ * not know them by the time a sample is read. The variable part is a series of
+ * struct sprof_kmod_function. A large module takes several records, all with
+ * one @time.
+ */
+struct sprof_kmod_record {
+	struct sprof_record head;
+	__aligned_u64 time;
+	__u32 flags;
+	__u32 reserved;
+	char name[64];
+};
+
+#endif /* _UAPI_LINUX_SPROF_H */

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a profile holds. Rows of the dictionaries (objects, functions, frames,
+ * stacks, threads) are numbered from 1 within a segment, and 0 means none.
+ * Times are nanoseconds since the recording began. Strings are bytes as the
+ * profiled program spelled them. All constants here are stored in files.
+ */
+#ifndef FORMAT_SCHEMA_H
+#define FORMAT_SCHEMA_H
+
+#include <stdint.h>
+
+enum prof_object_kind {
+	PROF_OBJECT_FILE,
+	PROF_OBJECT_VDSO,
+	PROF_OBJECT_ANON, /* code with no file; addresses are the process's */
+	PROF_OBJECT_KERNEL, /* addresses are offsets into the function */
+	PROF_OBJECT_KMOD, /* likewise; @path is the module's name */
+};
+
+#define PROF_OBJECT_SYMTAB (1U << 0) /* more than the exported names */
+#define PROF_OBJECT_UNWIND (1U << 1) /* has unwind data */
+#define PROF_OBJECT_DELETED (1U << 2) /* already unlinked when recorded */
+/* It could not be read (@problem says why): addresses are file offsets. */
+#define PROF_OBJECT_UNREAD (1U << 3)
+
+struct prof_object {
+	uint32_t kind;
+	uint32_t flags;
+	const char *path;
+	const char *build_id; /* lower-case hex, or "" */
+	const char *problem; /* or "" */
+	uint64_t size; /* with @mtime, tells builds apart that have no ID */
+	uint64_t mtime; /* nanoseconds since 1970 */
+	uint32_t pid; /* of an ANON object */
+};
+
+struct prof_function {
+	uint32_t object;
+	uint32_t size;
+	uint64_t start; /* 0 in the kernel and its modules */
+	const char *name; /* not demangled; "" if only its bounds are known */
+};
+
+#define PROF_FRAME_RETURN (1U << 0) /* the code is the byte before @address */
+#define PROF_FRAME_GUESSED (1U << 1) /* reached by a frame pointer */
+#define PROF_FRAME_SIGNAL (1U << 2) /* a signal trampoline */
+
+struct prof_frame {
+	uint32_t object;
+	uint32_t function;
+	uint64_t address; /* ELF virtual, unless the object says otherwise */
+	uint32_t flags;
+};
+
+/* A stack is its leaf and the rest: user frames first, kernel frames below. */
+struct prof_stack {
+	uint32_t parent;
+	uint32_t frame;
+};
+
+/* A thread gets another row when it, or its process, changes name. */
+struct prof_thread {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t born; /* with @pid, identifies the process on its host */
+	const char *name;
+	const char *process;
+};
+
+/* How the user stack ended. Anything after NONE, known or not, is a cut. */
+enum prof_end {
+	PROF_END_WHOLE,
+	PROF_END_NONE, /* no user context: neither whole nor cut */
+	PROF_END_DEPTH,
+	PROF_END_NO_RULE,
+	PROF_END_UNSUPPORTED,
+	PROF_END_UNREADABLE,
+	PROF_END_BAD_FRAME,
+	PROF_END_NO_TABLE,
+	PROF_END_NO_MAPS,
+	PROF_END_COMPAT,
+};
+
+#define PROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
+#define PROF_SAMPLE_SOFTIRQ (1U << 1)
+#define PROF_SAMPLE_KERNEL_CUT (1U << 2) /* the kernel stack is not whole */
+#define PROF_SAMPLE_OLD_MAPS (1U << 3) /* mappings of a moment earlier or later */
+#define PROF_SAMPLE_FROM_COPY (1U << 4) /* the recorder finished the walk */
+
+/* Samples are stored only roughly in time order. */
+struct prof_sample {
+	uint64_t time;
+	uint64_t weight; /* in the event's unit */
+	uint32_t stack;
+	uint32_t thread;
+	uint32_t cpu;
+	uint32_t event; /* index into the description's "events" */
+	uint32_t flags;
+	uint32_t end;
+};
+
+/* What one event counted on one CPU from @since to @time. */
+struct prof_tally {
+	uint64_t since;
+	uint64_t time;
+	uint32_t cpu;
+	uint32_t event;
+	uint64_t taken; /* kept or lost; idle ticks are apart */
+	uint64_t lost;
+	uint64_t lost_weight;
+	uint64_t idle;
+	uint64_t idle_weight;
+	uint64_t late; /* ticks that went into another's weight */
+	uint64_t slowed; /* ticks at a lowered rate */
+	uint64_t cost; /* nanoseconds spent sampling */
+};
+
+enum prof_note_kind {
+	PROF_NOTE_WARNING, /* something that every reader should be told */
+	PROF_NOTE_END, /* why the recording ended; @time is its duration */
+};
+
+struct prof_note {
+	uint64_t time;
+	uint32_t kind;
+	const char *text;
+};
+
+#endif
