@@ -14,27 +14,44 @@ SPROF_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wstrict-prototypes -Wno-unused-parameter $(SANITIZE)
 SPROF_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(PKGS)) -liberty -lm
 
+# $(call quiet,TAG) starts a command: a short line stands for it unless V=1.
+Q := $(if $(filter 1,$(V)),,@)
+quiet = $(if $(Q),@printf '  %-7s %s\n' $(1) $@;)
+
 LIB_SRCS := $(filter-out userspace/cmd/%,$(wildcard userspace/*/*.c))
 CMD_SRCS := $(wildcard userspace/cmd/*.c userspace/cmd/*/*.c)
 PROGRAMS := $(patsubst userspace/cmd/%/,$(O)/bin/%,$(wildcard userspace/cmd/*/))
 objects = $(patsubst userspace/%.c,$(O)/obj/%.o,$(1))
 
-$(O)/obj/%.o: userspace/%.c userspace/build.mk
+$(O)/obj/%.o: userspace/%.c userspace/build.mk | libraries
 	@mkdir -p $(@D)
-	$(CC) $(SPROF_CPPFLAGS) $(CPPFLAGS) $(SPROF_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call quiet,CC) $(CC) $(SPROF_CPPFLAGS) $(CPPFLAGS) $(SPROF_CFLAGS) \
+		$(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(O)/obj/libsprof.a: $(call objects,$(LIB_SRCS))
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(call quiet,AR) $(AR) rcs $@ $^
 
 .SECONDEXPANSION:
 $(PROGRAMS): $(O)/bin/%: \
 		$$(call objects,$$(wildcard userspace/cmd/$$*/*.c userspace/cmd/*.c)) \
 		$(O)/obj/libsprof.a
 	@mkdir -p $(@D)
-	$(CC) $(SPROF_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SPROF_LIBS)
+	$(call quiet,LD) $(CC) $(SPROF_CFLAGS) $(CFLAGS) $(LDFLAGS) \
+		-o $@ $^ $(SPROF_LIBS)
 
-.PHONY: programs
+.PHONY: programs libraries
 programs: $(PROGRAMS)
+
+# One clear message, in place of a compiler error for every file.
+libraries:
+	@pkg-config --exists $(PKGS) 2>/dev/null && \
+	$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -xc /dev/null \
+		>/dev/null 2>&1 || { \
+		echo "The programs need a C compiler, pkg-config, libiberty and:"; \
+		echo "  $(PKGS)"; \
+		echo "Some are missing. On Debian:"; \
+		echo "  sudo apt install $$(selftests/vm/packages --list build)"; \
+		exit 1; } >&2
 
 -include $(patsubst %.o,%.d,$(call objects,$(LIB_SRCS) $(CMD_SRCS)))

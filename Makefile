@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+# "make help" lists the targets; Documentation/testing.md has the details.
+
+O ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+# O means something else to kbuild, so sub-makes get only what they are given.
+MAKEOVERRIDES :=
+MAKEFLAGS += --no-print-directory
+.DELETE_ON_ERROR:
+
+.PHONY: all
+all: programs module
+
+include userspace/build.mk
+
+# Kbuild writes beside the sources, so each kernel gets a tree of links to them.
+KERNEL_RELEASE = $(shell cut -s -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
+MODULE_TREE ?= $(abspath $(O))/kbuild/$(KERNEL_RELEASE)
+
+.PHONY: module module-tree
+module-tree:
+	$(Q)mkdir -p $(MODULE_TREE)
+	+$(Q)exec 9<$(MODULE_TREE) && flock 9 && \
+	find $(MODULE_TREE) -xtype l -delete && \
+	cp -rsf $(addprefix $(CURDIR)/,Kbuild module include) $(MODULE_TREE) && \
+	$(MAKE) -C $(KDIR) M=$(MODULE_TREE) $(if $(Q),,V=1) $(KBUILD_FLAGS) modules
+
+ifneq ($(wildcard $(KDIR)/Makefile),)
+module: module-tree
+	$(Q)cp $(MODULE_TREE)/sprof.ko sprof.ko
+else ifeq ($(origin KDIR),file)
+module: programs
+	@echo "The programs are in $(O)/bin. sprof.ko was not built: there are no headers"
+	@echo "for the running kernel. Install them (on Debian: sudo apt install"
+	@echo "linux-headers-$$(uname -r)), or pass KDIR=FOLDER."
+	@echo "'make demo' needs neither: it runs sprof in a guest."
+else
+module: programs
+	$(error KDIR=$(KDIR) holds no kernel headers)
+endif

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# What the scripts behind the make targets share: places and messages.
+
+set -euo pipefail
+shopt -s inherit_errexit nullglob
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+BUILD=$(cd "$TOP" && realpath -m "${O:-build}")
+CACHE=$(realpath -m "${SPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sprof}")
+
+# modprobe, depmod and mkfs are not on an ordinary user's PATH.
+PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	printf '%s\n' "$*" >&2
+}
+
+die() {
+	say "${0##*/}: $*"
+	exit "${DIE_STATUS:-1}"
+}
+
+have() {
+	command -v "$1" >/dev/null
+}
+
+# Runs the top Makefile afresh: a calling make's job server is out of reach.
+top_make() {
+	MAKEFLAGS='' make -s -C "$TOP" -j"$(nproc)" O="${O:-build}" "$@"
+}
