@@ -85,10 +85,36 @@ enum prof_end {
 #define PROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
 #define PROF_SAMPLE_SOFTIRQ (1U << 1)
 #define PROF_SAMPLE_KERNEL_CUT (1U << 2) /* the kernel stack is not whole */
-#define PROF_SAMPLE_OLD_MAPS (1U << 3) /* mappings of a moment earlier or later */
+#define PROF_SAMPLE_OLD_MAPS \
+	(1U << 3) /* mappings of a moment earlier or later */
 #define PROF_SAMPLE_FROM_COPY (1U << 4) /* the recorder finished the walk */
+#define PROF_SAMPLE_WOKEN_BY_IRQ (1U << 5) /* an interrupt ended the wait */
 
-/* Samples are stored only roughly in time order. */
+enum prof_state {
+	PROF_STATE_RUNNING,
+	PROF_STATE_RUNNABLE, /* waiting for a CPU */
+	PROF_STATE_BLOCKED,
+};
+
+/* What a thread waited for. Readers take a cause they do not know as OTHER. */
+enum prof_cause {
+	PROF_CAUSE_NONE,
+	PROF_CAUSE_RUNQUEUE,
+	PROF_CAUSE_FILE,
+	PROF_CAUSE_NETWORK,
+	PROF_CAUSE_LOCK,
+	PROF_CAUSE_PIPE,
+	PROF_CAUSE_CHILD,
+	PROF_CAUSE_SLEEP,
+	PROF_CAUSE_POLL,
+	PROF_CAUSE_PAGING,
+	PROF_CAUSE_OTHER,
+};
+
+/*
+ * Samples are stored only roughly in time order. A wait covers @time - @span to
+ * @time; its weight is the time that it stands for, spread evenly over that.
+ */
 struct prof_sample {
 	uint64_t time;
 	uint64_t weight; /* in the event's unit */
@@ -98,6 +124,10 @@ struct prof_sample {
 	uint32_t event; /* index into the description's "events" */
 	uint32_t flags;
 	uint32_t end;
+	uint32_t state;
+	uint32_t cause;
+	uint64_t span;
+	uint32_t waker; /* the thread that ended the wait */
 };
 
 /* What one event counted on one CPU from @since to @time. */
