@@ -13,18 +13,21 @@ MAKEFLAGS += --no-print-directory
 all: programs module
 
 include userspace/build.mk
+include selftests/build.mk
 
 # Kbuild writes beside the sources, so each kernel gets a tree of links to them.
 KERNEL_RELEASE = $(shell cut -s -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
 MODULE_TREE ?= $(abspath $(O))/kbuild/$(KERNEL_RELEASE)
 
+# $(call kbuild,TREE,SOURCES)
+kbuild = $(Q)mkdir -p $(1) && exec 9<$(1) && flock 9 && \
+	find $(1) -xtype l -delete && \
+	cp -rsf $(abspath $(wildcard $(2))) $(1) && \
+	$(MAKE) -C $(KDIR) M=$(1) $(if $(Q),,V=1) $(KBUILD_FLAGS) modules
+
 .PHONY: module module-tree
 module-tree:
-	$(Q)mkdir -p $(MODULE_TREE)
-	+$(Q)exec 9<$(MODULE_TREE) && flock 9 && \
-	find $(MODULE_TREE) -xtype l -delete && \
-	cp -rsf $(addprefix $(CURDIR)/,Kbuild module include) $(MODULE_TREE) && \
-	$(MAKE) -C $(KDIR) M=$(MODULE_TREE) $(if $(Q),,V=1) $(KBUILD_FLAGS) modules
+	+$(call kbuild,$(MODULE_TREE),Kbuild module include)
 
 ifneq ($(wildcard $(KDIR)/Makefile),)
 module: module-tree
@@ -39,3 +42,9 @@ else
 module: programs
 	$(error KDIR=$(KDIR) holds no kernel headers)
 endif
+
+.PHONY: test test-host test-guest test-local
+test:
+	@selftests/run host guest
+test-host test-guest test-local: test-%:
+	@selftests/run $*

@@ -25,7 +25,21 @@ have() {
 	command -v "$1" >/dev/null
 }
 
-# Runs the top Makefile afresh: a calling make's job server is out of reach.
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif have sudo; then
+		sudo "$@"
+	else
+		die "there is no sudo; as root, run: $*"
+	fi
+}
+
+# Runs the top Makefile afresh: a calling make's job server is out of reach. One
+# spelling of O keeps the targets the same as those in the dependency files.
 top_make() {
-	MAKEFLAGS='' make -s -C "$TOP" -j"$(nproc)" O="${O:-build}" "$@"
+	local folder
+
+	folder=$(cd "$TOP" && realpath -m --relative-base=. "${O:-build}")
+	MAKEFLAGS='' make -s -C "$TOP" -j"$(nproc)" O="$folder" "$@"
 }

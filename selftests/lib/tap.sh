@@ -7,12 +7,15 @@
 # Cases run in the order written, each in a subshell with errexit, in a fresh
 # folder. A function named teardown runs after each, however it ended. What a
 # case prints is shown only if it fails. The script's arguments select cases:
-# names or glob patterns, with or without "test_".
+# names or glob patterns, with or without "test_". So does $CASES, which is
+# meant for many scripts at once and need not match anything in this one.
 
-tap_patterns=("$@")
+read -ra tap_patterns <<<"${*:-${CASES-}}"
+tap_must_match=$#
+unset CASES
 
-# The script's own folder, for finding files once a case has left it.
-TEST_DIR=$(cd "$(dirname "$0")" && pwd)
+# The script's folder in the source tree, for finding files beside it.
+TEST_DIR=$(dirname "$(realpath "$0")")
 export TEST_DIR
 
 # note MESSAGE: shown whether or not the case passes.
@@ -151,7 +154,7 @@ run_tests() {
 	set +e
 	mapfile -t tap_names < <(tap_cases)
 	echo "TAP version 13"
-	if ((!${#tap_names[@]})); then
+	if ((tap_must_match && !${#tap_names[@]})); then
 		echo "Bail out! No case matches '${tap_patterns[*]}'"
 		exit 1
 	fi

@@ -3,6 +3,9 @@
 # The kernels that guests boot: Debian's, or the one that KERNEL_IMAGE,
 # KERNEL_MODULES and KDIR describe.
 
+TROUBLE='WARNING:|BUG:|Oops|Kernel panic|Call Trace:|general protection fault'
+TROUBLE+='|detected stall|blocked for more than|UBSAN:|NMI received for unknown'
+
 if [[ ${KERNEL_IMAGE-} ]]; then
 	KERNELS=custom
 else
@@ -29,6 +32,11 @@ select_kernel() {
 		kernel_modules=$kernel/lib/modules/$kernel_release
 		kernel_headers=$kernel/headers
 	fi
+}
+
+# show_trouble LOG MARK: succeeds if the kernel complained after logging MARK.
+show_trouble() {
+	grep -E -m1 -B8 -A60 "$TROUBLE" <<<"${1#*"$2"}" >&2
 }
 
 # build_module [VARIABLE=VALUE]...: for the selected kernel; prints its path.

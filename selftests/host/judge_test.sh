@@ -1,0 +1,121 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The judge of "make test", fed by the real kselftest runner.
+
+. "$(dirname "$0")/../lib/tap.sh"
+
+RUNNER=$(realpath "$(dirname "$0")/..")
+
+# collection SCRIPT...: runs each as a test, and leaves the runner's "output".
+collection() {
+	local script number=0
+
+	mkdir made
+	cp -r "$RUNNER"/{run_kselftest.sh,kselftest} .
+	echo "timeout=${limit:-300}" >made/settings
+	for script; do
+		number=$((number + 1))
+		printf '#!/bin/bash\n%s\n' "$script" >"made/$number"
+		chmod +x "made/$number"
+		echo "made:$number" >>kselftest-list.txt
+	done
+	./run_kselftest.sh | cat >output
+}
+
+# assert_verdict PASSED FAILED SKIPPED
+assert_verdict() {
+	local kind counts=()
+
+	: >tally
+	run "$TEST_DIR/../lib/judge" made tally <output
+	for kind in passed failed skipped; do
+		counts+=("$(grep -c "^$kind" tally || true)")
+	done
+	assert_eq "${counts[*]}" "$*"
+	assert_eq "$status" $(($2 > 0))
+}
+
+test_counts_cases_not_files() {
+	collection 'echo 1..2; echo ok 1 a; echo ok 2 b' 'echo ok 1; echo 1..1'
+	assert_verdict 3 0 0
+}
+
+test_failed_case_counts_once_and_shows_its_output() {
+	collection 'echo 1..2; echo "# why"; echo not ok 1 a; echo ok 2 b; exit 1'
+	assert_verdict 1 1 0
+	assert_match "$out" '# why'
+}
+
+test_not_ok_fails_despite_status_zero() {
+	collection 'echo 1..1; echo not ok 1 a' 'echo 1..1; echo "not ok 1 # SKIP x"'
+	assert_verdict 0 2 0
+}
+
+test_nested_not_ok_fails() {
+	collection 'echo 1..1; echo "# not ok 1 inner"; echo ok 1 a' \
+		'echo 1..1; echo "  not ok 1 inner"; echo ok 1 a'
+	assert_verdict 2 2 0
+}
+
+test_short_long_and_missing_plans_fail() {
+	collection 'echo 1..2; echo ok 1' 'echo 1..1; echo ok 1; echo ok 2' \
+		'echo ok 1' true 'echo 1..0'
+	assert_verdict 4 5 0
+}
+
+test_repeated_result_does_not_fill_the_plan() {
+	collection 'echo 1..2; echo ok 1; echo ok 1'
+	assert_verdict 2 1 0
+}
+
+test_bad_exit_or_bail_out_after_a_whole_plan_fails() {
+	collection 'echo 1..1; echo ok 1; exit 3' \
+		'echo 1..1; echo ok 1; kill -KILL $$' \
+		'echo 1..1; echo ok 1; echo "Bail out!"'
+	assert_verdict 3 3 0
+}
+
+test_hang_fails() {
+	limit=1 collection 'echo 1..1; exec sleep 1000'
+	assert_verdict 0 1 0
+	assert_match "$out" TIMEOUT
+}
+
+test_skip_needs_a_reason() {
+	collection 'echo 1..2; echo "ok 1 a # SKIP no disk"; echo "ok 2 b # SKIP"' \
+		'echo "1..0 # SKIP no counters"; exit 4' 'exit 4'
+	assert_verdict 0 2 2
+}
+
+test_output_cut_at_any_line_fails() {
+	local lines
+
+	collection 'echo 1..1; echo ok 1' 'echo 1..1; echo ok 1'
+	for ((lines = 0; lines < $(wc -l <output); lines++)); do
+		run "$TEST_DIR/../lib/judge" made tally < <(head -n $lines output)
+		assert_eq "$status" 1
+	done
+}
+
+test_shell_cases_fail_skip_and_pass() {
+	collection ". '$TEST_DIR/../lib/tap.sh'
+		test_errexit() { false; true; }
+		test_hidden() { : \$(assert_eq 1 2); }
+		test_not_a_number() { assert_between '' 0 1; }
+		test_skips() { skip 'no disk'; }
+		test_passes() { assert_between 0.5 0 1; }
+		run_tests"
+	assert_verdict 1 3 1
+}
+
+test_kernel_warning_counts_only_after_the_mark() {
+	local warning='[ 9.1] WARNING: CPU: 0 PID: 7 at ring.c:10'
+
+	. "$TEST_DIR/../vm/kernel.sh"
+	run show_trouble "mark"$'\n'"$warning" mark
+	assert_eq "$status" 0
+	run show_trouble "$warning"$'\n'"mark" mark
+	assert_eq "$status" 1
+}
+
+run_tests
