@@ -48,3 +48,57 @@ test:
 	@selftests/run host guest
 test-host test-guest test-local: test-%:
 	@selftests/run $*
+
+.PHONY: lint format
+lint:
+	@selftests/lint/run $(FILES)
+format:
+	@selftests/lint/run --format $(FILES)
+
+.PHONY: bench
+bench:
+	@selftests/vm/packages build guest bench
+	@selftests/bench/run
+
+# CMD reaches the guest's shell as it was typed: make must not expand it.
+override CMD := $(value CMD)
+export CMD
+
+.PHONY: demo shell
+demo:
+	@selftests/vm/demo
+shell:
+	@selftests/vm/demo --shell
+
+.PHONY: clean
+clean:
+	rm -rf $(addprefix $(O)/,asan bin kbuild kmod lint logs obj selftests \
+		tools vm workloads) sprof.ko
+
+define HELP
+Build
+  all         sprof.ko and the programs (the default)   KDIR=HEADERS
+  programs    only the programs, into $(O)/bin
+  module      only sprof.ko
+  clean       remove what was built
+
+Try, in a QEMU guest
+  demo        profile a command and print the report    CMD='COMMAND'
+  shell       a root shell, with the module loaded
+
+Check
+  test        test-host and test-guest                  TESTS= CASES= V=1
+  test-host   tests that need no module                 BUILDS='plain asan'
+  test-guest  the kselftest collections, in guests      KERNELS='6.1 6.12'
+  test-local  the same here, with sprof.ko loaded
+  lint        style and static checks                   FILES= CHECKS=
+  format      lay out the C sources                     FILES=
+  bench       measure the cost of profiling, beside perf's
+
+O=FOLDER builds elsewhere; V=1 shows commands. The targets under Try and Check
+install the Debian packages that they need. See Documentation/testing.md.
+endef
+
+.PHONY: help
+help:
+	@:$(info $(HELP))

@@ -11,13 +11,14 @@ TOOL_PROGS := $(TOOL_SRCS:selftests/host/%.c=$(O)/%)
 test_objects = $(1:%.c=$(O)/obj/%.o)
 
 # The harness defines its functions in its header, so only a test gets it.
-$(call test_objects,$(TEST_SRCS)): HARNESS := -include selftests/lib/harness.h
+$(call test_objects,$(TEST_SRCS)): HARNESS := -include selftests/lib/harness.h \
+	-Wno-missing-prototypes
 
 $(O)/obj/selftests/%.o: selftests/%.c selftests/build.mk userspace/build.mk | libraries
 	@mkdir -p $(@D)
 	$(call quiet,CC) $(CC) $(SPROF_CPPFLAGS) -Iselftests \
-		$(addprefix -isystem ,$(KSELFTEST)) $(HARNESS) $(CPPFLAGS) \
-		$(SPROF_CFLAGS) -Wno-sign-compare $(CFLAGS) -MMD -MP -c -o $@ $<
+		$(addprefix -isystem ,$(KSELFTEST)) $(CPPFLAGS) $(SPROF_CFLAGS) \
+		-Wno-sign-compare $(HARNESS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 define link_test
 	@mkdir -p $(@D)
@@ -58,6 +59,12 @@ outputs_of = $(or $($(1).outputs),$(1) $($(1).variants))
 $(foreach source,$(WORKLOAD_SRCS), \
 	$(foreach output,$(call outputs_of,$(basename $(notdir $(source)))), \
 		$(eval $(call workload,$(source),$(output)))))
+
+# For "make lint". The object stands for the source and all that it includes.
+$(O)/obj/%.tidy: userspace/%.c $(O)/obj/%.o .clang-tidy
+	$(Q)remarks=$$(clang-tidy --quiet $< -- $(SPROF_CPPFLAGS) -std=gnu11 2>&1) || \
+		{ printf '%s\n' "$$remarks"; exit 1; }
+	@touch $@
 
 .PHONY: tools workloads kmod-tree
 tools: $(TOOL_PROGS)

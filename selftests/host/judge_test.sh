@@ -92,7 +92,7 @@ test_output_cut_at_any_line_fails() {
 
 	collection 'echo 1..1; echo ok 1' 'echo 1..1; echo ok 1'
 	for ((lines = 0; lines < $(wc -l <output); lines++)); do
-		run "$TEST_DIR/../lib/judge" made tally < <(head -n $lines output)
+		run "$TEST_DIR/../lib/judge" made tally < <(head -n "$lines" output)
 		assert_eq "$status" 1
 	done
 }

@@ -44,6 +44,6 @@ show_trouble() {
 build_module() {
 	local tree=${MODULE_TREE:-$BUILD/kbuild/$kernel_release}
 
-	top_make KDIR="$kernel_headers" MODULE_TREE="$tree" "$@" module-tree >&2
-	echo "$tree/sprof.ko"
+	top_make KDIR="$kernel_headers" MODULE_TREE="$tree" "$@" module-tree >&2 &&
+		echo "$tree/sprof.ko"
 }
