@@ -1,0 +1,406 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elf/cfi.h"
+
+#include <dwarf.h>
+
+#define MAX_REMEMBERED 64
+#define OPERAND_MASK 0x3f
+#define REG_PC 16
+#define PLT_ENTRY 16
+
+/* Whatever the rule's own fields cannot say. */
+enum {
+	ODD_CFA = 1 << 0, /* not defined, or not expressible */
+	ODD_PLT = 1 << 1, /* 8 more from byte plt_push of each entry on */
+	ODD_SP = 1 << 2, /* the caller's sp is in state.sp, not the CFA */
+	ODD_ROOT = 1 << 3,
+};
+
+struct state {
+	struct sprof_rule rule;
+	struct sprof_loc sp;
+	uint8_t odd;
+	uint8_t plt_push;
+};
+
+struct cfi {
+	struct rows *rows;
+	const struct cie *cie;
+	bool cie_ran;
+	struct state initial;
+	struct state now;
+	uint64_t address;
+	uint64_t end;
+	unsigned int depth;
+	struct state remembered[MAX_REMEMBERED];
+};
+
+static const struct sprof_loc lost = { .how = SPROF_LOC_LOST };
+
+/* Most operands are one byte. */
+static __always_inline uint64_t uleb(struct cursor *c)
+{
+	if (c->at < c->end && *c->at < 0x80)
+		return *c->at++;
+	return cursor_uleb(c);
+}
+
+static __always_inline void set_loc(struct cfi *cfi, uint64_t column,
+				    struct sprof_loc loc)
+{
+	struct state *now = &cfi->now;
+
+	if (column == SPROF_REG_FP) {
+		now->rule.fp = loc;
+	} else if (column == SPROF_REG_AUX) {
+		now->rule.aux = loc;
+	} else if (column == SPROF_REG_SP) {
+		now->sp = loc;
+		now->odd |= ODD_SP;
+	} else if (column == cfi->cie->ra_column) {
+		now->rule.ra = loc;
+		now->odd &= ~ODD_ROOT;
+	}
+}
+
+static __always_inline void set_saved(struct cfi *cfi, uint64_t column,
+				      uint64_t factor)
+{
+	set_loc(cfi, column,
+		loc_in_memory(SPROF_LOC_AT_CFA, 0,
+			      factor * cfi->cie->data_align));
+}
+
+static void set_in_reg(struct cfi *cfi, uint64_t column, uint64_t reg)
+{
+	set_loc(cfi, column, reg < REG_PC ? loc_in_reg(reg) : lost);
+}
+
+static void set_undefined(struct cfi *cfi, uint64_t column)
+{
+	set_loc(cfi, column, lost);
+	if (column == cfi->cie->ra_column)
+		cfi->now.odd |= ODD_ROOT;
+}
+
+/* Go spells out that the caller's stack pointer is the CFA. */
+static void set_value(struct cfi *cfi, uint64_t column, uint64_t factor)
+{
+	set_loc(cfi, column, lost);
+	if (column == SPROF_REG_SP && !factor)
+		cfi->now.odd &= ~ODD_SP;
+}
+
+static void restore(struct cfi *cfi, uint64_t column)
+{
+	const struct state *initial = &cfi->initial;
+	struct state *now = &cfi->now;
+
+	if (column == SPROF_REG_FP) {
+		now->rule.fp = initial->rule.fp;
+	} else if (column == SPROF_REG_AUX) {
+		now->rule.aux = initial->rule.aux;
+	} else if (column == SPROF_REG_SP) {
+		now->sp = initial->sp;
+		now->odd = (now->odd & ~ODD_SP) | (initial->odd & ODD_SP);
+	} else if (column == cfi->cie->ra_column) {
+		now->rule.ra = initial->rule.ra;
+		now->odd = (now->odd & ~ODD_ROOT) | (initial->odd & ODD_ROOT);
+	}
+}
+
+static void set_cfa(struct state *now, uint64_t reg, int64_t offset)
+{
+	now->odd &= ~(ODD_CFA | ODD_PLT);
+	if (reg >= REG_PC || offset != (int32_t)offset)
+		now->odd |= ODD_CFA;
+	now->rule.flags &= ~SPROF_RULE_DEREF;
+	now->rule.cfa_reg = reg;
+	now->rule.cfa_offset = offset;
+	now->rule.cfa_addend = 0;
+}
+
+/* DWARF defines a change of half the CFA only for a register and an offset. */
+static __always_inline void change_cfa(struct state *now, uint64_t reg,
+				       int64_t offset)
+{
+	if (now->odd & (ODD_CFA | ODD_PLT) ||
+	    now->rule.flags & SPROF_RULE_DEREF)
+		now->odd |= ODD_CFA;
+	else
+		set_cfa(now, reg, offset);
+}
+
+static bool take_op(struct cursor *c, uint8_t op)
+{
+	return cursor_left(c) && *c->at == op && cursor_take(c, 1);
+}
+
+static bool take_breg(struct cursor *c, uint8_t *reg, int64_t *offset)
+{
+	*reg = cursor_uint(c, 1) - DW_OP_breg0;
+	*offset = cursor_sleb(c);
+	return !c->bad && *reg < REG_PC;
+}
+
+static void set_expression(struct cfi *cfi, uint64_t column, struct cursor c)
+{
+	int64_t offset;
+	uint8_t reg;
+
+	if (take_breg(&c, &reg, &offset) && !cursor_left(&c))
+		set_loc(cfi, column,
+			loc_in_memory(SPROF_LOC_AT_REG, reg, offset));
+	else
+		set_loc(cfi, column, lost);
+}
+
+/* The rest of "sp + 8 + (((pc & 15) >= N) << 3)". */
+static bool take_plt(struct cursor *c, uint8_t *push)
+{
+	if (!take_op(c, DW_OP_breg0 + REG_PC) || !take_op(c, 0) ||
+	    !take_op(c, DW_OP_lit15) || !take_op(c, DW_OP_and))
+		return false;
+	*push = cursor_uint(c, 1) - DW_OP_lit0;
+	return *push < PLT_ENTRY && take_op(c, DW_OP_ge) &&
+	       take_op(c, DW_OP_lit3) && take_op(c, DW_OP_shl) &&
+	       take_op(c, DW_OP_plus);
+}
+
+static void set_cfa_expression(struct state *now, struct cursor c)
+{
+	uint64_t addend = 0;
+	int64_t offset;
+	uint8_t reg;
+	bool good = take_breg(&c, &reg, &offset);
+
+	set_cfa(now, reg, offset);
+	if (take_op(&c, DW_OP_deref)) {
+		if (take_op(&c, DW_OP_plus_uconst))
+			addend = cursor_uleb(&c);
+		now->rule.flags |= SPROF_RULE_DEREF;
+		now->rule.cfa_addend = addend;
+	} else if (cursor_left(&c)) {
+		good = good && offset < INT16_MAX &&
+		       take_plt(&c, &now->plt_push);
+		now->odd |= ODD_PLT;
+	}
+	if (!good || c.bad || cursor_left(&c) || addend > INT32_MAX)
+		now->odd |= ODD_CFA;
+}
+
+/* A signal frame reads the CFA and the stack pointer from the same word. */
+static bool sp_is_cfa(const struct state *state)
+{
+	const struct sprof_rule *rule = &state->rule;
+
+	return rule->flags & SPROF_RULE_DEREF && !rule->cfa_addend &&
+	       state->sp.how == SPROF_LOC_AT_REG &&
+	       state->sp.reg == rule->cfa_reg &&
+	       state->sp.offset == rule->cfa_offset;
+}
+
+static void emit_plt(struct cfi *cfi, uint64_t end)
+{
+	uint64_t at = MAX(cfi->address, cfi->rows->start);
+	struct sprof_rule pushed = cfi->now.rule;
+	uint16_t before, after;
+
+	pushed.cfa_offset += 8;
+	before = rows_intern(cfi->rows, &cfi->now.rule);
+	after = rows_intern(cfi->rows, &pushed);
+	while (at < end && !cfi->rows->full) {
+		uint64_t byte = at % PLT_ENTRY;
+		bool early = byte < cfi->now.plt_push;
+
+		rows_add(cfi->rows, at, early ? before : after);
+		at += MIN(end - at,
+			  (early ? cfi->now.plt_push : PLT_ENTRY) - byte);
+	}
+}
+
+static void emit(struct cfi *cfi, uint64_t end)
+{
+	const struct state *now = &cfi->now;
+
+	if (now->odd & ODD_ROOT)
+		rows_add(cfi->rows, cfi->address, RULE_ROOT);
+	else if (now->odd & ODD_CFA || now->rule.ra.how == SPROF_LOC_LOST ||
+		 (now->odd & ODD_SP && !sp_is_cfa(now)))
+		rows_add(cfi->rows, cfi->address, RULE_UNSUPPORTED);
+	else if (now->odd & ODD_PLT)
+		emit_plt(cfi, end);
+	else
+		rows_add(cfi->rows, cfi->address,
+			 rows_intern(cfi->rows, &now->rule));
+}
+
+static __always_inline void advance(struct cfi *cfi, uint64_t bytes)
+{
+	uint64_t next = cfi->address + MIN(bytes, cfi->end - cfi->address);
+
+	if (next != cfi->address)
+		emit(cfi, next);
+	cfi->address = next;
+}
+
+/* The instructions whose first operand is a column. False if @op is none. */
+static bool run_column_op(struct cfi *cfi, uint8_t op, struct cursor *c)
+{
+	uint64_t column = uleb(c);
+
+	switch (op) {
+	case DW_CFA_offset_extended:
+		set_saved(cfi, column, uleb(c));
+		return true;
+	case DW_CFA_offset_extended_sf:
+		set_saved(cfi, column, cursor_sleb(c));
+		return true;
+	case DW_CFA_GNU_negative_offset_extended:
+		set_saved(cfi, column, -uleb(c));
+		return true;
+	case DW_CFA_restore_extended:
+		restore(cfi, column);
+		return true;
+	case DW_CFA_undefined:
+		set_undefined(cfi, column);
+		return true;
+	case DW_CFA_same_value:
+		set_in_reg(cfi, column, column);
+		return true;
+	case DW_CFA_register:
+		set_in_reg(cfi, column, uleb(c));
+		return true;
+	case DW_CFA_expression:
+		set_expression(cfi, column, take_block(c));
+		return true;
+	case DW_CFA_val_offset:
+	case DW_CFA_val_offset_sf:
+		set_value(cfi, column, uleb(c));
+		return true;
+	case DW_CFA_val_expression:
+		take_block(c);
+		set_loc(cfi, column, lost);
+		return true;
+	case DW_CFA_def_cfa:
+		set_cfa(&cfi->now, column, uleb(c));
+		return true;
+	case DW_CFA_def_cfa_sf:
+		set_cfa(&cfi->now, column,
+			(uint64_t)cursor_sleb(c) * cfi->cie->data_align);
+		return true;
+	case DW_CFA_def_cfa_register:
+		change_cfa(&cfi->now, column, cfi->now.rule.cfa_offset);
+		return true;
+	}
+	return false;
+}
+
+static __always_inline bool run_extended_op(struct cfi *cfi, uint8_t op,
+					    struct cursor *c)
+{
+	struct state *now = &cfi->now;
+
+	switch (op) {
+	case DW_CFA_advance_loc1:
+		advance(cfi, cursor_uint(c, 1) * cfi->cie->code_align);
+		return true;
+	case DW_CFA_advance_loc2:
+		advance(cfi, cursor_uint(c, 2) * cfi->cie->code_align);
+		return true;
+	case DW_CFA_advance_loc4:
+		advance(cfi, cursor_uint(c, 4) * cfi->cie->code_align);
+		return true;
+	case DW_CFA_def_cfa_offset_sf:
+		change_cfa(now, now->rule.cfa_reg,
+			   (uint64_t)cursor_sleb(c) * cfi->cie->data_align);
+		return true;
+	case DW_CFA_def_cfa_expression:
+		set_cfa_expression(now, take_block(c));
+		return true;
+	case DW_CFA_GNU_args_size:
+		uleb(c);
+		return true;
+	case DW_CFA_remember_state:
+		if (cfi->depth == MAX_REMEMBERED)
+			return false;
+		cfi->remembered[cfi->depth++] = *now;
+		return true;
+	case DW_CFA_restore_state:
+		if (!cfi->depth)
+			return false;
+		*now = cfi->remembered[--cfi->depth];
+		return true;
+	}
+	return run_column_op(cfi, op, c);
+}
+
+/* False at an instruction that is cut short or unknown. */
+static bool run(struct cfi *cfi, struct cursor c)
+{
+	cfi->depth = 0;
+	while (c.at < c.end) {
+		uint8_t op = *c.at++, operand = op & OPERAND_MASK;
+
+		if (op == DW_CFA_def_cfa_offset)
+			change_cfa(&cfi->now, cfi->now.rule.cfa_reg, uleb(&c));
+		else if (op >= DW_CFA_restore)
+			restore(cfi, operand);
+		else if (op >= DW_CFA_offset)
+			set_saved(cfi, operand, uleb(&c));
+		else if (op >= DW_CFA_advance_loc)
+			advance(cfi, operand * cfi->cie->code_align);
+		else if (op != DW_CFA_nop && !run_extended_op(cfi, op, &c))
+			return false;
+	}
+	return !c.bad;
+}
+
+static void run_cie(struct cfi *cfi, const struct cie *cie)
+{
+	cfi->initial = (struct state){
+		.rule.kind = SPROF_RULE_STEP,
+		.rule.flags = cie->signal ? SPROF_RULE_SIGNAL : 0,
+		.rule.fp = loc_in_reg(SPROF_REG_FP),
+		.rule.aux = loc_in_reg(SPROF_REG_AUX),
+		.odd = ODD_CFA,
+	};
+	cfi->now = cfi->initial;
+	cfi->cie = cie;
+	cfi->address = cfi->end;
+	cfi->cie_ran = run(cfi, cie->program);
+	cfi->initial = cfi->now;
+}
+
+void cfi_compile(struct cfi *cfi, const struct fde *fde)
+{
+	if (fde->cie != cfi->cie)
+		run_cie(cfi, fde->cie);
+	cfi->now = cfi->initial;
+	cfi->address = fde->start;
+	cfi->end = MIN(fde->end, cfi->rows->end);
+	if (cfi->cie_ran &&
+	    run(cfi, cursor_over(fde->program, fde->program_size)))
+		advance(cfi, UINT64_MAX);
+	else
+		rows_add(cfi->rows, cfi->address, RULE_UNSUPPORTED);
+}
+
+bool cfi_starts_as_root(const struct fde *fde)
+{
+	return fde->program_size >= 2 && fde->program[0] == DW_CFA_undefined &&
+	       fde->program[1] == fde->cie->ra_column;
+}
+
+struct cfi *cfi_create(struct rows *rows)
+{
+	struct cfi *cfi = g_new0(struct cfi, 1);
+
+	cfi->rows = rows;
+	return cfi;
+}
+
+void cfi_destroy(struct cfi *cfi)
+{
+	g_free(cfi);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An interpreter of DWARF call frame instructions, for x86-64. */
+#ifndef ELF_CFI_H
+#define ELF_CFI_H
+
+#include "elf/fde.h"
+#include "elf/rows.h"
+
+struct cfi;
+
+struct cfi *cfi_create(struct rows *rows);
+void cfi_destroy(struct cfi *cfi);
+
+/* Adds the FDE's rows. The caller says what follows its end. */
+void cfi_compile(struct cfi *cfi, const struct fde *fde);
+
+/* Whether its first instruction says that there is no return address. */
+bool cfi_starts_as_root(const struct fde *fde);
+
+#endif

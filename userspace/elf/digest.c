@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elf/digest.h"
+
+#include <elfutils/libdwelf.h>
+#include <sys/stat.h>
+
+#include "elf/functions.h"
+#include "elf/sort.h"
+#include "elf/table.h"
+
+#define MAGIC 0x31676964666c65ULL /* "elfdig1" */
+#define ALIGNMENT 8
+
+/* The parts follow the header in this order, each padded to the alignment. */
+enum {
+	BUILD_ID,
+	SEGMENTS,
+	FUNCTIONS,
+	NAMES,
+	OFFSETS,
+	INDICES,
+	RULES,
+	PARTS
+};
+
+static const size_t item_sizes[PARTS] = {
+	[BUILD_ID] = 1,
+	[SEGMENTS] = sizeof(struct digest_segment),
+	[FUNCTIONS] = sizeof(struct digest_function),
+	[NAMES] = 1,
+	[OFFSETS] = sizeof(uint32_t),
+	[INDICES] = sizeof(uint16_t),
+	[RULES] = sizeof(struct sprof_rule),
+};
+
+struct header {
+	uint64_t magic;
+	uint32_t counts[PARTS];
+	uint32_t has_symtab;
+	uint8_t rows_hash[DIGEST_HASH_BYTES];
+};
+
+static size_t part_size(const struct header *header, int part)
+{
+	return header->counts[part] * item_sizes[part];
+}
+
+static size_t padded_size(const struct header *header, int part)
+{
+	return (part_size(header, part) + ALIGNMENT - 1) & -ALIGNMENT;
+}
+
+static void hash_rows(struct header *header, const void *const parts[PARTS])
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+	size_t size = sizeof(header->rows_hash);
+
+	g_checksum_update(sum, (void *)&header->counts[OFFSETS],
+			  sizeof(uint32_t));
+	for (int part = OFFSETS; part <= RULES; part++)
+		g_checksum_update(sum, parts[part], part_size(header, part));
+	g_checksum_get_digest(sum, header->rows_hash, &size);
+}
+
+static GBytes *flatten(const struct header *header,
+		       const void *const parts[PARTS])
+{
+	size_t size = sizeof(*header);
+	char *bytes, *at;
+
+	for (int part = 0; part < PARTS; part++)
+		size += padded_size(header, part);
+	bytes = g_malloc0(size);
+	at = mempcpy(bytes, header, sizeof(*header));
+	for (int part = 0; part < PARTS; at += padded_size(header, part++))
+		if (header->counts[part])
+			memcpy(at, parts[part], part_size(header, part));
+	return g_bytes_new_take(bytes, size);
+}
+
+static GBytes *pack(const struct image *image,
+		    const struct functions *functions, const struct rows *rows)
+{
+	const void *parts[PARTS] = {
+		[SEGMENTS] = image->segments->data,
+		[FUNCTIONS] = functions->list->data,
+		[NAMES] = functions->names->str,
+		[OFFSETS] = rows->offsets,
+		[INDICES] = rows->indices,
+		[RULES] = rows->rules->data,
+	};
+	ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &parts[BUILD_ID]);
+	struct header header = {
+		.magic = MAGIC,
+		.counts[BUILD_ID] =
+			id_size <= DIGEST_MAX_BUILD_ID ? MAX(id_size, 0) : 0,
+		.counts[SEGMENTS] = image->segments->len,
+		.counts[FUNCTIONS] = functions->list->len,
+		.counts[NAMES] = functions->names->len,
+		.counts[OFFSETS] = rows->count,
+		.counts[INDICES] = rows->count,
+		.counts[RULES] = rows->count ? rows->rules->len : 0,
+		.has_symtab = functions->has_symtab,
+	};
+
+	hash_rows(&header, parts);
+	return flatten(&header, parts);
+}
+
+static GBytes *digest_image(const struct image *image, GError **error)
+{
+	struct functions functions;
+	GBytes *bytes = NULL;
+	struct fdes fdes;
+	struct rows rows;
+
+	fdes_init(&fdes, image);
+	functions_init(&functions, image, &fdes);
+	rows_init(&rows);
+	if (table_compile(&rows, image, &fdes, functions.list, error))
+		bytes = pack(image, &functions, &rows);
+	rows_deinit(&rows);
+	functions_deinit(&functions);
+	fdes_deinit(&fdes);
+	return bytes;
+}
+
+/* Takes @elf, which is NULL if libelf refused the file. */
+static GBytes *digest_elf(Elf *elf, GError **error)
+{
+	GBytes *bytes = NULL;
+	struct image image;
+
+	if (!elf) {
+		fail(error, "cannot read it as ELF: %s", elf_errmsg(-1));
+		return NULL;
+	}
+	if (image_init(&image, elf, error))
+		bytes = digest_image(&image, error);
+	image_deinit(&image);
+	elf_end(elf);
+	return bytes;
+}
+
+GBytes *digest_build(int fd, GError **error)
+{
+	g_autoptr(GBytes) bytes = NULL;
+	struct stat before, after;
+
+	if (fstat(fd, &before) || !S_ISREG(before.st_mode)) {
+		fail(error, "it is not a regular file");
+		return NULL;
+	}
+	elf_version(EV_CURRENT);
+	bytes = digest_elf(elf_begin(fd, ELF_C_READ, NULL), error);
+	/* Half of one build and half of another would look like a whole. */
+	if (bytes &&
+	    (fstat(fd, &after) || after.st_size != before.st_size ||
+	     memcmp(&after.st_mtim, &before.st_mtim, sizeof(after.st_mtim)))) {
+		fail(error, "it changed while it was being read");
+		return NULL;
+	}
+	return g_steal_pointer(&bytes);
+}
+
+GBytes *digest_build_from_memory(void *image, size_t size, GError **error)
+{
+	elf_version(EV_CURRENT);
+	return digest_elf(elf_memory(image, size), error);
+}
+
+static bool functions_valid(const struct digest *digest, uint32_t names_size)
+{
+	uint64_t end = 0;
+
+	if (!names_size || digest->names[0] || digest->names[names_size - 1])
+		return false;
+	for (uint32_t i = 0; i < digest->nr_functions; i++) {
+		const struct digest_function *function = &digest->functions[i];
+
+		if (function->start < end || function->name >= names_size)
+			return false;
+		end = function->start + function->size;
+		if (end <= function->start)
+			return false;
+	}
+	return true;
+}
+
+static bool header_valid(const struct header *header)
+{
+	return header->magic == MAGIC &&
+	       header->counts[BUILD_ID] <= DIGEST_MAX_BUILD_ID &&
+	       header->counts[SEGMENTS] <= DIGEST_MAX_SEGMENTS &&
+	       header->counts[OFFSETS] <= DIGEST_MAX_ROWS &&
+	       header->counts[INDICES] == header->counts[OFFSETS] &&
+	       header->counts[RULES] <= DIGEST_MAX_RULES;
+}
+
+bool digest_parse(struct digest *digest, const void *data, size_t size,
+		  GError **error)
+{
+	struct cursor c = cursor_over(data, size);
+	const struct header *header = cursor_take(&c, sizeof(*header));
+	const void *parts[PARTS];
+
+	if (!header || (uintptr_t)data % ALIGNMENT || !header_valid(header))
+		return fail(error, "the digest has a bad header");
+	for (int part = 0; part < PARTS; part++)
+		parts[part] = cursor_take(&c, padded_size(header, part));
+	if (c.bad || cursor_left(&c))
+		return fail(error, "the digest has the wrong length");
+	*digest = (struct digest){
+		.build_id = parts[BUILD_ID],
+		.build_id_size = header->counts[BUILD_ID],
+		.has_symtab = header->has_symtab,
+		.rows_hash = header->rows_hash,
+		.rows = { parts[OFFSETS], parts[INDICES], parts[RULES],
+			  header->counts[OFFSETS], header->counts[RULES] },
+		.segments = parts[SEGMENTS],
+		.nr_segments = header->counts[SEGMENTS],
+		.functions = parts[FUNCTIONS],
+		.nr_functions = header->counts[FUNCTIONS],
+		.names = parts[NAMES],
+	};
+	if (!functions_valid(digest, header->counts[NAMES]))
+		return fail(error, "the digest has a bad list of functions");
+	return sprof_rows_valid(&digest->rows) ||
+	       fail(error, "the digest has a bad unwind table");
+}
+
+bool digest_address(const struct digest *digest, uint64_t offset,
+		    uint64_t *address)
+{
+	for (uint32_t i = 0; i < digest->nr_segments; i++) {
+		const struct digest_segment *segment = &digest->segments[i];
+
+		if (offset - segment->offset < segment->size) {
+			*address =
+				segment->address + (offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+const struct digest_function *digest_function(const struct digest *digest,
+					      uint64_t address)
+{
+	const struct digest_function *all = digest->functions;
+	size_t rank =
+		sorted_rank(all, digest->nr_functions, sizeof(*all), address);
+
+	if (!rank || address - all[rank - 1].start >= all[rank - 1].size)
+		return NULL;
+	return &all[rank - 1];
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Four sources say where functions are. Each fills only what those before it
+ * left: PLT stubs, symbols with a size, symbols without, and last FDEs, which
+ * give bounds but no name.
+ */
+#include "elf/functions.h"
+
+#include "elf/plt.h"
+#include "elf/sort.h"
+#include "elf/symtab.h"
+
+struct symbol {
+	uint64_t start;
+	uint32_t size;
+	uint32_t name; /* index into the names */
+	uint8_t type;
+	uint8_t binding;
+};
+
+struct builder {
+	const struct image *image;
+	GArray *fdes;
+	struct functions *out;
+	GArray *symbols; /* by address, aliases included */
+};
+
+static GArray *new_list(size_t room)
+{
+	return g_array_sized_new(false, false, sizeof(struct digest_function),
+				 room);
+}
+
+static void add(GArray *list, uint64_t start, uint64_t end, uint32_t name)
+{
+	struct digest_function function = { start, MIN(end - start, UINT32_MAX),
+					    name };
+
+	if (start < end)
+		g_array_append_val(list, function);
+}
+
+static uint64_t end_of(const struct digest_function *function)
+{
+	return function->start + function->size;
+}
+
+/* Takes @lower, and adds the parts of it that no function covers yet. */
+static void underlay(struct functions *out, GArray *lower)
+{
+	const struct digest_function *top = (void *)out->list->data;
+	const struct digest_function *low = (void *)lower->data;
+	size_t count = out->list->len, next = 0, kept = 0;
+	GArray *merged = new_list(0);
+	struct digest_function *to;
+	uint64_t covered = 0;
+
+	/* Each of the top ones can split one of the lower ones in two. */
+	to = (void *)g_array_set_size(merged, 2 * count + lower->len)->data;
+	for (size_t i = 0; i < lower->len; i++) {
+		uint64_t end = end_of(&low[i]);
+
+		for (;;) {
+			bool more = next < count && top[next].start < end;
+			uint64_t start = MAX(low[i].start, covered);
+			uint64_t stop = more ? top[next].start : end;
+
+			if (start < stop)
+				to[kept++] = (struct digest_function){
+					start, stop - start, low[i].name
+				};
+			if (!more)
+				break;
+			covered = end_of(&top[next]);
+			to[kept++] = top[next++];
+		}
+	}
+	while (next < count)
+		to[kept++] = top[next++];
+	g_array_unref(lower);
+	g_array_unref(out->list);
+	out->list = g_array_set_size(merged, kept);
+}
+
+static bool names_code(const GElf_Sym *symbol, bool has_symtab)
+{
+	uint8_t type = GELF_ST_TYPE(symbol->st_info);
+
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
+		return false;
+	/* Assembly often has bare labels. Exported ones are mostly markers. */
+	return type == STT_FUNC || type == STT_GNU_IFUNC ||
+	       (type == STT_NOTYPE && (has_symtab || symbol->st_size));
+}
+
+/* The names are a NUL and then the string table, taken over in one piece. */
+static void read_symbols(struct builder *builder, const struct symtab *symtab)
+{
+	size_t size = MIN(cursor_left(&symtab->strings), INT32_MAX);
+	GString *names = builder->out->names;
+	GElf_Sym raw;
+
+	g_string_append_len(names, (const char *)symtab->strings.at, size);
+	g_string_append_c(names, '\0');
+	for (int i = 0; gelf_getsym(symtab->symbols, i, &raw); i++) {
+		const struct code *code;
+		struct symbol symbol;
+
+		if (!names_code(&raw, builder->out->has_symtab) ||
+		    raw.st_name >= size || !names->str[raw.st_name + 1])
+			continue;
+		code = image_code_at(builder->image, raw.st_value);
+		if (!code)
+			continue;
+		symbol = (struct symbol){
+			.start = raw.st_value,
+			.size = MIN(raw.st_size, code->end - raw.st_value),
+			.name = raw.st_name + 1,
+			.type = GELF_ST_TYPE(raw.st_info),
+			.binding = GELF_ST_BIND(raw.st_info),
+		};
+		/* Only .symtab spells out versions, as in "memcpy@GLIBC_2.2.5". */
+		if (builder->out->has_symtab)
+			*strchrnul(names->str + symbol.name + 1, '@') = '\0';
+		g_array_append_val(builder->symbols, symbol);
+	}
+	sort_by_key(builder->symbols);
+}
+
+/* Of two aliases, the one that a programmer would have written. */
+static bool is_better(const struct builder *builder, const struct symbol *a,
+		      const struct symbol *b)
+{
+	const char *x = builder->out->names->str + a->name;
+	const char *y = builder->out->names->str + b->name;
+
+	if (!a->size != !b->size)
+		return a->size;
+	/* An indirect function's address is its resolver's, not its own. */
+	if ((a->type == STT_FUNC) != (b->type == STT_FUNC))
+		return a->type == STT_FUNC;
+	if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
+		return b->binding == STB_LOCAL;
+	if (strspn(x, "_") != strspn(y, "_"))
+		return strspn(x, "_") < strspn(y, "_");
+	if (strlen(x) != strlen(y))
+		return strlen(x) < strlen(y);
+	return strcmp(x, y) < 0;
+}
+
+/* The best of the aliases that start at *@index, which moves past them. */
+static const struct symbol *take_best(const struct builder *builder,
+				      size_t *index, bool only_indirect)
+{
+	const struct symbol *all = (struct symbol *)builder->symbols->data;
+	const struct symbol *best = NULL;
+	uint64_t start = all[*index].start;
+
+	for (; *index < builder->symbols->len && all[*index].start == start;
+	     ++*index) {
+		const struct symbol *alias = &all[*index];
+
+		if ((!only_indirect || alias->type == STT_GNU_IFUNC) &&
+		    (!best || is_better(builder, alias, best)))
+			best = alias;
+	}
+	return best;
+}
+
+static const char *stub_target(const struct builder *builder,
+			       const struct symtab *dynamic,
+			       const struct plt_stub *stub)
+{
+	const struct symbol *symbol;
+	GElf_Sym raw;
+	size_t index;
+
+	if (stub->symbol && stub->symbol <= INT_MAX &&
+	    gelf_getsym(dynamic->symbols, stub->symbol, &raw))
+		return symtab_name(dynamic, &raw);
+	symbol = array_find(builder->symbols, stub->resolver);
+	if (!symbol)
+		return "";
+	index = symbol - (struct symbol *)builder->symbols->data;
+	symbol = take_best(builder, &index, true);
+	return symbol ? builder->out->names->str + symbol->name : "";
+}
+
+static void add_stubs(struct builder *builder, const struct symtab *dynamic)
+{
+	g_autoptr(GArray) stubs = plt_stubs(builder->image);
+	GString *names = builder->out->names;
+
+	for (size_t i = 0; i < stubs->len; i++) {
+		const struct plt_stub *stub =
+			&g_array_index(stubs, struct plt_stub, i);
+		const char *target = stub_target(builder, dynamic, stub);
+		bool named = *target && names->len < INT32_MAX;
+
+		add(builder->out->list, stub->start, stub->end,
+		    named ? names->len : 0);
+		if (named) {
+			g_string_append(names, target);
+			g_string_append_len(names, "@plt", sizeof("@plt"));
+		}
+	}
+}
+
+/*
+ * A symbol with no size ends with its FDE. Outside any, it reaches the next
+ * symbol or FDE, but only if no symbol in between can have been stripped.
+ */
+static uint64_t guess_end(const struct builder *builder,
+			  const struct symbol *symbol, size_t next)
+{
+	const struct fde *fde = (struct fde *)builder->fdes->data;
+	uint64_t end = image_code_at(builder->image, symbol->start)->end;
+	size_t rank = array_rank(builder->fdes, symbol->start);
+
+	if (next < builder->symbols->len)
+		end = MIN(end,
+			  g_array_index(builder->symbols, struct symbol, next)
+				  .start);
+	if (rank && symbol->start < fde[rank - 1].end)
+		return MIN(end, fde[rank - 1].end);
+	if (!builder->out->has_symtab)
+		return symbol->start;
+	return rank < builder->fdes->len ? MIN(end, fde[rank].start) : end;
+}
+
+/* Symbols may nest. The innermost names an address; @open has those around. */
+static void close_until(GArray *list, GPtrArray *open, uint64_t *at,
+			uint64_t limit)
+{
+	while (open->len) {
+		const struct symbol *inner = open->pdata[open->len - 1];
+		uint64_t end = inner->start + inner->size;
+
+		add(list, *at, MIN(end, limit), inner->name);
+		if (end > limit)
+			break;
+		*at = MAX(*at, end);
+		g_ptr_array_remove_index_fast(open, open->len - 1);
+	}
+	*at = limit;
+}
+
+static void add_symbols(struct builder *builder)
+{
+	GArray *sized = new_list(builder->symbols->len), *unsized = new_list(0);
+	g_autoptr(GPtrArray) open = g_ptr_array_new();
+	uint64_t at = 0;
+
+	for (size_t next = 0; next < builder->symbols->len;) {
+		const struct symbol *symbol = take_best(builder, &next, false);
+
+		if (symbol->size) {
+			close_until(sized, open, &at, symbol->start);
+			g_ptr_array_add(open, (void *)symbol);
+		} else {
+			add(unsized, symbol->start,
+			    guess_end(builder, symbol, next), symbol->name);
+		}
+	}
+	close_until(sized, open, &at, UINT64_MAX);
+	underlay(builder->out, sized);
+	underlay(builder->out, unsized);
+}
+
+static void add_fdes(struct builder *builder)
+{
+	const struct fde *fde = (struct fde *)builder->fdes->data;
+	GArray *list = new_list(builder->fdes->len);
+
+	for (size_t i = 0; i < builder->fdes->len; i++)
+		add(list, fde[i].start, fde[i].end, 0);
+	underlay(builder->out, list);
+}
+
+void functions_init(struct functions *functions, const struct image *image,
+		    const struct fdes *fdes)
+{
+	g_autoptr(GArray) symbols = g_array_new(0, 0, sizeof(struct symbol));
+	struct builder builder = { image, fdes->list, functions, symbols };
+	struct symtab full = symtab_full(image),
+		      dynamic = symtab_dynamic(image);
+
+	functions->list = new_list(0);
+	functions->names = g_string_new_len("", 1);
+	functions->has_symtab = full.symbols;
+	read_symbols(&builder, full.symbols ? &full : &dynamic);
+	add_stubs(&builder, &dynamic);
+	add_symbols(&builder);
+	add_fdes(&builder);
+}
+
+void functions_deinit(struct functions *functions)
+{
+	g_array_unref(functions->list);
+	g_string_free(functions->names, true);
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elf/image.h"
+
+#include "elf/sort.h"
+
+static const struct digest_segment *segment_at(const struct image *image,
+					       uint64_t address)
+{
+	const struct digest_segment *segments = (void *)image->segments->data;
+
+	for (size_t i = 0; i < image->segments->len; i++)
+		if (address - segments[i].address < segments[i].size)
+			return &segments[i];
+	return NULL;
+}
+
+/* The loader goes by segments alone, so they say where in the file code is. */
+static void add_code(struct image *image, uint64_t start, uint64_t size,
+		     const char *name)
+{
+	const struct digest_segment *segment = segment_at(image, start);
+	struct code code = { .start = start, .name = name ?: "" };
+
+	if (!segment || !size)
+		return;
+	code.end = start + MIN(size, segment->address + segment->size - start);
+	code.offset = segment->offset + (start - segment->address);
+	g_array_append_val(image->code, code);
+}
+
+static void add_segment(struct image *image, const GElf_Phdr *header)
+{
+	struct digest_segment segment = { header->p_offset, header->p_vaddr,
+					  header->p_filesz };
+
+	if (!segment.size || segment.size > UINT64_MAX - segment.offset ||
+	    segment.size > UINT64_MAX - segment.address)
+		return;
+	g_array_append_val(image->segments, segment);
+	if (header->p_flags & PF_X)
+		add_code(image, segment.address, segment.size, NULL);
+}
+
+static bool read_program_headers(struct image *image, GError **error)
+{
+	GElf_Phdr header, dynamic = {};
+	size_t count = 0;
+
+	if (!elf_getphdrnum(image->elf, &count) && count > DIGEST_MAX_SEGMENTS)
+		return fail(error, "it has over %d segments",
+			    DIGEST_MAX_SEGMENTS);
+	for (size_t i = 0; i < count && gelf_getphdr(image->elf, i, &header);
+	     i++) {
+		if (header.p_type == PT_LOAD)
+			add_segment(image, &header);
+		else if (header.p_type == PT_DYNAMIC)
+			dynamic = header;
+		else if (header.p_type == PT_GNU_EH_FRAME)
+			image->eh_frame_hdr = header.p_vaddr;
+		else if (header.p_type == PT_INTERP)
+			image->has_interpreter = true;
+	}
+	image->dynamic =
+		image_data(image, dynamic.p_vaddr, dynamic.p_filesz, ELF_T_DYN);
+	return image->segments->len ||
+	       fail(error, "it is an ELF file with nothing to load");
+}
+
+static const char *section_name(const struct image *image,
+				const GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(image->elf, &names))
+		return NULL;
+	return elf_strptr(image->elf, names, header->sh_name);
+}
+
+/* Sections tell code from the data that may share its segment. */
+static void prefer_code_sections(struct image *image)
+{
+	size_t segments = image->code->len;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(image->elf, section)))
+		if (gelf_getshdr(section, &header) &&
+		    header.sh_type == SHT_PROGBITS &&
+		    header.sh_flags & SHF_EXECINSTR)
+			add_code(image, header.sh_addr, header.sh_size,
+				 section_name(image, &header));
+	if (image->code->len > segments)
+		g_array_remove_range(image->code, 0, segments);
+}
+
+bool image_init(struct image *image, Elf *elf, GError **error)
+{
+	struct code *code;
+
+	*image = (struct image){
+		.elf = elf,
+		.segments = g_array_new(0, 0, sizeof(struct digest_segment)),
+		.code = g_array_new(0, 0, sizeof(struct code)),
+	};
+	if (!gelf_getehdr(elf, &image->header))
+		return fail(error, "it is not an ELF file");
+	if (image->header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return fail(error, "it is not a little-endian ELF file");
+	if (!read_program_headers(image, error))
+		return false;
+	prefer_code_sections(image);
+	sort_by_key(image->code);
+	code = (struct code *)image->code->data;
+	for (size_t i = 1; i < image->code->len; i++)
+		code[i - 1].end = MIN(code[i - 1].end, code[i].start);
+	return true;
+}
+
+void image_deinit(struct image *image)
+{
+	g_array_unref(image->segments);
+	g_array_unref(image->code);
+}
+
+Elf_Scn *image_section(const struct image *image, const char *name,
+		       GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+
+	while ((section = elf_nextscn(image->elf, section)))
+		if (gelf_getshdr(section, header) &&
+		    header->sh_type != SHT_NOBITS &&
+		    !g_strcmp0(section_name(image, header), name))
+			break;
+	return section;
+}
+
+Elf_Data *image_data(const struct image *image, uint64_t address, uint64_t size,
+		     Elf_Type type)
+{
+	const struct digest_segment *segment = segment_at(image, address);
+	uint64_t skip;
+
+	if (!segment || !size)
+		return NULL;
+	skip = address - segment->address;
+	return elf_getdata_rawchunk(image->elf, segment->offset + skip,
+				    MIN(size, segment->size - skip), type);
+}
+
+struct cursor image_cursor(const Elf_Data *data)
+{
+	if (!data || !data->d_buf)
+		return cursor_over(NULL, 0);
+	return cursor_over(data->d_buf, data->d_size);
+}
+
+uint64_t image_dynamic(const struct image *image, int64_t tag)
+{
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(image->dynamic, i, &entry) && entry.d_tag;
+	     i++)
+		if (entry.d_tag == tag)
+			return entry.d_un.d_val;
+	return 0;
+}
+
+const struct code *image_code_at(const struct image *image, uint64_t address)
+{
+	const struct code *code = (struct code *)image->code->data;
+	size_t rank =
+		sorted_rank(code, image->code->len, sizeof(*code), address);
+
+	return rank && address < code[rank - 1].end ? &code[rank - 1] : NULL;
+}

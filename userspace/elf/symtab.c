@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elf/symtab.h"
+
+static struct symtab from_section(const struct image *image, uint32_t type)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(image->elf, section))) {
+		Elf_Scn *strings;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type != type)
+			continue;
+		strings = elf_getscn(image->elf, header.sh_link);
+		return (struct symtab){ elf_getdata(section, NULL),
+					image_cursor(
+						elf_getdata(strings, NULL)) };
+	}
+	return (struct symtab){};
+}
+
+struct symtab symtab_full(const struct image *image)
+{
+	return from_section(image, SHT_SYMTAB);
+}
+
+/* The last symbol ends the chain of the bucket that starts last. */
+static uint64_t count_by_gnu_hash(const struct image *image, uint64_t address)
+{
+	struct cursor c = image_bytes(image, address, UINT64_MAX);
+	uint32_t buckets = cursor_uint(&c, 4);
+	uint32_t first = cursor_uint(&c, 4);
+	uint32_t bloom_words = cursor_uint(&c, 4);
+	uint64_t last = 0;
+
+	cursor_take(&c, 4 + gelf_fsize(image->elf, ELF_T_ADDR, bloom_words,
+				       EV_CURRENT));
+	while (buckets-- && !c.bad) {
+		uint32_t start = cursor_uint(&c, 4);
+
+		last = MAX(last, start);
+	}
+	if (last < first)
+		return first;
+	cursor_take(&c, (last - first) * 4);
+	while (!(cursor_uint(&c, 4) & 1) && !c.bad)
+		last++;
+	return c.bad ? 0 : last + 1;
+}
+
+static uint64_t count_dynamic(const struct image *image)
+{
+	uint64_t hash = image_dynamic(image, DT_HASH);
+	uint64_t gnu_hash = image_dynamic(image, DT_GNU_HASH);
+	struct cursor c;
+
+	if (!hash)
+		return gnu_hash ? count_by_gnu_hash(image, gnu_hash) : 0;
+	c = image_bytes(image, hash + 4, 4);
+	return cursor_uint(&c, 4);
+}
+
+struct symtab symtab_dynamic(const struct image *image)
+{
+	struct symtab symtab = from_section(image, SHT_DYNSYM);
+
+	if (symtab.symbols)
+		return symtab;
+	symtab.symbols =
+		image_data(image, image_dynamic(image, DT_SYMTAB),
+			   gelf_fsize(image->elf, ELF_T_SYM,
+				      count_dynamic(image), EV_CURRENT),
+			   ELF_T_SYM);
+	symtab.strings = image_bytes(image, image_dynamic(image, DT_STRTAB),
+				     image_dynamic(image, DT_STRSZ));
+	return symtab;
+}
+
+const char *symtab_name(const struct symtab *symtab, const GElf_Sym *symbol)
+{
+	struct cursor c = symtab->strings;
+
+	cursor_take(&c, symbol->st_name);
+	return cursor_string(&c);
+}

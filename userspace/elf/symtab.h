@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An ELF symbol table, as the file has it. */
+#ifndef ELF_SYMTAB_H
+#define ELF_SYMTAB_H
+
+#include "elf/image.h"
+
+struct symtab {
+	Elf_Data *symbols; /* NULL if there is none; for gelf_getsym() */
+	struct cursor strings;
+};
+
+struct symtab symtab_full(const struct image *image);
+
+/* Found through the dynamic section if there are no section headers. */
+struct symtab symtab_dynamic(const struct image *image);
+
+/* "" if it has none. */
+const char *symtab_name(const struct symtab *symtab, const GElf_Sym *symbol);
+
+#endif

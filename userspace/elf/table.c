@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elf/table.h"
+
+#include "elf/cfi.h"
+#include "elf/infer.h"
+#include "elf/plt.h"
+#include "elf/sort.h"
+
+#define FUNCTION_ALIGNMENT 16
+
+/*
+ * Inference is for start-up code and assembly. More than this is a runtime's
+ * own code, such as Go's or V8's, which keeps frame pointers.
+ */
+#define MAX_GAP_BYTES (128 << 10)
+#define MAX_INFERRED_BYTES (1 << 20)
+/* What a gap costs beyond its bytes: each is one read of the file. */
+#define GAP_COST 64
+
+struct compiler {
+	struct rows *rows;
+	const struct image *image;
+	GArray *fdes;
+	GArray *functions;
+	struct cfi *cfi;
+	uint64_t spent;
+};
+
+/*
+ * Reading the padding before every function would mean reading the whole file.
+ * But an FDE that starts as a root may be the child's half of clone(), and the
+ * few bytes before it the parent's way out.
+ */
+static bool is_padding(uint64_t start, uint64_t end, const struct fde *next)
+{
+	return end - start < FUNCTION_ALIGNMENT &&
+	       end % FUNCTION_ALIGNMENT == 0 && next &&
+	       !cfi_starts_as_root(next);
+}
+
+static void fill_gap(struct compiler *compiler, uint64_t start, uint64_t end,
+		     const struct fde *next)
+{
+	rows_add(compiler->rows, start, RULE_NONE);
+	if (is_padding(start, end, next) || end - start > MAX_GAP_BYTES ||
+	    compiler->spent > MAX_INFERRED_BYTES)
+		return;
+	compiler->spent += end - start + GAP_COST;
+	infer_rows(compiler->rows, compiler->image, compiler->functions, start,
+		   end);
+}
+
+static void compile_code(struct compiler *compiler, const struct code *code)
+{
+	const struct fde *fde = (struct fde *)compiler->fdes->data;
+	size_t i = array_rank(compiler->fdes, code->start);
+	struct rows *rows = compiler->rows;
+	uint64_t at = code->start;
+
+	rows->start = code->start;
+	rows->end = code->end;
+	rows->offset = code->offset;
+	if (i && fde[i - 1].end > at)
+		i--;
+	for (;
+	     i < compiler->fdes->len && fde[i].start < code->end && !rows->full;
+	     i++) {
+		if (at < fde[i].start)
+			fill_gap(compiler, at, fde[i].start, &fde[i]);
+		cfi_compile(compiler->cfi, &fde[i]);
+		at = fde[i].end;
+	}
+	if (at == code->start && plt_is(code))
+		plt_rows(rows, compiler->image, code);
+	else if (at < code->end)
+		fill_gap(compiler, at, code->end, NULL);
+	rows_add(rows, code->end, RULE_NONE);
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	const struct code *a = left, *b = right;
+
+	return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+bool table_compile(struct rows *rows, const struct image *image,
+		   const struct fdes *fdes, GArray *functions, GError **error)
+{
+	g_autoptr(GArray) sorted = g_array_copy(image->code);
+	struct compiler compiler = {
+		rows, image, fdes->list, functions, NULL, 0
+	};
+
+	if (image->header.e_machine != EM_X86_64 ||
+	    image->header.e_ident[EI_CLASS] != ELFCLASS64)
+		return true;
+	compiler.cfi = cfi_create(rows);
+	g_array_sort(sorted, compare_offsets);
+	for (size_t i = 0; i < sorted->len && !rows->full; i++) {
+		const struct code *code =
+			&g_array_index(sorted, struct code, i);
+
+		/* Frames have 32 bits for a file offset. */
+		if (code->offset + (code->end - code->start) <= UINT32_MAX)
+			compile_code(&compiler, code);
+	}
+	cfi_destroy(compiler.cfi);
+	return !rows->full ||
+	       fail(error,
+		    "its unwind table would have over %u rows or %u rules",
+		    DIGEST_MAX_ROWS, DIGEST_MAX_RULES);
+}
