@@ -121,7 +121,7 @@ struct sprof_source {
  * left out even if it is a descendant. Threads past max_threads are counted in
  * sprof_stats.threads_missed.
  *
- * ESRCH: no such process.
+ * ESRCH: no such process.  EBADFD: also without SPROF_SETUP_FOLLOW.
  */
 
 /* Hold off until the process next completes an execve(). */
@@ -136,14 +136,17 @@ struct sprof_follow {
 
 /*
  * SPROF_IOC_START, when ready and with a source, and SPROF_IOC_STOP, when
- * running, take the argument 0. Once STOP returns, no record is added and the
- * tallies are final.
+ * running, take the argument 0. Nothing that happens after STOP is sampled, but
+ * records about what came before may follow: read until the end of the file,
+ * and then the tallies are final.
  */
 
 /*
  * SPROF_IOC_STATS, once set up: running totals. The module fills in up to
  * @nr_tallies entries, @tally_size bytes apart, and sets @nr_tallies to the
- * number that exist: one for each source on each CPU that has had a ring.
+ * number that exist: one for each source on each CPU that has been sampled or
+ * is about to be. EINVAL: @tally_size is under a struct sprof_tally or over a
+ * page.
  */
 
 struct sprof_tally {
@@ -178,8 +181,9 @@ struct sprof_stats {
 
 /*
  * An object is a file that is mapped as code. The module numbers objects from
- * 1, never reuses a number, and announces each with SPROF_RECORD_OBJECT. It
- * pins the file until it is claimed, for ten seconds at most.
+ * 1, never reuses a number, and announces each with SPROF_RECORD_OBJECT; the
+ * ioctls know it once that has been read. The module pins the file until it is
+ * claimed, for ten seconds at most, and again if a later sample meets it.
  *
  * SPROF_IOC_CLAIM returns a close-on-exec O_PATH descriptor for the file and
  * drops the pin. It does not call into the file system, so it cannot block

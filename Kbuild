@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := sprof.o
+sprof-y := $(addprefix module/, \
+	main.o device.o session.o stream.o sample.o sampler.o maps.o \
+	object.o table.o \
+	thread.o ring.o ksym.o notes.o tracepoint.o \
+	source/source.o source/timer.o unwind/user.o unwind/copy.o \
+	arch/$(SRCARCH).o)
+
+ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj)
+
+# Distributions backport, so a version number says little. Each file in
+# module/probe that compiles defines SPROF_HAVE_<NAME> for compat.h.
+sprof-probes := $(wildcard $(src)/module/probe/*.c)
+
+quiet_cmd_sprof_probe = PROBE   $@
+      cmd_sprof_probe = for probe in $(sprof-probes); do \
+	if $(CC) $(c_flags) -fsyntax-only $$probe >/dev/null 2>&1; then \
+		basename $$probe .c | tr a-z A-Z | \
+			sed 's/^/$(pound)define SPROF_HAVE_/'; \
+	fi; done >$@
+
+$(obj)/probed.h: $(sprof-probes)
+	$(call cmd,sprof_probe)
+
+$(addprefix $(obj)/,$(sprof-y)): $(obj)/probed.h
+clean-files := probed.h

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What each architecture provides. All of it runs in any context. */
+#ifndef SPROF_ARCH_H
+#define SPROF_ARCH_H
+
+#include <linux/mm_types.h>
+#include <linux/sched.h>
+#include <linux/sprof.h>
+
+/* Bytes below the stack pointer that a function may use. */
+#define SPROF_RED_ZONE 128
+
+/* How a thread left user mode. */
+enum sprof_entry {
+	SPROF_ENTRY_INTERRUPT, /* before the instruction at the PC */
+	SPROF_ENTRY_SYSCALL, /* in the instruction before the PC */
+	SPROF_ENTRY_BIRTH, /* never there yet, and its stack is empty */
+};
+
+/*
+ * Walks from @regs or, without them, from where @task was switched out; the
+ * caller then keeps it from running. Returns the number of frames, and adds
+ * SPROF_SAMPLE_KERNEL_CUT to @flags if they are not all.
+ */
+unsigned int sprof_arch_kernel_stack(struct task_struct *task,
+				     struct pt_regs *regs, u64 *frames,
+				     unsigned int max, u32 *flags);
+
+/* Converts the saved @user registers of a thread that runs in @mm. */
+enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
+				      struct mm_struct *mm,
+				      struct sprof_regs *regs);
+
+/* Thread libraries put this just above a thread's stack. */
+unsigned long sprof_arch_thread_pointer(const struct task_struct *task);
+
+/* A number that no other address space has had since boot. */
+u64 sprof_arch_space(const struct mm_struct *mm);
+
+/* Is it the vDSO that a native process, such as the recorder, has too? */
+bool sprof_arch_is_vdso(const struct vm_area_struct *vma);
+
+/* Copies within one page of the current address space, without faulting. */
+bool sprof_arch_copy_user(void *to, unsigned long from, size_t size);
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+#include <linux/unistd.h>
+#include <asm/unwind.h>
+#include <sprof/unwind.h>
+
+#include "arch/arch.h"
+
+unsigned int sprof_arch_kernel_stack(struct task_struct *task,
+				     struct pt_regs *regs, u64 *frames,
+				     unsigned int max, u32 *flags)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	/* The unwinder starts at the caller. */
+	if (regs)
+		frames[nr++] = regs->ip;
+	for (unwind_start(&state, task, regs, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		struct pt_regs *entry = unwind_get_entry_regs(&state, NULL);
+		unsigned long address;
+
+		if (entry && user_mode(entry))
+			break;
+		address = unwind_get_return_address(&state);
+		if (!address || nr == max) {
+			*flags |= SPROF_SAMPLE_KERNEL_CUT;
+			break;
+		}
+		/* Readers look one byte back, which an exception's PC defies. */
+		frames[nr++] = address + !!entry;
+	}
+	if (unwind_error(&state))
+		*flags |= SPROF_SAMPLE_KERNEL_CUT;
+	return nr;
+}
+
+/* The child of a clone() has its parent's PC, but perhaps a stack of its own. */
+static bool is_newborn(const struct pt_regs *user, struct mm_struct *mm)
+{
+	if (user->ax)
+		return false;
+	if (user->orig_ax == __NR_clone)
+		return user->si;
+	return user->orig_ax == __NR_clone3 && atomic_read(&mm->mm_users) > 1;
+}
+
+enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
+				      struct mm_struct *mm,
+				      struct sprof_regs *regs)
+{
+	u64 *r = regs->r;
+
+	regs->pc = user->ip;
+	if (!user_64bit_mode(user)) {
+		regs->flags = SPROF_REGS_COMPAT;
+		regs->valid = BIT(SPROF_REG_SP) | BIT(SPROF_REG_FP);
+		r[SPROF_REG_SP] = (u32)user->sp;
+		r[SPROF_REG_FP] = (u32)user->bp;
+		return SPROF_ENTRY_INTERRUPT;
+	}
+
+	regs->flags = 0;
+	regs->valid = GENMASK(15, 0);
+	r[0] = user->ax;
+	r[1] = user->dx;
+	r[2] = user->cx;
+	r[3] = user->bx;
+	r[4] = user->si;
+	r[5] = user->di;
+	r[6] = user->bp;
+	r[7] = user->sp;
+	r[8] = user->r8;
+	r[9] = user->r9;
+	r[10] = user->r10;
+	r[11] = user->r11;
+	r[12] = user->r12;
+	r[13] = user->r13;
+	r[14] = user->r14;
+	r[15] = user->r15;
+
+	/* SYSCALL leaves the PC in rcx; a signal or an exec then moves it. */
+	if ((long)user->orig_ax < 0 || user->cx != user->ip)
+		return SPROF_ENTRY_INTERRUPT;
+	return is_newborn(user, mm) ? SPROF_ENTRY_BIRTH : SPROF_ENTRY_SYSCALL;
+}
+
+unsigned long sprof_arch_thread_pointer(const struct task_struct *task)
+{
+	return task->thread.fsbase;
+}
+
+u64 sprof_arch_space(const struct mm_struct *mm)
+{
+	return mm->context.ctx_id;
+}
+
+bool sprof_arch_is_vdso(const struct vm_area_struct *vma)
+{
+	const mm_context_t *context = &vma->vm_mm->context;
+
+	/* The 32-bit images are always mapped below 4 GiB. */
+	return vma->vm_start == (unsigned long)context->vdso &&
+	       vma->vm_start > U32_MAX;
+}
+
+bool sprof_arch_copy_user(void *to, unsigned long from, size_t size)
+{
+	return !copy_from_user_nmi(to, (const void __user *)from, size);
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include "device.h"
+#include "session.h"
+
+static int __init sprof_init(void)
+{
+	int err = sprof_sessions_init();
+
+	if (err)
+		return err;
+	err = sprof_device_init();
+	if (err)
+		sprof_sessions_deinit();
+	return err;
+}
+
+static void __exit sprof_exit(void)
+{
+	sprof_device_deinit();
+	sprof_sessions_deinit();
+	/* Threads are freed by a callback in this module. */
+	rcu_barrier();
+}
+
+module_init(sprof_init);
+module_exit(sprof_exit);
+
+MODULE_DESCRIPTION("Sampling profiler with whole user and kernel stacks");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kthread.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "arch/arch.h"
+#include "bounds.h"
+#include "maps.h"
+
+#define SNAPSHOT_JIFFIES HZ
+
+/* A process can keep its own lock for ever, and must not hold up the others. */
+#define LOCK_JIFFIES (HZ / 4)
+
+/* Shared mappings are how compilers write code at run time: no file says it. */
+static bool has_file(struct vm_area_struct *vma)
+{
+	return vma->vm_file && !(vma->vm_flags & VM_SHARED) &&
+	       S_ISREG(file_inode(vma->vm_file)->i_mode) &&
+	       vma->vm_pgoff + vma_pages(vma) <= U32_MAX >> PAGE_SHIFT;
+}
+
+bool sprof_code_of_vma(struct sprof_objects *objects,
+		       struct vm_area_struct *vma, struct sprof_code *code)
+{
+	if (!(vma->vm_flags & VM_EXEC))
+		return false;
+	*code = (struct sprof_code){ vma->vm_start, vma->vm_end };
+	if (has_file(vma)) {
+		code->object = sprof_object_get(objects, vma->vm_file);
+		code->offset = vma->vm_pgoff << PAGE_SHIFT;
+	} else if (sprof_arch_is_vdso(vma)) {
+		code->object = sprof_object_get(objects, NULL);
+	}
+	return true;
+}
+
+static struct sprof_snapshot __rcu **slot_of(struct sprof_maps *maps, u64 space)
+{
+	return &maps->slots[space % ARRAY_SIZE(maps->slots)];
+}
+
+struct sprof_snapshot *sprof_maps_recent(struct sprof_maps *maps,
+					 struct mm_struct *mm)
+{
+	u64 space = sprof_arch_space(mm);
+	struct sprof_snapshot *snapshot =
+		rcu_dereference_sched(*slot_of(maps, space));
+
+	if (!snapshot || snapshot->space != space ||
+	    time_after(jiffies, snapshot->expires) ||
+	    snapshot->exec_vm != READ_ONCE(mm->exec_vm) ||
+	    snapshot->epoch != READ_ONCE(maps->objects->epoch) ||
+	    READ_ONCE(snapshot->refuted))
+		return NULL;
+	return snapshot;
+}
+
+const struct sprof_code *
+sprof_snapshot_find(const struct sprof_snapshot *snapshot,
+		    unsigned long address)
+{
+	unsigned int low = 0, high = snapshot->nr;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+		const struct sprof_code *code = &snapshot->code[middle];
+
+		if (address < code->start)
+			high = middle;
+		else if (address >= code->end)
+			low = middle + 1;
+		else
+			return code;
+	}
+	return NULL;
+}
+
+static struct mm_struct **request_of(struct sprof_maps *maps, u64 id)
+{
+	return &maps->requests[id % SPROF_MAPS_REQUESTS];
+}
+
+u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm)
+{
+	unsigned long flags;
+	u64 id;
+
+	raw_spin_lock_irqsave(&maps->lock, flags);
+	for (id = maps->served + 1; id <= maps->asked; id++)
+		if (*request_of(maps, id) == mm)
+			goto unlock;
+	if (maps->asked - maps->served == SPROF_MAPS_REQUESTS) {
+		id = 0;
+		goto unlock;
+	}
+	/* This keeps the mappings of a process that is about to end. */
+	mmget(mm);
+	*request_of(maps, id) = mm;
+	maps->asked = id;
+	irq_work_queue(&maps->waker);
+unlock:
+	raw_spin_unlock_irqrestore(&maps->lock, flags);
+	return id;
+}
+
+bool sprof_maps_idle(struct sprof_maps *maps)
+{
+	unsigned long flags;
+	bool idle;
+
+	raw_spin_lock_irqsave(&maps->lock, flags);
+	idle = maps->served == maps->asked;
+	raw_spin_unlock_irqrestore(&maps->lock, flags);
+	return idle;
+}
+
+static void wake_worker(struct irq_work *work)
+{
+	wake_up(&container_of(work, struct sprof_maps, waker)->work);
+}
+
+static void interrupt_worker(struct work_struct *work)
+{
+	send_sig(SIGKILL,
+		 container_of(work, struct sprof_maps, timeout.work)->worker,
+		 1);
+}
+
+/* Queues for the lock, since a trylock never wins against busy writers. */
+static bool lock_in_time(struct sprof_maps *maps, struct mm_struct *mm)
+{
+	int err;
+
+	if (mmap_read_trylock(mm))
+		return true;
+	queue_delayed_work(system_unbound_wq, &maps->timeout, LOCK_JIFFIES);
+	err = mmap_read_lock_killable(mm);
+	cancel_delayed_work_sync(&maps->timeout);
+	flush_signals(current);
+	return !err;
+}
+
+/* Fills the scratch array and the record's mappings; returns how many. */
+static unsigned int list_code(struct sprof_maps *maps, struct mm_struct *mm)
+{
+	struct sprof_mapping *mappings = (void *)(maps->record + 1);
+	struct vm_area_struct *vma;
+	VMA_ITERATOR(iterator, mm, 0);
+	unsigned int nr = 0;
+
+	for_each_vma(iterator, vma) {
+		struct sprof_code *code = &maps->scratch[nr];
+
+		rcu_read_lock_sched();
+		if (sprof_code_of_vma(maps->objects, vma, code))
+			mappings[nr++] = (struct sprof_mapping){
+				.start = code->start,
+				.end = code->end,
+				.object = code->object ? code->object->id : 0,
+				.offset = code->object ? code->offset : 0,
+			};
+		rcu_read_unlock_sched();
+		if (nr == SPROF_MAX_MAPPINGS)
+			break;
+		cond_resched();
+	}
+	return nr;
+}
+
+static bool send_record(struct sprof_maps *maps, u64 id, unsigned int nr)
+{
+	struct sprof_maps_record *record = maps->record;
+
+	*record = (struct sprof_maps_record){
+		.head.type = SPROF_RECORD_MAPS,
+		.head.fixed = sizeof(*record),
+		.head.size =
+			sizeof(*record) + nr * sizeof(struct sprof_mapping),
+		.id = id,
+		.nr_mappings = nr,
+	};
+	return sprof_notes_add(maps->notes, &record->head);
+}
+
+static void take_snapshot(struct sprof_maps *maps, struct mm_struct *mm, u64 id)
+{
+	/* Pairs with sprof_object_forget(). */
+	u64 epoch = smp_load_acquire(&maps->objects->epoch);
+	unsigned int nr = list_code(maps, mm);
+	struct sprof_snapshot *snapshot, *old;
+
+	if (!send_record(maps, id, nr))
+		return;
+	snapshot = kvzalloc(struct_size(snapshot, code, nr), GFP_KERNEL);
+	if (!snapshot)
+		return;
+	snapshot->id = id;
+	snapshot->space = sprof_arch_space(mm);
+	snapshot->epoch = epoch;
+	snapshot->expires = jiffies + SNAPSHOT_JIFFIES;
+	snapshot->exec_vm = mm->exec_vm;
+	snapshot->nr = nr;
+	memcpy(snapshot->code, maps->scratch, nr * sizeof(*snapshot->code));
+
+	/* Only the worker writes to the slots. */
+	old = rcu_replace_pointer(*slot_of(maps, snapshot->space), snapshot,
+				  true);
+	if (old)
+		kvfree_rcu(old, rcu);
+}
+
+static void serve(struct sprof_maps *maps)
+{
+	u64 id = maps->served + 1;
+	struct mm_struct *mm = *request_of(maps, id);
+	bool locked = !kthread_should_stop() && lock_in_time(maps, mm);
+
+	if (locked)
+		take_snapshot(maps, mm, id);
+	else
+		send_record(maps, id, 0);
+
+	/* Before the unlock, so that no sample gets this ID after a change. */
+	raw_spin_lock_irq(&maps->lock);
+	maps->served = id;
+	raw_spin_unlock_irq(&maps->lock);
+	if (locked)
+		mmap_read_unlock(mm);
+	mmput_async(mm);
+	/* A stopped session's end of file waits for the last answer. */
+	sprof_notes_wake(maps->notes);
+}
+
+static int work(void *data)
+{
+	struct sprof_maps *maps = data;
+
+	allow_signal(SIGKILL);
+	while (!kthread_should_stop()) {
+		wait_event_idle(maps->work, !sprof_maps_idle(maps) ||
+						    kthread_should_stop());
+		while (!sprof_maps_idle(maps)) {
+			serve(maps);
+			cond_resched();
+		}
+	}
+	return 0;
+}
+
+int sprof_maps_init(struct sprof_maps *maps, struct sprof_objects *objects,
+		    struct sprof_notes *notes)
+{
+	int err = -ENOMEM;
+
+	maps->objects = objects;
+	maps->notes = notes;
+	raw_spin_lock_init(&maps->lock);
+	init_waitqueue_head(&maps->work);
+	init_irq_work(&maps->waker, wake_worker);
+	INIT_DELAYED_WORK(&maps->timeout, interrupt_worker);
+
+	maps->scratch = kvmalloc_array(
+		SPROF_MAX_MAPPINGS, sizeof(*maps->scratch), GFP_KERNEL_ACCOUNT);
+	maps->record = kvmalloc(sizeof(*maps->record) +
+					SPROF_MAX_MAPPINGS *
+						sizeof(struct sprof_mapping),
+				GFP_KERNEL_ACCOUNT);
+	if (!maps->scratch || !maps->record)
+		goto free;
+	maps->worker = kthread_run(work, maps, "sprof-maps");
+	if (!IS_ERR(maps->worker)) {
+		/* The sooner it runs, the closer a snapshot is to its sample. */
+		set_user_nice(maps->worker, MIN_NICE);
+		return 0;
+	}
+	err = PTR_ERR(maps->worker);
+free:
+	kvfree(maps->record);
+	kvfree(maps->scratch);
+	return err;
+}
+
+/* No source is running, so nothing asks for a snapshot or reads one. */
+void sprof_maps_deinit(struct sprof_maps *maps)
+{
+	unsigned int i;
+
+	irq_work_sync(&maps->waker);
+	kthread_stop(maps->worker);
+	while (maps->served != maps->asked)
+		mmput_async(*request_of(maps, ++maps->served));
+	for (i = 0; i < ARRAY_SIZE(maps->slots); i++)
+		kvfree(rcu_dereference_protected(maps->slots[i], true));
+	kvfree(maps->record);
+	kvfree(maps->scratch);
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Snapshots of processes' executable mappings, taken by a kernel thread on
+ * request. A walk uses one when it cannot lock the real mappings, and the
+ * reader gets each as a record, to finish walks from stack copies.
+ */
+#ifndef SPROF_MAPS_H
+#define SPROF_MAPS_H
+
+#include <linux/mm_types.h>
+
+#include "object.h"
+
+#define SPROF_MAPS_SLOTS 256
+#define SPROF_MAPS_REQUESTS 256
+
+/* One executable mapping. */
+struct sprof_code {
+	unsigned long start;
+	unsigned long end;
+	struct sprof_object *object; /* NULL: known only by address */
+	u32 offset; /* of @start in the object */
+};
+
+struct sprof_snapshot {
+	u64 id;
+	u64 space;
+	u64 epoch; /* its objects are alive while theirs is the same */
+	unsigned long expires;
+	unsigned long exec_vm;
+	bool refuted; /* a walk has seen different mappings */
+	unsigned int nr;
+	struct rcu_head rcu;
+	struct sprof_code code[];
+};
+
+struct sprof_maps {
+	struct sprof_objects *objects;
+	struct sprof_notes *notes;
+	struct sprof_snapshot __rcu *slots[SPROF_MAPS_SLOTS];
+
+	raw_spinlock_t lock; /* covers the requests; nothing is taken inside */
+	u64 asked; /* the last ID given out */
+	u64 served;
+	struct mm_struct *requests[SPROF_MAPS_REQUESTS]; /* each holds a user */
+
+	struct task_struct *worker;
+	wait_queue_head_t work;
+	struct irq_work waker;
+	struct delayed_work timeout;
+	struct sprof_code *scratch;
+	struct sprof_maps_record *record;
+};
+
+int sprof_maps_init(struct sprof_maps *maps, struct sprof_objects *objects,
+		    struct sprof_notes *notes);
+void sprof_maps_deinit(struct sprof_maps *maps);
+
+/* Has every request been answered? */
+bool sprof_maps_idle(struct sprof_maps *maps);
+
+/* The rest run with preemption off, and not in an NMI. */
+
+/* Under mmap_lock. False if @vma is not code. */
+bool sprof_code_of_vma(struct sprof_objects *objects,
+		       struct vm_area_struct *vma, struct sprof_code *code);
+
+/* A snapshot that nothing shows to be out of date, or NULL. */
+struct sprof_snapshot *sprof_maps_recent(struct sprof_maps *maps,
+					 struct mm_struct *mm);
+const struct sprof_code *
+sprof_snapshot_find(const struct sprof_snapshot *snapshot,
+		    unsigned long address);
+
+/* The ID of a snapshot to come, or 0 if too many are waiting. */
+u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm);
+
+#endif

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
+#include "bounds.h"
+#include "notes.h"
+
+struct note {
+	struct list_head link;
+	u64 record[];
+};
+
+static void wake_readers(struct irq_work *work)
+{
+	wake_up_all(&container_of(work, struct sprof_notes, waker)->readers);
+}
+
+void sprof_notes_init(struct sprof_notes *notes)
+{
+	init_waitqueue_head(&notes->readers);
+	init_irq_work(&notes->waker, wake_readers);
+	spin_lock_init(&notes->lock);
+	INIT_LIST_HEAD(&notes->queue);
+}
+
+void sprof_notes_deinit(struct sprof_notes *notes)
+{
+	irq_work_sync(&notes->waker);
+	while (sprof_notes_peek(notes))
+		sprof_notes_pop(notes);
+}
+
+void sprof_notes_wake(struct sprof_notes *notes)
+{
+	/* Its barrier pairs with those in sprof_stream_poll() and wait_event. */
+	if (wq_has_sleeper(&notes->readers))
+		irq_work_queue(&notes->waker);
+}
+
+static bool enqueue(struct sprof_notes *notes, struct note *note, size_t size)
+{
+	bool fits;
+
+	spin_lock(&notes->lock);
+	fits = notes->bytes + size <= SPROF_MAX_NOTE_BYTES;
+	if (fits) {
+		notes->bytes += size;
+		list_add_tail(&note->link, &notes->queue);
+	}
+	spin_unlock(&notes->lock);
+	return fits;
+}
+
+bool sprof_notes_add(struct sprof_notes *notes,
+		     const struct sprof_record *record)
+{
+	struct note *note = kvmalloc(sizeof(*note) + record->size, GFP_KERNEL);
+
+	if (note) {
+		memcpy(note->record, record, record->size);
+		if (enqueue(notes, note, record->size)) {
+			wake_up_all(&notes->readers);
+			return true;
+		}
+		kvfree(note);
+	}
+	atomic64_inc(&notes->lost);
+	return false;
+}
+
+const struct sprof_record *sprof_notes_peek(struct sprof_notes *notes)
+{
+	struct note *note;
+
+	spin_lock(&notes->lock);
+	note = list_first_entry_or_null(&notes->queue, struct note, link);
+	spin_unlock(&notes->lock);
+	return note ? (struct sprof_record *)note->record : NULL;
+}
+
+void sprof_notes_pop(struct sprof_notes *notes)
+{
+	struct note *note;
+
+	spin_lock(&notes->lock);
+	note = list_first_entry(&notes->queue, struct note, link);
+	list_del(&note->link);
+	notes->bytes -= ((struct sprof_record *)note->record)->size;
+	spin_unlock(&notes->lock);
+	kvfree(note);
+}

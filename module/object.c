@@ -1,0 +1,367 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/slab.h>
+
+#include "bounds.h"
+#include "compat.h"
+#include "object.h"
+
+#define LAST_ID SPROF_FRAME_OBJECT(~0ULL)
+
+/* A pin keeps a mount busy. With a check every second, none lasts over ten. */
+#define PIN_JIFFIES (9 * HZ)
+
+static void make_key(struct sprof_object_key *key, const struct inode *inode)
+{
+	struct timespec64 ctime = inode_get_ctime(inode);
+
+	key->inode = inode;
+	key->ino = inode->i_ino;
+	key->size = i_size_read(inode);
+	key->ctime_sec = ctime.tv_sec;
+	key->ctime_nsec = ctime.tv_nsec;
+	key->generation = inode->i_generation;
+}
+
+static bool same_key(const struct sprof_object_key *a,
+		     const struct sprof_object_key *b)
+{
+	return a->inode == b->inode && a->ino == b->ino && a->size == b->size &&
+	       a->ctime_sec == b->ctime_sec && a->ctime_nsec == b->ctime_nsec &&
+	       a->generation == b->generation;
+}
+
+static __always_inline struct sprof_object *
+find_by_key(struct sprof_objects *objects, const struct sprof_object_key *key)
+{
+	struct sprof_object *object;
+
+	hash_for_each_possible_rcu(objects->by_key, object, by_key,
+				   (unsigned long)key->inode)
+		if (same_key(&object->key, key))
+			return object;
+	return NULL;
+}
+
+static struct sprof_object *allocate(struct sprof_objects *objects)
+{
+	struct sprof_object *object;
+
+	if (objects->last_id == LAST_ID)
+		return NULL;
+	object = list_first_entry_or_null(&objects->free, struct sprof_object,
+					  link);
+	if (object)
+		list_del(&object->link);
+	else if (objects->pool_used < SPROF_MAX_OBJECTS)
+		object = &objects->pool[objects->pool_used++];
+	return object;
+}
+
+static struct sprof_object *add(struct sprof_objects *objects,
+				const struct sprof_object_key *key,
+				struct file *file)
+{
+	struct sprof_object *object = allocate(objects);
+
+	lockdep_assert_held(&objects->lock);
+	if (!object) {
+		objects->missed++;
+		return NULL;
+	}
+	*object = (struct sprof_object){
+		.key = *key,
+		.id = ++objects->last_id,
+		.wants_pin = !!file,
+		.owner = objects,
+	};
+	if (file) {
+		object->mtime = inode_get_mtime(key->inode);
+		object->uid = file->f_cred->fsuid;
+		object->gid = file->f_cred->fsgid;
+	}
+	list_add_tail(&object->link, &objects->fresh);
+	hash_add(objects->by_id, &object->by_id, object->id);
+	hash_add_rcu(objects->by_key, &object->by_key,
+		     (unsigned long)key->inode);
+	return object;
+}
+
+static noinline struct sprof_object *
+add_or_pin(struct sprof_objects *objects, const struct sprof_object_key *key,
+	   struct file *file)
+{
+	struct sprof_object *object;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&objects->lock, flags);
+	object = find_by_key(objects, key) ?: add(objects, key, file);
+	if (object && object->wants_pin) {
+		WRITE_ONCE(object->wants_pin, false);
+		object->pin = get_file(file);
+		object->pin_expires = jiffies + PIN_JIFFIES;
+		list_add_tail(&object->pin_link, &objects->pinned);
+	}
+	raw_spin_unlock_irqrestore(&objects->lock, flags);
+	if (object)
+		sprof_notes_wake(objects->notes);
+	return object;
+}
+
+struct sprof_object *sprof_object_get(struct sprof_objects *objects,
+				      struct file *file)
+{
+	struct sprof_object_key key = {};
+	struct sprof_object *object;
+
+	if (file)
+		make_key(&key, file_inode(file));
+	object = find_by_key(objects, &key);
+	if (likely(object && !READ_ONCE(object->wants_pin)))
+		return object;
+	return add_or_pin(objects, &key, file);
+}
+
+/* Returns the reference, to be dropped outside the lock. */
+static struct file *unpin(struct sprof_object *object)
+{
+	struct file *file = object->pin;
+
+	lockdep_assert_held(&object->owner->lock);
+	if (file)
+		list_del(&object->pin_link);
+	object->pin = NULL;
+	return file;
+}
+
+static struct file *unpin_expired(struct sprof_objects *objects)
+{
+	struct sprof_object *object;
+	struct file *file = NULL;
+
+	raw_spin_lock_irq(&objects->lock);
+	object = list_first_entry_or_null(&objects->pinned, struct sprof_object,
+					  pin_link);
+	if (object && time_after_eq(jiffies, object->pin_expires)) {
+		file = unpin(object);
+		/* A late reader can still have it, if it is still in use. */
+		WRITE_ONCE(object->wants_pin,
+			   !rcu_access_pointer(object->table));
+		objects->pins_expired++;
+	}
+	raw_spin_unlock_irq(&objects->lock);
+	return file;
+}
+
+static void expire_pins(struct work_struct *work)
+{
+	struct sprof_objects *objects =
+		container_of(work, struct sprof_objects, expiry.work);
+	struct file *file;
+
+	while ((file = unpin_expired(objects)))
+		fput(file);
+	queue_delayed_work(system_unbound_wq, &objects->expiry, HZ);
+}
+
+bool sprof_objects_peek(struct sprof_objects *objects,
+			struct sprof_object_record *record)
+{
+	struct sprof_object *object;
+
+	raw_spin_lock_irq(&objects->lock);
+	object = list_first_entry_or_null(&objects->fresh, struct sprof_object,
+					  link);
+	if (object)
+		*record = (struct sprof_object_record){
+			.head.type = SPROF_RECORD_OBJECT,
+			.head.fixed = sizeof(*record),
+			.head.size = sizeof(*record),
+			.object = object->id,
+			.kind = object->key.inode ? SPROF_OBJECT_FILE :
+						    SPROF_OBJECT_VDSO,
+			.file_size = object->key.size,
+			.mtime_sec = object->mtime.tv_sec,
+			.mtime_nsec = object->mtime.tv_nsec,
+			.uid = from_kuid_munged(&init_user_ns, object->uid),
+			.gid = from_kgid_munged(&init_user_ns, object->gid),
+		};
+	raw_spin_unlock_irq(&objects->lock);
+	return object;
+}
+
+void sprof_objects_pop(struct sprof_objects *objects)
+{
+	raw_spin_lock_irq(&objects->lock);
+	list_del_init(objects->fresh.next);
+	raw_spin_unlock_irq(&objects->lock);
+}
+
+/* An object exists for the ioctls once it has been announced. */
+static struct sprof_object *find_by_id(struct sprof_objects *objects, u32 id)
+{
+	struct sprof_object *object;
+
+	raw_spin_lock_irq(&objects->lock);
+	hash_for_each_possible(objects->by_id, object, by_id, id)
+		if (object->id == id && list_empty(&object->link))
+			break;
+	raw_spin_unlock_irq(&objects->lock);
+	return object;
+}
+
+/* Never the mapped file itself, which shares its offset, mode and locks. */
+static int open_path(struct file *mapped)
+{
+	int fd = get_unused_fd_flags(O_CLOEXEC);
+	struct file *file;
+
+	if (fd < 0)
+		return fd;
+	file = dentry_open(file_user_path(mapped), O_PATH, current_cred());
+	if (IS_ERR(file)) {
+		put_unused_fd(fd);
+		return PTR_ERR(file);
+	}
+	fd_install(fd, file);
+	return fd;
+}
+
+static void drop_pin_for_good(struct sprof_object *object)
+{
+	struct file *file;
+
+	raw_spin_lock_irq(&object->owner->lock);
+	file = unpin(object);
+	WRITE_ONCE(object->wants_pin, false);
+	raw_spin_unlock_irq(&object->owner->lock);
+	if (file)
+		fput(file);
+}
+
+int sprof_object_claim(struct sprof_objects *objects, u32 id)
+{
+	struct sprof_object *object = find_by_id(objects, id);
+	struct file *file;
+	int fd;
+
+	if (!object)
+		return -ENOENT;
+	raw_spin_lock_irq(&objects->lock);
+	file = object->pin ? get_file(object->pin) : NULL;
+	raw_spin_unlock_irq(&objects->lock);
+	if (!file)
+		return -ESTALE;
+
+	fd = open_path(file);
+	fput(file);
+	if (fd >= 0)
+		drop_pin_for_good(object);
+	return fd;
+}
+
+static struct sprof_unwind_table *table_of(struct sprof_object *object)
+{
+	/* Only the holder of the session's lock sets or drops a table. */
+	return rcu_dereference_protected(object->table, true);
+}
+
+static void recycle(struct rcu_head *rcu)
+{
+	struct sprof_object *object =
+		container_of(rcu, struct sprof_object, rcu);
+	struct sprof_objects *objects = object->owner;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&objects->lock, flags);
+	list_add(&object->link, &objects->free);
+	raw_spin_unlock_irqrestore(&objects->lock, flags);
+}
+
+static void release(struct sprof_objects *objects, struct sprof_object *object)
+{
+	drop_pin_for_good(object);
+	sprof_table_put(table_of(object), &objects->table_bytes);
+}
+
+int sprof_object_forget(struct sprof_objects *objects, u32 id)
+{
+	struct sprof_object *object = find_by_id(objects, id);
+
+	if (!object)
+		return -ENOENT;
+	raw_spin_lock_irq(&objects->lock);
+	hash_del_rcu(&object->by_key);
+	hash_del(&object->by_id);
+	/* Pairs with take_snapshot(): who sees this cannot find the object. */
+	smp_store_release(&objects->epoch, objects->epoch + 1);
+	raw_spin_unlock_irq(&objects->lock);
+
+	release(objects, object);
+	call_rcu(&object->rcu, recycle);
+	return 0;
+}
+
+static struct sprof_unwind_table *share_table(struct sprof_objects *objects,
+					      const struct sprof_table *arg)
+{
+	struct sprof_object *other = find_by_id(objects, arg->share);
+
+	if (arg->nr_rows || arg->nr_rules || arg->offsets || arg->indices ||
+	    arg->rules)
+		return ERR_PTR(-EINVAL);
+	if (!other || !table_of(other))
+		return ERR_PTR(-ENOENT);
+	table_of(other)->users++;
+	return table_of(other);
+}
+
+int sprof_object_set_table(struct sprof_objects *objects,
+			   const struct sprof_table *arg)
+{
+	struct sprof_object *object = find_by_id(objects, arg->object);
+	struct sprof_unwind_table *table;
+
+	if (!object)
+		return -ENOENT;
+	if (table_of(object))
+		return -EEXIST;
+	table = arg->share ? share_table(objects, arg) :
+			     sprof_table_load(arg, &objects->table_bytes);
+	if (IS_ERR(table))
+		return PTR_ERR(table);
+	rcu_assign_pointer(object->table, table);
+	return 0;
+}
+
+int sprof_objects_init(struct sprof_objects *objects, struct sprof_notes *notes)
+{
+	objects->pool = kvmalloc_array(
+		SPROF_MAX_OBJECTS, sizeof(*objects->pool), GFP_KERNEL_ACCOUNT);
+	if (!objects->pool)
+		return -ENOMEM;
+	objects->notes = notes;
+	raw_spin_lock_init(&objects->lock);
+	INIT_LIST_HEAD(&objects->free);
+	INIT_LIST_HEAD(&objects->fresh);
+	INIT_LIST_HEAD(&objects->pinned);
+	INIT_DELAYED_WORK(&objects->expiry, expire_pins);
+	queue_delayed_work(system_unbound_wq, &objects->expiry, HZ);
+	return 0;
+}
+
+/* Nothing looks objects up any more. */
+void sprof_objects_deinit(struct sprof_objects *objects)
+{
+	struct sprof_object *object;
+	int bucket;
+
+	cancel_delayed_work_sync(&objects->expiry);
+	hash_for_each(objects->by_id, bucket, object, by_id)
+		release(objects, object);
+	/* Forgotten objects may be on their way back to the pool. */
+	if (objects->epoch)
+		rcu_barrier();
+	kvfree(objects->pool);
+}

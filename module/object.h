@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files that samples have met as code, their pins and their tables. */
+#ifndef SPROF_OBJECT_H
+#define SPROF_OBJECT_H
+
+#include <linux/fs.h>
+#include <linux/hashtable.h>
+#include <linux/workqueue.h>
+
+#include "notes.h"
+#include "table.h"
+
+/*
+ * Compared by value, with no reference held: an inode that is reused or
+ * rewritten differs in the rest. All zero for the vDSO.
+ */
+struct sprof_object_key {
+	const struct inode *inode;
+	u64 ino;
+	loff_t size;
+	time64_t ctime_sec;
+	u32 ctime_nsec;
+	u32 generation;
+};
+
+struct sprof_object {
+	struct hlist_node by_key;
+	struct sprof_object_key key;
+	struct sprof_unwind_table __rcu *table;
+	u32 id;
+	bool wants_pin; /* it has none, and has not been claimed */
+
+	struct hlist_node by_id;
+	struct list_head link; /* in @fresh or @free, or empty */
+	struct list_head pin_link; /* in @pinned while there is a @pin */
+	struct file *pin;
+	unsigned long pin_expires;
+	struct timespec64 mtime;
+	kuid_t uid;
+	kgid_t gid;
+	struct sprof_objects *owner;
+	struct rcu_head rcu;
+};
+
+/*
+ * Interrupts find objects under RCU, and add them from a pool. @lock covers the
+ * hashes, the lists, the pins and the counts; nothing is taken inside it. The
+ * session's lock covers the tables, and keeps objects from being forgotten.
+ */
+struct sprof_objects {
+	raw_spinlock_t lock;
+	struct sprof_notes *notes;
+	struct sprof_object *pool;
+	unsigned int pool_used;
+	u32 last_id;
+	u64 epoch; /* rises before any object is freed */
+	struct list_head free;
+	struct list_head fresh; /* not announced yet */
+	struct list_head pinned; /* oldest first */
+	struct delayed_work expiry;
+	size_t table_bytes;
+	u64 missed;
+	u64 pins_expired;
+	DECLARE_HASHTABLE(by_key, 11);
+	DECLARE_HASHTABLE(by_id, 11);
+};
+
+int sprof_objects_init(struct sprof_objects *objects,
+		       struct sprof_notes *notes);
+void sprof_objects_deinit(struct sprof_objects *objects);
+
+/*
+ * The object for a mapped @file, or for the vDSO if that is NULL; NULL if there
+ * are too many. Call it with preemption off, which keeps the result alive, and
+ * not in an NMI.
+ */
+struct sprof_object *sprof_object_get(struct sprof_objects *objects,
+				      struct file *file);
+
+/* For one reader at a time: the next announcement, and its removal. */
+bool sprof_objects_peek(struct sprof_objects *objects,
+			struct sprof_object_record *record);
+void sprof_objects_pop(struct sprof_objects *objects);
+
+/* The ioctls, under the session's lock. */
+int sprof_object_claim(struct sprof_objects *objects, u32 id);
+int sprof_object_forget(struct sprof_objects *objects, u32 id);
+int sprof_object_set_table(struct sprof_objects *objects,
+			   const struct sprof_table *arg);
+
+#endif

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
+
+#include "arch/arch.h"
+#include "bounds.h"
+#include "compat.h"
+#include "sample.h"
+#include "unwind/copy.h"
+
+/* A record under construction, in this CPU's ring. */
+struct draft {
+	struct sprof_cpu *cpu;
+	struct sprof_sample *sample;
+	size_t room;
+};
+
+/* False if the sample is lost; otherwise close_draft() must follow. */
+static bool open_draft(struct sprof_sampler *sampler, struct draft *draft)
+{
+	struct sprof_cpu *cpu = this_cpu_ptr(sampler->cpus);
+
+	lockdep_assert_irqs_disabled();
+	if (cpu->busy)
+		return false;
+	cpu->busy = true;
+	barrier();
+	draft->cpu = cpu;
+	draft->room = sprof_ring_room(&cpu->ring, (void **)&draft->sample);
+	if (draft->room >= SPROF_MAX_SAMPLE_BASE)
+		return true;
+	cpu->busy = false;
+	return false;
+}
+
+static void close_draft(struct sprof_sampler *sampler, struct draft *draft,
+			bool keep)
+{
+	struct sprof_ring *ring = &draft->cpu->ring;
+
+	if (keep)
+		sprof_ring_commit(ring, draft->sample->head.size);
+	barrier();
+	draft->cpu->busy = false;
+	if (sprof_ring_wants_reader(ring))
+		sprof_notes_wake(&sampler->notes);
+}
+
+static void *draft_end(const struct draft *draft)
+{
+	return (void *)draft->sample + draft->sample->head.size;
+}
+
+static struct task_struct *leader_of(struct task_struct *task)
+{
+	if (likely(pid_alive(task)))
+		return task->group_leader;
+	/* A reaped thread runs on for a moment, and its leader may be gone. */
+	return pid_task(task_tgid(task), PIDTYPE_TGID) ?: task;
+}
+
+static void identify(struct sprof_sampler *sampler, struct sprof_sample *sample,
+		     struct task_struct *task)
+{
+	struct pid_namespace *ns = sampler->pid_ns;
+	struct task_struct *leader = leader_of(task);
+
+	/* The task's own fields are quicker, and outlast its reaping. */
+	sample->pid = ns->level ? task_tgid_nr_ns(task, ns) : task->tgid;
+	sample->tid = ns->level ? task_pid_nr_ns(task, ns) : task->pid;
+	sample->born = leader->start_time;
+	memcpy(sample->comm, task->comm, sizeof(sample->comm));
+	memcpy(sample->process, leader->comm, sizeof(sample->process));
+}
+
+/* Do the task's saved registers describe code in the current address space? */
+static bool has_user_context(const struct task_struct *task)
+{
+	const struct mm_struct *mm = current->mm;
+
+	if (!mm || task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
+		return false;
+	/* The address space of an exec has no code at first. */
+	return mm->start_code || !task->in_execve;
+}
+
+static void add_copy(struct sprof_sampler *sampler, struct draft *draft,
+		     const struct sprof_walk *walk)
+{
+	const struct sprof_ring *ring = &draft->cpu->ring;
+	struct sprof_sample *sample = draft->sample;
+	size_t used = sprof_ring_used(ring) + sample->head.size, size;
+
+	if (!sampler->copy_bytes || used >= ring->size / 2)
+		return;
+	size = sprof_copy_stack(walk, draft_end(draft), sampler->copy_bytes,
+				min(ring->size / 2 - used,
+				    draft->room - sample->head.size));
+	if (size)
+		sample->flags |= SPROF_SAMPLE_COPY;
+	sample->head.size += size;
+}
+
+/* False if the ring has no room for it. */
+static bool add_user_stack(struct sprof_sampler *sampler, struct draft *draft,
+			   struct task_struct *task, struct pt_regs *user)
+{
+	struct sprof_sample *sample = draft->sample;
+	size_t room = (draft->room - sample->head.size) / sizeof(u64);
+	struct sprof_walk *walk = &draft->cpu->walk;
+
+	if (!has_user_context(task)) {
+		sample->end = SPROF_END_NONE;
+		return true;
+	}
+	walk->task = task;
+	walk->user = user;
+	walk->frames = draft_end(draft);
+	walk->max_frames = min_t(size_t, room, sampler->depth);
+	sample->end = sprof_walk_user(walk);
+	sample->flags |= walk->flags;
+	sample->nr_user = walk->nr_frames;
+	sample->head.size += walk->nr_frames * sizeof(u64);
+
+	if (sample->end == SPROF_END_NO_TABLE ||
+	    sample->end == SPROF_END_NO_MAPS)
+		add_copy(sampler, draft, walk);
+	return sample->end != SPROF_END_DEPTH || room >= sampler->depth;
+}
+
+static bool capture(struct sprof_sampler *sampler, unsigned int source,
+		    struct pt_regs *regs, u64 time, u64 weight)
+{
+	struct sprof_sample *sample;
+	struct draft draft;
+	bool kept;
+
+	if (!open_draft(sampler, &draft))
+		return false;
+	sample = draft.sample;
+	sample->head = (struct sprof_record){ SPROF_RECORD_SAMPLE,
+					      sizeof(*sample),
+					      sizeof(*sample) };
+	sample->time = time;
+	sample->weight = weight;
+	sample->cpu = smp_processor_id();
+	sample->flags = in_serving_softirq() ? SPROF_SAMPLE_SOFTIRQ : 0;
+	sample->nr_kernel = 0;
+	sample->nr_user = 0;
+	sample->source = source;
+	sample->reserved = 0;
+	identify(sampler, sample, current);
+
+	if (!user_mode(regs)) {
+		sample->flags |= SPROF_SAMPLE_KERNEL;
+		sample->nr_kernel = sprof_arch_kernel_stack(
+			current, regs, draft_end(&draft),
+			SPROF_MAX_KERNEL_DEPTH, &sample->flags);
+		sample->head.size += sample->nr_kernel * sizeof(u64);
+	}
+	kept = add_user_stack(sampler, &draft, current, task_pt_regs(current));
+	close_draft(sampler, &draft, kept);
+	return kept;
+}
+
+void sprof_sample_interrupt(struct sprof_sampler *sampler,
+			    struct sprof_tally *tally, struct pt_regs *regs,
+			    u64 time, u64 weight)
+{
+	if (sampler->follows && !sprof_thread_active(sampler->threads, current))
+		return;
+	if (is_idle_task(current) && !in_serving_softirq()) {
+		tally->idle++;
+		tally->idle_weight += weight;
+		return;
+	}
+	tally->taken++;
+	if (regs && capture(sampler, tally->source, regs, time, weight))
+		return;
+	tally->lost++;
+	tally->lost_weight += weight;
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpuhotplug.h>
+#include <linux/pid_namespace.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "session.h"
+
+#define for_each_trigger(session, trigger)                             \
+	for ((trigger) = (session)->triggers;                          \
+	     (trigger) < (session)->triggers + (session)->nr_triggers; \
+	     (trigger)++)
+
+static enum cpuhp_state hotplug_state;
+static atomic_t nr_sessions;
+
+/* On the CPU concerned. It never fails: a profiler must not keep a CPU down. */
+static int cpu_start(unsigned int cpu, struct hlist_node *node)
+{
+	struct sprof_session *session =
+		container_of(node, struct sprof_session, hotplug);
+	struct sprof_trigger *trigger;
+
+	if (!cpumask_test_cpu(cpu, session->sampler->wanted))
+		return 0;
+	sprof_sampler_add_cpu(session->sampler, cpu);
+	for_each_trigger(session, trigger) if (trigger->type->cpu_start)
+		trigger->type->cpu_start(trigger);
+	return 0;
+}
+
+static int cpu_stop(unsigned int cpu, struct hlist_node *node)
+{
+	struct sprof_session *session =
+		container_of(node, struct sprof_session, hotplug);
+	struct sprof_trigger *trigger;
+
+	if (!cpumask_test_cpu(cpu, session->sampler->wanted))
+		return 0;
+	for_each_trigger(session, trigger) if (trigger->type->cpu_stop)
+		trigger->type->cpu_stop(trigger);
+	return 0;
+}
+
+int sprof_sessions_init(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "sprof:online",
+					    cpu_start, cpu_stop);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void sprof_sessions_deinit(void)
+{
+	cpuhp_remove_multi_state(hotplug_state);
+}
+
+static void enter(struct sprof_session *session, enum sprof_state state)
+{
+	/* Pairs with sprof_session_state(). */
+	smp_store_release(&session->state, state);
+}
+
+int sprof_session_setup(struct sprof_session *session,
+			const struct sprof_setup *arg)
+{
+	struct sprof_sampler *sampler;
+
+	if (arg->reserved || arg->ring_bytes < SPROF_MIN_RING_BYTES ||
+	    arg->ring_bytes > SPROF_MAX_RING_BYTES || !arg->depth ||
+	    arg->depth > SPROF_MAX_DEPTH ||
+	    arg->copy_bytes > SPROF_MAX_COPY_BYTES)
+		return -EINVAL;
+	if (!atomic_add_unless(&nr_sessions, 1, SPROF_MAX_SESSIONS))
+		return -EBUSY;
+	sampler = sprof_sampler_create(arg, session->pid_ns);
+	if (IS_ERR(sampler)) {
+		atomic_dec(&nr_sessions);
+		return PTR_ERR(sampler);
+	}
+	session->sampler = sampler;
+	enter(session, SPROF_READY);
+	return 0;
+}
+
+int sprof_session_add_source(struct sprof_session *session,
+			     const struct sprof_source *arg)
+{
+	unsigned int number = session->nr_triggers;
+
+	if (number == SPROF_MAX_SOURCES)
+		return -ENOSPC;
+	return sprof_trigger_init(&session->triggers[number], session->sampler, arg, number) ?:
+		       session->nr_triggers++;
+}
+
+int sprof_session_start(struct sprof_session *session)
+{
+	int err;
+
+	if (!session->nr_triggers)
+		return -EBADFD;
+	WRITE_ONCE(session->sampler->started, ktime_get_ns());
+	err = cpuhp_state_add_instance(hotplug_state, &session->hotplug);
+	if (err) {
+		WRITE_ONCE(session->sampler->started, 0);
+		return err;
+	}
+	enter(session, SPROF_RUNNING);
+	return 0;
+}
+
+void sprof_session_stop(struct sprof_session *session)
+{
+	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
+	WRITE_ONCE(session->sampler->stopped, ktime_get_ns());
+	enter(session, SPROF_STOPPED);
+	wake_up_all(&session->sampler->notes.readers);
+}
+
+static int put_tally(const struct sprof_stats *arg, unsigned int index,
+		     const struct sprof_tally *live)
+{
+	/* Each count is right, though the CPU may be between two of them. */
+	struct sprof_tally tally = data_race(*live);
+	void __user *to =
+		u64_to_user_ptr(arg->tallies + (u64)index * arg->tally_size);
+
+	if (copy_to_user(to, &tally, sizeof(tally)) ||
+	    clear_user(to + sizeof(tally), arg->tally_size - sizeof(tally)))
+		return -EFAULT;
+	return 0;
+}
+
+static int put_tallies(struct sprof_session *session, struct sprof_stats *arg)
+{
+	struct sprof_trigger *trigger;
+	unsigned int cpu, nr = 0;
+
+	if (arg->nr_tallies && (arg->tally_size < sizeof(struct sprof_tally) ||
+				arg->tally_size > PAGE_SIZE))
+		return -EINVAL;
+	for_each_possible_cpu(cpu) {
+		if (!READ_ONCE(per_cpu_ptr(session->sampler->cpus, cpu)->used))
+			continue;
+		for_each_trigger(session, trigger)
+		{
+			if (nr < arg->nr_tallies &&
+			    put_tally(arg, nr,
+				      &per_cpu_ptr(trigger->pace, cpu)->tally))
+				return -EFAULT;
+			nr++;
+		}
+	}
+	arg->nr_tallies = nr;
+	return 0;
+}
+
+int sprof_session_stats(struct sprof_session *session, struct sprof_stats *arg)
+{
+	struct sprof_sampler *sampler = session->sampler;
+	struct sprof_threads *threads = sampler->threads;
+
+	arg->now = ktime_get_ns();
+	arg->started = sampler->started;
+	arg->stopped = sampler->stopped;
+	arg->table_bytes = sampler->objects.table_bytes;
+	arg->threads = threads ? READ_ONCE(threads->count) : 0;
+	arg->threads_missed = threads ? READ_ONCE(threads->missed) : 0;
+	arg->objects_missed = READ_ONCE(sampler->objects.missed);
+	arg->pins_expired = READ_ONCE(sampler->objects.pins_expired);
+	arg->notes_lost = atomic64_read(&sampler->notes.lost);
+	return put_tallies(session, arg);
+}
+
+struct sprof_session *sprof_session_create(void)
+{
+	struct sprof_session *session;
+
+	session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	if (!session)
+		return NULL;
+	mutex_init(&session->lock);
+	mutex_init(&session->read_lock);
+	session->state = SPROF_NEW;
+	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	return session;
+}
+
+/* The descriptor is closed, so no ioctl or read is under way. */
+void sprof_session_destroy(struct sprof_session *session)
+{
+	struct sprof_trigger *trigger;
+
+	if (session->state == SPROF_RUNNING)
+		sprof_session_stop(session);
+	for_each_trigger(session, trigger) sprof_trigger_deinit(trigger);
+	if (session->sampler) {
+		sprof_sampler_destroy(session->sampler);
+		atomic_dec(&nr_sessions);
+	}
+	put_pid_ns(session->pid_ns);
+	mutex_destroy(&session->read_lock);
+	mutex_destroy(&session->lock);
+	kfree(session);
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A source decides when to sample, and with what weight. */
+#ifndef SPROF_SOURCE_H
+#define SPROF_SOURCE_H
+
+#include "sampler.h"
+
+/* A source's state on one CPU, which alone writes it, with interrupts off. */
+struct sprof_pace {
+	struct sprof_tally tally;
+	u64 random;
+	unsigned int shift; /* the period in force is doubled so many times */
+	unsigned int window_count;
+	u64 window_cost;
+	u64 window_time;
+};
+
+struct sprof_trigger {
+	const struct sprof_source_type *type;
+	struct sprof_sampler *sampler;
+	struct sprof_pace __percpu *pace;
+	u64 period;
+	unsigned int budget;
+	void *data; /* the type's own */
+};
+
+/* All are called in process context, and all but init and deinit may be NULL. */
+struct sprof_source_type {
+	u32 number;
+	u64 feature;
+	int (*init)(struct sprof_trigger *trigger);
+	void (*deinit)(struct sprof_trigger *trigger);
+	/* On each sampled CPU, while the session runs and the CPU is online. */
+	void (*cpu_start)(struct sprof_trigger *trigger);
+	void (*cpu_stop)(struct sprof_trigger *trigger);
+};
+
+extern const struct sprof_source_type sprof_timer_source;
+
+u64 sprof_source_features(void);
+
+int sprof_trigger_init(struct sprof_trigger *trigger,
+		       struct sprof_sampler *sampler,
+		       const struct sprof_source *arg, unsigned int number);
+void sprof_trigger_deinit(struct sprof_trigger *trigger);
+
+/* Evenly below @limit. Good enough to shake off a rhythm, and no more. */
+static inline u64 sprof_random_below(u64 *state, u64 limit)
+{
+	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+	return mul_u64_u32_shr(limit, *state >> 32, 32);
+}
+
+/* From a half to one and a half of @period. */
+static inline u64 sprof_jitter(u64 *state, u64 period)
+{
+	return period / 2 + sprof_random_below(state, period);
+}
+
+/* The clock that any context may read can step back slightly. */
+static inline u64 sprof_elapsed(u64 since)
+{
+	return max_t(s64, ktime_get_mono_fast_ns() - since, 0);
+}
+
+/* Sampling took @cost out of @time: keep that within the budget. */
+void sprof_pace_charge(const struct sprof_trigger *trigger,
+		       struct sprof_pace *pace, u64 cost, u64 time);
+
+#endif

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* SPROF_SOURCE_TIMER: a jittered high-resolution timer on each CPU. */
+#include <linux/hrtimer.h>
+#include <asm/irq_regs.h>
+
+#include "compat.h"
+#include "sample.h"
+#include "source/source.h"
+
+#define MODE HRTIMER_MODE_ABS_PINNED_HARD
+
+/* A tick closer than this would fire again before anything else had run. */
+#define MIN_GAP (10 * NSEC_PER_USEC)
+
+struct timer {
+	struct hrtimer hrtimer;
+	struct sprof_trigger *trigger;
+};
+
+static struct timer __percpu *timers_of(struct sprof_trigger *trigger)
+{
+	return (__force struct timer __percpu *)trigger->data;
+}
+
+/* In the timer interrupt. */
+static enum hrtimer_restart tick(struct hrtimer *hrtimer)
+{
+	struct sprof_trigger *trigger =
+		container_of(hrtimer, struct timer, hrtimer)->trigger;
+	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
+	u64 period = trigger->period << pace->shift, weight = period;
+	u64 now = ktime_get_mono_fast_ns();
+	u64 next = hrtimer_get_expires(hrtimer) +
+		   sprof_jitter(&pace->random, period);
+
+	if (unlikely(next < now + MIN_GAP)) {
+		u64 late = div64_u64(now + MIN_GAP - next, period) + 1;
+
+		pace->tally.late += late;
+		weight += late * period;
+		next += late * period;
+	}
+	pace->tally.slowed += !!pace->shift;
+	sprof_sample_interrupt(trigger->sampler, &pace->tally, get_irq_regs(),
+			       now, weight);
+	sprof_pace_charge(trigger, pace, sprof_elapsed(now), period);
+	hrtimer_set_expires(hrtimer, next);
+	return HRTIMER_RESTART;
+}
+
+static void timer_cpu_start(struct sprof_trigger *trigger)
+{
+	struct timer *timer = this_cpu_ptr(timers_of(trigger));
+	u64 *random = &this_cpu_ptr(trigger->pace)->random;
+
+	timer->trigger = trigger;
+	hrtimer_setup(&timer->hrtimer, tick, CLOCK_MONOTONIC, MODE);
+	hrtimer_start(&timer->hrtimer,
+		      ktime_get() + sprof_random_below(random, trigger->period),
+		      MODE);
+}
+
+/* Before hotplug would move it to a CPU that has a timer already. */
+static void timer_cpu_stop(struct sprof_trigger *trigger)
+{
+	hrtimer_cancel(&this_cpu_ptr(timers_of(trigger))->hrtimer);
+}
+
+static int timer_init(struct sprof_trigger *trigger)
+{
+	trigger->data = (__force void *)alloc_percpu_gfp(struct timer,
+							 GFP_KERNEL_ACCOUNT);
+	return trigger->data ? 0 : -ENOMEM;
+}
+
+static void timer_deinit(struct sprof_trigger *trigger)
+{
+	free_percpu(timers_of(trigger));
+}
+
+const struct sprof_source_type sprof_timer_source = {
+	.number = SPROF_SOURCE_TIMER,
+	.feature = SPROF_FEATURE_TIMER,
+	.init = timer_init,
+	.deinit = timer_deinit,
+	.cpu_start = timer_cpu_start,
+	.cpu_stop = timer_cpu_stop,
+};

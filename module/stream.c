@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/uaccess.h>
+
+#include "session.h"
+#include "stream.h"
+
+/* What is left of the reader's buffer. */
+struct buffer {
+	char __user *at;
+	size_t room;
+};
+
+static void consume(struct buffer *buffer, size_t size)
+{
+	buffer->at += size;
+	buffer->room -= size;
+}
+
+static int put(struct buffer *buffer, const void *record, size_t size)
+{
+	if (size > buffer->room)
+		return -EMSGSIZE;
+	if (copy_to_user(buffer->at, record, size))
+		return -EFAULT;
+	consume(buffer, size);
+	return 0;
+}
+
+static int put_objects(struct sprof_objects *objects, struct buffer *buffer)
+{
+	struct sprof_object_record record;
+	int err;
+
+	while (sprof_objects_peek(objects, &record)) {
+		err = put(buffer, &record, sizeof(record));
+		if (err)
+			return err;
+		sprof_objects_pop(objects);
+	}
+	return 0;
+}
+
+static int put_names(struct sprof_sampler *sampler, struct buffer *buffer)
+{
+	for (;;) {
+		/* The note first: the objects that it names are then queued. */
+		const struct sprof_record *note =
+			sprof_notes_peek(&sampler->notes);
+		int err = put_objects(&sampler->objects, buffer);
+
+		if (err || !note)
+			return err;
+		err = put(buffer, note, note->size);
+		if (err)
+			return err;
+		sprof_notes_pop(&sampler->notes);
+	}
+}
+
+static int put_ring(struct sprof_ring *ring, struct buffer *buffer)
+{
+	while (!sprof_ring_at_mark(ring)) {
+		ssize_t size = sprof_ring_read(ring, buffer->at, buffer->room);
+
+		if (size <= 0)
+			return size ?: -EMSGSIZE;
+		consume(buffer, size);
+		cond_resched();
+	}
+	return 0;
+}
+
+static struct sprof_ring *ring_of(struct sprof_sampler *sampler,
+				  unsigned int cpu)
+{
+	return &per_cpu_ptr(sampler->cpus, cpu)->ring;
+}
+
+/* Returns 0 if it took everything, or why it did not. */
+static int put_all(struct sprof_session *session, struct buffer *buffer)
+{
+	struct sprof_sampler *sampler = session->sampler;
+	unsigned int cpu;
+	int err;
+
+	/* Whatever the samples before the marks name is queued by now. */
+	for_each_cpu(cpu, sampler->wanted)
+		sprof_ring_mark(ring_of(sampler, cpu));
+	err = put_names(sampler, buffer);
+	if (err)
+		return err;
+	for_each_cpu_wrap(cpu, sampler->wanted, session->next_cpu)
+	{
+		err = put_ring(ring_of(sampler, cpu), buffer);
+		if (err) {
+			/* A busy CPU must not starve the ones after it. */
+			session->next_cpu = (cpu + 1) % nr_cpu_ids;
+			return err;
+		}
+	}
+	return 0;
+}
+
+/* Will nothing more be queued? */
+static bool finished(struct sprof_session *session)
+{
+	return sprof_session_state(session) == SPROF_STOPPED &&
+	       sprof_maps_idle(&session->sampler->maps);
+}
+
+static bool worth_reading(struct sprof_session *session)
+{
+	struct sprof_sampler *sampler = session->sampler;
+	struct sprof_object_record record;
+	unsigned int cpu;
+
+	if (finished(session) || sprof_notes_peek(&sampler->notes) ||
+	    sprof_objects_peek(&sampler->objects, &record))
+		return true;
+	for_each_cpu(cpu, sampler->wanted)
+		if (sprof_ring_wants_reader(ring_of(sampler, cpu)))
+			return true;
+	return false;
+}
+
+static ssize_t read_once(struct sprof_session *session, char __user *to,
+			 size_t size)
+{
+	struct buffer buffer = { to, size };
+	bool last = finished(session);
+	int err;
+
+	if (mutex_lock_interruptible(&session->read_lock))
+		return -ERESTARTSYS;
+	err = put_all(session, &buffer);
+	mutex_unlock(&session->read_lock);
+
+	if (buffer.room < size)
+		return size - buffer.room;
+	return err ?: last ? 0 : -EAGAIN;
+}
+
+ssize_t sprof_stream_read(struct file *file, char __user *to, size_t size,
+			  loff_t *position)
+{
+	struct sprof_session *session = file->private_data;
+	ssize_t result;
+
+	if (sprof_session_state(session) == SPROF_NEW)
+		return -EBADFD;
+	for (;;) {
+		result = read_once(session, to, size);
+		if (result != -EAGAIN || file->f_flags & O_NONBLOCK)
+			return result;
+		if (wait_event_interruptible(session->sampler->notes.readers,
+					     worth_reading(session)))
+			return -ERESTARTSYS;
+	}
+}
+
+__poll_t sprof_stream_poll(struct file *file, poll_table *table)
+{
+	struct sprof_session *session = file->private_data;
+
+	if (sprof_session_state(session) == SPROF_NEW)
+		return EPOLLERR;
+	poll_wait(file, &session->sampler->notes.readers, table);
+	/* Pairs with sprof_notes_wake(). */
+	smp_mb();
+	return worth_reading(session) ? EPOLLIN | EPOLLRDNORM : 0;
+}

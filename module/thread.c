@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#include "bounds.h"
+#include "thread.h"
+#include "tracepoint.h"
+
+/* Parents come before their children, so more than two means a fork storm. */
+#define MAX_PASSES 8
+
+/*
+ * Runs with preemption off. The task is one that RCU still shows, or has not
+ * run yet, so on_free() is still to come. False if it was not added.
+ */
+static bool add(struct sprof_threads *threads, struct task_struct *task,
+		bool dormant)
+{
+	struct sprof_thread *thread;
+	unsigned long flags;
+	bool added = false;
+
+	thread = kzalloc(sizeof(*thread), GFP_ATOMIC | __GFP_NOWARN);
+	raw_spin_lock_irqsave(&threads->lock, flags);
+	if (sprof_thread_find(threads, task))
+		goto unlock;
+	if (!thread || threads->count == SPROF_MAX_THREADS) {
+		threads->missed++;
+		goto unlock;
+	}
+	thread->task = get_task_struct(task);
+	thread->dormant = dormant;
+	hash_add_rcu(threads->table, &thread->link, (unsigned long)task);
+	threads->count++;
+	added = true;
+unlock:
+	raw_spin_unlock_irqrestore(&threads->lock, flags);
+	if (!added)
+		kfree(thread);
+	return added;
+}
+
+static void free_thread(struct rcu_head *rcu)
+{
+	struct sprof_thread *thread =
+		container_of(rcu, struct sprof_thread, rcu);
+
+	put_task_struct(thread->task);
+	kfree(thread);
+}
+
+/* In the parent, before the child first runs. */
+static void on_fork(void *data, struct task_struct *child, unsigned long flags)
+{
+	struct sprof_thread *parent;
+
+	/* Pairs with follow_pass(): it sees the child, or we see the parent. */
+	smp_mb();
+	parent = sprof_thread_find(data, current);
+	if (parent)
+		add(data, child, parent->dormant);
+}
+
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
+		    struct linux_binprm *binprm)
+{
+	struct sprof_thread *thread = sprof_thread_find(data, task);
+
+	if (thread)
+		WRITE_ONCE(thread->dormant, false);
+}
+
+/* In an RCU callback, once the task has been reaped and has last run. */
+static void on_free(void *data, struct task_struct *task)
+{
+	struct sprof_threads *threads = data;
+	struct sprof_thread *thread = sprof_thread_find(threads, task);
+	unsigned long flags;
+
+	if (!thread)
+		return;
+	raw_spin_lock_irqsave(&threads->lock, flags);
+	hash_del_rcu(&thread->link);
+	threads->count--;
+	raw_spin_unlock_irqrestore(&threads->lock, flags);
+	call_rcu(&thread->rcu, free_thread);
+}
+
+static const struct sprof_hook hooks[] = { { "sched_process_free", on_free },
+					   { "sched_process_exec", on_exec },
+					   { "task_newtask", on_fork },
+					   {} };
+
+static bool belongs(struct sprof_threads *threads, struct task_struct *task,
+		    struct task_struct *root)
+{
+	if (same_thread_group(task, root))
+		return true;
+	return !same_thread_group(task, current) &&
+	       sprof_thread_find(threads, rcu_dereference(task->real_parent));
+}
+
+/* Under RCU. True if it added any. */
+static bool follow_pass(struct sprof_threads *threads, struct task_struct *root,
+			bool dormant)
+{
+	struct task_struct *process, *task;
+	bool added = false;
+
+	/* Pairs with on_fork(). */
+	smp_mb();
+	for_each_process_thread(process, task)
+		if (!sprof_thread_find(threads, task) &&
+		    belongs(threads, task, root))
+			added |= add(threads, task, dormant);
+	return added;
+}
+
+int sprof_threads_follow(struct sprof_threads *threads, pid_t pid,
+			 struct pid_namespace *ns, bool from_exec)
+{
+	struct task_struct *root;
+	int pass;
+
+	rcu_read_lock();
+	root = pid_task(find_pid_ns(pid, ns), PIDTYPE_PID);
+	/* A thread may have forked after one pass began and before it was in. */
+	for (pass = 0; root && pass < MAX_PASSES; pass++)
+		if (!follow_pass(threads, root, from_exec))
+			break;
+	rcu_read_unlock();
+	return root ? 0 : -ESRCH;
+}
+
+struct sprof_threads *sprof_threads_create(void)
+{
+	struct sprof_threads *threads;
+	int err;
+
+	check_trace_callback_type_sched_process_free(on_free);
+	check_trace_callback_type_sched_process_exec(on_exec);
+	check_trace_callback_type_task_newtask(on_fork);
+
+	threads = kvzalloc(sizeof(*threads), GFP_KERNEL_ACCOUNT);
+	if (!threads)
+		return ERR_PTR(-ENOMEM);
+	raw_spin_lock_init(&threads->lock);
+	err = sprof_hooks_attach(hooks, threads);
+	if (err) {
+		kvfree(threads);
+		return ERR_PTR(err);
+	}
+	return threads;
+}
+
+/* No source is running, so the hooks are the last readers. */
+void sprof_threads_destroy(struct sprof_threads *threads)
+{
+	struct sprof_thread *thread;
+	struct hlist_node *next;
+	int bucket;
+
+	if (!threads)
+		return;
+	sprof_hooks_detach(hooks, threads);
+	hash_for_each_safe(threads->table, bucket, next, thread, link)
+		free_thread(&thread->rcu);
+	kvfree(threads);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The threads that a session follows. Membership is inherited at fork, so a
+ * daemon stays in, and is keyed by task, since an exec can change a thread's ID.
+ */
+#ifndef SPROF_THREAD_H
+#define SPROF_THREAD_H
+
+#include <linux/hashtable.h>
+#include <linux/sched.h>
+
+struct sprof_thread {
+	struct hlist_node link;
+	struct task_struct *task; /* holds a reference */
+	bool dormant; /* until its next exec */
+	struct rcu_head rcu;
+};
+
+/* Readers use RCU. @lock covers changes to @table, and the counts. */
+struct sprof_threads {
+	raw_spinlock_t lock;
+	u64 count;
+	u64 missed;
+	DECLARE_HASHTABLE(table, 13);
+};
+
+/* Returns an ERR_PTR. */
+struct sprof_threads *sprof_threads_create(void);
+void sprof_threads_destroy(struct sprof_threads *threads);
+
+/* @pid is in the namespace @ns. */
+int sprof_threads_follow(struct sprof_threads *threads, pid_t pid,
+			 struct pid_namespace *ns, bool from_exec);
+
+/* Any context with preemption off. */
+static inline struct sprof_thread *
+sprof_thread_find(struct sprof_threads *threads, const struct task_struct *task)
+{
+	struct sprof_thread *thread;
+
+	hash_for_each_possible_rcu(threads->table, thread, link,
+				   (unsigned long)task)
+		if (thread->task == task)
+			break;
+	return thread;
+}
+
+/* Likewise, but only if it is being profiled now. */
+static inline struct sprof_thread *
+sprof_thread_active(struct sprof_threads *threads,
+		    const struct task_struct *task)
+{
+	struct sprof_thread *thread = sprof_thread_find(threads, task);
+
+	return thread && !READ_ONCE(thread->dormant) ? thread : NULL;
+}
+
+#endif

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+
+#include "arch/arch.h"
+#include "unwind/copy.h"
+
+/* No frame lies above the arguments, the thread's own data or the mapping. */
+static size_t stack_in_use(const struct sprof_walk *walk, unsigned long from,
+			   size_t size)
+{
+	const unsigned long tops[] = {
+		current->mm->start_stack + sizeof(long),
+		sprof_arch_thread_pointer(walk->task),
+		walk->stack_end,
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(tops); i++)
+		if (tops[i] > from + SPROF_RED_ZONE)
+			size = min_t(size_t, size, tops[i] - from);
+	return ALIGN_DOWN(size, sizeof(u64));
+}
+
+/* A large frame may have pages that were never touched. Returns the length. */
+static size_t copy_pages(void *to, unsigned long from, size_t size)
+{
+	size_t done = 0, length = 0;
+
+	while (done < size) {
+		size_t part = min_t(size_t, size - done,
+				    PAGE_SIZE - offset_in_page(from + done));
+
+		if (sprof_arch_copy_user(to + done, from + done, part)) {
+			memset(to + length, 0, done - length);
+			length = done + part;
+		}
+		done += part;
+	}
+	return length;
+}
+
+static void copy_regs(struct sprof_regs *to, const struct sprof_regs *from)
+{
+	unsigned int i;
+
+	*to = *from;
+	for (i = 0; i < SPROF_NR_REGS; i++)
+		if (!sprof_has_reg(from, i))
+			to->r[i] = 0;
+}
+
+size_t sprof_copy_stack(const struct sprof_walk *walk, struct sprof_copy *copy,
+			size_t max_stack, size_t room)
+{
+	/* An epilogue's rules still point at what it has popped. */
+	unsigned long from =
+		ALIGN_DOWN(walk->regs.r[SPROF_REG_SP], sizeof(u64)) -
+		SPROF_RED_ZONE;
+	size_t size = stack_in_use(walk, from, max_stack);
+	u64 maps;
+
+	if (sizeof(*copy) + size > room)
+		return 0;
+	maps = walk->snapshot ?: sprof_maps_request(walk->maps, current->mm);
+	if (!maps)
+		return 0;
+
+	copy_regs(&copy->regs, &walk->regs);
+	copy->maps = maps;
+	copy->address = from;
+	copy->length = copy_pages(copy + 1, from, size);
+	copy->reserved = 0;
+	return sizeof(*copy) + copy->length;
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hash.h>
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
+#include "arch/arch.h"
+#include "unwind/user.h"
+
+/* A stack goes back and forth between a few mappings. */
+#define KNOWN_SPANS 4
+
+/* A mapping, in the form that makes a frame of an address fastest. */
+struct span {
+	unsigned long start;
+	unsigned long size;
+	u64 bias; /* address + bias = frame */
+	const struct sprof_unwind_table *table;
+};
+
+/* Where a walk finds its mappings. */
+struct space {
+	struct mm_struct *mm;
+	struct sprof_objects *objects;
+	struct sprof_snapshot *snapshot;
+	bool locked;
+	unsigned int nr_found;
+	struct span known[KNOWN_SPANS];
+};
+
+static __always_inline bool read_word(void *memory, u64 address, u64 *value)
+{
+	return !get_user(*value, (const u64 __user *)address);
+}
+
+static void check_snapshot(struct space *space, const struct sprof_code *code)
+{
+	const struct sprof_code *old =
+		sprof_snapshot_find(space->snapshot, code->start);
+
+	if (old && old->end == code->end && old->object == code->object &&
+	    old->start - old->offset == code->start - code->offset)
+		return;
+	WRITE_ONCE(space->snapshot->refuted, true);
+	space->snapshot = NULL;
+}
+
+/* The result is *@buffer or part of a snapshot; NULL outside code. */
+static const struct sprof_code *
+find_code(struct space *space, unsigned long address, struct sprof_code *buffer)
+{
+	struct vm_area_struct *vma;
+
+	if (!space->locked)
+		return space->snapshot ?
+			       sprof_snapshot_find(space->snapshot, address) :
+			       NULL;
+	vma = vma_lookup(space->mm, address);
+	if (!vma || !sprof_code_of_vma(space->objects, vma, buffer))
+		return NULL;
+	if (space->snapshot)
+		check_snapshot(space, buffer);
+	return buffer;
+}
+
+static noinline const struct span *find_span(struct space *space,
+					     unsigned long address)
+{
+	const struct sprof_code *code;
+	struct sprof_code buffer;
+	struct span *span;
+
+	for (span = space->known; span < space->known + KNOWN_SPANS; span++)
+		if (address - span->start < span->size)
+			return span;
+	code = find_code(space, address, &buffer);
+	if (!code)
+		return NULL;
+
+	span = &space->known[space->nr_found++ % KNOWN_SPANS];
+	*span = (struct span){ code->start, code->end - code->start,
+			       SPROF_FRAME_ADDRESS };
+	if (code->object) {
+		span->bias = ((u64)code->object->id << 32) + code->offset -
+			     code->start;
+		span->table = rcu_dereference_sched(code->object->table);
+	}
+	return span;
+}
+
+static __always_inline const struct sprof_rule *
+find_rule(struct sprof_rule_cache *cache,
+	  const struct sprof_unwind_table *table, u64 place)
+{
+	struct sprof_cached_rule *entry =
+		&cache->entries[hash_64(place, SPROF_RULE_CACHE_BITS)];
+
+	if (unlikely(entry->place != place)) {
+		entry->place = place;
+		entry->rule = sprof_rows_find(&table->rows,
+					      SPROF_FRAME_OFFSET(place));
+	}
+	return entry->rule;
+}
+
+/* The frame at the PC, which has @flags, is in no known code. */
+static int end_outside_code(struct sprof_walk *walk, struct space *space,
+			    u64 flags)
+{
+	bool unsure = !space->locked && !(flags & SPROF_FRAME_GUESSED);
+
+	/* An exec has changed the mappings, and not yet the registers. */
+	if (!walk->nr_frames && walk->task->in_execve && space->locked)
+		return SPROF_END_NONE;
+	if (unsure || !walk->nr_frames) {
+		if (walk->nr_frames == walk->max_frames)
+			return SPROF_END_DEPTH;
+		walk->frames[walk->nr_frames++] =
+			SPROF_FRAME_VALUE(walk->regs.pc) | SPROF_FRAME_ADDRESS |
+			flags;
+	}
+	if (!unsure)
+		return sprof_end_outside_code(&walk->regs, flags);
+	space->snapshot = NULL;
+	return SPROF_END_NO_MAPS;
+}
+
+static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
+{
+	u64 *next = walk->frames, *limit = next + walk->max_frames;
+	struct sprof_regs *regs = &walk->regs;
+	const struct span *span = space->known;
+	int end;
+
+	do {
+		unsigned long address = regs->pc - sprof_frame_lag(flags);
+		const struct sprof_rule *rule = NULL;
+
+		if (address - span->start >= span->size) {
+			span = find_span(space, address);
+			if (!span) {
+				walk->nr_frames = next - walk->frames;
+				return end_outside_code(walk, space, flags);
+			}
+		}
+		if (next == limit) {
+			end = SPROF_END_DEPTH;
+			break;
+		}
+		*next++ = (regs->pc + span->bias) | flags;
+
+		if (regs->flags & SPROF_REGS_COMPAT) {
+			/* Tables describe 64-bit code only. */
+		} else if (likely(span->table)) {
+			rule = find_rule(walk->cache, span->table,
+					 address + span->bias);
+			if (unlikely(rule->flags & SPROF_RULE_SIGNAL))
+				next[-1] |= SPROF_FRAME_SIGNAL;
+		} else if (!(next[-1] & SPROF_FRAME_ADDRESS)) {
+			end = SPROF_END_NO_TABLE;
+			break;
+		}
+		end = sprof_step(regs, rule, read_word, NULL);
+		flags = sprof_caller_flags(rule);
+	} while (end == SPROF_STEPPED);
+
+	walk->nr_frames = next - walk->frames;
+	return end;
+}
+
+static int walk_stack(struct sprof_walk *walk, struct space *space)
+{
+	enum sprof_entry entry =
+		sprof_arch_user_regs(walk->user, space->mm, &walk->regs);
+	int end;
+
+	/* With no frame pointer and no stack pointer, no step can be taken. */
+	if (entry == SPROF_ENTRY_BIRTH)
+		walk->regs.valid = 0;
+
+	pagefault_disable();
+	end = walk_frames(walk, space,
+			  entry == SPROF_ENTRY_INTERRUPT ? SPROF_FRAME_EXACT :
+							   0);
+	pagefault_enable();
+
+	if (entry == SPROF_ENTRY_BIRTH && end != SPROF_END_NO_MAPS)
+		return SPROF_END_WHOLE;
+	return end;
+}
+
+int sprof_walk_user(struct sprof_walk *walk)
+{
+	struct space space = { current->mm, walk->maps->objects };
+	int end;
+
+	space.snapshot = sprof_maps_recent(walk->maps, space.mm);
+	/* Not mmap_read_trylock(), whose tracepoint is unfit for interrupts. */
+	space.locked = down_read_trylock(&space.mm->mmap_lock);
+	walk->flags = space.locked ? 0 : SPROF_SAMPLE_OLD_MAPS;
+
+	end = walk_stack(walk, &space);
+
+	walk->snapshot = space.snapshot ? space.snapshot->id : 0;
+	walk->stack_end = 0;
+	if (!space.locked)
+		return end;
+	if (end == SPROF_END_NO_TABLE) {
+		struct vm_area_struct *stack =
+			vma_lookup(space.mm, walk->regs.r[SPROF_REG_SP]);
+
+		walk->stack_end = stack ? stack->vm_end : 0;
+	}
+	up_read(&space.mm->mmap_lock);
+	return end;
+}

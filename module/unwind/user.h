@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Walks a user stack in the current address space, without faulting. */
+#ifndef SPROF_UNWIND_USER_H
+#define SPROF_UNWIND_USER_H
+
+#include "maps.h"
+
+#define SPROF_RULE_CACHE_BITS 11
+
+/*
+ * A CPU's memory of recent look-ups. An entry outlives its table harmlessly:
+ * the key holds an object's number, which is never met again.
+ */
+struct sprof_rule_cache {
+	struct sprof_cached_rule {
+		u64 place;
+		const struct sprof_rule *rule;
+	} entries[1 << SPROF_RULE_CACHE_BITS];
+};
+
+struct sprof_walk {
+	/* In. */
+	struct sprof_maps *maps;
+	struct sprof_rule_cache *cache;
+	struct task_struct *task; /* whose address space is the current one */
+	struct pt_regs *user; /* its saved registers */
+	u64 *frames;
+	unsigned int max_frames;
+
+	/* Out. */
+	unsigned int nr_frames;
+	u32 flags; /* SPROF_SAMPLE_* */
+	struct sprof_regs regs; /* of the last frame */
+
+	/* Out, for a walk that the reader could finish. */
+	u64 snapshot; /* an ID, or 0 if there is no recent one */
+	unsigned long stack_end; /* of the stack's mapping; 0 if unknown */
+};
+
+/*
+ * Returns a SPROF_END_* value. Runs with interrupts off, in a context that may
+ * wake a task, since releasing mmap_lock can: not in an NMI, and not under a
+ * scheduler lock.
+ */
+int sprof_walk_user(struct sprof_walk *walk);
+
+#endif
