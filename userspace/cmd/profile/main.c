@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* profile: records where a machine, or a command, spends its time. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cmd/profile/profile.h"
+
+static const struct {
+	const char *name;
+	enum verb verb;
+	int (*run)(struct options *options);
+} commands[] = {
+	{ "start", VERB_START, run_start },
+	{ "stop", VERB_STOP, run_stop },
+	{ "status", VERB_STATUS, run_status },
+	{ "record", VERB_RECORD, run_record },
+};
+
+/* Or the profile could become descriptor 2, and get messages written into it. */
+static void fill_standard_streams(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			die(EXIT_FAILURE, "cannot open /dev/null");
+}
+
+static int dispatch(int argc, char **argv)
+{
+	static struct options options;
+
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+	    !strcmp(argv[1], "help")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("profile (sprof) " SPROF_VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (strcmp(argv[1], commands[i].name))
+			continue;
+		options_parse(&options, commands[i].verb, argc, argv);
+		return commands[i].run(&options);
+	}
+	die(EXIT_USAGE,
+	    "'%s' is not a command; use start, stop, status or record",
+	    argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	g_set_prgname("profile");
+	fill_standard_streams();
+	status = dispatch(argc, argv);
+	if (fflush(stdout))
+		die(EXIT_FAILURE, "cannot write the output: %s",
+		    g_strerror(errno));
+	return status;
+}

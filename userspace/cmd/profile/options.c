@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cmd/profile/profile.h"
+#include "cmd/profile/user.h"
+#include "record/registry.h"
+
+#define DEFAULT_FREQUENCY 997
+#define DEFAULT_OUTPUT "profile.stat.out"
+
+/* MINIX programs the real-time clock with a code n, for 65536 / 2^n Hz. */
+#define RTC_FASTEST 3
+#define RTC_SLOWEST 15
+#define RTC_DEFAULT 6
+#define RTC_HZ(code) (65536U >> (code))
+
+#define RECORDING (VERB_START | VERB_RECORD)
+
+enum {
+	OPT_DELAY = 256,
+	OPT_DEPTH,
+	OPT_DURATION,
+	OPT_MAX_SIZE,
+	OPT_NAME,
+	OPT_RTC,
+	OPT_USER,
+};
+
+static const struct {
+	const char *name;
+	int key;
+	int argument;
+	unsigned int verbs;
+} flags[] = {
+	{ "cpu", 'C', required_argument, RECORDING },
+	{ "delay", OPT_DELAY, required_argument, RECORDING },
+	{ "depth", OPT_DEPTH, required_argument, RECORDING },
+	{ "duration", OPT_DURATION, required_argument, RECORDING },
+	{ "frequency", 'f', required_argument, RECORDING },
+	{ "help", 'h', no_argument, ~0U },
+	{ "max-size", OPT_MAX_SIZE, required_argument, RECORDING },
+	{ "memory", 'm', required_argument, RECORDING },
+	{ "name", OPT_NAME, required_argument, ~0U },
+	{ "output", 'o', required_argument, RECORDING },
+	{ "pid", 'p', required_argument, VERB_START },
+	{ "rtc", OPT_RTC, no_argument, RECORDING },
+	{ "user", OPT_USER, required_argument, VERB_RECORD },
+};
+
+struct parser {
+	struct options *options;
+	enum verb verb;
+	const char *verb_name;
+	const char *frequency;
+	bool rtc;
+};
+
+void print_help(FILE *to)
+{
+	fputs("Usage: profile start [OPTION]...     sample the system, in the background\n"
+	      "       profile stop [--name NAME]    complete the file\n"
+	      "       profile status [--name NAME]  show the recordings\n"
+	      "       profile record [OPTION]... -- COMMAND [ARGUMENT]...\n"
+	      "                                     sample a command and its children\n"
+	      "\n"
+	      "  -f, --frequency HZ   samples a second on each CPU (default 997)\n"
+	      "      --rtc            -f is MINIX's rate code: 3 to 15, 65536/2^n Hz\n"
+	      "  -m, --memory SIZE    buffer over all CPUs (default 64M; a bare number is MiB)\n"
+	      "  -o, --output FILE    default " DEFAULT_OUTPUT
+	      "; an older one becomes FILE.old\n"
+	      "  -p, --pid PID,...    only these processes and their descendants (start)\n"
+	      "  -C, --cpu CPUS       only these CPUs, as in 0,2-5\n"
+	      "      --depth N        most user frames in a stack (default 1024)\n"
+	      "      --delay TIME     begin sampling after TIME, as in 500ms, 10s or 1h30m\n"
+	      "      --duration TIME  stop after sampling for TIME\n"
+	      "      --max-size SIZE  stop once the file has reached SIZE\n"
+	      "      --name NAME      tells recordings apart that run side by side\n"
+	      "      --user USER      run COMMAND as USER, not as who called sudo (record)\n"
+	      "  -h, --help           show this\n"
+	      "      --version        show the version\n"
+	      "\n"
+	      "Examples:\n"
+	      "  sudo profile start; sleep 10; sudo profile stop; sprofalyze\n"
+	      "  sudo profile start -p \"$(pgrep -d, nginx)\" --duration 30s\n"
+	      "  sudo profile record -o build.out -- make -j8\n",
+	      to);
+}
+
+static bool parse_number(const char *text, const char *what, uint32_t *number,
+			 GError **error)
+{
+	guint64 value;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &value, NULL))
+		return fail(error, "'%s' is not %s", text, what);
+	*number = value;
+	return true;
+}
+
+/* Spaces and newlines separate too, as pidof and pgrep print them. */
+static bool parse_pids(const char *text, GArray *pids, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit_set(text, ", \n", -1);
+	guint before = pids->len;
+
+	for (char **word = words; *word; word++) {
+		uint32_t pid;
+
+		if (!**word)
+			continue;
+		if (!parse_number(*word,
+				  "a process ID; write them like 412,977", &pid,
+				  error))
+			return false;
+		g_array_append_val(pids, pid);
+	}
+	return pids->len > before ||
+	       fail(error, "-p names no process; write them like 412,977");
+}
+
+static bool above_zero(uint64_t value, const char *flag, GError **error)
+{
+	return value || fail(error, "%s must be above zero", flag);
+}
+
+static bool take_cpus(struct record_config *config, const char *text,
+		      GError **error)
+{
+	config->cpu_list = text;
+	memset(config->cpus, 0, sizeof(config->cpus));
+	return units_parse_cpus(text, config->cpus, error);
+}
+
+static bool take_option(struct parser *parser, int key, const char *text,
+			GError **error)
+{
+	struct record_config *config = &parser->options->config;
+
+	switch (key) {
+	case 'C':
+		return take_cpus(config, text, error);
+	case 'f':
+		parser->frequency = text;
+		return true;
+	case 'm':
+		return units_parse_size(text, &config->memory, error) &&
+		       above_zero(config->memory, "the size for -m", error);
+	case 'o':
+		config->output = text;
+		return *text || fail(error, "-o needs the name of a file");
+	case 'p':
+		return parse_pids(text, config->pids, error);
+	case OPT_DELAY:
+		return units_parse_time(text, &config->delay, error);
+	case OPT_DEPTH:
+		return parse_number(
+			text, "a depth; give a number of frames, like 1024",
+			&config->depth, error);
+	case OPT_DURATION:
+		return units_parse_time(text, &config->duration, error) &&
+		       above_zero(config->duration, "--duration", error);
+	case OPT_MAX_SIZE:
+		return units_parse_size(text, &config->max_size, error) &&
+		       above_zero(config->max_size, "--max-size", error);
+	case OPT_NAME:
+		config->name = text;
+		return registry_check_name(text, error);
+	case OPT_RTC:
+		parser->rtc = true;
+		return true;
+	case OPT_USER:
+		parser->options->user = text;
+		return true;
+	}
+	print_help(stdout);
+	exit(EXIT_SUCCESS);
+}
+
+static bool settle_frequency(const struct parser *parser, GError **error)
+{
+	uint32_t *hz = &parser->options->config.frequency;
+	uint32_t value = parser->rtc ? RTC_DEFAULT : DEFAULT_FREQUENCY;
+	bool is_code;
+
+	if (parser->frequency &&
+	    !parse_number(parser->frequency,
+			  "a rate; give samples a second, like 997", &value,
+			  error))
+		return false;
+	is_code = value >= RTC_FASTEST && value <= RTC_SLOWEST;
+	if (parser->rtc && !is_code)
+		return fail(
+			error,
+			"with --rtc, -f is a rate code from %d to %d; leave --rtc out to give Hz",
+			RTC_FASTEST, RTC_SLOWEST);
+	if (!parser->rtc && is_code)
+		complain(
+			"-f %u is %u samples a second; for MINIX's rate code %u (%u Hz), add --rtc",
+			value, value, value, RTC_HZ(value));
+	*hz = parser->rtc ? RTC_HZ(value) : value;
+	return true;
+}
+
+static bool check_verb(const struct parser *parser, int key, GError **error)
+{
+	size_t i = 0;
+
+	while (flags[i].key != key)
+		i++;
+	return flags[i].verbs & parser->verb ||
+	       fail(error, "'%s' does not take --%s; see 'profile --help'",
+		    parser->verb_name, flags[i].name);
+}
+
+/* @argv begins with the verb. */
+static bool take_arguments(struct parser *parser, int argc, char **argv,
+			   GError **error)
+{
+	struct option known[G_N_ELEMENTS(flags) + 1] = {};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+		known[i] = (struct option){ flags[i].name, flags[i].argument,
+					    NULL, flags[i].key };
+	for (;;) {
+		const char *word = argv[optind];
+		int key = getopt_long(argc, argv, "+:C:f:hm:o:p:", known, NULL);
+
+		if (key < 0)
+			break;
+		if (key == ':')
+			return fail(error,
+				    "%s needs a value; see 'profile --help'",
+				    word);
+		if (key == '?')
+			return fail(error,
+				    "unknown option '%s'; see 'profile --help'",
+				    word);
+		if (!check_verb(parser, key, error) ||
+		    !take_option(parser, key, optarg, error))
+			return false;
+	}
+	if (parser->verb != VERB_RECORD)
+		return optind == argc ||
+		       fail(error,
+			    "'%s' takes only options, not '%s'; see 'profile --help'",
+			    parser->verb_name, argv[optind]);
+	parser->options->config.command = argv + optind;
+	return optind < argc ||
+	       fail(error,
+		    "'record' needs a command, as in 'profile record -- make'");
+}
+
+void options_parse(struct options *options, enum verb verb, int argc,
+		   char **argv)
+{
+	struct parser parser = { .options = options,
+				 .verb = verb,
+				 .verb_name = argv[1] };
+	struct record_config *config = &options->config;
+	GError *error = NULL;
+
+	*config = (struct record_config){
+		.output = DEFAULT_OUTPUT,
+		.depth = RECORD_DEFAULT_DEPTH,
+		.pids = g_array_new(false, false, sizeof(uint32_t)),
+		.argv = argv,
+	};
+	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
+	    !settle_frequency(&parser, &error) ||
+	    (verb & RECORDING &&
+	     !user_behind_sudo(&config->owner, &config->group, &error)))
+		die(verb == VERB_RECORD ? EXIT_RECORD_FAILED : EXIT_USAGE, "%s",
+		    error->message);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the parts of the profile command share. */
+#ifndef CMD_PROFILE_PROFILE_H
+#define CMD_PROFILE_PROFILE_H
+
+#include <jansson.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "cmd/message.h"
+#include "record/config.h"
+
+/* As env and timeout have them; all other statuses are the command's. */
+#define EXIT_RECORD_FAILED 125
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+enum verb {
+	VERB_START = 1 << 0,
+	VERB_RECORD = 1 << 1,
+	VERB_STOP = 1 << 2,
+	VERB_STATUS = 1 << 3,
+};
+
+struct options {
+	struct record_config config; /* its name is NULL unless given */
+	const char *user;
+};
+
+/* options.c. @argv is the whole command line. Exits if that is wrong. */
+void options_parse(struct options *options, enum verb verb, int argc,
+		   char **argv);
+void print_help(FILE *to);
+
+/* Each returns the exit status. */
+int run_start(struct options *options);
+int run_record(struct options *options);
+int run_stop(struct options *options);
+int run_status(struct options *options);
+
+/* signals.c. Sets up what the recorder needs, and remembers how it was. */
+void signals_prepare(void);
+void signals_restore(void);
+/* Blocks the signals that end a program, and SIGCHLD; returns a signalfd. */
+int signals_catch(void);
+
+/* summary.c. Of an ended recording; false if it failed. */
+bool print_summary(FILE *to, const json_t *result);
+void print_status(const json_t *status);
+
+#endif

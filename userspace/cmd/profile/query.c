@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* profile stop and profile status. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "cmd/profile/profile.h"
+#include "record/control.h"
+#include "record/registry.h"
+
+#define STATUS_SECONDS 10
+#define STOP_SECONDS 120
+
+/* A recording that has ended answers with what it left. NULL: there is none. */
+static json_t *ask(const char *name, const char *request, int seconds,
+		   GError **error)
+{
+	json_t *answer = control_ask(name, request, seconds, error);
+
+	if (!g_error_matches(*error, SPROF_ERROR, ENOENT))
+		return answer;
+	g_clear_error(error);
+	return registry_load_result(name);
+}
+
+static GStrv list_names(void)
+{
+	GError *error = NULL;
+	GStrv names = registry_list(&error);
+
+	if (!names)
+		die(EXIT_FAILURE, "%s", error->message);
+	return names;
+}
+
+static G_NORETURN void nothing_to_stop(const char *name)
+{
+	GStrv others = list_names();
+
+	if (*others)
+		die(EXIT_FAILURE,
+		    "nothing to stop under the name '%s'; give --name one of: %s",
+		    name, g_strjoinv(", ", others));
+	die(EXIT_FAILURE,
+	    "nothing to stop: no recording is running; begin one with 'profile start'");
+}
+
+int run_stop(struct options *options)
+{
+	const char *name = options->config.name ?: REGISTRY_DEFAULT_NAME;
+	GError *error = NULL;
+	json_auto_t *result = ask(name, "stop", STOP_SECONDS, &error);
+
+	if (error)
+		die(EXIT_FAILURE, "%s", error->message);
+	if (!result)
+		nothing_to_stop(name);
+	registry_drop_result(name);
+	return print_summary(stdout, result) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int run_status(struct options *options)
+{
+	const char *only = options->config.name;
+	g_auto(GStrv) names = list_names();
+	bool any = false, failed = false;
+
+	for (char **name = names; *name; name++) {
+		g_autoptr(GError) error = NULL;
+		json_auto_t *status = NULL;
+
+		if (only && strcmp(only, *name))
+			continue;
+		status = ask(*name, "status", STATUS_SECONDS, &error);
+		if (status)
+			print_status(status);
+		if (error)
+			complain("%s", error->message);
+		any |= status || error;
+		failed |= !!error;
+	}
+	if (!any && only)
+		die(EXIT_FAILURE,
+		    "there is no recording '%s'; 'profile status' lists them all",
+		    only);
+	if (!any)
+		puts("No recording is running.");
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * profile start. The recorder is a child that shares the caller's terminal
+ * until sampling runs, so it reports its own errors and Ctrl-C reaches it.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cmd/profile/profile.h"
+#include "record/recorder.h"
+#include "record/registry.h"
+
+/* They stay open at first, because -o may name one of them. */
+static GArray *inherited_descriptors(void)
+{
+	GArray *fds = g_array_new(false, false, sizeof(int));
+	DIR *folder = opendir("/proc/self/fd");
+	const struct dirent *entry;
+
+	if (!folder)
+		die(EXIT_FAILURE, "cannot read /proc/self/fd: %s; mount /proc",
+		    g_strerror(errno));
+	while ((entry = readdir(folder))) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd > STDERR_FILENO && fd != dirfd(folder))
+			g_array_append_val(fds, fd);
+	}
+	closedir(folder);
+	return fds;
+}
+
+static bool detach(const GArray *inherited, GError **error)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	if (null < 0 || setsid() < 0 || chdir("/"))
+		return fail_errno(error, "cannot move to the background");
+	for (guint i = 0; i < inherited->len; i++)
+		close(g_array_index(inherited, int, i));
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	close(null);
+	return true;
+}
+
+static void serve(struct recorder *recorder, int signals)
+{
+	struct signalfd_siginfo info;
+
+	while (recorder_run(recorder, signals))
+		if (read(signals, &info, sizeof(info)) > 0 &&
+		    info.ssi_signo != SIGCHLD)
+			recorder_stop(recorder, "the recorder got a signal");
+}
+
+static int run_recorder(const struct record_config *config,
+			const GArray *inherited, int ready)
+{
+	g_autoptr(GError) error = NULL;
+	struct recorder *recorder = recorder_create(config, &error);
+	int signals = signals_catch();
+
+	if (recorder && recorder_commit(recorder, &error) &&
+	    detach(inherited, &error)) {
+		/* If the caller has gone, so has the wish for a recording. */
+		if (write(ready, "", 1) != 1)
+			recorder_stop(recorder, "its start was interrupted");
+		close(ready);
+		serve(recorder, signals);
+	}
+	if (recorder)
+		recorder_destroy(recorder);
+	if (!error)
+		return EXIT_SUCCESS;
+	complain("%s", error->message);
+	return error->code == ERANGE ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static void announce(const struct record_config *config)
+{
+	g_autofree char *file = text_printable(config->output);
+	bool named = strcmp(config->name, REGISTRY_DEFAULT_NAME);
+
+	printf("Recording to %s at %u Hz", file, config->frequency);
+	if (config->delay)
+		printf(", %g s from now", (double)config->delay / NS_PER_S);
+	if (config->duration)
+		printf(", for %g s", (double)config->duration / NS_PER_S);
+	printf("; end with 'profile stop%s%s'.\n", named ? " --name " : "",
+	       named ? config->name : "");
+}
+
+int run_start(struct options *options)
+{
+	g_autoptr(GArray) inherited = inherited_descriptors();
+	struct record_config *config = &options->config;
+	int ready[2], status;
+	pid_t child;
+	char byte;
+
+	config->name = config->name ?: REGISTRY_DEFAULT_NAME;
+	config->leave_result = true;
+	signals_prepare();
+	child = pipe2(ready, O_CLOEXEC) ? -1 : fork();
+	if (child < 0)
+		die(EXIT_FAILURE, "cannot start the recorder: %s",
+		    g_strerror(errno));
+	close(ready[child ? 1 : 0]);
+	if (!child)
+		return run_recorder(config, inherited, ready[1]);
+
+	if (read(ready[0], &byte, 1) == 1) {
+		announce(config);
+		return EXIT_SUCCESS;
+	}
+	if (waitpid(child, &status, 0) < 0 || !WIFEXITED(status))
+		die(EXIT_FAILURE, "the recorder was killed while it started");
+	return WEXITSTATUS(status);
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prints what recorder_status() describes. */
+#include "base/text.h"
+#include "cmd/profile/profile.h"
+#include "record/recorder.h"
+
+static json_int_t number(const json_t *status, const char *key)
+{
+	return json_integer_value(json_object_get(status, key));
+}
+
+static char *text(const json_t *value)
+{
+	return text_printable(json_string_value(value) ?: "");
+}
+
+static char *field(const json_t *status, const char *key)
+{
+	return text(json_object_get(status, key));
+}
+
+static void print_figures(FILE *to, const json_t *status)
+{
+	g_autofree char *size = units_format_size(number(status, "bytes"));
+	g_autofree char *file = field(status, "file");
+
+	fprintf(to, "%s: %s, %.1f s, %lld samples kept, %lld lost\n", file,
+		size, (double)number(status, "duration") / NS_PER_S,
+		number(status, "kept"), number(status, "lost"));
+}
+
+bool print_summary(FILE *to, const json_t *result)
+{
+	g_autofree char *reason = field(result, "reason");
+	g_autofree char *error = field(result, "error");
+	const json_t *warning;
+	size_t i;
+
+	print_figures(to, result);
+	fflush(to);
+	json_array_foreach(json_object_get(result, "warnings"), i, warning) {
+		g_autofree char *line = text(warning);
+
+		complain("warning: %s", line);
+	}
+	if (*error) {
+		complain("the recording ended early: %s", error);
+		return false;
+	}
+	if (number(result, "lost"))
+		complain(
+			"warning: samples were lost; give a larger -m or a lower -f");
+	if (strcmp(reason, RECORDER_STOPPED) &&
+	    strcmp(reason, RECORDER_COMMAND_ENDED))
+		fprintf(to, "The recording ended because %s.\n", reason);
+	return true;
+}
+
+void print_status(const json_t *status)
+{
+	g_autofree char *name = field(status, "name");
+	g_autofree char *state = field(status, "state");
+	g_autofree char *why = field(
+		status, json_object_get(status, "error") ? "error" : "reason");
+
+	if (!strcmp(state, "ended"))
+		printf("%s: ended because %s\n  ", name, why);
+	else
+		printf("%s: %s, %lld Hz, process %lld\n  ", name, state,
+		       number(status, "frequency"), number(status, "pid"));
+	print_figures(stdout, status);
+}

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/backlog.h"
+
+#include "record/walk.h"
+
+/* Past the first, samples wait without their copies, for their names only. */
+#define COPIES_BUDGET (44 * MIB)
+#define TOTAL_BUDGET (52 * MIB)
+
+#define OBJECT_TIMEOUT (OBJECTS_READ_TIMEOUT + 2 * TICKS_PER_S)
+#define MAPS_TIMEOUT (5 * TICKS_PER_S)
+#define MAPS_IDLE (3 * TICKS_PER_S)
+
+/* What a sample waits for: an object's number, or this and a MAPS record's. */
+#define FOR_MAPS (1ULL << 63)
+
+enum patience {
+	WAIT_FOR_ALL,
+	WAIT_FOR_OBJECTS,
+	WAIT_FOR_NOTHING
+};
+
+struct waiters {
+	uint64_t since;
+	GPtrArray *samples;
+};
+
+struct maps {
+	uint64_t used;
+	struct sprof_maps_record record; /* and its variable part */
+};
+
+struct backlog {
+	struct samples *samples;
+	struct objects *objects;
+	uint32_t depth;
+	uint64_t now;
+	GHashTable *waiters; /* by what they wait for */
+	GHashTable *maps; /* by ID */
+	size_t bytes;
+	size_t length;
+	GByteArray *scratch;
+	uint32_t unready; /* the object at which the latest walk stopped */
+};
+
+static const struct sprof_maps_record *
+use_maps(struct backlog *backlog, const struct sprof_sample *sample)
+{
+	struct maps *maps = g_hash_table_lookup(
+		backlog->maps, (void *)sample_copy(sample)->maps);
+
+	if (!maps)
+		return NULL;
+	maps->used = backlog->now;
+	return &maps->record;
+}
+
+static const struct sprof_rows *find_rows(void *context, uint32_t id)
+{
+	struct backlog *backlog = context;
+	const struct object *object = objects_use(backlog->objects, id);
+
+	if (object && !object->ready)
+		backlog->unready = id;
+	return object && object->ready ? &object->digest.rows : NULL;
+}
+
+/* Valid until the next call. */
+static struct sprof_sample *finish(struct backlog *backlog,
+				   const struct sprof_sample *sample,
+				   const struct sprof_maps_record *maps)
+{
+	static const struct sprof_maps_record no_maps;
+	struct walk walk = { maps ?: &no_maps, find_rows, backlog,
+			     backlog->depth };
+	struct sprof_sample *out;
+
+	g_byte_array_set_size(backlog->scratch,
+			      sample_bare_size(sample) +
+				      backlog->depth * sizeof(__u64));
+	out = (void *)backlog->scratch->data;
+	backlog->unready = 0;
+	walk_finish(&walk, sample, out);
+	out->flags |= SAMPLE_FROM_COPY;
+	return out;
+}
+
+static void hold(struct backlog *backlog, const struct sprof_sample *sample,
+		 uint64_t what)
+{
+	struct waiters *waiters =
+		g_hash_table_lookup(backlog->waiters, (void *)what);
+
+	if (!waiters) {
+		waiters = g_new(struct waiters, 1);
+		waiters->since = backlog->now;
+		waiters->samples = g_ptr_array_new();
+		g_hash_table_insert(backlog->waiters, (void *)what, waiters);
+	}
+	g_ptr_array_add(waiters->samples, g_memdup2(sample, sample->head.size));
+	backlog->bytes += sample->head.size;
+	backlog->length++;
+}
+
+static void submit(struct backlog *backlog, const struct sprof_sample *sample,
+		   enum patience patience)
+{
+	uint32_t unready;
+
+	if (sample->flags & SPROF_SAMPLE_COPY) {
+		const struct sprof_maps_record *maps =
+			use_maps(backlog, sample);
+		const struct sprof_sample *finished =
+			finish(backlog, sample, maps);
+		bool room = backlog->bytes + sample->head.size <= COPIES_BUDGET;
+
+		if (room && backlog->unready && patience != WAIT_FOR_NOTHING) {
+			hold(backlog, sample, backlog->unready);
+			return;
+		}
+		if (room && !maps && finished->end == SPROF_END_NO_MAPS &&
+		    patience == WAIT_FOR_ALL) {
+			hold(backlog, sample,
+			     FOR_MAPS | sample_copy(sample)->maps);
+			return;
+		}
+		sample = finished;
+	}
+	unready = samples_write(backlog->samples, sample,
+				patience == WAIT_FOR_NOTHING ||
+					backlog->bytes > TOTAL_BUDGET);
+	if (unready)
+		hold(backlog, sample, unready);
+}
+
+static void release(struct backlog *backlog, uint64_t what,
+		    enum patience patience)
+{
+	struct waiters *waiters =
+		g_hash_table_lookup(backlog->waiters, (void *)what);
+
+	if (!waiters)
+		return;
+	g_hash_table_remove(backlog->waiters, (void *)what);
+	for (guint i = 0; i < waiters->samples->len; i++) {
+		struct sprof_sample *sample = waiters->samples->pdata[i];
+
+		backlog->bytes -= sample->head.size;
+		backlog->length--;
+		submit(backlog, sample, patience);
+		g_free(sample);
+	}
+	g_ptr_array_unref(waiters->samples);
+	g_free(waiters);
+}
+
+/* Ends the waits that have lasted so many ticks. */
+static void expire(struct backlog *backlog, uint64_t for_maps,
+		   uint64_t for_objects)
+{
+	g_autoptr(GList) keys = g_hash_table_get_keys(backlog->waiters);
+
+	for (GList *key = keys; key; key = key->next) {
+		struct waiters *waiters =
+			g_hash_table_lookup(backlog->waiters, key->data);
+		uint64_t what = (uintptr_t)key->data;
+		uint64_t age = backlog->now - waiters->since;
+
+		if (age >= for_objects)
+			release(backlog, what, WAIT_FOR_NOTHING);
+		else if (what & FOR_MAPS && age >= for_maps)
+			release(backlog, what, WAIT_FOR_OBJECTS);
+	}
+}
+
+void backlog_add_sample(struct backlog *backlog,
+			const struct sprof_sample *sample)
+{
+	submit(backlog, sample, WAIT_FOR_ALL);
+}
+
+void backlog_add_maps(struct backlog *backlog,
+		      const struct sprof_maps_record *record)
+{
+	struct maps *maps =
+		g_malloc(offsetof(struct maps, record) + record->head.size);
+
+	maps->used = backlog->now;
+	memcpy((char *)maps + offsetof(struct maps, record), record,
+	       record->head.size);
+	g_hash_table_insert(backlog->maps, (void *)record->id, maps);
+	release(backlog, FOR_MAPS | record->id, WAIT_FOR_ALL);
+}
+
+void backlog_object_ready(struct backlog *backlog, uint32_t id)
+{
+	release(backlog, id, WAIT_FOR_ALL);
+}
+
+static void keep_alive(void *what, void *value, void *context)
+{
+	struct backlog *backlog = context;
+	struct waiters *waiters = value;
+
+	for (guint i = 0; i < waiters->samples->len; i++) {
+		const struct sprof_sample *sample = waiters->samples->pdata[i];
+
+		objects_use_sample(backlog->objects, sample);
+		if (sample->flags & SPROF_SAMPLE_COPY)
+			use_maps(backlog, sample);
+	}
+}
+
+static gboolean maps_are_idle(void *id, void *value, void *context)
+{
+	const struct backlog *backlog = context;
+	const struct maps *maps = value;
+
+	return backlog->now - maps->used > MAPS_IDLE;
+}
+
+void backlog_tick(struct backlog *backlog)
+{
+	backlog->now++;
+	expire(backlog, MAPS_TIMEOUT, OBJECT_TIMEOUT);
+	g_hash_table_foreach(backlog->waiters, keep_alive, backlog);
+	g_hash_table_foreach_remove(backlog->maps, maps_are_idle, backlog);
+}
+
+void backlog_end_of_records(struct backlog *backlog)
+{
+	expire(backlog, 0, OBJECT_TIMEOUT);
+}
+
+void backlog_give_up(struct backlog *backlog)
+{
+	expire(backlog, 0, 0);
+}
+
+size_t backlog_length(const struct backlog *backlog)
+{
+	return backlog->length;
+}
+
+struct backlog *backlog_create(struct samples *samples, struct objects *objects,
+			       uint32_t depth)
+{
+	struct backlog *backlog = g_new0(struct backlog, 1);
+
+	backlog->samples = samples;
+	backlog->objects = objects;
+	backlog->depth = depth;
+	backlog->waiters = g_hash_table_new(NULL, NULL);
+	backlog->maps = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	backlog->scratch = g_byte_array_new();
+	return backlog;
+}
+
+void backlog_destroy(struct backlog *backlog)
+{
+	backlog_give_up(backlog);
+	g_hash_table_destroy(backlog->waiters);
+	g_hash_table_destroy(backlog->maps);
+	g_byte_array_unref(backlog->scratch);
+	g_free(backlog);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What to record, and the recorder's clock. */
+#ifndef RECORD_CONFIG_H
+#define RECORD_CONFIG_H
+
+#include <sys/types.h>
+
+#include "base/units.h"
+
+/*
+ * The file is flushed once a tick. Ages and timeouts are counted in ticks too,
+ * so nothing expires while the recorder itself is held up.
+ */
+#define TICKS_PER_S 2
+
+#define RECORD_DEFAULT_MEMORY (64 * MIB)
+#define RECORD_DEFAULT_DEPTH 1024
+
+struct record_config {
+	const char *name;
+	const char *output;
+	uid_t owner;
+	gid_t group;
+	bool leave_result; /* nobody is there to be told how it ended */
+
+	uint32_t frequency;
+	uint64_t memory; /* over all CPUs; 0: the default */
+	uint32_t depth;
+	const char *cpu_list; /* as typed, or NULL for all */
+	uint8_t cpus[UNITS_MAX_CPUS / 8];
+	GArray *pids; /* of uint32_t; empty for the whole system */
+	char **command; /* if set, @pids is the process about to execute it */
+
+	uint64_t delay; /* nanoseconds; for all three, 0 is none */
+	uint64_t duration;
+	uint64_t max_size;
+
+	char **argv; /* the recorder's own */
+};
+
+static inline uint64_t record_period(const struct record_config *config)
+{
+	return (NS_PER_S + config->frequency / 2) / config->frequency;
+}
+
+#endif

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define DEVICE "/dev/sprof"
+
+#define out_of_range(error, ...) \
+	(g_set_error(error, SPROF_ERROR, ERANGE, __VA_ARGS__), false)
+
+static bool explain_open(GError **error)
+{
+	int code = errno;
+
+	if (code == ENOENT && !access("/sys/module/sprof", F_OK))
+		return fail(
+			error,
+			"the sprof module is loaded, but there is no " DEVICE
+			"; in a container, pass the device in");
+	if (code == ENOENT || code == ENODEV || code == ENXIO)
+		return fail(
+			error,
+			"the sprof module is not loaded; load it with 'sudo insmod sprof.ko'");
+	if ((code == EACCES || code == EPERM) && geteuid())
+		return fail(error, "profiling needs root; run this with sudo");
+	if (code == EACCES || code == EPERM)
+		return fail(
+			error,
+			"not permitted to open " DEVICE
+			"; it needs CAP_SYS_ADMIN and CAP_SYSLOG, and a kernel that is not locked down");
+	errno = code;
+	return fail_errno(error, "cannot open " DEVICE);
+}
+
+static bool has_cpu(const uint8_t *bitmap, unsigned int cpu)
+{
+	return bitmap[cpu / 8] >> cpu % 8 & 1;
+}
+
+/* Counts the CPUs that will get a ring at once. */
+static bool count_cpus(const struct device *device,
+		       const struct record_config *config, unsigned int *count,
+		       GError **error)
+{
+	uint8_t online[UNITS_MAX_CPUS / 8] = {};
+	g_autofree char *list = NULL;
+
+	if (!g_file_get_contents("/sys/devices/system/cpu/online", &list, NULL,
+				 error) ||
+	    !units_parse_cpus(g_strstrip(list), online, error))
+		return false;
+	for (unsigned int cpu = 0; cpu < UNITS_MAX_CPUS; cpu++) {
+		bool named = has_cpu(config->cpus, cpu);
+
+		if (named && cpu >= device->info.nr_cpus)
+			return out_of_range(
+				error, "there is no CPU %u; choose from %s",
+				cpu, list);
+		*count += has_cpu(online, cpu) && (named || !config->cpu_list);
+	}
+	return *count ||
+	       out_of_range(error, "no CPU in %s is online; choose from %s",
+			    config->cpu_list, list);
+}
+
+static bool size_rings(struct device *device,
+		       const struct record_config *config, __u64 *ring_bytes,
+		       GError **error)
+{
+	const struct sprof_info *info = &device->info;
+	g_autofree char *asked = NULL, *least = NULL, *most = NULL;
+	unsigned int cpus = 0;
+
+	if (!count_cpus(device, config, &cpus, error))
+		return false;
+	*ring_bytes = config->memory ? config->memory / cpus :
+				       MAX(RECORD_DEFAULT_MEMORY / cpus, MIB);
+	device->memory = *ring_bytes * cpus;
+	if (*ring_bytes >= info->min_ring_bytes &&
+	    *ring_bytes <= info->max_ring_bytes)
+		return true;
+	asked = units_format_size(config->memory);
+	least = units_format_size(info->min_ring_bytes * cpus);
+	most = units_format_size(info->max_ring_bytes * cpus);
+	return out_of_range(
+		error,
+		"a buffer of %s is out of range for %u CPU%s; give -m from %s to %s",
+		asked, cpus, cpus == 1 ? "" : "s", least, most);
+}
+
+static bool check_limits(const struct sprof_info *info,
+			 const struct record_config *config, GError **error)
+{
+	uint64_t period = record_period(config);
+
+	if (info->abi != SPROF_ABI_VERSION)
+		return fail(
+			error,
+			"the module speaks interface %u and this program %u; use both from one release",
+			info->abi, SPROF_ABI_VERSION);
+	if (period < info->min_period || period > info->max_period)
+		return out_of_range(
+			error,
+			"a rate of %u Hz is out of range; give -f from %llu to %llu",
+			config->frequency,
+			(NS_PER_S + info->max_period - 1) / info->max_period,
+			NS_PER_S / info->min_period);
+	if (config->depth > info->max_depth)
+		return out_of_range(
+			error,
+			"a depth of %u is out of range; give --depth from 1 to %u",
+			config->depth, info->max_depth);
+	return true;
+}
+
+static bool add_rings(struct device *device, const struct record_config *config,
+		      GError **error)
+{
+	struct sprof_setup setup = {
+		.size = sizeof(setup),
+		.flags = config->pids->len ? SPROF_SETUP_FOLLOW : 0,
+		.depth = config->depth,
+		.copy_bytes = device->info.max_copy_bytes,
+	};
+
+	if (config->cpu_list) {
+		setup.cpus = (uintptr_t)config->cpus;
+		setup.cpus_bytes = (device->info.nr_cpus + 7) / 8;
+	}
+	if (!size_rings(device, config, &setup.ring_bytes, error))
+		return false;
+	if (!ioctl(device->fd, SPROF_IOC_SETUP, &setup))
+		return true;
+	if (errno == EBUSY)
+		return fail(
+			error,
+			"%u recordings are running, which is the limit; see 'profile status' and stop one",
+			device->info.max_sessions);
+	if (errno == ENOMEM)
+		return fail(
+			error,
+			"not enough free memory for the buffer; give a smaller -m");
+	return fail_errno(error, "cannot set up the sample buffer");
+}
+
+static bool add_timer(struct device *device, const struct record_config *config,
+		      GError **error)
+{
+	struct sprof_source source = {
+		.size = sizeof(source),
+		.type = SPROF_SOURCE_TIMER,
+		.period = record_period(config),
+	};
+
+	return ioctl(device->fd, SPROF_IOC_SOURCE, &source) >= 0 ||
+	       fail_errno(error, "cannot set up the timer");
+}
+
+static bool follow_processes(struct device *device,
+			     const struct record_config *config, GError **error)
+{
+	for (guint i = 0; i < config->pids->len; i++) {
+		struct sprof_follow follow = {
+			.size = sizeof(follow),
+			.flags = config->command ? SPROF_FOLLOW_FROM_EXEC : 0,
+			.pid = g_array_index(config->pids, uint32_t, i),
+		};
+
+		if (!ioctl(device->fd, SPROF_IOC_FOLLOW, &follow))
+			continue;
+		if (errno == ESRCH)
+			return fail(
+				error,
+				"there is no process %u; 'ps -e' lists them",
+				follow.pid);
+		return fail_errno(error, "cannot follow process %u",
+				  follow.pid);
+	}
+	return true;
+}
+
+bool device_open(struct device *device, GError **error)
+{
+	device->fd = open(DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	if (device->fd < 0)
+		return explain_open(error);
+	device->info = (struct sprof_info){ .size = sizeof(device->info) };
+	return !ioctl(device->fd, SPROF_IOC_INFO, &device->info) ||
+	       fail_errno(error, "cannot query " DEVICE);
+}
+
+bool device_set_up(struct device *device, const struct record_config *config,
+		   GError **error)
+{
+	return check_limits(&device->info, config, error) &&
+	       add_rings(device, config, error) &&
+	       add_timer(device, config, error) &&
+	       follow_processes(device, config, error);
+}
+
+void device_close(struct device *device)
+{
+	if (device->fd >= 0)
+		close(device->fd);
+	device->fd = -1;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names for kernel addresses, as they were when a sample was taken. */
+#ifndef RECORD_KERNEL_H
+#define RECORD_KERNEL_H
+
+#include "record/device.h"
+
+struct kernel_function {
+	uint64_t start;
+	uint64_t length;
+	const char *name;
+	const char *module; /* "" outside modules */
+};
+
+struct kernel;
+
+struct kernel *kernel_create(const struct device *device);
+void kernel_destroy(struct kernel *kernel);
+
+void kernel_add_module(struct kernel *kernel,
+		       const struct sprof_kmod_record *record);
+
+/* The names last until the next call. False if no function holds @address. */
+bool kernel_find(struct kernel *kernel, uint64_t address, uint64_t time,
+		 struct kernel_function *function);
+
+/* In hex, or ""; the caller frees it. */
+char *kernel_build_id(const char *module);
+
+/* Lower-case hex; the caller frees it. */
+char *format_build_id(const uint8_t *id, size_t size);
+
+#endif

@@ -1,0 +1,405 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/objects.h"
+
+#include <errno.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "record/sandbox.h"
+
+/* Readers that are slow do not count, so that they hold up no other file. */
+#define BUSY_READERS 3
+#define SLOW_READER (1 * TICKS_PER_S)
+
+/* Idle objects go above the first size, and any object above the second. */
+#define DIGESTS_WANTED (32 * MIB)
+#define DIGESTS_ALLOWED (512 * MIB)
+#define IDLE (30 * TICKS_PER_S)
+
+/* Records that are still in the rings may name a forgotten object. */
+#define GRACE (2 * TICKS_PER_S)
+
+#define DELETED " (deleted)"
+
+struct reader {
+	bool running;
+	struct sandbox sandbox;
+	struct object *object; /* NULL once it has timed out */
+	uint64_t started;
+};
+
+struct objects {
+	const struct device *device;
+	object_ready_fn *ready;
+	void *context;
+	uint64_t now;
+	GHashTable *by_id;
+	GQueue wanted; /* unread, and samples wait for them */
+	GQueue unread;
+	GQueue loaded; /* least recently used first */
+	GQueue forgotten; /* likewise */
+	uint64_t digest_bytes; /* of the loaded ones */
+	struct reader readers[OBJECTS_MAX_READERS];
+};
+
+static void move_to(struct object *object, GQueue *queue)
+{
+	if (object->queue)
+		g_queue_unlink(object->queue, &object->link);
+	object->queue = queue;
+	if (queue)
+		g_queue_push_tail_link(queue, &object->link);
+}
+
+static void object_free(void *data)
+{
+	struct object *object = data;
+
+	move_to(object, NULL);
+	if (object->path_fd >= 0)
+		close(object->path_fd);
+	g_bytes_unref(object->bytes);
+	g_free(object->path);
+	g_free(object->problem);
+	g_free(object);
+}
+
+static size_t digest_size(const struct object *object)
+{
+	return object->bytes ? g_bytes_get_size(object->bytes) : 0;
+}
+
+static int object_ioctl(struct objects *objects, unsigned long request,
+			const struct object *object)
+{
+	struct sprof_object_id id = { .size = sizeof(id),
+				      .object = object->file.object };
+
+	return ioctl(objects->device->fd, request, &id);
+}
+
+/* False if no object has been left alone for @idle ticks. */
+static bool forget_oldest(struct objects *objects, uint64_t idle)
+{
+	struct object *object = g_queue_peek_head(&objects->loaded);
+
+	if (!object || objects->now - object->used < idle)
+		return false;
+	object_ioctl(objects, SPROF_IOC_FORGET, object);
+	objects->digest_bytes -= digest_size(object);
+	object->used = objects->now;
+	move_to(object, &objects->forgotten);
+	return true;
+}
+
+static void make_room(struct objects *objects)
+{
+	guint most = objects->device->info.max_objects / 4 * 3;
+
+	while (g_hash_table_size(objects->by_id) - objects->forgotten.length >
+		       most &&
+	       forget_oldest(objects, 0))
+		;
+	while (objects->digest_bytes > DIGESTS_WANTED &&
+	       forget_oldest(objects, objects->digest_bytes > DIGESTS_ALLOWED ?
+					      0 :
+					      IDLE))
+		;
+}
+
+/* The hash comes from a sandbox, so it only says where to look. */
+static bool same_rows(const struct digest *a, const struct digest *b)
+{
+	const struct sprof_rows *x = &a->rows, *y = &b->rows;
+
+	return x->nr_rows == y->nr_rows && x->nr_rules == y->nr_rules &&
+	       !memcmp(a->rows_hash, b->rows_hash, DIGEST_HASH_BYTES) &&
+	       !memcmp(x->offsets, y->offsets,
+		       x->nr_rows * sizeof(*x->offsets)) &&
+	       !memcmp(x->indices, y->indices,
+		       x->nr_rows * sizeof(*x->indices)) &&
+	       !memcmp(x->rules, y->rules, x->nr_rules * sizeof(*x->rules));
+}
+
+static uint32_t find_twin(struct objects *objects, const struct digest *digest)
+{
+	for (GList *link = objects->loaded.tail; link; link = link->prev) {
+		const struct object *other = link->data;
+
+		if (other->has_table && same_rows(digest, &other->digest))
+			return other->file.object;
+	}
+	return 0;
+}
+
+static bool load_rows(struct objects *objects, struct object *object)
+{
+	const struct sprof_rows *rows = &object->digest.rows;
+	struct sprof_table table = {
+		.size = sizeof(table),
+		.object = object->file.object,
+		.share = find_twin(objects, &object->digest),
+	};
+
+	if (!table.share) {
+		table.nr_rows = rows->nr_rows;
+		table.nr_rules = rows->nr_rules;
+		table.offsets = (uintptr_t)rows->offsets;
+		table.indices = (uintptr_t)rows->indices;
+		table.rules = (uintptr_t)rows->rules;
+	}
+	while (ioctl(objects->device->fd, SPROF_IOC_TABLE, &table)) {
+		if (errno == ENOSPC && forget_oldest(objects, GRACE))
+			continue;
+		object->problem =
+			g_strconcat("the module refused its unwind table: ",
+				    g_strerror(errno), NULL);
+		return false;
+	}
+	return true;
+}
+
+/* Takes @bytes, or else @error says why there are none. */
+static void settle(struct objects *objects, struct object *object,
+		   GBytes *bytes, GError *error)
+{
+	struct sprof_table empty = { .size = sizeof(empty),
+				     .object = object->file.object };
+
+	if (bytes &&
+	    digest_parse(&object->digest, g_bytes_get_data(bytes, NULL),
+			 g_bytes_get_size(bytes), &error)) {
+		object->bytes = bytes;
+	} else {
+		object->digest = (struct digest){};
+		object->problem = g_strdup(error->message);
+		g_bytes_unref(bytes);
+		g_error_free(error);
+	}
+	object->has_table = object->digest.rows.nr_rows &&
+			    load_rows(objects, object);
+	/* If even this fails, samples keep coming with copies: slow but right. */
+	if (!object->has_table)
+		ioctl(objects->device->fd, SPROF_IOC_TABLE, &empty);
+
+	object->ready = true;
+	object->used = objects->now;
+	objects->digest_bytes += digest_size(object);
+	move_to(object, &objects->loaded);
+	objects->ready(objects->context, object->file.object);
+	make_room(objects);
+}
+
+/* The kernel's own code, so it needs no sandbox. Section headers come last. */
+static GBytes *digest_vdso(GError **error)
+{
+	const ElfW(Ehdr) *header = (void *)getauxval(AT_SYSINFO_EHDR);
+	g_autofree void *image = NULL;
+	size_t size;
+
+	if (!header) {
+		fail(error, "the recorder has no vDSO to read");
+		return NULL;
+	}
+	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	image = g_memdup2(header, size);
+	return digest_build_from_memory(image, size, error);
+}
+
+static bool claim(struct objects *objects, struct object *object,
+		  GError **error)
+{
+	g_autofree char *link = NULL;
+
+	object->path_fd = object_ioctl(objects, SPROF_IOC_CLAIM, object);
+	if (object->path_fd < 0 && errno == ESTALE)
+		return fail(
+			error,
+			"the recorder was held up, and the module let the file go");
+	if (object->path_fd < 0)
+		return fail_errno(error, "cannot get it from the module");
+
+	/* The kernel answers this from memory, without asking the file system. */
+	link = g_strdup_printf("/proc/self/fd/%d", object->path_fd);
+	object->path = g_file_read_link(link, NULL);
+	object->deleted = object->path &&
+			  g_str_has_suffix(object->path, DELETED);
+	if (object->deleted)
+		object->path[strlen(object->path) - strlen(DELETED)] = '\0';
+	return true;
+}
+
+void objects_add(struct objects *objects,
+		 const struct sprof_object_record *record)
+{
+	struct object *object = g_new0(struct object, 1);
+	GError *error = NULL;
+
+	object->file = *record;
+	object->path_fd = -1;
+	object->link.data = object;
+	g_hash_table_insert(objects->by_id, GUINT_TO_POINTER(record->object),
+			    object);
+
+	if (record->kind == SPROF_OBJECT_VDSO) {
+		GBytes *bytes = digest_vdso(&error);
+
+		object->path = g_strdup("[vdso]");
+		settle(objects, object, bytes, error);
+	} else if (claim(objects, object, &error)) {
+		move_to(object, &objects->unread);
+		make_room(objects);
+	} else {
+		settle(objects, object, NULL, error);
+	}
+}
+
+const struct object *objects_use(struct objects *objects, uint32_t id)
+{
+	struct object *object =
+		g_hash_table_lookup(objects->by_id, GUINT_TO_POINTER(id));
+
+	if (!object)
+		return NULL;
+	if (object->queue == &objects->unread)
+		move_to(object, &objects->wanted);
+	else if (object->ready && object->used != objects->now)
+		move_to(object, object->queue);
+	object->used = objects->now;
+	return object;
+}
+
+uint32_t objects_use_sample(struct objects *objects,
+			    const struct sprof_sample *sample)
+{
+	const __u64 *frames = sample_user_frames(sample);
+	uint32_t last = 0, unready = 0;
+
+	for (unsigned int i = 0; i < sample->nr_user; i++) {
+		const struct object *object;
+
+		if (SPROF_FRAME_OBJECT(frames[i]) == last ||
+		    frames[i] & SPROF_FRAME_ADDRESS)
+			continue;
+		last = SPROF_FRAME_OBJECT(frames[i]);
+		object = objects_use(objects, last);
+		if (object && !object->ready)
+			unready = last;
+	}
+	return unready;
+}
+
+/* Returns whether there was anything to read. */
+static bool start_reader(struct objects *objects, struct reader *reader)
+{
+	struct object *object = g_queue_peek_head(&objects->wanted) ?:
+					g_queue_peek_head(&objects->unread);
+	GError *error = NULL;
+
+	if (!object)
+		return false;
+	move_to(object, NULL);
+	reader->object = object;
+	reader->started = objects->now;
+	reader->running = sandbox_start(&reader->sandbox, object->path_fd,
+					&object->file, &error);
+	close(object->path_fd);
+	object->path_fd = -1;
+	if (!reader->running)
+		settle(objects, object, NULL, error);
+	return true;
+}
+
+void objects_prepare(struct objects *objects,
+		     struct pollfd fds[OBJECTS_MAX_READERS])
+{
+	unsigned int busy = 0;
+
+	for (int i = 0; i < OBJECTS_MAX_READERS; i++)
+		busy += objects->readers[i].running &&
+			objects->now - objects->readers[i].started <
+				SLOW_READER;
+	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
+		struct reader *reader = &objects->readers[i];
+
+		while (!reader->running && busy < BUSY_READERS &&
+		       start_reader(objects, reader))
+			busy += reader->running;
+		fds[i] = (struct pollfd){
+			.fd = reader->running ? reader->sandbox.pidfd : -1,
+			.events = POLLIN,
+		};
+	}
+}
+
+void objects_dispatch(struct objects *objects,
+		      const struct pollfd fds[OBJECTS_MAX_READERS])
+{
+	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
+		struct reader *reader = &objects->readers[i];
+		GError *error = NULL;
+		GBytes *bytes;
+
+		if (!fds[i].revents)
+			continue;
+		reader->running = false;
+		bytes = sandbox_finish(&reader->sandbox, &error);
+		if (reader->object) {
+			settle(objects, reader->object, bytes, error);
+		} else {
+			g_bytes_unref(bytes);
+			g_clear_error(&error);
+		}
+	}
+}
+
+static void time_out(struct objects *objects, struct reader *reader)
+{
+	GError *error = NULL;
+
+	sandbox_kill(&reader->sandbox);
+	fail(&error, "reading it took over %d seconds",
+	     OBJECTS_READ_TIMEOUT / TICKS_PER_S);
+	settle(objects, g_steal_pointer(&reader->object), NULL, error);
+}
+
+void objects_tick(struct objects *objects)
+{
+	struct object *object;
+
+	objects->now++;
+	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
+		struct reader *reader = &objects->readers[i];
+
+		if (reader->running && reader->object &&
+		    objects->now - reader->started >= OBJECTS_READ_TIMEOUT)
+			time_out(objects, reader);
+	}
+	make_room(objects);
+	while ((object = g_queue_peek_head(&objects->forgotten)) &&
+	       objects->now - object->used > GRACE)
+		g_hash_table_remove(objects->by_id,
+				    GUINT_TO_POINTER(object->file.object));
+}
+
+struct objects *objects_create(const struct device *device,
+			       object_ready_fn *ready, void *context)
+{
+	struct objects *objects = g_new0(struct objects, 1);
+
+	objects->device = device;
+	objects->ready = ready;
+	objects->context = context;
+	objects->by_id = g_hash_table_new_full(NULL, NULL, NULL, object_free);
+	return objects;
+}
+
+void objects_destroy(struct objects *objects)
+{
+	for (int i = 0; i < OBJECTS_MAX_READERS; i++)
+		if (objects->readers[i].running)
+			sandbox_abandon(&objects->readers[i].sandbox);
+	g_hash_table_destroy(objects->by_id);
+	g_free(objects);
+}

@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "record/control.h"
+#include "record/describe.h"
+#include "record/output.h"
+#include "record/registry.h"
+#include "record/stream.h"
+#include "record/tally.h"
+
+#define TICK_NS (NS_PER_S / TICKS_PER_S)
+#define NEVER UINT64_MAX
+#define FLUSH_BYTES (1 * MIB)
+#define SPARE_FDS 256
+
+/* How long a stopped recording waits for the files that its samples need. */
+#define FINISH_TIMEOUT (30 * NS_PER_S)
+
+enum state {
+	WAITING,
+	RECORDING,
+	FINISHING,
+	ENDED
+};
+
+enum {
+	POLL_CALLER,
+	POLL_DEVICE,
+	POLL_CONTROL,
+	POLL_READERS = POLL_CONTROL + CONTROL_FDS,
+	NR_POLLED = POLL_READERS + OBJECTS_MAX_READERS,
+};
+
+struct recorder {
+	const struct record_config *config;
+	struct device device;
+	struct control *control;
+	struct output output;
+	struct prof_writer *writer; /* once set, so are @stream and @tallies */
+	struct stream stream;
+	struct tallies tallies;
+
+	enum state state;
+	uint64_t deadline; /* of the state */
+	uint64_t next_tick;
+	uint64_t kept; /* samples that have reached the file */
+	const char *reason;
+	GError *error;
+};
+
+static uint64_t now(void)
+{
+	return g_get_monotonic_time() * NS_PER_US;
+}
+
+static bool start_sampling(struct recorder *r, GError **error)
+{
+	if (ioctl(r->device.fd, SPROF_IOC_START, 0))
+		return fail_errno(error, "cannot start sampling");
+	r->state = RECORDING;
+	r->deadline = r->config->duration ? now() + r->config->duration : NEVER;
+	if (!tallies_update(&r->tallies, error))
+		return false;
+	samples_set_origin(r->stream.samples, r->tallies.stats.started);
+	return true;
+}
+
+void recorder_stop(struct recorder *r, const char *reason)
+{
+	if (r->state >= FINISHING)
+		return;
+	if (r->state == RECORDING)
+		ioctl(r->device.fd, SPROF_IOC_STOP, 0);
+	else
+		r->stream.ended = true;
+	r->state = FINISHING;
+	r->deadline = now() + FINISH_TIMEOUT;
+	r->reason = reason;
+}
+
+static bool explain_write(const struct recorder *r, const GError *cause,
+			  GError **error)
+{
+	if (cause->code == ENOSPC || cause->code == EDQUOT)
+		return fail(
+			error,
+			"the disk is full at %s; free some space, or choose another file with -o",
+			r->output.path);
+	return fail(error, "%s: %s; choose another file with -o",
+		    r->output.path, cause->message);
+}
+
+static bool flush(struct recorder *r, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (!samples_flush(r->stream.samples, &cause))
+		return explain_write(r, cause, error);
+	r->kept = samples_written(r->stream.samples);
+	if (r->config->max_size &&
+	    prof_writer_size(r->writer) >= r->config->max_size)
+		recorder_stop(r, "the file reached --max-size");
+	return true;
+}
+
+/* After a failed write only the counts and the note are worth another try. */
+static void finish(struct recorder *r)
+{
+	struct prof_note note = { .kind = PROF_NOTE_END };
+	g_autoptr(GError) cause = NULL;
+
+	recorder_stop(r, "it failed");
+	if (!r->error) {
+		backlog_give_up(r->stream.backlog);
+		flush(r, &r->error);
+	}
+	tallies_update(&r->tallies, r->error ? NULL : &r->error);
+	note.time = r->tallies.elapsed;
+	note.text = r->error ? r->error->message : r->reason;
+	prof_add_note(r->writer, &note);
+	if ((!prof_writer_flush(r->writer, &cause) ||
+	     !output_sync(&r->output, &cause)) &&
+	    !r->error)
+		explain_write(r, cause, &r->error);
+	r->state = ENDED;
+}
+
+static bool tick(struct recorder *r, GError **error)
+{
+	const struct record_config *config = r->config;
+
+	r->next_tick = now() + TICK_NS;
+	stream_tick(&r->stream);
+	if (!tallies_update(&r->tallies, error))
+		return false;
+	if (config->pids->len && !config->command && !r->tallies.stats.threads)
+		recorder_stop(r, "the processes have ended");
+	return flush(r, error);
+}
+
+static bool meet_deadline(struct recorder *r, GError **error)
+{
+	if (r->state == WAITING)
+		return start_sampling(r, error);
+	if (r->state == RECORDING)
+		recorder_stop(r, "--duration has passed");
+	else if (r->stream.ended)
+		backlog_give_up(r->stream.backlog);
+	return true;
+}
+
+static bool wait_for_work(struct recorder *r, struct pollfd *fds,
+			  GError **error)
+{
+	uint64_t wake = MIN(r->next_tick, r->deadline), time = now();
+	int timeout = 0;
+
+	if (!r->stream.more && wake > time)
+		timeout = (wake - time + NS_PER_MS - 1) / NS_PER_MS;
+	fds[POLL_DEVICE] = (struct pollfd){
+		.fd = r->state == WAITING || r->stream.ended ? -1 :
+							       r->device.fd,
+		.events = POLLIN,
+	};
+	control_prepare(r->control, fds + POLL_CONTROL);
+	objects_prepare(r->stream.objects, fds + POLL_READERS);
+	return poll(fds, NR_POLLED, timeout) >= 0 || errno == EINTR ||
+	       fail_errno(error, "cannot wait for samples");
+}
+
+/* One buffer a round, so that a flood of samples starves nothing else. */
+static bool work(struct recorder *r, const struct pollfd *fds, GError **error)
+{
+	if (now() >= r->deadline && !meet_deadline(r, error))
+		return false;
+	objects_dispatch(r->stream.objects, fds + POLL_READERS);
+	if (r->state != WAITING && !r->stream.ended &&
+	    !stream_read(&r->stream, error))
+		return false;
+	control_dispatch(r->control, fds + POLL_CONTROL);
+
+	/* A tick waits a little for the rings to be empty, to flush them too. */
+	if (now() >= r->next_tick + (r->stream.more ? TICK_NS / 2 : 0))
+		return tick(r, error);
+	return prof_writer_pending(r->writer) < FLUSH_BYTES || flush(r, error);
+}
+
+bool recorder_run(struct recorder *r, int fd)
+{
+	while (r->state != ENDED) {
+		struct pollfd fds[NR_POLLED] = {
+			[POLL_CALLER] = { .fd = fd, .events = POLLIN }
+		};
+
+		if ((r->stream.ended && !backlog_length(r->stream.backlog)) ||
+		    !wait_for_work(r, fds, &r->error) ||
+		    !work(r, fds, &r->error))
+			finish(r);
+		else if (fds[POLL_CALLER].revents)
+			return true;
+	}
+	return false;
+}
+
+json_t *recorder_status(const struct recorder *r)
+{
+	static const char *const states[] = { "waiting", "recording",
+					      "finishing", "ended" };
+	const struct tallies *tallies = &r->tallies;
+	json_t *status, *warnings = json_array();
+	uint64_t lost = tallies->total.lost;
+
+	/* What never reached the file is lost too. */
+	if (r->error)
+		lost = tallies->total.taken -
+		       MIN(r->kept, tallies->total.taken);
+	for (guint i = 0; i < tallies->warnings->len; i++)
+		json_array_append_new(warnings,
+				      json_string(tallies->warnings->pdata[i]));
+	status = json_pack("{ss si so ss sI sI sI sI sI so ss*}", "name",
+			   r->config->name, "pid", getpid(), "file",
+			   describe_text(r->output.path), "state",
+			   states[r->state], "bytes",
+			   (json_int_t)prof_writer_size(r->writer), "duration",
+			   (json_int_t)tallies->elapsed, "frequency",
+			   (json_int_t)r->config->frequency, "kept",
+			   (json_int_t)r->kept, "lost", (json_int_t)lost,
+			   "warnings", warnings, "reason", r->reason);
+	if (r->error)
+		json_object_set_new(status, "error",
+				    describe_text(r->error->message));
+	return status;
+}
+
+static json_t *answer(void *context, const char *request,
+		      const json_t *arguments)
+{
+	struct recorder *r = context;
+
+	if (!strcmp(request, "status"))
+		return recorder_status(r);
+	if (!strcmp(request, "stop")) {
+		recorder_stop(r, RECORDER_STOPPED);
+		return NULL;
+	}
+	return json_pack(
+		"{ss}", "refused",
+		"it is from an older release, which lacks this request");
+}
+
+/* Every object that waits to be read holds a descriptor. */
+static void allow_descriptors(rlim_t count)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_max = MAX(limit.rlim_max, count);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool begin_file(struct recorder *r, GError **error)
+{
+	json_auto_t *description = describe_recording(r->config, &r->device);
+	g_autoptr(GError) cause = NULL;
+
+	r->writer = prof_writer_create(r->output.fd, description, &cause);
+	if (!r->writer)
+		return explain_write(r, cause, error);
+	stream_init(&r->stream, &r->device, r->writer, r->config->depth);
+	tallies_init(&r->tallies, &r->device, r->writer);
+	return flush(r, error);
+}
+
+static bool prepare(struct recorder *r, GError **error)
+{
+	const struct record_config *config = r->config;
+
+	if (!device_open(&r->device, error))
+		return false;
+	r->control = control_create(config->name, answer, r, error);
+	if (!r->control || !device_set_up(&r->device, config, error) ||
+	    !output_open(&r->output, config->output, config->owner,
+			 config->group, error) ||
+	    !begin_file(r, error))
+		return false;
+	allow_descriptors(r->device.info.max_objects + SPARE_FDS);
+	r->next_tick = now() + TICK_NS;
+	if (r->state != WAITING)
+		return fail(
+			error,
+			"--max-size leaves no room for samples; give a larger size");
+	r->deadline = now() + config->delay;
+	return config->delay || start_sampling(r, error);
+}
+
+struct recorder *recorder_create(const struct record_config *config,
+				 GError **error)
+{
+	struct recorder *r = g_new0(struct recorder, 1);
+
+	r->config = config;
+	r->output.fd = -1;
+	r->output.folder = -1;
+	if (prepare(r, error))
+		return r;
+	recorder_destroy(r);
+	return NULL;
+}
+
+/* Under the lock, so that two recorders cannot both take one file. */
+bool recorder_commit(struct recorder *r, GError **error)
+{
+	int lock = registry_lock(error);
+	bool done = lock >= 0 && output_commit(&r->output, error);
+
+	if (done)
+		registry_drop_result(r->config->name);
+	if (lock >= 0)
+		close(lock);
+	return done;
+}
+
+void recorder_destroy(struct recorder *r)
+{
+	json_auto_t *result = r->state == ENDED ? recorder_status(r) : NULL;
+
+	if (r->writer) {
+		tallies_deinit(&r->tallies);
+		stream_deinit(&r->stream);
+		prof_writer_destroy(r->writer);
+	}
+	device_close(&r->device);
+	output_close(&r->output);
+	/* Last, so that whoever is told of the end finds the module unused. */
+	if (r->control)
+		control_destroy(r->control, result, r->config->leave_result);
+	g_clear_error(&r->error);
+	g_free(r);
+}

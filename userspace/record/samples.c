@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Most samples repeat an earlier stack. So a direct-mapped cache leads from the
+ * module's frames, as they are, to the stack's row in one look-up, and only a
+ * miss goes through the dictionaries frame by frame.
+ */
+#include "record/samples.h"
+
+#include "record/dictionary.h"
+
+#define SLOT_BITS 14
+#define ARENA_FRAMES (4 * MIB / sizeof(__u64))
+
+/* These bound the memory of the recorder, and of whoever reads a segment. */
+#define SEGMENT_STACKS 500000
+#define SEGMENT_ROWS 200000
+
+#define SAME(a, b) G_STATIC_ASSERT((int)(a) == (int)(b))
+SAME(SPROF_END_WHOLE, PROF_END_WHOLE);
+SAME(SPROF_END_NONE, PROF_END_NONE);
+SAME(SPROF_END_DEPTH, PROF_END_DEPTH);
+SAME(SPROF_END_NO_RULE, PROF_END_NO_RULE);
+SAME(SPROF_END_UNSUPPORTED, PROF_END_UNSUPPORTED);
+SAME(SPROF_END_UNREADABLE, PROF_END_UNREADABLE);
+SAME(SPROF_END_BAD_FRAME, PROF_END_BAD_FRAME);
+SAME(SPROF_END_NO_TABLE, PROF_END_NO_TABLE);
+SAME(SPROF_END_NO_MAPS, PROF_END_NO_MAPS);
+SAME(SPROF_END_COMPAT, PROF_END_COMPAT);
+SAME(SPROF_SAMPLE_KERNEL, PROF_SAMPLE_KERNEL);
+SAME(SPROF_SAMPLE_SOFTIRQ, PROF_SAMPLE_SOFTIRQ);
+SAME(SPROF_SAMPLE_KERNEL_CUT, PROF_SAMPLE_KERNEL_CUT);
+SAME(SPROF_SAMPLE_OLD_MAPS, PROF_SAMPLE_OLD_MAPS);
+
+#define SHARED_FLAGS                                  \
+	(SPROF_SAMPLE_KERNEL | SPROF_SAMPLE_SOFTIRQ | \
+	 SPROF_SAMPLE_KERNEL_CUT | SPROF_SAMPLE_OLD_MAPS)
+
+struct slot {
+	uint32_t stack; /* 0: empty */
+	uint32_t frames; /* index into the arena */
+	uint32_t thread; /* if the frames mean this in one process only */
+	uint32_t tick; /* when its objects were last marked as in use */
+	uint16_t nr_kernel;
+	uint16_t nr_user;
+};
+
+struct samples {
+	struct prof_writer *writer;
+	struct objects *objects;
+	struct kernel *kernel;
+	struct dictionary *dictionary;
+	uint64_t origin;
+	uint64_t written;
+	uint32_t tick;
+	uint32_t nr_stacks;
+	uint32_t arena_used;
+	struct slot slots[1 << SLOT_BITS];
+	__u64 arena[ARENA_FRAMES];
+};
+
+static void clear_cache(struct samples *samples)
+{
+	if (samples->arena_used)
+		memset(samples->slots, 0, sizeof(samples->slots));
+	samples->arena_used = 0;
+}
+
+static struct slot *find_slot(struct samples *samples,
+			      const struct sprof_sample *sample)
+{
+	const __u64 *frames = sample_frames(sample);
+	unsigned int count = sample->nr_kernel + sample->nr_user;
+	uint64_t hash = 0;
+
+#pragma GCC unroll 4
+	for (unsigned int i = 0; i < count; i++)
+		hash = (hash + frames[i]) * 0x9e3779b97f4a7c15;
+	return &samples->slots[hash >> (64 - SLOT_BITS)];
+}
+
+static bool slot_holds(const struct samples *samples, const struct slot *slot,
+		       const struct sprof_sample *sample, uint32_t thread)
+{
+	return slot->stack && slot->nr_kernel == sample->nr_kernel &&
+	       slot->nr_user == sample->nr_user &&
+	       (!slot->thread || slot->thread == thread) &&
+	       !memcmp(samples->arena + slot->frames, sample_frames(sample),
+		       (slot->nr_kernel + slot->nr_user) * sizeof(__u64));
+}
+
+static void fill_slot(struct samples *samples, struct slot *slot,
+		      const struct sprof_sample *sample,
+		      const struct prof_sample *row)
+{
+	unsigned int count = sample->nr_kernel + sample->nr_user;
+	const __u64 *user = sample_user_frames(sample);
+	uint64_t any = 0;
+
+	for (unsigned int i = 0; i < sample->nr_user; i++)
+		any |= user[i];
+	if (samples->arena_used + count > ARENA_FRAMES)
+		clear_cache(samples);
+	*slot = (struct slot){
+		.stack = row->stack,
+		.frames = samples->arena_used,
+		.thread = any & SPROF_FRAME_ADDRESS ? row->thread : 0,
+		.tick = samples->tick,
+		.nr_kernel = sample->nr_kernel,
+		.nr_user = sample->nr_user,
+	};
+	memcpy(samples->arena + slot->frames, sample_frames(sample),
+	       count * sizeof(__u64));
+	samples->arena_used += count;
+}
+
+static uint32_t intern_stack(struct samples *samples,
+			     const struct sprof_sample *sample)
+{
+	const __u64 *kernel = sample_frames(sample);
+	const __u64 *user = sample_user_frames(sample);
+	struct dictionary *dictionary = samples->dictionary;
+	uint32_t stack = 0;
+
+	for (int i = sample->nr_user - 1; i >= 0; i--) {
+		uint64_t frame = user[i];
+
+		/* An address that was never looked up is not JIT code. */
+		if (!stack && sample->end == SPROF_END_NO_MAPS &&
+		    frame & SPROF_FRAME_ADDRESS)
+			frame = SPROF_FRAME_EXACT;
+		stack = prof_intern_stack(samples->writer, stack,
+					  dictionary_user_frame(dictionary,
+								sample, frame));
+	}
+	for (int i = sample->nr_kernel - 1; i >= 0; i--)
+		stack = prof_intern_stack(
+			samples->writer, stack,
+			dictionary_kernel_frame(dictionary, kernel[i], i > 0,
+						sample->time));
+	samples->nr_stacks = MAX(samples->nr_stacks, stack);
+	return stack;
+}
+
+uint32_t samples_write(struct samples *samples,
+		       const struct sprof_sample *sample, bool force)
+{
+	struct slot *slot = find_slot(samples, sample);
+	bool cacheable =
+		sample->end != SPROF_END_NO_MAPS &&
+		(!sample->nr_kernel ||
+		 dictionary_kernel_settled(samples->dictionary, sample->time));
+	struct prof_sample row = {
+		.time = sample->time - MIN(sample->time, samples->origin),
+		.weight = sample->weight,
+		.thread = dictionary_thread(samples->dictionary, sample),
+		.cpu = sample->cpu,
+		.event = sample->source,
+		.flags = (sample->flags & SHARED_FLAGS) |
+			 (sample->flags & SAMPLE_FROM_COPY ?
+				  PROF_SAMPLE_FROM_COPY :
+				  0),
+		.end = sample->end,
+	};
+
+	if (cacheable && slot_holds(samples, slot, sample, row.thread)) {
+		if (slot->tick != samples->tick)
+			objects_use_sample(samples->objects, sample);
+		slot->tick = samples->tick;
+		row.stack = slot->stack;
+	} else {
+		uint32_t unready = objects_use_sample(samples->objects, sample);
+
+		if (unready && !force)
+			return unready;
+		row.stack = intern_stack(samples, sample);
+		if (cacheable && !unready)
+			fill_slot(samples, slot, sample, &row);
+	}
+	prof_add_sample(samples->writer, &row);
+	samples->written++;
+	return 0;
+}
+
+uint64_t samples_written(const struct samples *samples)
+{
+	return samples->written;
+}
+
+void samples_set_origin(struct samples *samples, uint64_t time)
+{
+	samples->origin = time;
+}
+
+void samples_add_module(struct samples *samples,
+			const struct sprof_kmod_record *record)
+{
+	kernel_add_module(samples->kernel, record);
+	dictionary_module_changed(samples->dictionary, record);
+	clear_cache(samples);
+}
+
+void samples_tick(struct samples *samples)
+{
+	samples->tick++;
+}
+
+bool samples_flush(struct samples *samples, GError **error)
+{
+	if (samples->nr_stacks < SEGMENT_STACKS &&
+	    dictionary_size(samples->dictionary) < SEGMENT_ROWS)
+		return prof_writer_flush(samples->writer, error);
+	dictionary_clear(samples->dictionary);
+	clear_cache(samples);
+	samples->nr_stacks = 0;
+	return prof_writer_next_segment(samples->writer, error);
+}
+
+struct samples *samples_create(const struct device *device,
+			       struct prof_writer *writer,
+			       struct objects *objects)
+{
+	struct samples *samples = g_new0(struct samples, 1);
+
+	samples->writer = writer;
+	samples->objects = objects;
+	samples->kernel = kernel_create(device);
+	samples->dictionary =
+		dictionary_create(writer, objects, samples->kernel);
+	return samples;
+}
+
+void samples_destroy(struct samples *samples)
+{
+	dictionary_destroy(samples->dictionary);
+	kernel_destroy(samples->kernel);
+	g_free(samples);
+}

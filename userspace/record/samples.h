@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns the module's samples into the file's. */
+#ifndef RECORD_SAMPLES_H
+#define RECORD_SAMPLES_H
+
+#include "format/writer.h"
+#include "record/objects.h"
+
+/* Beside the module's SPROF_SAMPLE_* flags: the recorder finished the walk. */
+#define SAMPLE_FROM_COPY (1U << 31)
+
+struct samples;
+
+struct samples *samples_create(const struct device *device,
+			       struct prof_writer *writer,
+			       struct objects *objects);
+void samples_destroy(struct samples *samples);
+
+/* The module's time at which the recording began. */
+void samples_set_origin(struct samples *samples, uint64_t time);
+
+/*
+ * Writes @sample and returns 0, or returns an object that is not ready yet and
+ * writes nothing. With @force it always writes, with the names that there are.
+ */
+uint32_t samples_write(struct samples *samples,
+		       const struct sprof_sample *sample, bool force);
+uint64_t samples_written(const struct samples *samples);
+
+void samples_add_module(struct samples *samples,
+			const struct sprof_kmod_record *record);
+void samples_tick(struct samples *samples);
+
+/* Flushes the writer, and begins a new segment if this one has grown large. */
+bool samples_flush(struct samples *samples, GError **error);
+
+#endif

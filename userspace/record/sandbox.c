@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/securebits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "elf/digest.h"
+
+#define NOBODY 65534
+#define MAX_HEAP (2 * GIB)
+#define MAX_DIGEST (256 * MIB)
+#define MAX_PROBLEM 256
+
+/* The exit status says what the result file holds. */
+enum {
+	LEFT_DIGEST,
+	LEFT_PROBLEM,
+	LEFT_NOTHING
+};
+
+static void close_all_but(unsigned int a, unsigned int b)
+{
+	unsigned int low = MIN(a, b), high = MAX(a, b);
+
+	if (low)
+		close_range(0, low - 1, 0);
+	close_range(low + 1, high - 1, 0);
+	close_range(high + 1, ~0U, 0);
+}
+
+static bool become(uid_t uid, gid_t gid)
+{
+	return !setresgid(gid, gid, gid) && !setresuid(uid, uid, uid);
+}
+
+/* Looks first, since merely opening a device can have effects. */
+static int reopen(int path_fd)
+{
+	struct stat status;
+	char link[32];
+
+	if (fstat(path_fd, &status))
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -ENODEV;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
+	path_fd = open(link, O_RDONLY);
+	return path_fd < 0 ? -errno : path_fd;
+}
+
+/*
+ * FUSE and NFS refuse root. Capabilities are kept across the change of user, so
+ * that there is a way back, and so that the user cannot trace this process.
+ */
+static int reopen_as_user(int path_fd, const struct sprof_object_record *file)
+{
+	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) ||
+	    !become(file->uid, file->gid))
+		return -errno;
+	return reopen(path_fd);
+}
+
+/*
+ * Root becomes nobody. Only leaving user 0 with the secure bits clear sheds the
+ * capabilities.
+ */
+static bool confine(uid_t uid, gid_t gid, pid_t recorder, GError **error)
+{
+	static const struct {
+		int resource;
+		rlim_t value;
+	} limits[] = {
+		{ RLIMIT_CORE, 0 },	      { RLIMIT_NOFILE, 0 },
+		{ RLIMIT_NPROC, 0 },	      { RLIMIT_DATA, MAX_HEAP },
+		{ RLIMIT_FSIZE, MAX_DIGEST },
+	};
+
+	if (!become(0, 0) || prctl(PR_SET_SECUREBITS, 0) ||
+	    setgroups(0, NULL) || !become(uid ?: NOBODY, gid ?: NOBODY) ||
+	    prctl(PR_SET_DUMPABLE, 0) ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != recorder)
+		return fail_errno(error, "cannot drop privileges to read it");
+	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+		struct rlimit limit;
+
+		getrlimit(limits[i].resource, &limit);
+		limit.rlim_max = MIN(limit.rlim_max, limits[i].value);
+		limit.rlim_cur = limit.rlim_max;
+		if (setrlimit(limits[i].resource, &limit))
+			return fail_errno(error, "cannot limit its reader");
+	}
+	return true;
+}
+
+static bool unchanged(int fd, const struct sprof_object_record *file,
+		      GError **error)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return fail_errno(error, "cannot examine it");
+	return ((__u64)status.st_size == file->file_size &&
+		status.st_mtim.tv_sec == file->mtime_sec &&
+		status.st_mtim.tv_nsec == file->mtime_nsec) ||
+	       fail(error, "it was rewritten after it ran");
+}
+
+static GBytes *digest_file(int path_fd, const struct sprof_object_record *file,
+			   pid_t recorder, GError **error)
+{
+	int fd = reopen(path_fd);
+	bool as_user = fd == -EACCES || fd == -EPERM;
+
+	if (as_user)
+		fd = reopen_as_user(path_fd, file);
+	if (fd == -ENODEV) {
+		fail(error, "it is not a regular file");
+		return NULL;
+	}
+	if (fd < 0) {
+		errno = -fd;
+		fail_errno(error, "cannot open it");
+		return NULL;
+	}
+	/* FUSE goes on answering that user only. */
+	if (!confine(as_user ? file->uid : 0, as_user ? file->gid : 0, recorder,
+		     error) ||
+	    !unchanged(fd, file, error))
+		return NULL;
+	return digest_build(fd, error);
+}
+
+static int run(int result, int path_fd, const struct sprof_object_record *file,
+	       pid_t recorder)
+{
+	GError *error = NULL;
+	const void *data;
+	GBytes *digest;
+	size_t size;
+
+	close_all_but(result, path_fd);
+	prctl(PR_SET_NAME, "profile-digest");
+	digest = digest_file(path_fd, file, recorder, &error);
+	data = digest ? g_bytes_get_data(digest, &size) : error->message;
+	if (!digest)
+		size = strlen(data);
+	if (write(result, data, size) != (ssize_t)size)
+		return LEFT_NOTHING;
+	return digest ? LEFT_DIGEST : LEFT_PROBLEM;
+}
+
+bool sandbox_start(struct sandbox *sandbox, int path_fd,
+		   const struct sprof_object_record *file, GError **error)
+{
+	pid_t recorder = getpid();
+
+	sandbox->result =
+		memfd_create("digest", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (sandbox->result < 0)
+		return fail_errno(error, "cannot make room for its digest");
+	sandbox->pid = fork();
+	if (!sandbox->pid)
+		_exit(run(sandbox->result, path_fd, file, recorder));
+	if (sandbox->pid > 0) {
+		sandbox->pidfd = syscall(SYS_pidfd_open, sandbox->pid, 0);
+		if (sandbox->pidfd >= 0)
+			return true;
+		sandbox_kill(sandbox);
+	}
+	fail_errno(error, "cannot start a process to read it");
+	close(sandbox->result);
+	return false;
+}
+
+/* Sealed, so that what digest_parse() has checked stays as it was. */
+static GBytes *map_result(int fd, GError **error)
+{
+	g_autoptr(GMappedFile) file = NULL;
+
+	if (fcntl(fd, F_ADD_SEALS,
+		  F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)) {
+		fail_errno(error, "cannot seal its digest");
+		return NULL;
+	}
+	file = g_mapped_file_new_from_fd(fd, false, error);
+	return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+GBytes *sandbox_finish(struct sandbox *sandbox, GError **error)
+{
+	char problem[MAX_PROBLEM] = "";
+	GBytes *digest = NULL;
+	int status;
+
+	if (waitpid(sandbox->pid, &status, 0) < 0)
+		fail_errno(error, "lost the process that read it");
+	else if (WIFSIGNALED(status))
+		fail(error, "the process that read it died: %s",
+		     g_strsignal(WTERMSIG(status)));
+	else if (WEXITSTATUS(status) == LEFT_DIGEST)
+		digest = map_result(sandbox->result, error);
+	else if (WEXITSTATUS(status) == LEFT_PROBLEM &&
+		 pread(sandbox->result, problem, sizeof(problem) - 1, 0) > 0)
+		fail(error, "%s", problem);
+	else
+		fail(error, "its names and unwind data are too large");
+	close(sandbox->pidfd);
+	close(sandbox->result);
+	return digest;
+}
+
+void sandbox_kill(const struct sandbox *sandbox)
+{
+	kill(sandbox->pid, SIGKILL);
+}
+
+void sandbox_abandon(struct sandbox *sandbox)
+{
+	sandbox_kill(sandbox);
+	close(sandbox->pidfd);
+	close(sandbox->result);
+}

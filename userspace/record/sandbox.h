@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Digests one profiled file in a process of its own, without privileges. Any
+ * user may control the file and the file system under it, so only that process
+ * can be blocked or crashed by them.
+ */
+#ifndef RECORD_SANDBOX_H
+#define RECORD_SANDBOX_H
+
+#include <linux/sprof.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct sandbox {
+	pid_t pid;
+	int pidfd; /* readable once the process has ended */
+	int result;
+};
+
+/* @path_fd is from SPROF_IOC_CLAIM, and stays the caller's. */
+bool sandbox_start(struct sandbox *sandbox, int path_fd,
+		   const struct sprof_object_record *file, GError **error);
+
+/* Once @pidfd is readable: frees all, and returns bytes for digest_parse(). */
+GBytes *sandbox_finish(struct sandbox *sandbox, GError **error);
+
+/* Does not wait: a process that is stuck in a file system may never end. */
+void sandbox_kill(const struct sandbox *sandbox);
+void sandbox_abandon(struct sandbox *sandbox);
+
+#endif

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/stream.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Beyond the largest record: a read that fills less has emptied the rings. */
+#define BATCH_BYTES (256 * KIB)
+
+static size_t buffer_size(const struct stream *stream)
+{
+	return BATCH_BYTES + stream->device->info.max_record_bytes;
+}
+
+static bool sample_is_sound(const struct sprof_sample *sample)
+{
+	size_t size = sample->head.size;
+
+	if (sample->head.fixed < sizeof(*sample) ||
+	    sample_bare_size(sample) > size)
+		return false;
+	if (!(sample->flags & SPROF_SAMPLE_COPY))
+		return true;
+	size -= sample_bare_size(sample);
+	return sample->nr_user && size >= sizeof(struct sprof_copy) &&
+	       size - sizeof(struct sprof_copy) >= sample_copy(sample)->length;
+}
+
+static bool maps_are_sound(const struct sprof_maps_record *maps)
+{
+	return maps->head.fixed >= sizeof(*maps) &&
+	       maps->nr_mappings <= (maps->head.size - maps->head.fixed) /
+					    sizeof(struct sprof_mapping);
+}
+
+/* False if the record is malformed. */
+static bool handle(struct stream *stream, const void *data)
+{
+	const struct sprof_record *record = data;
+
+	switch (record->type) {
+	case SPROF_RECORD_SAMPLE:
+		if (!sample_is_sound(data))
+			return false;
+		backlog_add_sample(stream->backlog, data);
+		break;
+	case SPROF_RECORD_OBJECT:
+		if (record->fixed < sizeof(struct sprof_object_record))
+			return false;
+		objects_add(stream->objects, data);
+		break;
+	case SPROF_RECORD_MAPS:
+		if (!maps_are_sound(data))
+			return false;
+		backlog_add_maps(stream->backlog, data);
+		break;
+	case SPROF_RECORD_KMOD:
+		if (record->fixed < sizeof(struct sprof_kmod_record))
+			return false;
+		samples_add_module(stream->samples, data);
+		break;
+	}
+	return true;
+}
+
+static bool handle_all(struct stream *stream, const char *data, size_t left)
+{
+	while (left) {
+		const struct sprof_record *record = (const void *)data;
+
+		if (left < sizeof(*record) || record->size > left ||
+		    record->fixed < sizeof(*record) ||
+		    record->fixed > record->size ||
+		    (record->size | record->fixed) % 8 ||
+		    !handle(stream, record))
+			return false;
+		data += record->size;
+		left -= record->size;
+	}
+	return true;
+}
+
+bool stream_read(struct stream *stream, GError **error)
+{
+	ssize_t size =
+		read(stream->device->fd, stream->buffer, buffer_size(stream));
+
+	stream->more = size >= (ssize_t)BATCH_BYTES;
+	if (size < 0)
+		return errno == EAGAIN || errno == EINTR ||
+		       fail_errno(error, "cannot read samples");
+	if (!size) {
+		stream->ended = true;
+		backlog_end_of_records(stream->backlog);
+	}
+	return handle_all(stream, stream->buffer, size) ||
+	       fail(error,
+		    "the module sent a malformed record; use a module and a program from one release");
+}
+
+void stream_tick(struct stream *stream)
+{
+	objects_tick(stream->objects);
+	samples_tick(stream->samples);
+	backlog_tick(stream->backlog);
+}
+
+static void object_ready(void *context, uint32_t id)
+{
+	struct stream *stream = context;
+
+	backlog_object_ready(stream->backlog, id);
+	if (stream->ended)
+		backlog_end_of_records(stream->backlog);
+}
+
+void stream_init(struct stream *stream, const struct device *device,
+		 struct prof_writer *writer, uint32_t depth)
+{
+	*stream = (struct stream){ .device = device };
+	stream->buffer = g_malloc(buffer_size(stream));
+	stream->objects = objects_create(device, object_ready, stream);
+	stream->samples = samples_create(device, writer, stream->objects);
+	stream->backlog =
+		backlog_create(stream->samples, stream->objects, depth);
+}
+
+void stream_deinit(struct stream *stream)
+{
+	backlog_destroy(stream->backlog);
+	samples_destroy(stream->samples);
+	objects_destroy(stream->objects);
+	g_free(stream->buffer);
+}

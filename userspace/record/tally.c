@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/tally.h"
+
+static size_t capacity(const struct device *device)
+{
+	return (size_t)device->info.nr_cpus * device->info.max_sources;
+}
+
+void tallies_init(struct tallies *tallies, const struct device *device,
+		  struct prof_writer *writer)
+{
+	*tallies = (struct tallies){
+		.warnings = g_ptr_array_new(),
+		.device = device,
+		.writer = writer,
+		.latest = g_new0(struct sprof_tally, capacity(device)),
+		.stored = g_new0(struct sprof_tally, capacity(device)),
+	};
+}
+
+void tallies_deinit(struct tallies *tallies)
+{
+	g_ptr_array_unref(tallies->warnings);
+	g_free(tallies->latest);
+	g_free(tallies->stored);
+}
+
+static void store(struct tallies *tallies, const struct sprof_tally *new,
+		  uint64_t since)
+{
+	struct sprof_tally *old =
+		&tallies->stored[new->cpu * tallies->device->info.max_sources +
+				 new->source];
+	struct prof_tally change = {
+		.since = since,
+		.time = tallies->elapsed,
+		.cpu = new->cpu,
+		.event = new->source,
+		.taken = new->taken - old->taken,
+		.lost = new->lost - old->lost,
+		.lost_weight = new->lost_weight - old->lost_weight,
+		.idle = new->idle - old->idle,
+		.idle_weight = new->idle_weight - old->idle_weight,
+		.late = new->late - old->late,
+		.slowed = new->slowed - old->slowed,
+		.cost = new->cost - old->cost,
+	};
+
+	if (!memcmp(old, new, sizeof(*old)))
+		return;
+	prof_add_tally(tallies->writer, &change);
+	tallies->total.taken += change.taken;
+	tallies->total.lost += change.lost;
+	tallies->total.slowed += change.slowed;
+	*old = *new;
+}
+
+static void warn_once(struct tallies *tallies, uint64_t count, const char *text)
+{
+	struct prof_note note = { tallies->elapsed, PROF_NOTE_WARNING, text };
+
+	if (!count || g_ptr_array_find(tallies->warnings, text, NULL))
+		return;
+	g_ptr_array_add(tallies->warnings, (char *)text);
+	prof_add_note(tallies->writer, &note);
+}
+
+static void warn(struct tallies *tallies)
+{
+	const struct sprof_stats *stats = &tallies->stats;
+
+	warn_once(
+		tallies, tallies->total.slowed,
+		"sampling took too much of a CPU and was slowed down; a lower -f avoids that");
+	warn_once(
+		tallies, stats->threads_missed,
+		"there were too many threads to follow, and some were not sampled; record the whole system instead");
+	warn_once(
+		tallies, stats->objects_missed,
+		"too many files ran at once, and some have no names or stacks; record fewer processes with -p");
+	warn_once(
+		tallies, stats->pins_expired,
+		"the recorder was held up for so long that some files have no names or stacks");
+	warn_once(
+		tallies, stats->notes_lost,
+		"the kernel was short of memory, so some stacks are cut or kernel modules unnamed");
+}
+
+bool tallies_update(struct tallies *tallies, GError **error)
+{
+	uint64_t since = tallies->elapsed;
+	struct sprof_stats stats = {
+		.size = sizeof(stats),
+		.tallies = (uintptr_t)tallies->latest,
+		.tally_size = sizeof(*tallies->latest),
+		.nr_tallies = capacity(tallies->device),
+	};
+
+	if (ioctl(tallies->device->fd, SPROF_IOC_STATS, &stats))
+		return fail_errno(error, "cannot read the module's counts");
+	tallies->stats = stats;
+	if (!stats.started)
+		return true;
+	tallies->elapsed = (stats.stopped ?: stats.now) - stats.started;
+	for (uint32_t i = 0; i < stats.nr_tallies; i++)
+		store(tallies, &tallies->latest[i], since);
+	warn(tallies);
+	return true;
+}

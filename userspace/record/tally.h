@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's running totals, stored as what has changed since last time. */
+#ifndef RECORD_TALLY_H
+#define RECORD_TALLY_H
+
+#include "format/writer.h"
+#include "record/device.h"
+
+struct tallies {
+	struct sprof_stats stats;
+	struct sprof_tally total; /* over all CPUs and sources */
+	uint64_t elapsed; /* nanoseconds of sampling */
+	GPtrArray *warnings; /* each is also a note in the file */
+
+	/* The rest is tally.c's own. */
+	const struct device *device;
+	struct prof_writer *writer;
+	struct sprof_tally *latest;
+	struct sprof_tally *stored; /* by CPU, then source */
+};
+
+void tallies_init(struct tallies *tallies, const struct device *device,
+		  struct prof_writer *writer);
+void tallies_deinit(struct tallies *tallies);
+
+/* Asks the module, and adds tallies and new warnings to the writer. */
+bool tallies_update(struct tallies *tallies, GError **error);
+
+#endif
