@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0
+/* brief [SECONDS]: computes in main > NAME, for 2 ms unless told otherwise. */
+#include "burn.h"
+
+#ifndef NAME
+#define NAME brief
+#endif
+
+static FRAME double NAME(double seconds)
+{
+	return burn(seconds);
+}
+
+int main(int argc, char **argv)
+{
+	report("brief", NAME(argument(argc, argv, 1, 0.002)));
+	return 0;
+}

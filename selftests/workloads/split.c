@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * split [SECONDS]: thread "alpha" computes for three quarters of SECONDS and
+ * thread "beta" for one, in one function that each reaches its own way.
+ */
+#include <pthread.h>
+
+#include "burn.h"
+
+static double quarter;
+
+static FRAME double work(double seconds)
+{
+	return burn(seconds);
+}
+
+static FRAME double major_part(void)
+{
+	return work(3 * quarter);
+}
+
+static FRAME double minor_part(void)
+{
+	return work(quarter);
+}
+
+static FRAME void *alpha(void *unused)
+{
+	pthread_setname_np(pthread_self(), "alpha");
+	report("major_part", major_part());
+	return NULL;
+}
+
+static FRAME void *beta(void *unused)
+{
+	pthread_setname_np(pthread_self(), "beta");
+	report("minor_part", minor_part());
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t first, second;
+
+	quarter = argument(argc, argv, 1, 2) / 4;
+	if (pthread_create(&first, NULL, alpha, NULL) ||
+	    pthread_create(&second, NULL, beta, NULL))
+		return 1;
+	return pthread_join(first, NULL) || pthread_join(second, NULL);
+}
