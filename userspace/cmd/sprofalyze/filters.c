@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/sprofalyze/filters.h"
+
+#include "base/units.h"
+
+static bool add_ids(GArray **ids, const char *option, const char *value,
+		    GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(*value ? value : ",", ",", 0);
+
+	if (!*ids)
+		*ids = g_array_new(false, false, sizeof(uint32_t));
+	for (char **word = words; *word; word++) {
+		guint64 number;
+		uint32_t id;
+
+		if (!g_ascii_string_to_unsigned(*word, 10, 0, UINT32_MAX,
+						&number, NULL))
+			return fail(
+				error,
+				"%s takes numbers, such as 412,977; --comm takes a name",
+				option);
+		id = number;
+		g_array_append_val(*ids, id);
+	}
+	return true;
+}
+
+static gboolean parse_pids(const char *option, const char *value,
+			   struct filter *filter, GError **error)
+{
+	return add_ids(&filter->pids, option, value, error);
+}
+
+static gboolean parse_tids(const char *option, const char *value,
+			   struct filter *filter, GError **error)
+{
+	return add_ids(&filter->tids, option, value, error);
+}
+
+static gboolean parse_cpus(const char *option, const char *value,
+			   struct filter *filter, GError **error)
+{
+	if (!filter->cpus)
+		filter->cpus = g_malloc0(UNITS_MAX_CPUS / 8);
+	return units_parse_cpus(value, filter->cpus, error);
+}
+
+static gboolean parse_time(const char *option, const char *value,
+			   struct filter *filter, GError **error)
+{
+	g_auto(GStrv) ends = g_strsplit(value, ",", 0);
+
+	if (g_strv_length(ends) != 2)
+		return fail(
+			error,
+			"%s takes FROM,TO, such as 1.5s,2m; either may be left out",
+			option);
+
+	filter->from = filter->until = 0;
+	if ((*ends[0] && !units_parse_time(ends[0], &filter->from, error)) ||
+	    (*ends[1] && !units_parse_time(ends[1], &filter->until, error)))
+		return false;
+	return !*ends[1] || filter->from < filter->until ||
+	       fail(error, "the range of %s must end after it begins", option);
+}
+
+static gboolean parse_mode(const char *option, const char *value,
+			   struct filter *filter, GError **error)
+{
+	if (!strcmp(value, "user"))
+		filter->mode = FILTER_USER;
+	else if (!strcmp(value, "kernel"))
+		filter->mode = FILTER_KERNEL;
+	else
+		return fail(error, "%s takes 'user' or 'kernel'", option);
+	return true;
+}
+
+static gboolean parse_wall(const char *option, const char *value,
+			   struct filter *filter, GError **error)
+{
+	filter->wall = true;
+	return true;
+}
+
+#define PARSED_BY(function) \
+	G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, function
+
+GOptionGroup *filter_options(struct filter *filter)
+{
+	const GOptionEntry entries[] = {
+		{ "pid", 0, PARSED_BY(parse_pids), "Only these processes",
+		  "PID,..." },
+		{ "tid", 0, PARSED_BY(parse_tids), "Only these threads",
+		  "TID,..." },
+		{ "comm", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->comms,
+		  "Only threads or processes so named (*, ?)", "NAME" },
+		{ "cpu", 0, PARSED_BY(parse_cpus),
+		  "Only these CPUs, such as 0,2-5", "CPUS" },
+		{ "time", 0, PARSED_BY(parse_time),
+		  "Only this stretch, such as 1.5s,2m", "FROM,TO" },
+		{ "mode", 0, PARSED_BY(parse_mode),
+		  "Only samples in 'user' or 'kernel' mode", "MODE" },
+		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &filter->event,
+		  "Count this event, and not the first", "EVENT" },
+		{ "wall", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,
+		  parse_wall, "Count wall-clock time, waits included", NULL },
+		{}
+	};
+	GOptionGroup *group = g_option_group_new(
+		"filters", "Filters:", "Show the filters", filter, NULL);
+
+	g_option_group_add_entries(group, entries);
+	return group;
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loads and filters the profiles, and runs one view on them. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "cmd/message.h"
+#include "cmd/sprofalyze/options.h"
+#include "model/load.h"
+
+#define DEFAULT_FILE "profile.stat.out"
+
+/* The caller frees the list, but not its strings. */
+static char **input_paths(const struct request *request)
+{
+	GPtrArray *paths = g_ptr_array_new();
+
+	for (char **path = request->inputs; path && *path; path++)
+		g_ptr_array_add(paths, *path);
+	for (char **path = request->operands; *path; path++)
+		g_ptr_array_add(paths, *path);
+	if (!paths->len)
+		g_ptr_array_add(paths, DEFAULT_FILE);
+	g_ptr_array_add(paths, NULL);
+	return (char **)g_ptr_array_free(paths, false);
+}
+
+static bool load(struct request *request, char **paths, GError **error)
+{
+	request->model = model_load(paths, error);
+	if (!request->model)
+		return false;
+	for (size_t i = 0; i < request->model->warnings->len; i++)
+		complain("warning: %s",
+			 (char *)request->model->warnings->pdata[i]);
+
+	request->selection =
+		selection_create(request->model, &request->filter, error);
+	if (!request->selection)
+		return false;
+
+	if (!request->filter.event && request->model->events->len > 1)
+		complain("counting the event '%s' only; -e picks another",
+			 request->selection->event->name);
+	if (!request->selection->count)
+		complain("warning: %s", filter_narrows(&request->filter) ?
+						"no sample passes the filters" :
+						"there are no samples");
+	return true;
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && S_ISREG(x.st_mode) &&
+	       x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static bool open_output(struct request *request, char **inputs, GError **error)
+{
+	const char *name;
+
+	request->out = stdout;
+	if (!request->output || !strcmp(request->output, "-"))
+		return true;
+
+	name = model_text(request->model, request->output);
+	for (; *inputs; inputs++)
+		if (same_file(*inputs, request->output))
+			return fail(
+				error,
+				"%s is the profile being read; give -o another name",
+				name);
+
+	request->out = fopen(request->output, "we");
+	return request->out || fail_errno(error, "cannot create %s", name);
+}
+
+static bool close_output(FILE *out, GError **error)
+{
+	bool failed = ferror(out);
+
+	if (fclose(out) || failed)
+		return fail_errno(error, "the output is incomplete");
+	return true;
+}
+
+static const char *remedy(const struct request *request, const GError *error)
+{
+	if (request->model)
+		return "";
+	if (error->code == ENOENT)
+		return "\nName a profile, or make one with 'profile record -- COMMAND'.";
+	if (error->code == EACCES)
+		return "\nA profile is private to whoever recorded it; ask for a copy, or use sudo.";
+	return "";
+}
+
+int main(int argc, char **argv)
+{
+	static struct request request;
+	g_autofree char **paths = NULL;
+	const struct view *view;
+	GError *error = NULL;
+
+	g_set_prgname("sprofalyze");
+	/* A closed pipe ends the program quietly, whatever its parent ignores. */
+	signal(SIGPIPE, SIG_DFL);
+	view = parse_command_line(argv, &request);
+	paths = input_paths(&request);
+
+	if (!load(&request, paths, &error) ||
+	    !open_output(&request, paths, &error) ||
+	    !view->run(&request, &error) || !close_output(request.out, &error))
+		die(EXIT_FAILURE, "%s%s", error->message,
+		    remedy(&request, error));
+
+	selection_destroy(request.selection);
+	model_destroy(request.model);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command line: the choice of view, the shared options and the help. */
+#include "cmd/sprofalyze/options.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cmd/message.h"
+#include "cmd/sprofalyze/filters.h"
+#include "cmd/sprofalyze/views.h"
+
+#define DEFAULT_WIDTH 80
+#define MIN_WIDTH 40
+#define UNSET (-1)
+
+static gboolean wants_help, wants_version;
+
+static gboolean parse_percent(const char *option, const char *value,
+			      struct request *request, GError **error)
+{
+	char *end;
+	double percent = g_ascii_strtod(value, &end);
+
+	if (end == value || (*end && strcmp(end, "%")) ||
+	    !(percent >= 0 && percent <= 100))
+		return fail(
+			error,
+			"%s takes a percentage from 0 to 100; --pid picks a process",
+			option);
+	request->min_percent = percent;
+	return true;
+}
+
+static gboolean parse_width(const char *option, const char *value,
+			    struct request *request, GError **error)
+{
+	guint64 width;
+
+	if (!g_ascii_string_to_unsigned(value, 10, MIN_WIDTH, INT_MAX, &width,
+					NULL))
+		return fail(error, "%s takes a number of columns, at least %d",
+			    option, MIN_WIDTH);
+	request->width = width;
+	return true;
+}
+
+static GOptionGroup *shared_options(const struct view *view,
+				    struct request *request)
+{
+	const struct {
+		unsigned int needs;
+		GOptionEntry entry[2];
+	} options[] = {
+		{ VIEW_MIN_PERCENT,
+		  { { "min-percent", 'p', G_OPTION_FLAG_FILENAME,
+		      G_OPTION_ARG_CALLBACK, parse_percent,
+		      "Fold smaller rows into one (default 1)", "PERCENT" } } },
+		{ VIEW_DUMP,
+		  { { "dump", 'd', 0, G_OPTION_ARG_NONE, &request->dump,
+		      "Print tab-separated rows", NULL } } },
+		{ VIEW_JSON,
+		  { { "json", 0, 0, G_OPTION_ARG_NONE, &request->json,
+		      "Print JSON", NULL } } },
+		{ 0,
+		  { { "input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY,
+		      &request->inputs, "Read FILE (default profile.stat.out)",
+		      "FILE" } } },
+		{ 0,
+		  { { "output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
+		      "Write to FILE", "FILE" } } },
+		{ 0,
+		  { { "width", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
+		      parse_width, "Shorten names to fit this width",
+		      "COLUMNS" } } },
+		{ 0,
+		  { { "help", 'h', 0, G_OPTION_ARG_NONE, &wants_help,
+		      "Show this help", NULL } } },
+		{ 0,
+		  { { "version", 0, 0, G_OPTION_ARG_NONE, &wants_version,
+		      "Show the version", NULL } } },
+		{ 0,
+		  { { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
+		      &request->operands, NULL, NULL } } },
+	};
+	GOptionGroup *group = g_option_group_new(
+		"options", "Options:", "Show the options", request, NULL);
+
+	if (view->options)
+		g_option_group_add_entries(group, view->options);
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+		if (!(options[i].needs & ~view->takes))
+			g_option_group_add_entries(group, options[i].entry);
+	return group;
+}
+
+static void print_help(GOptionContext *context, const struct view *view,
+		       bool named)
+{
+	g_autofree char *help = g_option_context_get_help(context, false, NULL);
+	const char *operands = view->operands ? view->operands : "[FILE...]";
+
+	printf("Usage: sprofalyze %s [OPTION...] %s\n\n",
+	       named ? view->name : "[VIEW]", operands);
+	if (named) {
+		printf("Shows %s.\n", view->summary);
+	} else {
+		puts("Shows what 'profile' recorded. Several files are summed.\n\n"
+		     "Views ('sprofalyze VIEW --help' has more; the first is the default):");
+		for (const struct view *const *each = views; *each; each++)
+			printf("  %-10s %s\n", (*each)->name, (*each)->summary);
+	}
+	/* GLib's own first paragraph is a usage line that knows no views. */
+	printf("%sExamples:\n%s", strstr(help, "\n\n") + 1, view->examples);
+}
+
+static int terminal_width(const struct request *request)
+{
+	struct winsize size;
+
+	if (request->output || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ||
+	    !size.ws_col)
+		return DEFAULT_WIDTH;
+	return MAX(size.ws_col, MIN_WIDTH);
+}
+
+/* A bare word that is no file was most likely meant as the view. */
+static bool check_first_operand(const char *word, GError **error)
+{
+	if (!word || strpbrk(word, "./") || !access(word, F_OK))
+		return true;
+	if (view_find(word))
+		return fail(error, "the view comes first: 'sprofalyze %s ...'",
+			    word);
+	return fail(error, "'%s' is neither a view nor a file", word);
+}
+
+static bool settle(const struct view *view, struct request *request,
+		   GError **error)
+{
+	if (request->json && request->dump)
+		return fail(error, "give either --json or --dump");
+	if (request->min_percent == UNSET)
+		request->min_percent = request->json || request->dump ? 0 : 1;
+	if (!request->width)
+		request->width = terminal_width(request);
+	return !view->prepare || view->prepare(request, error);
+}
+
+static bool parse(char **argv, const struct view *view, bool named,
+		  struct request *request, GError **error)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	g_auto(GStrv) words = g_strdupv(argv + named);
+	GOptionGroup *filters = filter_options(&request->filter);
+
+	g_option_context_set_help_enabled(context, false);
+	g_option_context_add_group(context, shared_options(view, request));
+	g_option_context_add_group(context, filters);
+	if (!g_option_context_parse_strv(context, &words, error))
+		return false;
+
+	if (wants_help)
+		print_help(context, view, named);
+	else if (wants_version)
+		puts("sprofalyze " SPROF_VERSION);
+	if (wants_help || wants_version)
+		exit(EXIT_SUCCESS);
+
+	if (!request->operands)
+		request->operands = g_new0(char *, 1);
+	return (named || check_first_operand(request->operands[0], error)) &&
+	       settle(view, request, error);
+}
+
+const struct view *parse_command_line(char **argv, struct request *request)
+{
+	const struct view *named = argv[0] && argv[1] ? view_find(argv[1]) :
+							NULL;
+	const struct view *view = named ? named : views[0];
+	GError *error = NULL;
+
+	request->min_percent = UNSET;
+	if (!parse(argv, view, named, request, &error))
+		die(EXIT_USAGE, "%s\nTry 'sprofalyze %s%s--help'.",
+		    text_printable(error->message), named ? view->name : "",
+		    named ? " " : "");
+	return view;
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/sprofalyze/views.h"
+
+#define VIEWS(X)  \
+	X(report) \
+	X(info)   \
+	X(export) \
+	/* end */
+
+#define DECLARE(name) extern const struct view name##_view;
+#define ENTRY(name) &name##_view,
+
+VIEWS(DECLARE)
+
+const struct view *const views[] = { VIEWS(ENTRY) NULL };
+
+const struct view *view_find(const char *name)
+{
+	const struct view *const *view = views;
+
+	while (*view && strcmp((*view)->name, name))
+		view++;
+	return *view;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An export is one file that defines a struct exporter, and a line in export.c. */
+#ifndef EXPORT_EXPORT_H
+#define EXPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "model/select.h"
+
+struct exporter {
+	const char *name;
+	/* The caller checks @out for errors. */
+	bool (*write)(const struct selection *selection, FILE *out,
+		      GError **error);
+};
+
+/* The error for an unknown @name, or for NULL, lists the known ones. */
+const struct exporter *exporter_find(const char *name, GError **error);
+
+#endif

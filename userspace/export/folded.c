@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* "thread;root;...;leaf count", the input of flame graph tools. */
+#include <inttypes.h>
+
+#include "export/export.h"
+#include "model/calltree.h"
+
+#define KERNEL_SUFFIX "_[k]"
+
+/* Whether readers would take the byte at @at for part of the line's syntax. */
+static bool is_syntax(const char *name, const char *at)
+{
+	switch (*at) {
+	case ';':
+		return true;
+	case '#':
+		return at == name;
+	case ' ':
+		/* A final number would read as a differential's first count. */
+		return at == name || !at[1 + strspn(at + 1, G_CSET_DIGITS ".")];
+	case '_':
+		/* "_[k]" and its like choose a frame's colour. */
+		return at[1] == '[' && at[2] && !strcmp(at + 3, "]");
+	default:
+		return false;
+	}
+}
+
+/* Escapes as text_printable() does, so that distinct names stay distinct. */
+static GString *spell(const char *name)
+{
+	GString *text = g_string_new(NULL);
+
+	for (const char *at = name; *at; at++)
+		if (is_syntax(name, at))
+			g_string_append_printf(text, "\\x%02x", *at);
+		else
+			g_string_append_c(text, *at);
+	return text;
+}
+
+/* Labels frames by their text, added to @texts, so that no line comes twice. */
+static uint32_t *label_frames(const struct model *model, GPtrArray *texts)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree uint32_t *by_function =
+		g_new0(uint32_t, model->functions->len);
+	uint32_t *labels = g_new0(uint32_t, model->frames->len);
+
+	g_ptr_array_add(texts, NULL);
+	for (size_t i = 1; i < model->functions->len; i++) {
+		g_autoptr(GString) text = spell(model_function_name(model, i));
+
+		if (model_in_kernel(model, i))
+			g_string_append(text, KERNEL_SUFFIX);
+		by_function[i] =
+			GPOINTER_TO_UINT(g_hash_table_lookup(known, text->str));
+		if (by_function[i])
+			continue;
+		by_function[i] = texts->len;
+		g_ptr_array_add(texts, g_strdup(text->str));
+		g_hash_table_insert(known, texts->pdata[by_function[i]],
+				    GUINT_TO_POINTER(by_function[i]));
+	}
+	for (size_t i = 1; i < model->frames->len; i++)
+		labels[i] = by_function[model_frame(model, i)->function];
+	return labels;
+}
+
+static void write_group(const struct selection *selection,
+			const struct calltree *tree,
+			const struct calltree_group *group, char **texts,
+			FILE *out)
+{
+	struct calltree_walk walk = { .root = group->root };
+	g_autoptr(GString) line = spell(group->key);
+
+	while (calltree_step(tree, &walk)) {
+		const struct calltree_node *node = &tree->nodes[walk.node];
+		const char *text = texts[node->label];
+
+		if (walk.leaving) {
+			g_string_truncate(line, line->len - strlen(text) - 1);
+			continue;
+		}
+		g_string_append(g_string_append_c(line, ';'), text);
+		if (node->self)
+			fprintf(out, "%s %" PRIu64 "\n", line->str,
+				selection_samples(selection, node->self));
+	}
+}
+
+static bool write_folded(const struct selection *selection, FILE *out,
+			 GError **error)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	g_autofree uint32_t *labels = label_frames(selection->model, texts);
+	struct calltree *tree =
+		calltree_create(selection, calltree_by_thread_name, labels);
+
+	for (size_t i = 0; i < tree->nr_groups; i++)
+		write_group(selection, tree, &tree->groups[i],
+			    (char **)texts->pdata, out);
+	calltree_destroy(tree);
+	return true;
+}
+
+const struct exporter folded_exporter = {
+	.name = "folded",
+	.write = write_folded,
+};

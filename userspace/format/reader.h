@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hands every intact row of a profile to a visitor, in the file's order. */
+#ifndef FORMAT_READER_H
+#define FORMAT_READER_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "format/schema.h"
+
+/* Stands for a row that is referred to, but was lost to damage. */
+#define PROF_ROW_LOST UINT32_MAX
+
+/*
+ * The visitor never sees row numbers or segments: it returns a number of its
+ * own for each dictionary row, and finds that number (or 0, or PROF_ROW_LOST)
+ * wherever a later row refers to it. Rows and their strings are only lent.
+ */
+struct prof_visitor {
+	/* All that follows belongs to another recording. */
+	void (*begin)(void *context);
+	/* Once a segment, unless it is damaged. */
+	void (*describe)(void *context, json_t *description);
+
+	uint32_t (*object)(void *context, const struct prof_object *row);
+	uint32_t (*function)(void *context, const struct prof_function *row);
+	uint32_t (*frame)(void *context, const struct prof_frame *row);
+	uint32_t (*stack)(void *context, const struct prof_stack *row);
+	uint32_t (*thread)(void *context, const struct prof_thread *row);
+	void (*sample)(void *context, const struct prof_sample *row);
+	void (*tally)(void *context, const struct prof_tally *row);
+	void (*note)(void *context, const struct prof_note *row);
+};
+
+struct prof_damage {
+	uint64_t bytes; /* unreadable, not counting @tail */
+	uint64_t tail; /* bytes of an unfinished chunk at the end */
+	bool gaps; /* chunks, or rows that others refer to, are missing */
+};
+
+/* Damage is no failure. Messages do not name the file. */
+bool prof_read(int fd, const struct prof_visitor *visitor, void *context,
+	       struct prof_damage *damage, GError **error);
+
+#endif

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/build.h"
+
+#include <inttypes.h>
+
+static void memo_init(struct builder_memo *memo)
+{
+	pairs_init(&memo->keys);
+	memo->values = g_array_new(false, true, sizeof(uint32_t));
+}
+
+static void memo_deinit(struct builder_memo *memo)
+{
+	pairs_deinit(&memo->keys);
+	g_array_unref(memo->values);
+}
+
+/* Holds 0 at first. Valid until the next call. */
+static uint32_t *memo_at(struct builder_memo *memo, uint32_t first,
+			 uint32_t second)
+{
+	uint32_t key = pairs_intern(&memo->keys, first, second);
+
+	if (key >= memo->values->len)
+		g_array_set_size(memo->values, key + 1);
+	return &g_array_index(memo->values, uint32_t, key);
+}
+
+void builder_init(struct builder *builder, struct model *model)
+{
+	builder->model = model;
+	builder->known =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	builder->path = g_array_new(false, false, sizeof(uint32_t));
+	pairs_init(&builder->halves);
+	memo_init(&builder->frames);
+	memo_init(&builder->pushes);
+	memo_init(&builder->grafts);
+}
+
+void builder_deinit(struct builder *builder)
+{
+	memo_deinit(&builder->grafts);
+	memo_deinit(&builder->pushes);
+	memo_deinit(&builder->frames);
+	pairs_deinit(&builder->halves);
+	g_array_unref(builder->path);
+	g_hash_table_unref(builder->known);
+}
+
+static uint32_t append(GArray *dictionary, const void *row)
+{
+	return g_array_append_vals(dictionary, row, 1)->len - 1;
+}
+
+/* Appends @row unless @key, which this frees, has been seen. */
+static uint32_t intern(struct builder *builder, GArray *dictionary,
+		       const void *row, char *key)
+{
+	uint32_t number =
+		GPOINTER_TO_UINT(g_hash_table_lookup(builder->known, key));
+
+	if (number) {
+		g_free(key);
+		return number;
+	}
+	number = append(dictionary, row);
+	g_hash_table_insert(builder->known, key, GUINT_TO_POINTER(number));
+	return number;
+}
+
+uint32_t builder_object(struct builder *builder, const struct prof_object *row)
+{
+	struct model *model = builder->model;
+	const char *slash = strrchr(row->path, '/');
+	struct model_object object = {
+		.kind = row->kind,
+		.flags = row->flags,
+		.name = model_text(model,
+				   slash && slash[1] ? slash + 1 : row->path),
+		.path = model_text(model, row->path),
+		.raw_path =
+			g_string_chunk_insert_const(model->strings, row->path),
+		.build_id = model_text(model, row->build_id),
+		.problem = model_text(model, row->problem),
+		.size = row->size,
+		.mtime = row->mtime,
+		.pid = row->pid,
+	};
+
+	/* One build, installed at different times on two hosts, is one object. */
+	return intern(builder, model->objects, &object,
+		      g_strdup_printf("o%u %u %u %p %p %" PRIu64 " %" PRIu64,
+				      row->kind, row->pid,
+				      row->flags & PROF_OBJECT_UNREAD,
+				      object.path, object.build_id, row->size,
+				      *row->build_id ? 0 : row->mtime));
+}
+
+uint32_t builder_function(struct builder *builder,
+			  enum model_function_kind kind,
+			  const struct prof_function *row)
+{
+	struct model *model = builder->model;
+	struct model_function function = {
+		.kind = kind,
+		.object = row->object,
+		.start = row->start,
+		.size = row->size,
+		.raw_symbol =
+			g_string_chunk_insert_const(model->strings, row->name),
+	};
+
+	/* Kernel functions have no start: only size tells namesakes apart. */
+	return intern(builder, model->functions, &function,
+		      g_strdup_printf("f%u %u %" PRIx64 " %u %p", kind,
+				      row->object, row->start, row->size,
+				      function.raw_symbol));
+}
+
+uint32_t builder_thread(struct builder *builder, const struct prof_thread *row)
+{
+	struct prof_thread thread = *row;
+
+	thread.name = model_text(builder->model,
+				 *row->name ? row->name : "[no name]");
+	thread.process = model_text(builder->model,
+				    *row->process ? row->process : "[no name]");
+	return intern(builder, builder->model->threads, &thread,
+		      g_strdup_printf("t%u %u %" PRIu64 " %p %p", row->pid,
+				      row->tid, row->born, thread.name,
+				      thread.process));
+}
+
+uint32_t builder_frame(struct builder *builder, uint32_t function,
+		       uint64_t address, uint32_t flags)
+{
+	struct prof_frame frame = {
+		.object = model_function(builder->model, function)->object,
+		.function = function,
+		.address = address,
+		.flags = flags,
+	};
+	uint32_t rest = pairs_intern(&builder->halves, address >> 32, flags);
+	uint32_t *number =
+		memo_at(&builder->frames, address,
+			pairs_intern(&builder->halves, function, rest));
+
+	if (!*number)
+		*number = append(builder->model->frames, &frame);
+	return *number;
+}
+
+uint32_t builder_marker(struct builder *builder, const char *name)
+{
+	struct prof_object nowhere = {
+		.kind = PROF_OBJECT_ANON,
+		.path = "",
+		.build_id = "",
+		.problem = "",
+	};
+	struct prof_function row = {
+		.object = builder_object(builder, &nowhere),
+		.name = name,
+	};
+
+	return builder_frame(
+		builder, builder_function(builder, MODEL_FUNCTION_MARKER, &row),
+		0, 0);
+}
+
+uint32_t builder_push(struct builder *builder, uint32_t parent, uint32_t frame)
+{
+	struct model_stack stack = { parent, frame };
+	uint32_t *number = memo_at(&builder->pushes, parent, frame);
+
+	if (!*number)
+		*number = append(builder->model->stacks, &stack);
+	return *number;
+}
+
+uint32_t builder_insert(struct builder *builder, uint32_t stack,
+			uint32_t ancestor, uint32_t frame)
+{
+	uint32_t base = builder_push(builder, ancestor, frame), copy = base;
+	struct model *model = builder->model;
+	GArray *path = builder->path;
+
+	/* Climb only as far as a stack that has been copied onto @base before. */
+	g_array_set_size(path, 0);
+	for (; stack != ancestor; stack = model_stack(model, stack)->parent) {
+		uint32_t known = *memo_at(&builder->grafts, stack, base);
+
+		if (known) {
+			copy = known;
+			break;
+		}
+		g_array_append_val(path, stack);
+	}
+	for (size_t i = path->len; i--;) {
+		uint32_t original = g_array_index(path, uint32_t, i);
+		struct model_stack row = {
+			copy, model_stack(model, original)->frame
+		};
+
+		copy = append(model->stacks, &row);
+		*memo_at(&builder->grafts, original, base) = copy;
+	}
+	return copy;
+}

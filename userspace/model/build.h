@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Adds rows to a model's dictionaries, each once, and returns their numbers.
+ * Strings given here are raw. Adding may move the dictionary's rows.
+ */
+#ifndef MODEL_BUILD_H
+#define MODEL_BUILD_H
+
+#include "format/pairs.h"
+#include "model/model.h"
+
+/* A number remembered for each pair. */
+struct builder_memo {
+	struct pairs keys;
+	GArray *values;
+};
+
+struct builder {
+	struct model *model;
+	GHashTable *known; /* objects, functions and threads, spelled out */
+	struct pairs halves; /* shortens the parts of a frame's key */
+	struct builder_memo frames;
+	struct builder_memo pushes;
+	struct builder_memo grafts;
+	GArray *path;
+};
+
+void builder_init(struct builder *builder, struct model *model);
+void builder_deinit(struct builder *builder);
+
+uint32_t builder_object(struct builder *builder, const struct prof_object *row);
+uint32_t builder_function(struct builder *builder,
+			  enum model_function_kind kind,
+			  const struct prof_function *row);
+uint32_t builder_frame(struct builder *builder, uint32_t function,
+		       uint64_t address, uint32_t flags);
+uint32_t builder_thread(struct builder *builder, const struct prof_thread *row);
+
+/* A frame that is no code, only a name. */
+uint32_t builder_marker(struct builder *builder, const char *name);
+
+/* The stack of @frame called from @parent. */
+uint32_t builder_push(struct builder *builder, uint32_t parent, uint32_t frame);
+
+/* @stack with @frame put in just below @ancestor, which is 0 for a new root. */
+uint32_t builder_insert(struct builder *builder, uint32_t stack,
+			uint32_t ancestor, uint32_t frame);
+
+#endif

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/events.h"
+
+#define MAX_EVENTS 1024
+
+static const char *text_of(struct model *model, json_t *event, const char *key,
+			   const char *otherwise)
+{
+	const char *text = json_string_value(json_object_get(event, key));
+
+	return model_text(model, text ? text : otherwise);
+}
+
+/* @json is NULL for an event whose description is lost. */
+static uint16_t add_event(struct model *model, json_t *json)
+{
+	json_int_t period = json_integer_value(json_object_get(json, "period"));
+	struct model_event event = {
+		.name = text_of(model, json, "name", "unknown"),
+		.unit = text_of(model, json, "unit", ""),
+		.source = text_of(model, json, "source", "unknown"),
+		.period = MAX(period, 0),
+	};
+	unsigned int i;
+
+	for (i = 0; i < model->events->len; i++) {
+		struct model_event *known = model_event(model, i);
+
+		if (known->name != event.name || known->unit != event.unit)
+			continue;
+		if (!known->period ||
+		    (event.period && event.period < known->period))
+			known->period = event.period;
+		if (known->source != event.source)
+			known->source = model_text(model, "several sources");
+		return i;
+	}
+	if (i <= MAX_EVENTS)
+		g_array_append_val(model->events, event);
+	return MIN(i, MAX_EVENTS);
+}
+
+static uint16_t translate(struct model *model, GArray *numbers, uint32_t event)
+{
+	return event < numbers->len ? g_array_index(numbers, uint16_t, event) :
+				      add_event(model, NULL);
+}
+
+/* @next is the recording's first sample; returns the one after its last. */
+static size_t merge_recording(struct model *model, unsigned int index,
+			      size_t next)
+{
+	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint16_t));
+	struct model_recording *recording = model_recording(model, index);
+	json_t *events = json_object_get(recording->description, "events");
+
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		uint16_t number = add_event(model, json_array_get(events, i));
+
+		g_array_append_val(numbers, number);
+	}
+	for (size_t i = 0; i < recording->tallies->len; i++) {
+		struct prof_tally *tally = &g_array_index(recording->tallies,
+							  struct prof_tally, i);
+
+		tally->event = translate(model, numbers, tally->event);
+	}
+	for (; next < model->samples->len; next++) {
+		struct model_sample *sample = model_sample(model, next);
+
+		if (sample->recording != index)
+			break;
+		sample->event = translate(model, numbers, sample->event);
+	}
+	return next;
+}
+
+/* With no period stated, the lightest sample is taken for a nominal one. */
+static void find_period(struct model *model, unsigned int event)
+{
+	uint64_t period = 0;
+
+	for (size_t i = 0; i < model->samples->len; i++) {
+		const struct model_sample *sample = model_sample(model, i);
+
+		if (sample->event == event && sample->weight &&
+		    (!period || sample->weight < period))
+			period = sample->weight;
+	}
+	model_event(model, event)->period = MAX(period, 1);
+}
+
+bool model_merge_events(struct model *model, GError **error)
+{
+	size_t next = 0;
+
+	for (unsigned int i = 0; i < model->recordings->len; i++)
+		next = merge_recording(model, i, next);
+	if (!model->events->len)
+		add_event(model, NULL);
+	if (model->events->len > MAX_EVENTS)
+		return fail(
+			error,
+			"the files have more than %d different events; give fewer files",
+			MAX_EVENTS);
+
+	for (unsigned int i = 0; i < model->events->len; i++)
+		if (!model_event(model, i)->period)
+			find_period(model, i);
+	return true;
+}

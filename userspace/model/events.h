@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MODEL_EVENTS_H
+#define MODEL_EVENTS_H
+
+#include "model/model.h"
+
+/*
+ * The last step of loading. Makes one list of the recordings' events, never
+ * empty, and renumbers samples and tallies to match.
+ */
+bool model_merge_events(struct model *model, GError **error);
+
+#endif

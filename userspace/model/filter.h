@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which samples a view counts. A zeroed filter takes all that were running. */
+#ifndef MODEL_FILTER_H
+#define MODEL_FILTER_H
+
+#include "model/model.h"
+
+enum filter_mode {
+	FILTER_ANY_MODE,
+	FILTER_USER,
+	FILTER_KERNEL,
+};
+
+/* A sample must pass every member that is set. Members are only lent. */
+struct filter {
+	const char *event; /* by default the first */
+	bool wall; /* waits count too */
+	enum filter_mode mode;
+	GArray *pids; /* uint32_t */
+	GArray *tids;
+	char **comms; /* patterns for a thread's or its process's name */
+	uint8_t *cpus; /* as from units_parse_cpus() */
+	uint64_t from;
+	uint64_t until; /* excluded; 0 for no limit */
+};
+
+/* Whether it tells one task or mode from another, as tallies cannot. */
+bool filter_picks_tasks(const struct filter *filter);
+bool filter_narrows(const struct filter *filter);
+
+bool filter_takes_thread(const struct filter *filter,
+			 const struct prof_thread *thread);
+bool filter_takes_cpu(const struct filter *filter, uint32_t cpu);
+
+/*
+ * The part of @amount, spread evenly from @since to @time, that falls in the
+ * filter's time range. If the two are equal, that is all of it or none.
+ */
+uint64_t filter_clip(const struct filter *filter, uint64_t amount,
+		     uint64_t since, uint64_t time);
+
+#endif

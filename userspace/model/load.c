@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns the rows of files into a model in which nothing is missing. */
+#include "model/load.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "format/reader.h"
+#include "model/build.h"
+#include "model/events.h"
+
+struct loader {
+	struct model *model;
+	struct builder builder;
+	const char *file;
+	struct model_recording *recording;
+
+	/* Stand-ins for what a file lacks, and markers. */
+	uint32_t unknown_object;
+	uint32_t unknown_frame;
+	uint32_t unknown_thread;
+	uint32_t cut_frame;
+	uint32_t wait_frames[PROF_CAUSE_OTHER + 1];
+	GHashTable *damaged_stacks; /* those whose callers were lost */
+};
+
+static bool present(uint32_t row)
+{
+	return row && row != PROF_ROW_LOST;
+}
+
+static void on_begin(void *context)
+{
+	struct loader *loader = context;
+	GArray *recordings = loader->model->recordings;
+	struct model_recording recording = {
+		.file = loader->file,
+		.tallies = g_array_new(false, false, sizeof(struct prof_tally)),
+		.notes = g_array_new(false, false, sizeof(struct prof_note)),
+	};
+
+	g_array_append_val(recordings, recording);
+	loader->recording = model_recording(loader->model, recordings->len - 1);
+}
+
+static void on_describe(void *context, json_t *description)
+{
+	struct model_recording *recording =
+		((struct loader *)context)->recording;
+	json_t *scope = json_object_get(description, "scope");
+
+	json_decref(recording->description);
+	recording->description = json_incref(description);
+	recording->system_wide = !g_strcmp0(json_string_value(scope), "system");
+	recording->wall = json_is_true(json_object_get(description, "wall"));
+}
+
+static uint32_t on_object(void *context, const struct prof_object *row)
+{
+	return builder_object(&((struct loader *)context)->builder, row);
+}
+
+static uint32_t add_function(struct loader *loader,
+			     enum model_function_kind kind,
+			     struct prof_function function)
+{
+	if (!present(function.object))
+		function.object = loader->unknown_object;
+	return builder_function(&loader->builder, kind, &function);
+}
+
+static uint32_t on_function(void *context, const struct prof_function *row)
+{
+	return add_function(context,
+			    *row->name ? MODEL_FUNCTION_NAMED :
+					 MODEL_FUNCTION_UNNAMED,
+			    *row);
+}
+
+static uint32_t on_frame(void *context, const struct prof_frame *row)
+{
+	struct prof_function stand_in = { .object = row->object, .name = "" };
+	struct loader *loader = context;
+	uint32_t function = row->function;
+
+	if (row->flags & PROF_FRAME_SIGNAL) {
+		stand_in.name = "<signal frame>";
+		function = add_function(loader, MODEL_FUNCTION_NAMED, stand_in);
+	} else if (!present(function)) {
+		function =
+			add_function(loader, MODEL_FUNCTION_UNKNOWN, stand_in);
+	}
+	return builder_frame(&loader->builder, function, row->address,
+			     row->flags);
+}
+
+static bool is_damaged(const struct loader *loader, uint32_t stack)
+{
+	return stack == PROF_ROW_LOST ||
+	       (g_hash_table_size(loader->damaged_stacks) &&
+		g_hash_table_contains(loader->damaged_stacks,
+				      GUINT_TO_POINTER(stack)));
+}
+
+/* The recorder has interned these; doing so again would double a load's cost. */
+static uint32_t on_stack(void *context, const struct prof_stack *row)
+{
+	struct loader *loader = context;
+	GArray *stacks = loader->model->stacks;
+	struct model_stack stack = {
+		.parent = present(row->parent) ? row->parent : 0,
+		.frame = present(row->frame) ? row->frame :
+					       loader->unknown_frame,
+	};
+
+	if (is_damaged(loader, row->parent))
+		g_hash_table_add(loader->damaged_stacks,
+				 GUINT_TO_POINTER(stacks->len));
+	return g_array_append_val(stacks, stack)->len - 1;
+}
+
+static uint32_t on_thread(void *context, const struct prof_thread *row)
+{
+	return builder_thread(&((struct loader *)context)->builder, row);
+}
+
+static uint32_t mark_kernel_cut(struct loader *loader, uint32_t stack)
+{
+	const struct model *model = loader->model;
+	uint32_t user = stack;
+
+	while (user && model_in_kernel(model, model_leaf(model, user)))
+		user = model_stack(model, user)->parent;
+	if (user == stack ||
+	    (user && model_stack(model, user)->frame == loader->cut_frame))
+		return stack;
+	return builder_insert(&loader->builder, stack, user, loader->cut_frame);
+}
+
+static uint32_t marked_stack(struct loader *loader, uint32_t stack,
+			     const struct model_sample *sample)
+{
+	struct builder *builder = &loader->builder;
+
+	if (!present(stack))
+		stack = builder_push(builder, 0, loader->unknown_frame);
+	if (sample->end > PROF_END_NONE)
+		stack = builder_insert(builder, stack, 0, loader->cut_frame);
+	if (sample->flags & PROF_SAMPLE_KERNEL_CUT)
+		stack = mark_kernel_cut(loader, stack);
+	if (sample->cause)
+		stack = builder_push(builder, stack,
+				     loader->wait_frames[sample->cause]);
+	return stack;
+}
+
+/* Every wait has a cause, and nothing else has. */
+static enum prof_cause cause_of(const struct prof_sample *row)
+{
+	if (row->state == PROF_STATE_RUNNING)
+		return PROF_CAUSE_NONE;
+	if (row->state == PROF_STATE_RUNNABLE)
+		return PROF_CAUSE_RUNQUEUE;
+	return row->cause ? MIN(row->cause, PROF_CAUSE_OTHER) :
+			    PROF_CAUSE_OTHER;
+}
+
+static void reach(struct model_recording *recording, uint64_t time)
+{
+	if (!recording->end_reason)
+		recording->duration = MAX(recording->duration, time);
+}
+
+static void on_sample(void *context, const struct prof_sample *row)
+{
+	struct loader *loader = context;
+	struct model_sample sample = {
+		.time = row->time,
+		.weight = row->weight,
+		.span = MIN(row->span, row->time),
+		.thread = present(row->thread) ? row->thread :
+						 loader->unknown_thread,
+		.waker = row->waker == PROF_ROW_LOST ? loader->unknown_thread :
+						       row->waker,
+		.recording = loader->model->recordings->len - 1,
+		.cpu = MIN(row->cpu, UINT16_MAX),
+		.event = MIN(row->event, UINT16_MAX),
+		.flags = row->flags,
+		.end = MIN(row->end, MODEL_END_OTHER),
+		.state = MIN(row->state, PROF_STATE_BLOCKED),
+		.cause = cause_of(row),
+	};
+
+	if (is_damaged(loader, row->stack))
+		sample.end = MODEL_END_DAMAGED;
+	sample.stack = marked_stack(loader, row->stack, &sample);
+	g_array_append_val(loader->model->samples, sample);
+	reach(loader->recording, row->time);
+}
+
+static void on_tally(void *context, const struct prof_tally *row)
+{
+	struct loader *loader = context;
+	struct prof_tally tally = *row;
+
+	tally.since = MIN(tally.since, tally.time);
+	g_array_append_val(loader->recording->tallies, tally);
+	reach(loader->recording, row->time);
+}
+
+static void warn(struct loader *loader, const char *text)
+{
+	g_ptr_array_add(loader->model->warnings,
+			g_strdup_printf("%s: %s", loader->file, text));
+}
+
+static void on_note(void *context, const struct prof_note *row)
+{
+	struct loader *loader = context;
+	struct prof_note note = *row;
+
+	note.text = model_text(loader->model, row->text);
+	g_array_append_val(loader->recording->notes, note);
+	if (note.kind == PROF_NOTE_WARNING)
+		warn(loader, note.text);
+	if (note.kind == PROF_NOTE_END) {
+		loader->recording->end_reason = note.text;
+		loader->recording->duration = note.time;
+	}
+}
+
+static const struct prof_visitor visitor = {
+	.begin = on_begin,
+	.describe = on_describe,
+	.object = on_object,
+	.function = on_function,
+	.frame = on_frame,
+	.stack = on_stack,
+	.thread = on_thread,
+	.sample = on_sample,
+	.tally = on_tally,
+	.note = on_note,
+};
+
+static void warn_of_damage(struct loader *loader, uint64_t bytes)
+{
+	g_autofree char *size = units_format_size(bytes);
+	g_autofree char *text = g_strdup_printf(
+		"the file is damaged (%s %s); showing what is intact",
+		bytes ? size : "parts are", bytes ? "unreadable" : "missing");
+
+	warn(loader, text);
+}
+
+/* Judges the file's recordings, which are those from @first on. */
+static bool check_file(struct loader *loader, unsigned int first,
+		       const struct prof_damage *damage, GError **error)
+{
+	/* An unfinished chunk is to be expected, unless the end came before it. */
+	uint64_t bytes = damage->bytes +
+			 (loader->recording->end_reason ? damage->tail : 0);
+
+	if (bytes || damage->gaps)
+		warn_of_damage(loader, bytes);
+
+	for (unsigned int i = first; i < loader->model->recordings->len; i++) {
+		struct model_recording *recording =
+			model_recording(loader->model, i);
+		const char *kind = json_string_value(
+			json_object_get(recording->description, "kind"));
+
+		if (kind && strcmp(kind, "sampled"))
+			return fail(
+				error,
+				"this profile is of the kind '%s', and sprofalyze reads only sampled ones",
+				model_text(loader->model, kind));
+
+		recording->damaged = bytes || damage->gaps;
+		if (!recording->end_reason)
+			warn(loader,
+			     "the file is cut short, or still being recorded; showing what it holds");
+	}
+	return true;
+}
+
+static bool load_file(struct loader *loader, const char *path, GError **error)
+{
+	unsigned int first = loader->model->recordings->len;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct prof_damage damage;
+	bool ok;
+
+	if (fd < 0)
+		return fail_errno(error, "cannot open it");
+
+	ok = prof_read(fd, &visitor, loader, &damage, error);
+	close(fd);
+	return ok && check_file(loader, first, &damage, error);
+}
+
+static void add_stand_ins(struct loader *loader)
+{
+	struct builder *builder = &loader->builder;
+	struct prof_thread thread = { .name = "[unknown]",
+				      .process = "[unknown]" };
+	struct prof_object object = {
+		.kind = PROF_OBJECT_ANON,
+		.path = "[unknown]",
+		.build_id = "",
+		.problem = "",
+	};
+
+	loader->unknown_object = builder_object(builder, &object);
+	loader->unknown_frame = on_frame(loader, &(struct prof_frame){});
+	loader->unknown_thread = builder_thread(builder, &thread);
+	loader->cut_frame = builder_marker(builder, "[cut]");
+	for (int cause = 1; cause <= PROF_CAUSE_OTHER; cause++) {
+		g_autofree char *name =
+			g_strdup_printf("[wait:%s]", model_cause_name(cause));
+
+		loader->wait_frames[cause] = builder_marker(builder, name);
+	}
+}
+
+struct model *model_load(char *const *paths, GError **error)
+{
+	g_autoptr(GHashTable) damaged_stacks = g_hash_table_new(NULL, NULL);
+	struct model *model = model_create();
+	struct loader loader = { .model = model,
+				 .damaged_stacks = damaged_stacks };
+
+	builder_init(&loader.builder, model);
+	add_stand_ins(&loader);
+	for (; *paths; paths++) {
+		loader.file = model_text(model, *paths);
+		if (!load_file(&loader, *paths, error))
+			break;
+	}
+	builder_deinit(&loader.builder);
+
+	if (*paths)
+		g_prefix_error(error, "%s: ", loader.file);
+	else if (model_merge_events(model, error))
+		return model;
+	model_destroy(model);
+	return NULL;
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/model.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "model/demangle.h"
+
+/* Row 0 is there, and zero, so that 0 can mean none. */
+static GArray *new_dictionary(size_t row_size)
+{
+	return g_array_set_size(g_array_new(false, true, row_size), 1);
+}
+
+static void clear_recording(void *data)
+{
+	struct model_recording *recording = data;
+
+	json_decref(recording->description);
+	g_array_unref(recording->tallies);
+	g_array_unref(recording->notes);
+}
+
+struct model *model_create(void)
+{
+	struct model *model = g_new(struct model, 1);
+
+	*model = (struct model){
+		.objects = new_dictionary(sizeof(struct model_object)),
+		.functions = new_dictionary(sizeof(struct model_function)),
+		.frames = new_dictionary(sizeof(struct prof_frame)),
+		.stacks = new_dictionary(sizeof(struct model_stack)),
+		.threads = new_dictionary(sizeof(struct prof_thread)),
+		.samples =
+			g_array_new(false, false, sizeof(struct model_sample)),
+		.events = g_array_new(false, false, sizeof(struct model_event)),
+		.recordings = g_array_new(false, false,
+					  sizeof(struct model_recording)),
+		.warnings = g_ptr_array_new_with_free_func(g_free),
+		.strings = g_string_chunk_new(65536),
+	};
+	g_array_set_clear_func(model->recordings, clear_recording);
+	return model;
+}
+
+void model_destroy(struct model *model)
+{
+	if (!model)
+		return;
+
+	g_array_unref(model->objects);
+	g_array_unref(model->functions);
+	g_array_unref(model->frames);
+	g_array_unref(model->stacks);
+	g_array_unref(model->threads);
+	g_array_unref(model->samples);
+	g_array_unref(model->events);
+	g_array_unref(model->recordings);
+	g_ptr_array_unref(model->warnings);
+	g_string_chunk_free(model->strings);
+	g_free(model);
+}
+
+const char *model_text(const struct model *model, const char *raw)
+{
+	g_autofree char *text = text_printable(raw);
+
+	return g_string_chunk_insert_const(model->strings, text);
+}
+
+static const struct model_object *object_of(const struct model *model,
+					    uint32_t function)
+{
+	return model_object(model, model_function(model, function)->object);
+}
+
+bool model_in_kernel(const struct model *model, uint32_t function)
+{
+	uint32_t kind = object_of(model, function)->kind;
+
+	return kind == PROF_OBJECT_KERNEL || kind == PROF_OBJECT_KMOD;
+}
+
+const char *model_object_name(const struct model *model, uint32_t function)
+{
+	return object_of(model, function)->name;
+}
+
+const char *model_function_name(const struct model *model, uint32_t number)
+{
+	struct model_function *function = model_function(model, number);
+	const char *object = model_object_name(model, number);
+	g_autofree char *name = NULL;
+
+	if (function->name)
+		return function->name;
+
+	if (function->kind == MODEL_FUNCTION_UNNAMED) {
+		name = g_strdup_printf("%s+0x%" PRIx64, object,
+				       function->start);
+	} else if (function->kind == MODEL_FUNCTION_UNKNOWN) {
+		name = g_strdup_printf(*object == '[' ? "%s" : "[%s]", object);
+	} else {
+		g_autofree char *raw = demangle_symbol(function->raw_symbol);
+
+		name = text_printable(raw);
+	}
+	function->name = g_string_chunk_insert_const(model->strings, name);
+	return function->name;
+}
+
+const char *model_end_name(unsigned int end)
+{
+	static const char *const names[MODEL_END_LIMIT] = {
+		[PROF_END_WHOLE] = "whole",
+		[PROF_END_NONE] = "no_user_stack",
+		[PROF_END_DEPTH] = "depth",
+		[PROF_END_NO_RULE] = "no_rule",
+		[PROF_END_UNSUPPORTED] = "unsupported",
+		[PROF_END_UNREADABLE] = "unreadable",
+		[PROF_END_BAD_FRAME] = "bad_frame",
+		[PROF_END_NO_TABLE] = "no_table",
+		[PROF_END_NO_MAPS] = "no_maps",
+		[PROF_END_COMPAT] = "compat",
+		[MODEL_END_OTHER] = "other",
+		[MODEL_END_DAMAGED] = "damaged",
+	};
+
+	return names[end];
+}
+
+const char *model_cause_name(enum prof_cause cause)
+{
+	static const char *const names[] = {
+		[PROF_CAUSE_NONE] = "none",
+		[PROF_CAUSE_RUNQUEUE] = "runqueue",
+		[PROF_CAUSE_FILE] = "file",
+		[PROF_CAUSE_NETWORK] = "network",
+		[PROF_CAUSE_LOCK] = "lock",
+		[PROF_CAUSE_PIPE] = "pipe",
+		[PROF_CAUSE_CHILD] = "child",
+		[PROF_CAUSE_SLEEP] = "sleep",
+		[PROF_CAUSE_POLL] = "poll",
+		[PROF_CAUSE_PAGING] = "paging",
+		[PROF_CAUSE_OTHER] = "other",
+	};
+
+	return names[cause];
+}

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Profiles in memory, summed. A view loads a model (model/load.h), selects and
+ * weighs samples (model/select.h) and aggregates them (model/calltree.h).
+ *
+ * Nothing here needs checking. Every sample has a thread and a stack, every
+ * frame a function, every function an object; what a file lacks is "[unknown]".
+ * Stacks already hold their markers, such as "[cut]". Objects, functions,
+ * frames, stacks and threads are numbered from 1, and all but stacks are unique
+ * across files. Strings are printable unless marked raw, and are interned: equal
+ * strings are equal pointers.
+ */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "format/schema.h"
+
+struct model_object {
+	uint32_t kind; /* enum prof_object_kind */
+	uint32_t flags; /* PROF_OBJECT_* */
+	const char *name; /* the last part of @path; "" for markers */
+	const char *path;
+	const char *raw_path; /* for open() */
+	const char *build_id;
+	const char *problem;
+	uint64_t size;
+	uint64_t mtime;
+	uint32_t pid;
+};
+
+enum model_function_kind {
+	MODEL_FUNCTION_NAMED,
+	MODEL_FUNCTION_UNNAMED, /* only its bounds are known: "lib+0xstart" */
+	MODEL_FUNCTION_UNKNOWN, /* an object's code in no function: "[lib]" */
+	MODEL_FUNCTION_MARKER, /* not code: "[cut]", "[wait:file]" and so on */
+};
+
+struct model_function {
+	enum model_function_kind kind;
+	uint32_t object;
+	uint64_t start;
+	uint32_t size;
+	const char *raw_symbol;
+	const char *name; /* read it with model_function_name() */
+};
+
+/* A parent's number is lower than its child's; that of a root is 0. */
+struct model_stack {
+	uint32_t parent;
+	uint32_t frame;
+};
+
+/* Ends of stacks that only the model knows. */
+enum {
+	MODEL_END_OTHER = PROF_END_COMPAT + 1, /* a newer recorder's reason */
+	MODEL_END_DAMAGED,
+	MODEL_END_LIMIT,
+};
+
+/* As struct prof_sample, in less room. */
+struct model_sample {
+	uint64_t time; /* since its own recording began */
+	uint64_t weight;
+	uint64_t span;
+	uint32_t stack;
+	uint32_t thread;
+	uint32_t waker;
+	uint32_t recording;
+	uint16_t cpu;
+	uint16_t event;
+	uint16_t flags;
+	uint8_t end;
+	uint8_t state : 2;
+	uint8_t cause : 6;
+};
+
+/* Events of the same name and unit are one. */
+struct model_event {
+	const char *name;
+	const char *unit;
+	const char *source;
+	uint64_t period; /* the nominal weight of a sample: the least, if several */
+};
+
+struct model_recording {
+	const char *file;
+	json_t *description; /* raw; NULL if it was lost to damage */
+	const char *end_reason; /* NULL if the file is cut or still growing */
+	uint64_t duration;
+	bool damaged;
+	bool system_wide;
+	bool wall;
+	GArray *tallies; /* struct prof_tally, with the model's event numbers */
+	GArray *notes; /* struct prof_note */
+};
+
+struct model {
+	GArray *objects; /* struct model_object */
+	GArray *functions; /* struct model_function */
+	GArray *frames; /* struct prof_frame */
+	GArray *stacks; /* struct model_stack */
+	GArray *threads; /* struct prof_thread */
+
+	/* These are numbered from 0. */
+	GArray *samples; /* struct model_sample */
+	GArray *events; /* struct model_event */
+	GArray *recordings; /* struct model_recording */
+
+	GPtrArray *warnings; /* sentences that the user must see */
+	GStringChunk *strings;
+};
+
+struct model *model_create(void);
+void model_destroy(struct model *model);
+
+#define model_object(m, n) \
+	(&g_array_index((m)->objects, struct model_object, n))
+#define model_function(m, n) \
+	(&g_array_index((m)->functions, struct model_function, n))
+#define model_frame(m, n) (&g_array_index((m)->frames, struct prof_frame, n))
+#define model_stack(m, n) (&g_array_index((m)->stacks, struct model_stack, n))
+#define model_thread(m, n) (&g_array_index((m)->threads, struct prof_thread, n))
+#define model_sample(m, n) \
+	(&g_array_index((m)->samples, struct model_sample, n))
+#define model_event(m, n) (&g_array_index((m)->events, struct model_event, n))
+#define model_recording(m, n) \
+	(&g_array_index((m)->recordings, struct model_recording, n))
+
+/* The function at the leaf of @stack. */
+static inline uint32_t model_leaf(const struct model *model, uint32_t stack)
+{
+	return model_frame(model, model_stack(model, stack)->frame)->function;
+}
+
+bool model_in_kernel(const struct model *model, uint32_t function);
+
+/* Demangled on first use. */
+const char *model_function_name(const struct model *model, uint32_t function);
+const char *model_object_name(const struct model *model, uint32_t function);
+
+/* @raw, printable and interned. */
+const char *model_text(const struct model *model, const char *raw);
+
+/* Words that also serve as JSON keys. */
+const char *model_end_name(unsigned int end);
+const char *model_cause_name(enum prof_cause cause);
+
+#endif

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/select.h"
+
+static bool find_event(const struct model *model, const char *name,
+		       unsigned int *event, GError **error)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	*event = 0;
+	if (!name)
+		return true;
+
+	name = model_text(model, name);
+	for (; *event < model->events->len; ++*event) {
+		const char *known = model_event(model, *event)->name;
+
+		if (known == name)
+			return true;
+		g_string_append_printf(names, "%s%s", *event ? ", " : "",
+				       known);
+	}
+	return fail(error, "no event '%s' was recorded, only: %s", name,
+		    names->str);
+}
+
+static bool check_wall(const struct model *model, GError **error)
+{
+	for (size_t i = 0; i < model->recordings->len; i++) {
+		const struct model_recording *recording =
+			model_recording(model, i);
+
+		if (recording->description && !recording->wall)
+			return fail(
+				error,
+				"%s: waits were not recorded; leave out --wall",
+				recording->file);
+	}
+	return true;
+}
+
+static bool takes_sample(const struct filter *filter,
+			 const struct model_sample *sample)
+{
+	bool kernel = sample->flags & PROF_SAMPLE_KERNEL;
+
+	return (filter->wall || sample->state == PROF_STATE_RUNNING) &&
+	       filter->mode != (kernel ? FILTER_USER : FILTER_KERNEL) &&
+	       filter_takes_cpu(filter, sample->cpu);
+}
+
+static void add_pick(struct selection *selection, struct pick pick)
+{
+	const struct model_sample *sample = pick.sample;
+	const struct model *model = selection->model;
+	enum model_function_kind leaf =
+		model_function(model, model_leaf(model, sample->stack))->kind;
+
+	selection->picks[selection->count++] = pick;
+	selection->weight += pick.weight;
+	if (sample->state != PROF_STATE_RUNNING)
+		selection->wait_weight += pick.weight;
+	else if (sample->flags & PROF_SAMPLE_KERNEL)
+		selection->kernel_weight += pick.weight;
+	else
+		selection->user_weight += pick.weight;
+
+	selection->waits += sample->state != PROF_STATE_RUNNING;
+	selection->ends[sample->end]++;
+	selection->truncated += sample->end > PROF_END_NONE;
+	selection->kernel_cut += !!(sample->flags & PROF_SAMPLE_KERNEL_CUT);
+	selection->unnamed += leaf == MODEL_FUNCTION_UNNAMED ||
+			      leaf == MODEL_FUNCTION_UNKNOWN;
+}
+
+static void pick_samples(struct selection *selection, unsigned int event)
+{
+	const struct filter *filter = selection->filter;
+	const struct model *model = selection->model;
+	g_autofree bool *threads = g_new0(bool, model->threads->len);
+
+	for (size_t i = 1; i < model->threads->len; i++)
+		threads[i] =
+			filter_takes_thread(filter, model_thread(model, i));
+
+	selection->picks = g_new(struct pick, model->samples->len);
+	for (size_t i = 0; i < model->samples->len; i++) {
+		const struct model_sample *sample = model_sample(model, i);
+		struct pick pick = { sample, 0 };
+
+		if (sample->event == event && threads[sample->thread] &&
+		    takes_sample(filter, sample))
+			pick.weight = filter_clip(filter, sample->weight,
+						  sample->time - sample->span,
+						  sample->time);
+		if (pick.weight)
+			add_pick(selection, pick);
+	}
+}
+
+static void add_tally(struct prof_tally *sum, const struct filter *filter,
+		      const struct prof_tally *tally)
+{
+	uint64_t since = tally->since, time = tally->time;
+
+	sum->taken += filter_clip(filter, tally->taken, since, time);
+	sum->lost += filter_clip(filter, tally->lost, since, time);
+	sum->lost_weight +=
+		filter_clip(filter, tally->lost_weight, since, time);
+	sum->idle += filter_clip(filter, tally->idle, since, time);
+	sum->idle_weight +=
+		filter_clip(filter, tally->idle_weight, since, time);
+	sum->late += filter_clip(filter, tally->late, since, time);
+	sum->slowed += filter_clip(filter, tally->slowed, since, time);
+	sum->cost += filter_clip(filter, tally->cost, since, time);
+}
+
+static void add_recording(struct selection *selection, unsigned int event,
+			  const struct model_recording *recording)
+{
+	const struct filter *filter = selection->filter;
+
+	selection->knows_idle &= recording->system_wide;
+	selection->duration += filter_clip(filter, recording->duration, 0,
+					   recording->duration);
+	for (size_t i = 0; i < recording->tallies->len; i++) {
+		const struct prof_tally *tally = &g_array_index(
+			recording->tallies, struct prof_tally, i);
+
+		if (tally->event == event &&
+		    filter_takes_cpu(filter, tally->cpu))
+			add_tally(&selection->tally, filter, tally);
+	}
+}
+
+struct selection *selection_create(const struct model *model,
+				   const struct filter *filter, GError **error)
+{
+	struct selection *selection;
+	unsigned int event;
+
+	if (!find_event(model, filter->event, &event, error) ||
+	    (filter->wall && !check_wall(model, error)))
+		return NULL;
+
+	selection = g_new0(struct selection, 1);
+	selection->model = model;
+	selection->filter = filter;
+	selection->event = model_event(model, event);
+	selection->knows_idle = !filter_picks_tasks(filter) && !filter->wall;
+	pick_samples(selection, event);
+	for (size_t i = 0; i < model->recordings->len; i++)
+		add_recording(selection, event, model_recording(model, i));
+	return selection;
+}
+
+void selection_destroy(struct selection *selection)
+{
+	if (selection)
+		g_free(selection->picks);
+	g_free(selection);
+}
+
+uint64_t selection_samples(const struct selection *selection, uint64_t weight)
+{
+	uint64_t period = selection->event->period;
+	uint64_t samples =
+		weight / period + (weight % period > (period - 1) / 2);
+
+	return weight ? MAX(samples, 1) : 0;
+}

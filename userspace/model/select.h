@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The samples that pass a filter, weighed, and the totals that all views share. */
+#ifndef MODEL_SELECT_H
+#define MODEL_SELECT_H
+
+#include "model/filter.h"
+
+struct pick {
+	const struct model_sample *sample;
+	uint64_t weight; /* the sample's, clipped to the time range */
+};
+
+struct selection {
+	const struct model *model;
+	const struct filter *filter;
+	const struct model_event *event;
+	struct pick *picks; /* in the model's order */
+	size_t count;
+
+	uint64_t weight; /* of all picks: the 100% of every view */
+	uint64_t user_weight; /* these three make up @weight */
+	uint64_t kernel_weight;
+	uint64_t wait_weight;
+
+	/* Counts of picks. */
+	uint64_t waits;
+	uint64_t ends[MODEL_END_LIMIT];
+	uint64_t truncated; /* the ends after PROF_END_NONE */
+	uint64_t kernel_cut;
+	uint64_t unnamed;
+
+	/* Summed over the filter's CPUs and times, but over all tasks. */
+	struct prof_tally tally;
+	bool knows_idle; /* the picks, the lost and the idle are all there was */
+	uint64_t duration; /* summed over recordings */
+};
+
+/* @model and @filter must outlive it. Several may share a model. */
+struct selection *selection_create(const struct model *model,
+				   const struct filter *filter, GError **error);
+void selection_destroy(struct selection *selection);
+
+/* @weight in samples at the nominal rate, rounded, but never to nothing. */
+uint64_t selection_samples(const struct selection *selection, uint64_t weight);
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * part / whole : 0;
+}
+
+#endif

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How and where a profile was recorded, and how far it can be trusted. */
+#include <inttypes.h>
+#include <time.h>
+
+#include "base/units.h"
+#include "view/output.h"
+#include "view/summary.h"
+
+#define PLAIN_IN_SHELL G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_"
+
+static const char *const cut_reasons[MODEL_END_LIMIT] = {
+	[PROF_END_DEPTH] = "at the depth limit (raise --depth)",
+	[PROF_END_NO_RULE] = "in code with no unwind data or frame pointer",
+	[PROF_END_UNSUPPORTED] = "at an unwind rule that sprof cannot follow",
+	[PROF_END_UNREADABLE] = "where the stack could not be read",
+	[PROF_END_BAD_FRAME] = "at a frame that made no sense",
+	[PROF_END_NO_TABLE] = "before an unwind table was ready",
+	[PROF_END_NO_MAPS] = "where the process's mappings were not known",
+	[PROF_END_COMPAT] = "in 32-bit code",
+	[MODEL_END_OTHER] = "for a reason that only a newer sprof knows",
+	[MODEL_END_DAMAGED] = "by damage to the file",
+};
+
+/* A string or a whole number; a file may hold anything under any key. */
+static const char *word_of(const struct model *model, json_t *value)
+{
+	char number[24];
+
+	if (json_is_string(value))
+		return model_text(model, json_string_value(value));
+	if (!json_is_integer(value))
+		return "?";
+
+	snprintf(number, sizeof(number), "%" JSON_INTEGER_FORMAT,
+		 json_integer_value(value));
+	return model_text(model, number);
+}
+
+/* One word, or a list as a shell would take it. Prints nothing for neither. */
+static void print_words(const struct request *request, const char *label,
+			json_t *value)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (json_is_string(value) || json_is_integer(value))
+		g_string_append(text, word_of(request->model, value));
+	for (size_t i = 0; i < json_array_size(value); i++) {
+		const char *word =
+			word_of(request->model, json_array_get(value, i));
+		g_autofree char *quoted = g_shell_quote(word);
+		bool plain = *word && !word[strspn(word, PLAIN_IN_SHELL)];
+
+		g_string_append_printf(text, "%s%s", i ? " " : "",
+				       plain ? word : quoted);
+	}
+	if (text->len)
+		output_field(request, label, "%s", text->str);
+}
+
+static void print_start(const struct request *request, json_t *started)
+{
+	time_t seconds = json_integer_value(started) / (json_int_t)NS_PER_S;
+	struct tm local;
+	char text[64];
+
+	if (seconds && localtime_r(&seconds, &local) &&
+	    strftime(text, sizeof(text), "%F %T %z", &local))
+		output_field(request, "Started", "%s", text);
+}
+
+static void print_description(const struct request *request,
+			      json_t *description)
+{
+	static const struct {
+		const char *label;
+		const char *key;
+	} fields[] = {
+		{ "Host", "host" },	   { "Kernel", "kernel" },
+		{ "Machine", "arch" },	   { "CPU", "cpu_model" },
+		{ "CPUs", "cpus" },	   { "Recorder", "recorder" },
+		{ "Version", "version" },  { "Scope", "scope" },
+		{ "Command", "command" },  { "PIDs", "pids" },
+		{ "On CPUs", "cpu_list" }, { "Depth", "depth" },
+	};
+	json_int_t memory =
+		json_integer_value(json_object_get(description, "memory"));
+	json_t *events = json_object_get(description, "events");
+	g_autofree char *size = units_format_size(memory);
+	const struct model *model = request->model;
+
+	print_start(request, json_object_get(description, "started"));
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+		print_words(request, fields[i].label,
+			    json_object_get(description, fields[i].key));
+	if (memory > 0)
+		output_field(request, "Buffers", "%s", size);
+
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		json_t *event = json_array_get(events, i);
+
+		output_field(request, "Event", "%s (%s), every %s %s",
+			     word_of(model, json_object_get(event, "name")),
+			     word_of(model, json_object_get(event, "source")),
+			     word_of(model, json_object_get(event, "period")),
+			     word_of(model, json_object_get(event, "unit")));
+	}
+}
+
+static void print_recording(const struct request *request,
+			    const struct model_recording *recording)
+{
+	double seconds = (double)recording->duration / NS_PER_S;
+
+	output_field(request, "File", "%s%s", recording->file,
+		     recording->damaged ? " (damaged)" : "");
+	print_description(request, recording->description);
+	if (recording->wall)
+		output_field(request, "Waits", "recorded; --wall counts them");
+	if (recording->end_reason)
+		output_field(request, "Ended", "after %.2f s: %s", seconds,
+			     recording->end_reason);
+	else
+		output_field(request, "Ended",
+			     "not within the file, which holds %.2f s",
+			     seconds);
+	fputc('\n', request->out);
+}
+
+static void print_counts(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	const struct prof_tally *tally = &selection->tally;
+
+	output_field(request, "Stacks",
+		     "%" PRIu64 " whole, %" PRIu64 " cut, %" PRIu64
+		     " with no user part",
+		     selection->ends[PROF_END_WHOLE], selection->truncated,
+		     selection->ends[PROF_END_NONE]);
+	for (int end = PROF_END_NONE + 1; end < MODEL_END_LIMIT; end++)
+		if (selection->ends[end])
+			output_field(request, "Cut", "%" PRIu64 " %s",
+				     selection->ends[end], cut_reasons[end]);
+	output_field(request, "Ticks",
+		     "%" PRIu64 " taken, %" PRIu64 " lost, %" PRIu64
+		     " idle, %" PRIu64 " late, %" PRIu64 " slowed",
+		     tally->taken, tally->lost, tally->idle, tally->late,
+		     tally->slowed);
+	if (tally->cost)
+		output_field(request, "Cost",
+			     "%.1f ms spent sampling, in the kernel",
+			     (double)tally->cost / NS_PER_MS);
+}
+
+static json_t *info_json(const struct request *request)
+{
+	json_t *json = summary_json(request->selection), *list = json_array();
+
+	for (size_t i = 0; i < request->model->recordings->len; i++) {
+		const struct model_recording *recording =
+			model_recording(request->model, i);
+
+		json_array_append_new(
+			list, json_pack("{s:s, s:f, s:s?, s:b, s:O?}", "file",
+					recording->file, "duration",
+					(double)recording->duration / NS_PER_S,
+					"end_reason", recording->end_reason,
+					"damaged", recording->damaged,
+					"description", recording->description));
+	}
+	json_object_set_new(json, "recordings", list);
+	return json;
+}
+
+static bool run(const struct request *request, GError **error)
+{
+	if (request->json) {
+		output_json(request, info_json(request));
+		return true;
+	}
+
+	for (size_t i = 0; i < request->model->recordings->len; i++)
+		print_recording(request, model_recording(request->model, i));
+	summary_print(request);
+	print_counts(request);
+	return true;
+}
+
+const struct view info_view = {
+	.name = "info",
+	.summary = "how and where it was recorded, and what was lost or cut",
+	.examples = "  sprofalyze info build.out\n"
+		    "  sprofalyze info --json | jq .lost\n",
+	.takes = VIEW_JSON,
+	.run = run,
+};

@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The hottest functions, over all processes and then in each. Processes of one
+ * name count as one, or a build's thousand compilers would each be too small
+ * to see.
+ */
+#include <inttypes.h>
+
+#include "model/calltree.h"
+#include "view/output.h"
+#include "view/summary.h"
+#include "view/table.h"
+
+#define PIDS_NAMED 3
+
+struct row {
+	const char *process;
+	uint32_t function;
+	uint64_t self;
+	uint64_t total;
+};
+
+struct process {
+	const char *name;
+	uint64_t weight;
+	uint64_t kernel_weight;
+	GArray *pids; /* uint32_t; one that was reused comes again */
+	GArray *rows;
+};
+
+struct report {
+	const struct request *request;
+	const struct selection *selection;
+	const struct model *model;
+	struct process *processes; /* heaviest first */
+	size_t nr_processes;
+	GArray *rows;
+};
+
+static bool by_total;
+
+static uint64_t rank(const struct row *row)
+{
+	return by_total ? row->total : row->self;
+}
+
+static int hotter(const void *a, const void *b)
+{
+	const struct row *x = a, *y = b;
+
+	if (rank(x) != rank(y))
+		return rank(x) < rank(y) ? 1 : -1;
+	return (x->total < y->total) - (x->total > y->total);
+}
+
+static bool is_small(const struct report *report, uint64_t part, uint64_t whole)
+{
+	return percent_of(part, whole) < report->request->min_percent;
+}
+
+static guint hash_process(const void *thread)
+{
+	return ((const struct prof_thread *)thread)->pid;
+}
+
+static gboolean same_process(const void *a, const void *b)
+{
+	const struct prof_thread *x = a, *y = b;
+
+	return x->pid == y->pid && x->born == y->born;
+}
+
+static void survey(struct process *process, const struct model *model,
+		   const struct calltree_group *group)
+{
+	g_autoptr(GHashTable) seen =
+		g_hash_table_new(hash_process, same_process);
+
+	process->pids = g_array_new(false, false, sizeof(uint32_t));
+	for (size_t i = 0; i < group->count; i++) {
+		const struct model_sample *sample = group->picks[i]->sample;
+		struct prof_thread *thread =
+			model_thread(model, sample->thread);
+
+		if (sample->state == PROF_STATE_RUNNING &&
+		    sample->flags & PROF_SAMPLE_KERNEL)
+			process->kernel_weight += group->picks[i]->weight;
+		if (g_hash_table_add(seen, thread))
+			g_array_append_val(process->pids, thread->pid);
+	}
+}
+
+static GArray *rows_of(struct calltree *tree,
+		       const struct calltree_group *group)
+{
+	g_autoptr(GArray) sums = calltree_sums(tree, group->root);
+	GArray *rows = g_array_new(false, false, sizeof(struct row));
+
+	for (size_t i = 0; i < sums->len; i++) {
+		struct calltree_sum *sum =
+			&g_array_index(sums, struct calltree_sum, i);
+		struct row row = { group->key, sum->label, sum->self,
+				   sum->total };
+
+		g_array_append_val(rows, row);
+	}
+	g_array_sort(rows, hotter);
+	return rows;
+}
+
+static void report_init(struct report *report, const struct request *request)
+{
+	struct calltree *tree = calltree_create(request->selection,
+						calltree_by_process_name, NULL);
+
+	*report = (struct report){
+		.request = request,
+		.selection = request->selection,
+		.model = request->model,
+		.processes = g_new0(struct process, tree->nr_groups),
+		.nr_processes = tree->nr_groups,
+		.rows = g_array_new(false, false, sizeof(struct row)),
+	};
+	for (size_t i = 0; i < tree->nr_groups; i++) {
+		const struct calltree_group *group = &tree->groups[i];
+		struct process *process = &report->processes[i];
+
+		process->name = group->key;
+		process->weight = tree->nodes[group->root].total;
+		process->rows = rows_of(tree, group);
+		survey(process, report->model, group);
+		g_array_append_vals(report->rows, process->rows->data,
+				    process->rows->len);
+	}
+	g_array_sort(report->rows, hotter);
+	calltree_destroy(tree);
+}
+
+static void report_deinit(struct report *report)
+{
+	for (size_t i = 0; i < report->nr_processes; i++) {
+		g_array_unref(report->processes[i].pids);
+		g_array_unref(report->processes[i].rows);
+	}
+	g_free(report->processes);
+	g_array_unref(report->rows);
+}
+
+static void add_row(const struct report *report, struct table *table,
+		    const struct row *row, const struct row *top,
+		    uint64_t whole)
+{
+	table_add_percent(table, row->self, whole);
+	table_add_percent(table, row->total, whole);
+	table_add(table, "%" PRIu64,
+		  selection_samples(report->selection, row->self));
+	table_add_bar(table, rank(row), rank(top));
+}
+
+/* Their totals overlap, so they have no sum. */
+static void add_small_rows(const struct report *report, struct table *table,
+			   const struct row *rows, size_t count, uint64_t whole)
+{
+	uint64_t self = 0;
+	size_t hit = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		self += rows[i].self;
+		hit += rows[i].self > 0;
+	}
+	if (!hit)
+		return;
+
+	table_add_percent(table, self, whole);
+	table_add(table, "%s", "");
+	table_add(table, "%" PRIu64,
+		  selection_samples(report->selection, self));
+	table_add(table, "%s", "");
+	table_add_rest(table, "(%zu function%s under %g%%)", hit,
+		       hit == 1 ? "" : "s", report->request->min_percent);
+}
+
+/* The rows of @process, or of all if that is NULL. */
+static void print_table(const struct report *report,
+			const struct process *process)
+{
+	struct table_column columns[7] = {
+		{ "self", true, 0 },
+		{ "total", true, 0 },
+		{ "samples", true, 0 },
+		{ "", false, 0 },
+	};
+	const GArray *array = process ? process->rows : report->rows;
+	uint64_t whole = process ? process->weight : report->selection->weight;
+	const struct row *rows = (const struct row *)array->data;
+	size_t nr_columns = 4, i;
+	struct table *table;
+
+	if (!process)
+		columns[nr_columns++] =
+			(struct table_column){ "process", false, 2 };
+	columns[nr_columns++] = (struct table_column){ "function", false, 5 };
+	columns[nr_columns++] = (struct table_column){ "object", false, 2 };
+	table = table_create(columns, nr_columns);
+
+	for (i = 0; i < array->len && !is_small(report, rank(&rows[i]), whole);
+	     i++) {
+		add_row(report, table, &rows[i], rows, whole);
+		if (!process)
+			table_add(table, "%s", rows[i].process);
+		table_add(table, "%s",
+			  model_function_name(report->model, rows[i].function));
+		table_add(table, "%s",
+			  model_object_name(report->model, rows[i].function));
+	}
+	add_small_rows(report, table, rows + i, array->len - i, whole);
+	table_print(table, report->request->out, report->request->width);
+	table_destroy(table);
+}
+
+static void print_heading(const struct report *report,
+			  const struct process *process)
+{
+	g_autoptr(GString) pids =
+		g_string_new(process->pids->len > 1 ? "PIDs" : "PID");
+
+	if (process->pids->len > PIDS_NAMED)
+		g_string_printf(pids, "%u processes", process->pids->len);
+	else
+		for (size_t i = 0; i < process->pids->len; i++)
+			g_string_append_printf(pids, "%s %u", i ? "," : "",
+					       g_array_index(process->pids,
+							     uint32_t, i));
+
+	fputc('\n', report->request->out);
+	output_field(report->request, "Process",
+		     "%s (%s): %.1f%% of samples, %.1f%% of them in the kernel",
+		     process->name, pids->str,
+		     percent_of(process->weight, report->selection->weight),
+		     percent_of(process->kernel_weight, process->weight));
+}
+
+static void print_text(const struct report *report)
+{
+	uint64_t whole = report->selection->weight, rest = 0;
+	const struct request *request = report->request;
+	size_t small = 0;
+
+	summary_print(request);
+	if (!report->nr_processes)
+		return;
+
+	fputc('\n', request->out);
+	print_table(report, NULL);
+	for (size_t i = 0; i < report->nr_processes; i++) {
+		const struct process *process = &report->processes[i];
+
+		if (is_small(report, process->weight, whole)) {
+			rest += process->weight;
+			small++;
+			continue;
+		}
+		print_heading(report, process);
+		/* A lone process's table would repeat the first. */
+		if (report->nr_processes > 1)
+			print_table(report, process);
+	}
+	if (small) {
+		fputc('\n', request->out);
+		output_field(request, "Others",
+			     "%zu under %g%%: %.1f%% of samples", small,
+			     request->min_percent, percent_of(rest, whole));
+	}
+}
+
+static void print_dump(const struct report *report)
+{
+	for (size_t i = 0; i < report->rows->len; i++) {
+		const struct row *row =
+			&g_array_index(report->rows, struct row, i);
+
+		if (row->self &&
+		    !is_small(report, rank(row), report->selection->weight))
+			fprintf(report->request->out, "%s\t%s\t%" PRIu64 "\n",
+				row->process,
+				model_function_name(report->model,
+						    row->function),
+				selection_samples(report->selection,
+						  row->self));
+	}
+}
+
+static json_t *row_json(const struct report *report, const struct row *row)
+{
+	const struct selection *selection = report->selection;
+	json_t *json = json_pack(
+		"{s:s, s:s, s:s, s:b, s:f, s:f}", "process", row->process,
+		"function", model_function_name(report->model, row->function),
+		"object", model_object_name(report->model, row->function),
+		"kernel", model_in_kernel(report->model, row->function),
+		"self_percent", percent_of(row->self, selection->weight),
+		"total_percent", percent_of(row->total, selection->weight));
+
+	output_set_count(json, "self_samples",
+			 selection_samples(selection, row->self));
+	output_set_count(json, "total_samples",
+			 selection_samples(selection, row->total));
+	return json;
+}
+
+static json_t *process_json(const struct report *report,
+			    const struct process *process)
+{
+	json_t *pids = json_array();
+	json_t *json = json_pack("{s:s, s:o, s:f}", "name", process->name,
+				 "pids", pids, "percent",
+				 percent_of(process->weight,
+					    report->selection->weight));
+
+	output_set_count(json, "samples",
+			 selection_samples(report->selection, process->weight));
+	for (size_t i = 0; i < process->pids->len; i++)
+		json_array_append_new(pids,
+				      json_integer(g_array_index(process->pids,
+								 uint32_t, i)));
+	return json;
+}
+
+static void print_json(const struct report *report)
+{
+	json_t *functions = json_array(), *processes = json_array();
+	json_t *json = summary_json(report->selection);
+	uint64_t whole = report->selection->weight;
+
+	for (size_t i = 0; i < report->rows->len; i++) {
+		const struct row *row =
+			&g_array_index(report->rows, struct row, i);
+
+		if (!is_small(report, rank(row), whole))
+			json_array_append_new(functions, row_json(report, row));
+	}
+	for (size_t i = 0; i < report->nr_processes; i++)
+		if (!is_small(report, report->processes[i].weight, whole))
+			json_array_append_new(
+				processes,
+				process_json(report, &report->processes[i]));
+	json_object_set_new(json, "functions", functions);
+	json_object_set_new(json, "processes", processes);
+	output_json(report->request, json);
+}
+
+static bool run(const struct request *request, GError **error)
+{
+	struct report report;
+
+	report_init(&report, request);
+	if (request->json)
+		print_json(&report);
+	else if (request->dump)
+		print_dump(&report);
+	else
+		print_text(&report);
+	report_deinit(&report);
+	return true;
+}
+
+static gboolean parse_sort(const char *option, const char *value, void *data,
+			   GError **error)
+{
+	by_total = !strcmp(value, "total");
+	return by_total || !strcmp(value, "self") ||
+	       fail(error, "%s takes 'self' or 'total'", option);
+}
+
+static const GOptionEntry options[] = {
+	{ "sort", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, parse_sort,
+	  "Rank by 'self' (the default) or 'total'", "KEY" },
+	{}
+};
+
+const struct view report_view = {
+	.name = "report",
+	.summary = "the hottest functions, overall and in each process",
+	.examples =
+		"  sprofalyze                       report on profile.stat.out\n"
+		"  sprofalyze -p 0.1 a.out b.out    sum two files, in more detail\n"
+		"  sprofalyze --comm cc1 -d         one program, for a script\n",
+	.takes = VIEW_JSON | VIEW_DUMP | VIEW_MIN_PERCENT,
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "view/summary.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "view/output.h"
+
+struct part {
+	const char *name;
+	uint64_t weight;
+	bool shown;
+};
+
+#define NR_PARTS 5
+
+/*
+ * Lost samples were not idle, so leaving them out would inflate the idle share.
+ * Returns the sum of the parts that are shown.
+ */
+static uint64_t split(const struct selection *selection,
+		      struct part parts[NR_PARTS])
+{
+	const struct prof_tally *tally = &selection->tally;
+	bool idle = selection->knows_idle;
+	uint64_t sum = 0;
+
+	parts[0] = (struct part){ "user", selection->user_weight, true };
+	parts[1] = (struct part){ "kernel", selection->kernel_weight, true };
+	parts[2] = (struct part){ "waiting", selection->wait_weight,
+				  selection->filter->wall };
+	parts[3] = (struct part){ "lost", tally->lost_weight,
+				  idle && tally->lost };
+	parts[4] = (struct part){ "idle", tally->idle_weight, idle };
+	for (int i = 0; i < NR_PARTS; i++)
+		sum += parts[i].shown ? parts[i].weight : 0;
+	return sum;
+}
+
+static void print_amount(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	const struct model_event *event = selection->event;
+	g_autofree char *rate =
+		!strcmp(event->unit, "ns") ?
+			g_strdup_printf("at %.0f Hz",
+					(double)NS_PER_S / event->period) :
+			g_strdup_printf("one in %" PRIu64, event->period);
+
+	output_field(request, "Samples", "%zu%s in %.2f s, by %s (%s) %s",
+		     selection->count,
+		     filter_narrows(selection->filter) ? " selected" : "",
+		     (double)selection->duration / NS_PER_S, event->name,
+		     event->source, rate);
+}
+
+static void print_split(const struct request *request)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct part parts[NR_PARTS];
+	uint64_t sum = split(request->selection, parts);
+
+	for (int i = 0; i < NR_PARTS; i++)
+		if (parts[i].shown)
+			g_string_append_printf(text, "%s%.1f%% %s",
+					       i ? ", " : "",
+					       percent_of(parts[i].weight, sum),
+					       parts[i].name);
+	if (sum)
+		output_field(request, "Split", "%s", text->str);
+}
+
+/* "0.0%" is kept for none at all. */
+static void add_fault(GString *text, const char *name, uint64_t part,
+		      uint64_t whole)
+{
+	double percent = percent_of(part, MAX(part, whole));
+	bool slight = part && percent < 0.1;
+
+	g_string_append_printf(text, "%s%s%.1f%% %s", text->len ? ", " : "",
+			       slight ? "<" : "", slight ? 0.1 : percent, name);
+}
+
+static void print_quality(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	add_fault(text, "lost", selection->tally.lost, selection->tally.taken);
+	add_fault(text, "cut", selection->truncated, selection->count);
+	add_fault(text, "unnamed", selection->unnamed, selection->count);
+	if (selection->kernel_cut)
+		add_fault(text, "cut in the kernel", selection->kernel_cut,
+			  selection->count);
+	output_field(request, "Quality", "%s", text->str);
+}
+
+static void print_cautions(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	uint64_t nominal = selection_samples(selection, selection->weight);
+
+	if (selection->tally.lost)
+		output_field(
+			request, "Lost",
+			"%" PRIu64 " of %" PRIu64
+			" samples; record with more memory (-m) or a lower rate (-f)",
+			selection->tally.lost, selection->tally.taken);
+	if (selection->tally.slowed)
+		output_field(
+			request, "Back-off",
+			"%" PRIu64
+			" ticks came at a lower rate, as sampling took too much of a CPU",
+			selection->tally.slowed);
+	if (nominal != selection->count)
+		output_field(request, "Weights",
+			     "the samples stand for %" PRIu64
+			     " at that rate, and tables count those",
+			     nominal);
+}
+
+void summary_print(const struct request *request)
+{
+	print_amount(request);
+	print_split(request);
+	print_quality(request);
+	print_cautions(request);
+}
+
+static void add_counts(json_t *json, const struct selection *selection)
+{
+	const struct prof_tally *tally = &selection->tally;
+	json_t *reasons = json_object();
+
+	output_set_count(json, "samples", selection->count - selection->waits);
+	output_set_count(json, "waits", selection->waits);
+	output_set_count(json, "nominal_samples",
+			 selection_samples(selection, selection->weight));
+	output_set_count(json, "weight", selection->weight);
+	output_set_count(json, "taken", tally->taken);
+	output_set_count(json, "lost", tally->lost);
+	output_set_count(json, "idle", tally->idle);
+	output_set_count(json, "late", tally->late);
+	output_set_count(json, "slowed", tally->slowed);
+	output_set_count(json, "whole", selection->ends[PROF_END_WHOLE]);
+	output_set_count(json, "no_user_stack", selection->ends[PROF_END_NONE]);
+	output_set_count(json, "truncated", selection->truncated);
+	output_set_count(json, "kernel_truncated", selection->kernel_cut);
+	output_set_count(json, "unnamed", selection->unnamed);
+
+	for (int end = PROF_END_NONE + 1; end < MODEL_END_LIMIT; end++)
+		if (selection->ends[end])
+			output_set_count(reasons, model_end_name(end),
+					 selection->ends[end]);
+	json_object_set_new(json, "cut_by_reason", reasons);
+}
+
+static json_t *split_json(const struct selection *selection)
+{
+	struct part parts[NR_PARTS];
+	uint64_t sum = split(selection, parts);
+	json_t *json = json_object();
+
+	for (int i = 0; i < NR_PARTS; i++)
+		if (parts[i].shown)
+			json_object_set_new(
+				json, parts[i].name,
+				json_real(percent_of(parts[i].weight, sum)));
+	return json;
+}
+
+json_t *summary_json(const struct selection *selection)
+{
+	const struct model_event *event = selection->event;
+	const struct model *model = selection->model;
+	json_t *json = json_object(), *warnings = json_array();
+	bool complete = true;
+
+	for (size_t i = 0; i < model->recordings->len; i++)
+		complete &= model_recording(model, i)->end_reason &&
+			    !model_recording(model, i)->damaged;
+	for (size_t i = 0; i < model->warnings->len; i++)
+		json_array_append_new(warnings,
+				      json_string(model->warnings->pdata[i]));
+
+	add_counts(json, selection);
+	json_object_update_new(
+		json,
+		json_pack("{s:o, s:f, s:f, s:b, s:{s:s, s:s, s:s, s:I}, s:o}",
+			  "split_percent", split_json(selection), "duration",
+			  (double)selection->duration / NS_PER_S,
+			  "sampling_cost",
+			  (double)selection->tally.cost / NS_PER_S, "complete",
+			  complete, "event", "name", event->name, "source",
+			  event->source, "unit", event->unit, "period",
+			  (json_int_t)event->period, "warnings", warnings));
+	return json;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A view is one file that defines a struct view, and one line in the list in
+ * cmd/sprofalyze/views.c. The command parses the options, loads and filters the
+ * files, prints warnings, opens the output and checks that it was written.
+ */
+#ifndef VIEW_VIEW_H
+#define VIEW_VIEW_H
+
+#include <stdio.h>
+
+#include "model/select.h"
+
+/* What the user asked for, by the options that views share. */
+struct request {
+	char **inputs; /* given by -i */
+	char **operands; /* what prepare() leaves here are files too */
+	char *output;
+	struct filter filter;
+	double min_percent; /* by default 1, but 0 with --json and --dump */
+	int width; /* of the terminal, or 80 */
+	gboolean json;
+	gboolean dump;
+
+	/* These are set for run(). */
+	struct model *model;
+	struct selection *selection;
+	FILE *out;
+};
+
+/* Shared options that only some views take; all take files and filters. */
+#define VIEW_JSON (1U << 0)
+#define VIEW_DUMP (1U << 1)
+#define VIEW_MIN_PERCENT (1U << 2)
+
+struct view {
+	const char *name;
+	const char *summary; /* up to 60 columns */
+	const char *operands; /* for --help; "[FILE...]" if NULL */
+	const char *examples; /* indented lines */
+	unsigned int takes;
+	/*
+	 * Its own options, if any. Take text as G_OPTION_ARG_FILENAME, which
+	 * GLib leaves unconverted.
+	 */
+	const GOptionEntry *options;
+
+	/* Optional; runs before any file is read. A failure is a usage error. */
+	bool (*prepare)(struct request *request, GError **error);
+	bool (*run)(const struct request *request, GError **error);
+};
+
+#endif
