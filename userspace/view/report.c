@@ -373,7 +373,7 @@ static gboolean parse_sort(const char *option, const char *value, void *data,
 }
 
 static const GOptionEntry options[] = {
-	{ "sort", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, parse_sort,
+	{ "sort", 0, PARSED_BY(parse_sort),
 	  "Rank by 'self' (the default) or 'total'", "KEY" },
 	{}
 };

@@ -33,6 +33,10 @@ struct request {
 #define VIEW_DUMP (1U << 1)
 #define VIEW_MIN_PERCENT (1U << 2)
 
+/* The middle of a GOptionEntry whose text goes, unconverted, to a function. */
+#define PARSED_BY(function) \
+	G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, function
+
 struct view {
 	const char *name;
 	const char *summary; /* up to 60 columns */

@@ -2,6 +2,7 @@
 #include "cmd/sprofalyze/filters.h"
 
 #include "base/units.h"
+#include "view/view.h"
 
 static bool add_ids(GArray **ids, const char *option, const char *value,
 		    GError **error)
@@ -83,9 +84,6 @@ static gboolean parse_wall(const char *option, const char *value,
 	filter->wall = true;
 	return true;
 }
-
-#define PARSED_BY(function) \
-	G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, function
 
 GOptionGroup *filter_options(struct filter *filter)
 {

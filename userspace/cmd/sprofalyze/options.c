@@ -45,52 +45,46 @@ static gboolean parse_width(const char *option, const char *value,
 	return true;
 }
 
+#define FLAG(variable) 0, G_OPTION_ARG_NONE, &(variable)
+
 static GOptionGroup *shared_options(const struct view *view,
 				    struct request *request)
 {
-	const struct {
-		unsigned int needs;
-		GOptionEntry entry[2];
-	} options[] = {
-		{ VIEW_MIN_PERCENT,
-		  { { "min-percent", 'p', G_OPTION_FLAG_FILENAME,
-		      G_OPTION_ARG_CALLBACK, parse_percent,
-		      "Fold smaller rows into one (default 1)", "PERCENT" } } },
-		{ VIEW_DUMP,
-		  { { "dump", 'd', 0, G_OPTION_ARG_NONE, &request->dump,
-		      "Print tab-separated rows", NULL } } },
-		{ VIEW_JSON,
-		  { { "json", 0, 0, G_OPTION_ARG_NONE, &request->json,
-		      "Print JSON", NULL } } },
-		{ 0,
-		  { { "input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY,
-		      &request->inputs, "Read FILE (default profile.stat.out)",
-		      "FILE" } } },
-		{ 0,
-		  { { "output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
-		      "Write to FILE", "FILE" } } },
-		{ 0,
-		  { { "width", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
-		      parse_width, "Shorten names to fit this width",
-		      "COLUMNS" } } },
-		{ 0,
-		  { { "help", 'h', 0, G_OPTION_ARG_NONE, &wants_help,
-		      "Show this help", NULL } } },
-		{ 0,
-		  { { "version", 0, 0, G_OPTION_ARG_NONE, &wants_version,
-		      "Show the version", NULL } } },
-		{ 0,
-		  { { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
-		      &request->operands, NULL, NULL } } },
+	const GOptionEntry min_percent[] = {
+		{ "min-percent", 'p', PARSED_BY(parse_percent),
+		  "Fold smaller rows into one (default 1)", "PERCENT" },
+		{}
+	};
+	const GOptionEntry dump[] = { { "dump", 'd', FLAG(request->dump),
+					"Print tab-separated rows", NULL },
+				      {} };
+	const GOptionEntry json[] = { { "json", 0, FLAG(request->json),
+					"Print JSON", NULL },
+				      {} };
+	const GOptionEntry always[] = {
+		{ "input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY,
+		  &request->inputs, "Read FILE (default profile.stat.out)",
+		  "FILE" },
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
+		  "Write to FILE", "FILE" },
+		{ "width", 0, PARSED_BY(parse_width),
+		  "Shorten names to fit this width", "COLUMNS" },
+		{ "help", 'h', FLAG(wants_help), "Show this help", NULL },
+		{ "version", 0, FLAG(wants_version), "Show the version", NULL },
+		{}
 	};
 	GOptionGroup *group = g_option_group_new(
 		"options", "Options:", "Show the options", request, NULL);
 
 	if (view->options)
 		g_option_group_add_entries(group, view->options);
-	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-		if (!(options[i].needs & ~view->takes))
-			g_option_group_add_entries(group, options[i].entry);
+	if (view->takes & VIEW_MIN_PERCENT)
+		g_option_group_add_entries(group, min_percent);
+	if (view->takes & VIEW_DUMP)
+		g_option_group_add_entries(group, dump);
+	if (view->takes & VIEW_JSON)
+		g_option_group_add_entries(group, json);
+	g_option_group_add_entries(group, always);
 	return group;
 }
 
@@ -153,7 +147,12 @@ static bool parse(char **argv, const struct view *view, bool named,
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_auto(GStrv) words = g_strdupv(argv + named);
 	GOptionGroup *filters = filter_options(&request->filter);
+	const GOptionEntry operands[] = { { G_OPTION_REMAINING, 0, 0,
+					    G_OPTION_ARG_FILENAME_ARRAY,
+					    &request->operands, NULL, NULL },
+					  {} };
 
+	g_option_context_add_main_entries(context, operands, NULL);
 	g_option_context_set_help_enabled(context, false);
 	g_option_context_add_group(context, shared_options(view, request));
 	g_option_context_add_group(context, filters);
