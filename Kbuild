@@ -5,7 +5,8 @@ sprof-y := $(addprefix module/, \
 	main.o device.o session.o stream.o sample.o sampler.o maps.o \
 	object.o table.o \
 	thread.o ring.o ksym.o notes.o tracepoint.o \
-	source/source.o source/timer.o unwind/user.o unwind/copy.o \
+	source/source.o source/timer.o source/wait.o source/sweep.o \
+	unwind/user.o unwind/copy.o \
 	arch/$(SRCARCH).o)
 
 ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj)

@@ -106,15 +106,15 @@ unlock:
 	return id;
 }
 
-bool sprof_maps_idle(struct sprof_maps *maps)
+unsigned int sprof_maps_backlog(struct sprof_maps *maps)
 {
 	unsigned long flags;
-	bool idle;
+	unsigned int backlog;
 
 	raw_spin_lock_irqsave(&maps->lock, flags);
-	idle = maps->served == maps->asked;
+	backlog = maps->asked - maps->served;
 	raw_spin_unlock_irqrestore(&maps->lock, flags);
-	return idle;
+	return backlog;
 }
 
 static void wake_worker(struct irq_work *work)
@@ -146,9 +146,9 @@ static bool lock_in_time(struct sprof_maps *maps, struct mm_struct *mm)
 /* Fills the scratch array and the record's mappings; returns how many. */
 static unsigned int list_code(struct sprof_maps *maps, struct mm_struct *mm)
 {
+	VMA_ITERATOR(iterator, mm, 0);
 	struct sprof_mapping *mappings = (void *)(maps->record + 1);
 	struct vm_area_struct *vma;
-	VMA_ITERATOR(iterator, mm, 0);
 	unsigned int nr = 0;
 
 	for_each_vma(iterator, vma) {
@@ -240,9 +240,9 @@ static int work(void *data)
 
 	allow_signal(SIGKILL);
 	while (!kthread_should_stop()) {
-		wait_event_idle(maps->work, !sprof_maps_idle(maps) ||
+		wait_event_idle(maps->work, sprof_maps_backlog(maps) ||
 						    kthread_should_stop());
-		while (!sprof_maps_idle(maps)) {
+		while (sprof_maps_backlog(maps)) {
 			serve(maps);
 			cond_resched();
 		}

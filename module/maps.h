@@ -56,8 +56,8 @@ int sprof_maps_init(struct sprof_maps *maps, struct sprof_objects *objects,
 		    struct sprof_notes *notes);
 void sprof_maps_deinit(struct sprof_maps *maps);
 
-/* Has every request been answered? */
-bool sprof_maps_idle(struct sprof_maps *maps);
+/* How many requests are still to be answered. */
+unsigned int sprof_maps_backlog(struct sprof_maps *maps);
 
 /* The rest run with preemption off, and not in an NMI. */
 

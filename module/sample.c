@@ -3,10 +3,9 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
-#include <linux/slab.h>
+#include <linux/stacktrace.h>
 
 #include "arch/arch.h"
-#include "bounds.h"
 #include "compat.h"
 #include "sample.h"
 #include "unwind/copy.h"
@@ -177,9 +176,98 @@ void sprof_sample_interrupt(struct sprof_sampler *sampler,
 		tally->idle_weight += weight;
 		return;
 	}
-	tally->taken++;
-	if (regs && capture(sampler, tally->source, regs, time, weight))
-		return;
-	tally->lost++;
-	tally->lost_weight += weight;
+	sprof_tally_count(tally, weight,
+			  regs && capture(sampler, tally->source, regs, time,
+					  weight));
+}
+
+void sprof_note_waker(struct sprof_sampler *sampler, struct sprof_waker *waker)
+{
+	struct sprof_sample who;
+
+	identify(sampler, &who, current);
+	*waker = (struct sprof_waker){
+		.born = who.born,
+		.pid = who.pid,
+		.tid = who.tid,
+		.flags = in_task()    ? SPROF_WAKER_THREAD :
+			 in_hardirq() ? SPROF_WAKER_IRQ :
+					SPROF_WAKER_SOFTIRQ,
+	};
+	memcpy(waker->comm, who.comm, sizeof(who.comm));
+	memcpy(waker->process, who.process, sizeof(who.process));
+	/* Skips this function and the probe. */
+	waker->nr_kernel = stack_trace_save((unsigned long *)waker->kernel,
+					    SPROF_WAKER_DEPTH, 2);
+}
+
+static unsigned long switches_of(const struct task_struct *task)
+{
+	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+}
+
+void sprof_note_waiter(struct sprof_sampler *sampler,
+		       struct sprof_waiter *waiter, struct task_struct *task)
+{
+	struct sprof_sample *sample = &waiter->record.sample;
+
+	sample->head.type = SPROF_RECORD_WAIT;
+	sample->head.fixed = sizeof(waiter->record);
+	sample->cpu = task_cpu(task);
+	sample->flags = SPROF_SAMPLE_KERNEL;
+	identify(sampler, sample, task);
+	sample->nr_kernel = sprof_arch_kernel_stack(task, NULL, waiter->kernel,
+						    SPROF_MAX_KERNEL_DEPTH,
+						    &sample->flags);
+	sample->head.size =
+		sizeof(waiter->record) + sample->nr_kernel * sizeof(u64);
+	waiter->task = task;
+	waiter->user = *task_pt_regs(task);
+	waiter->switches = switches_of(task);
+}
+
+/* Has it been in user mode, or could it have been, since it was noted? */
+static bool has_moved(struct sprof_waiter *waiter)
+{
+	struct task_struct *task = waiter->task;
+	struct pt_regs *then = &waiter->user, *now;
+
+	if (task == current) {
+		now = task_pt_regs(task);
+		return instruction_pointer(now) != instruction_pointer(then) ||
+		       user_stack_pointer(now) != user_stack_pointer(then);
+	}
+	/* After the walk's reads; and a task is counted out before it is off. */
+	smp_rmb();
+	return sprof_task_on_cpu(task) || switches_of(task) != waiter->switches;
+}
+
+static void copy_noted(struct draft *draft, const struct sprof_waiter *waiter)
+{
+	struct sprof_wait *record = (struct sprof_wait *)draft->sample;
+
+	*record = waiter->record;
+	memcpy(record + 1, waiter->kernel,
+	       record->sample.nr_kernel * sizeof(u64));
+}
+
+bool sprof_sample_waiter(struct sprof_sampler *sampler,
+			 struct sprof_waiter *waiter)
+{
+	struct draft draft;
+	bool kept = true;
+
+	if (!open_draft(sampler, &draft))
+		return false;
+	if (waiter->task) {
+		copy_noted(&draft, waiter);
+		kept = add_user_stack(sampler, &draft, waiter->task,
+				      &waiter->user);
+	}
+	if (!waiter->task || (draft.sample->nr_user && has_moved(waiter))) {
+		copy_noted(&draft, waiter);
+		draft.sample->end = SPROF_END_MOVED;
+	}
+	close_draft(sampler, &draft, kept);
+	return kept;
 }

@@ -27,8 +27,8 @@ struct sprof_sampler {
 	unsigned int depth;
 	unsigned int copy_bytes;
 	size_t ring_bytes;
-	u64 started;
-	u64 stopped;
+	bool waits; /* a source is using the wait in each of @threads */
+	atomic_t flushing; /* stopped sources that still have records to write */
 	cpumask_var_t wanted;
 	struct sprof_notes notes;
 	struct sprof_kmod_watch kmods;

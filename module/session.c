@@ -99,24 +99,30 @@ int sprof_session_add_source(struct sprof_session *session,
 
 int sprof_session_start(struct sprof_session *session)
 {
+	struct sprof_trigger *trigger;
+	u64 now = ktime_get_ns();
 	int err;
 
 	if (!session->nr_triggers)
 		return -EBADFD;
-	WRITE_ONCE(session->sampler->started, ktime_get_ns());
 	err = cpuhp_state_add_instance(hotplug_state, &session->hotplug);
-	if (err) {
-		WRITE_ONCE(session->sampler->started, 0);
+	if (err)
 		return err;
-	}
+	session->started = now;
+	for_each_trigger(session, trigger) if (trigger->type->start)
+		trigger->type->start(trigger, now);
 	enter(session, SPROF_RUNNING);
 	return 0;
 }
 
 void sprof_session_stop(struct sprof_session *session)
 {
+	struct sprof_trigger *trigger;
+
 	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
-	WRITE_ONCE(session->sampler->stopped, ktime_get_ns());
+	session->stopped = ktime_get_ns();
+	for_each_trigger(session, trigger) if (trigger->type->stop)
+		trigger->type->stop(trigger, session->stopped);
 	enter(session, SPROF_STOPPED);
 	wake_up_all(&session->sampler->notes.readers);
 }
@@ -165,8 +171,8 @@ int sprof_session_stats(struct sprof_session *session, struct sprof_stats *arg)
 	struct sprof_threads *threads = sampler->threads;
 
 	arg->now = ktime_get_ns();
-	arg->started = sampler->started;
-	arg->stopped = sampler->stopped;
+	arg->started = session->started;
+	arg->stopped = session->stopped;
 	arg->table_bytes = sampler->objects.table_bytes;
 	arg->threads = threads ? READ_ONCE(threads->count) : 0;
 	arg->threads_missed = threads ? READ_ONCE(threads->missed) : 0;

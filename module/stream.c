@@ -105,7 +105,9 @@ static int put_all(struct sprof_session *session, struct buffer *buffer)
 static bool finished(struct sprof_session *session)
 {
 	return sprof_session_state(session) == SPROF_STOPPED &&
-	       sprof_maps_idle(&session->sampler->maps);
+	       /* Pairs with sweep(), which may have asked for maps. */
+	       !atomic_read_acquire(&session->sampler->flushing) &&
+	       !sprof_maps_backlog(&session->sampler->maps);
 }
 
 static bool worth_reading(struct sprof_session *session)

@@ -33,6 +33,8 @@ static bool add(struct sprof_threads *threads, struct task_struct *task,
 	}
 	thread->task = get_task_struct(task);
 	thread->dormant = dormant;
+	raw_spin_lock_init(&thread->wait.lock);
+	thread->wait.began = ktime_get_ns();
 	hash_add_rcu(threads->table, &thread->link, (unsigned long)task);
 	threads->count++;
 	added = true;
@@ -60,7 +62,8 @@ static void on_fork(void *data, struct task_struct *child, unsigned long flags)
 	/* Pairs with follow_pass(): it sees the child, or we see the parent. */
 	smp_mb();
 	parent = sprof_thread_find(data, current);
-	if (parent)
+	/* Bringing a CPU up forks its idle task. */
+	if (parent && child->pid)
 		add(data, child, parent->dormant);
 }
 
@@ -69,8 +72,11 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 {
 	struct sprof_thread *thread = sprof_thread_find(data, task);
 
-	if (thread)
-		WRITE_ONCE(thread->dormant, false);
+	if (!thread || !thread->dormant)
+		return;
+	WRITE_ONCE(thread->wait.began, 0);
+	/* Pairs with sprof_thread_active(). */
+	smp_store_release(&thread->dormant, false);
 }
 
 /* In an RCU callback, once the task has been reaped and has last run. */
@@ -97,7 +103,7 @@ static const struct sprof_hook hooks[] = { { "sched_process_free", on_free },
 static bool belongs(struct sprof_threads *threads, struct task_struct *task,
 		    struct task_struct *root)
 {
-	if (same_thread_group(task, root))
+	if (!root || same_thread_group(task, root))
 		return true;
 	return !same_thread_group(task, current) &&
 	       sprof_thread_find(threads, rcu_dereference(task->real_parent));
@@ -119,18 +125,34 @@ static bool follow_pass(struct sprof_threads *threads, struct task_struct *root,
 	return added;
 }
 
+/* Under RCU. With no @root, every thread. */
+static void follow(struct sprof_threads *threads, struct task_struct *root,
+		   bool dormant)
+{
+	int pass;
+
+	/* A thread may have forked after one pass began and before it was in. */
+	for (pass = 0; pass < MAX_PASSES; pass++)
+		if (!follow_pass(threads, root, dormant))
+			break;
+}
+
+void sprof_threads_follow_all(struct sprof_threads *threads)
+{
+	rcu_read_lock();
+	follow(threads, NULL, false);
+	rcu_read_unlock();
+}
+
 int sprof_threads_follow(struct sprof_threads *threads, pid_t pid,
 			 struct pid_namespace *ns, bool from_exec)
 {
 	struct task_struct *root;
-	int pass;
 
 	rcu_read_lock();
 	root = pid_task(find_pid_ns(pid, ns), PIDTYPE_PID);
-	/* A thread may have forked after one pass began and before it was in. */
-	for (pass = 0; root && pass < MAX_PASSES; pass++)
-		if (!follow_pass(threads, root, from_exec))
-			break;
+	if (root)
+		follow(threads, root, from_exec);
 	rcu_read_unlock();
 	return root ? 0 : -ESRCH;
 }

@@ -8,11 +8,28 @@
 
 #include <linux/hashtable.h>
 #include <linux/sched.h>
+#include <linux/sprof.h>
+
+/*
+ * A thread's present wait. The switch to it takes @lock, so whoever holds that
+ * and finds it off the CPU keeps it there. Nothing is taken inside.
+ */
+struct sprof_thread_wait {
+	raw_spinlock_t lock;
+	bool preempted;
+	bool phased; /* @credit has had its random start */
+	u64 began; /* 0 while it runs; stale until it first leaves the CPU */
+	u64 woken; /* 0 if no waker has been seen */
+	u64 blocked_weight;
+	s64 credit; /* short waiting left until its next tick */
+	struct sprof_waker waker; /* valid with a @blocked_weight */
+};
 
 struct sprof_thread {
 	struct hlist_node link;
 	struct task_struct *task; /* holds a reference */
 	bool dormant; /* until its next exec */
+	struct sprof_thread_wait wait;
 	struct rcu_head rcu;
 };
 
@@ -31,6 +48,8 @@ void sprof_threads_destroy(struct sprof_threads *threads);
 /* @pid is in the namespace @ns. */
 int sprof_threads_follow(struct sprof_threads *threads, pid_t pid,
 			 struct pid_namespace *ns, bool from_exec);
+
+void sprof_threads_follow_all(struct sprof_threads *threads);
 
 /* Any context with preemption off. */
 static inline struct sprof_thread *
@@ -52,7 +71,8 @@ sprof_thread_active(struct sprof_threads *threads,
 {
 	struct sprof_thread *thread = sprof_thread_find(threads, task);
 
-	return thread && !READ_ONCE(thread->dormant) ? thread : NULL;
+	/* Pairs with on_exec(). */
+	return thread && !smp_load_acquire(&thread->dormant) ? thread : NULL;
 }
 
 #endif

@@ -6,10 +6,11 @@
 
 #define DEFAULT_BUDGET 25
 #define MAX_BUDGET 50
-#define WINDOW 32
+#define WINDOW_PERIODS 32
 
 static const struct sprof_source_type *const types[] = {
 	&sprof_timer_source,
+	&sprof_wait_source,
 };
 
 u64 sprof_source_features(void)
@@ -76,23 +77,22 @@ void sprof_trigger_deinit(struct sprof_trigger *trigger)
 void sprof_pace_charge(const struct sprof_trigger *trigger,
 		       struct sprof_pace *pace, u64 cost, u64 time)
 {
-	u64 allowed;
+	u64 period = trigger->period << pace->shift, allowed;
 
 	pace->tally.cost += cost;
 	/* One long stall, as when a host holds a guest up, is no trend. */
 	pace->window_cost += min(cost, time);
 	pace->window_time += time;
-	if (++pace->window_count < WINDOW)
+	if (pace->window_time < WINDOW_PERIODS * period)
 		return;
 
 	allowed = div_u64(pace->window_time, 100) * trigger->budget;
 	if (pace->window_cost > allowed) {
-		if (trigger->period << pace->shift < SPROF_MAX_PERIOD)
+		if (period < SPROF_MAX_PERIOD)
 			pace->shift++;
 	} else if (pace->shift && pace->window_cost < allowed / 3) {
 		pace->shift--;
 	}
-	pace->window_count = 0;
 	pace->window_cost = 0;
 	pace->window_time = 0;
 }

@@ -10,7 +10,6 @@ struct sprof_pace {
 	struct sprof_tally tally;
 	u64 random;
 	unsigned int shift; /* the period in force is doubled so many times */
-	unsigned int window_count;
 	u64 window_cost;
 	u64 window_time;
 };
@@ -30,12 +29,15 @@ struct sprof_source_type {
 	u64 feature;
 	int (*init)(struct sprof_trigger *trigger);
 	void (*deinit)(struct sprof_trigger *trigger);
+	void (*start)(struct sprof_trigger *trigger, u64 now);
+	void (*stop)(struct sprof_trigger *trigger, u64 now);
 	/* On each sampled CPU, while the session runs and the CPU is online. */
 	void (*cpu_start)(struct sprof_trigger *trigger);
 	void (*cpu_stop)(struct sprof_trigger *trigger);
 };
 
 extern const struct sprof_source_type sprof_timer_source;
+extern const struct sprof_source_type sprof_wait_source;
 
 u64 sprof_source_features(void);
 

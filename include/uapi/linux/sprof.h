@@ -45,6 +45,7 @@
 
 #define SPROF_FEATURE_TIMER (1ULL << 0) /* SPROF_SOURCE_TIMER */
 #define SPROF_FEATURE_FOLLOW (1ULL << 1) /* SPROF_SETUP_FOLLOW */
+#define SPROF_FEATURE_WAIT (1ULL << 2) /* SPROF_SOURCE_WAIT */
 
 struct sprof_info {
 	__u32 size;
@@ -106,6 +107,21 @@ struct sprof_setup {
  * CPU, that CPU's period doubles.
  */
 #define SPROF_SOURCE_TIMER 1
+
+/*
+ * The time that threads spend off the CPU, as SPROF_RECORD_WAIT. A wait has two
+ * parts, blocked and then runnable, each weighed in nanoseconds. A part that
+ * lasts @period or more weighs its own length. Shorter ones are sampled: each
+ * thread has a jittered clock that runs only during them, and a part weighs one
+ * period for each of its ticks. A wait that weighs nothing has no record.
+ * @budget works as for the timer.
+ *
+ * Waits are clipped to the time from START to STOP. Those in progress at STOP
+ * follow it, as fast as the reader makes room.
+ *
+ * EEXIST: the session has such a source.  EINVAL: it leaves out some CPU.
+ */
+#define SPROF_SOURCE_WAIT 2
 
 struct sprof_source {
 	__u32 size;
@@ -307,6 +323,7 @@ struct sprof_ksym {
 #define SPROF_RECORD_OBJECT 2
 #define SPROF_RECORD_MAPS 3
 #define SPROF_RECORD_KMOD 4
+#define SPROF_RECORD_WAIT 5
 
 struct sprof_record {
 	__u16 type;
@@ -337,6 +354,7 @@ struct sprof_record {
 #define SPROF_END_NO_TABLE 7 /* the object's table is not loaded yet */
 #define SPROF_END_NO_MAPS 8 /* the mappings were locked, and none are known */
 #define SPROF_END_COMPAT 9 /* a 32-bit program's frame pointers ran out */
+#define SPROF_END_MOVED 10 /* a waiting thread ran before its stack was read */
 
 #define SPROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
 #define SPROF_SAMPLE_SOFTIRQ (1U << 1) /* serving a softirq */
@@ -365,6 +383,42 @@ struct sprof_sample {
 	__u16 reserved;
 	char comm[16]; /* the thread's name; NUL-terminated if shorter */
 	char process[16]; /* its thread group leader's */
+};
+
+#define SPROF_WAKER_THREAD (1U << 0) /* the thread itself did it */
+#define SPROF_WAKER_SOFTIRQ (1U << 1) /* a softirq, run on that thread */
+#define SPROF_WAKER_IRQ (1U << 2) /* an interrupt of that thread */
+
+#define SPROF_WAKER_DEPTH 32
+
+/* What ended a blocked wait. All zero if that is not known. */
+struct sprof_waker {
+	__aligned_u64 born;
+	__u32 pid;
+	__u32 tid;
+	char comm[16];
+	char process[16];
+	__u32 flags;
+	__u32 nr_kernel;
+	__aligned_u64 kernel[SPROF_WAKER_DEPTH]; /* innermost return addresses */
+};
+
+#define SPROF_WAIT_IO (1U << 0) /* the kernel counts it as waiting for I/O */
+#define SPROF_WAIT_UNFINISHED (1U << 1) /* it went on past STOP */
+
+/*
+ * The thread was blocked from @began to @woken, and then runnable until
+ * @sample.time. Of @sample.weight, @blocked_weight is the first part's. The
+ * stacks, in the variable part as for any sample, are where it stopped running.
+ */
+struct sprof_wait {
+	struct sprof_sample sample;
+	__aligned_u64 began;
+	__aligned_u64 woken;
+	__aligned_u64 blocked_weight;
+	__u32 flags;
+	__u32 reserved;
+	struct sprof_waker waker; /* only if @blocked_weight is not 0 */
 };
 
 #define SPROF_REGS_COMPAT (1U << 0) /* a 32-bit program */

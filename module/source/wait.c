@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * SPROF_SOURCE_WAIT. The scheduler's probes only stamp times, and a wait is
+ * captured when it ends, if it weighs anything. So the cost follows the sampling
+ * rate and not the rate of switches.
+ */
+#include <linux/slab.h>
+#include <trace/events/sched.h>
+
+#include "source/wait.h"
+#include "tracepoint.h"
+
+/*
+ * The time to the first tick of a clock that has always been running: a point in
+ * an interval, of which a longer one is likelier to be met. Anything simpler is
+ * a bias that short-lived threads add up.
+ */
+static u64 first_tick(u64 *random, u64 period)
+{
+	u64 interval = sprof_jitter(random, period);
+
+	if (sprof_random_below(random, 2))
+		interval = max(interval, sprof_jitter(random, period));
+	return sprof_random_below(random, interval);
+}
+
+static noinline u64 take_ticks(struct sprof_trigger *trigger,
+			       struct sprof_thread_wait *wait)
+{
+	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
+	u64 weight = 0;
+
+	if (!wait->phased)
+		wait->credit += first_tick(&pace->random, trigger->period);
+	wait->phased = true;
+	while (wait->credit < 0) {
+		wait->credit += sprof_jitter(&pace->random, trigger->period);
+		weight += trigger->period << pace->shift;
+	}
+	return weight;
+}
+
+/* The weight of one part of a wait. */
+static __always_inline u64 weigh(struct sprof_waits *waits,
+				 struct sprof_thread_wait *wait, u64 from,
+				 u64 until)
+{
+	struct sprof_trigger *trigger = waits->trigger;
+	u64 length, slowed;
+
+	from = max(from, READ_ONCE(waits->from));
+	until = min(until, READ_ONCE(waits->until));
+	if (until <= from)
+		return 0;
+	length = until - from;
+	slowed = length >> __this_cpu_read(trigger->pace->shift);
+	if (slowed >= trigger->period)
+		return length;
+	wait->credit -= slowed;
+	return likely(wait->credit >= 0) ? 0 : take_ticks(trigger, wait);
+}
+
+/* Counts the work done on this CPU since @start against the budget. */
+static void charge(struct sprof_waits *waits, u64 start)
+{
+	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
+	u64 cost = sprof_elapsed(start), now = start + cost;
+
+	sprof_pace_charge(waits->trigger, this_cpu_ptr(waits->trigger->pace),
+			  cost, now - min(cpu->charged, now));
+	cpu->charged = now;
+}
+
+static void note(struct sprof_waits *waits, struct sprof_waiter *waiter,
+		 struct sprof_thread *thread, u64 now, u64 runnable_weight)
+{
+	const struct sprof_thread_wait *wait = &thread->wait;
+	u64 until = READ_ONCE(waits->until), end = min(now, until);
+	u64 began = min(max(wait->began, READ_ONCE(waits->from)), end);
+
+	waiter->record = (struct sprof_wait){
+		.sample.time = end,
+		.sample.weight = wait->blocked_weight + runnable_weight,
+		.began = began,
+		.woken = clamp(wait->woken, began, end),
+		.blocked_weight = wait->blocked_weight,
+		.flags = (thread->task->in_iowait ? SPROF_WAIT_IO : 0) |
+			 (now >= until ? SPROF_WAIT_UNFINISHED : 0),
+	};
+	if (wait->blocked_weight && wait->woken < until)
+		waiter->record.waker = wait->waker;
+	sprof_note_waiter(waits->trigger->sampler, waiter, thread->task);
+}
+
+void sprof_wait_emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
+{
+	struct sprof_pace *pace = this_cpu_ptr(waits->trigger->pace);
+	struct sprof_sample *sample = &waiter->record.sample;
+
+	sample->source = pace->tally.source;
+	pace->tally.slowed += !!pace->shift;
+	sprof_tally_count(&pace->tally, sample->weight,
+			  sprof_sample_waiter(waits->trigger->sampler, waiter));
+}
+
+/*
+ * In an interrupt that arrives as the switch turns interrupts on again: the
+ * thread is current, and the runqueue is unlocked. Nothing promises that it is
+ * so prompt, hence the check.
+ */
+static void finish_capture(struct irq_work *work)
+{
+	struct sprof_wait_cpu *cpu =
+		container_of(work, struct sprof_wait_cpu, work);
+	u64 start = ktime_get_mono_fast_ns();
+
+	if (cpu->waiter.task != current)
+		cpu->waiter.task = NULL;
+	sprof_wait_emit(cpu->waits, &cpu->waiter);
+	cpu->pending = false;
+	charge(cpu->waits, start);
+}
+
+/* Under the runqueue lock. */
+static noinline void begin_capture(struct sprof_waits *waits,
+				   struct sprof_thread *thread, u64 now,
+				   u64 runnable_weight)
+{
+	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
+
+	if (cpu->pending) {
+		sprof_tally_count(&this_cpu_ptr(waits->trigger->pace)->tally,
+				  thread->wait.blocked_weight + runnable_weight,
+				  false);
+		return;
+	}
+	note(waits, &cpu->waiter, thread, now, runnable_weight);
+	cpu->pending = true;
+	irq_work_queue(&cpu->work);
+	charge(waits, now);
+}
+
+/* A thread that nobody was seen to wake has been runnable all along. */
+static __always_inline u64 weigh_runnable(struct sprof_waits *waits,
+					  struct sprof_thread_wait *wait,
+					  u64 now)
+{
+	return weigh(waits, wait, max(wait->began, wait->woken), now);
+}
+
+/* Under the runqueue lock, with @prev still current. */
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	struct sprof_waits *waits = data;
+	struct sprof_thread *out = sprof_thread_active(waits->threads, prev);
+	struct sprof_thread *in = sprof_thread_active(waits->threads, next);
+	u64 now, weight;
+
+	if (!out && !in)
+		return;
+	now = ktime_get_mono_fast_ns();
+	if (out) {
+		raw_spin_lock(&out->wait.lock);
+		out->wait.began = now;
+		out->wait.woken = 0;
+		out->wait.blocked_weight = 0;
+		out->wait.preempted = preempt;
+		raw_spin_unlock(&out->wait.lock);
+	}
+	if (in) {
+		raw_spin_lock(&in->wait.lock);
+		if (in->wait.began) {
+			weight = weigh_runnable(waits, &in->wait, now);
+			if (unlikely(weight || in->wait.blocked_weight))
+				begin_capture(waits, in, now, weight);
+			in->wait.began = 0;
+		}
+		raw_spin_unlock(&in->wait.lock);
+	}
+}
+
+/* In the waker, under the task's pi_lock unless it is waking itself. */
+static void on_waking(void *data, struct task_struct *task)
+{
+	struct sprof_waits *waits = data;
+	struct sprof_thread *thread = sprof_thread_active(waits->threads, task);
+	struct sprof_thread_wait *wait;
+
+	if (!thread || task == current)
+		return;
+	wait = &thread->wait;
+	raw_spin_lock(&wait->lock);
+	/* One that was preempted on its way to sleep never got there. */
+	if (wait->began && !wait->woken && !wait->preempted) {
+		wait->woken = ktime_get_mono_fast_ns();
+		wait->blocked_weight =
+			weigh(waits, wait, wait->began, wait->woken);
+		if (unlikely(wait->blocked_weight)) {
+			sprof_note_waker(waits->trigger->sampler, &wait->waker);
+			charge(waits, wait->woken);
+		}
+	}
+	raw_spin_unlock(&wait->lock);
+}
+
+bool sprof_wait_cut_short(struct sprof_waits *waits,
+			  struct sprof_thread *thread)
+{
+	struct sprof_thread_wait *wait = &thread->wait;
+	u64 until = waits->until, weight;
+
+	lockdep_assert_held(&wait->lock);
+	/* Only its state tells of a wake-up that came before the switch. */
+	if (!wait->woken && !wait->preempted &&
+	    !task_is_running(thread->task) &&
+	    READ_ONCE(thread->task->__state) != TASK_WAKING) {
+		wait->woken = until;
+		wait->blocked_weight = weigh(waits, wait, wait->began, until);
+	}
+	weight = weigh_runnable(waits, wait, until);
+	if (!weight && !wait->blocked_weight)
+		return false;
+	note(waits, &waits->swept, thread, until, weight);
+	return true;
+}
+
+/* Waking first: a switch must never find a wake-up missing. */
+static const struct sprof_hook hooks[] = { { "sched_waking", on_waking },
+					   { "sched_switch", on_switch },
+					   {} };
+
+static void detach(struct sprof_waits *waits)
+{
+	unsigned int cpu;
+
+	if (!waits->attached)
+		return;
+	waits->attached = false;
+	sprof_hooks_detach(hooks, waits);
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu_ptr(waits->cpus, cpu)->work);
+}
+
+/* The probes stay until the end: they hold each thread still for the sweep. */
+static void sweep(struct work_struct *work)
+{
+	struct sprof_waits *waits =
+		container_of(work, struct sprof_waits, sweep);
+	struct sprof_sampler *sampler = waits->trigger->sampler;
+
+	sprof_waits_sweep(waits);
+	detach(waits);
+	/* Pairs with finished(). */
+	atomic_dec_return_release(&sampler->flushing);
+	sprof_notes_wake(&sampler->notes);
+}
+
+static void wait_start(struct sprof_trigger *trigger, u64 now)
+{
+	struct sprof_waits *waits = trigger->data;
+
+	WRITE_ONCE(waits->from, now);
+}
+
+static void wait_stop(struct sprof_trigger *trigger, u64 now)
+{
+	struct sprof_waits *waits = trigger->data;
+
+	WRITE_ONCE(waits->until, now);
+	atomic_inc(&trigger->sampler->flushing);
+	queue_work(system_unbound_wq, &waits->sweep);
+}
+
+static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
+{
+	unsigned int number;
+	int err;
+
+	check_trace_callback_type_sched_waking(on_waking);
+	check_trace_callback_type_sched_switch(on_switch);
+
+	for_each_possible_cpu(number) {
+		struct sprof_wait_cpu *cpu = per_cpu_ptr(waits->cpus, number);
+
+		cpu->work = IRQ_WORK_INIT_HARD(finish_capture);
+		cpu->waits = waits;
+		cpu->charged = ktime_get_ns();
+	}
+	err = sprof_sampler_track_threads(sampler);
+	if (err)
+		return err;
+	waits->threads = sampler->threads;
+	if (!sampler->follows)
+		sprof_threads_follow_all(waits->threads);
+	return sprof_hooks_attach(hooks, waits);
+}
+
+static int wait_init(struct sprof_trigger *trigger)
+{
+	struct sprof_sampler *sampler = trigger->sampler;
+	struct sprof_waits *waits;
+	int err;
+
+	if (sampler->waits)
+		return -EEXIST;
+	/* A wait begins on one CPU and may end on any other. */
+	if (!cpumask_subset(cpu_possible_mask, sampler->wanted))
+		return -EINVAL;
+	waits = kzalloc(sizeof(*waits), GFP_KERNEL_ACCOUNT);
+	if (!waits)
+		return -ENOMEM;
+	waits->trigger = trigger;
+	waits->from = U64_MAX;
+	waits->until = U64_MAX;
+	INIT_WORK(&waits->sweep, sweep);
+	waits->cpus =
+		alloc_percpu_gfp(struct sprof_wait_cpu, GFP_KERNEL_ACCOUNT);
+	err = waits->cpus ? attach(waits, sampler) : -ENOMEM;
+	if (err) {
+		free_percpu(waits->cpus);
+		kfree(waits);
+		return err;
+	}
+	waits->attached = true;
+	sampler->waits = true;
+	trigger->data = waits;
+	return 0;
+}
+
+static void wait_deinit(struct sprof_trigger *trigger)
+{
+	struct sprof_waits *waits = trigger->data;
+
+	WRITE_ONCE(waits->abandoned, true);
+	cancel_work_sync(&waits->sweep);
+	detach(waits);
+	free_percpu(waits->cpus);
+	kfree(waits);
+}
+
+const struct sprof_source_type sprof_wait_source = {
+	.number = SPROF_SOURCE_WAIT,
+	.feature = SPROF_FEATURE_WAIT,
+	.init = wait_init,
+	.deinit = wait_deinit,
+	.start = wait_start,
+	.stop = wait_stop,
+};
