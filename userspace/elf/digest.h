@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 
-#define DIGEST_HASH_BYTES 32
+#define DIGEST_HASH_BYTES 16
 #define DIGEST_MAX_BUILD_ID 64 /* a longer one counts as none */
 #define DIGEST_MAX_SEGMENTS 4096
 #define DIGEST_MAX_ROWS (1U << 24)

@@ -21,9 +21,10 @@ struct compiler {
 	struct rows *rows;
 	const struct image *image;
 	GArray *fdes;
-	GArray *functions;
+	const struct functions *functions;
 	struct cfi *cfi;
 	uint64_t spent;
+	bool is_go;
 };
 
 /*
@@ -46,8 +47,21 @@ static void fill_gap(struct compiler *compiler, uint64_t start, uint64_t end,
 	    compiler->spent > MAX_INFERRED_BYTES)
 		return;
 	compiler->spent += end - start + GAP_COST;
-	infer_rows(compiler->rows, compiler->image, compiler->functions, start,
-		   end);
+	infer_rows(compiler->rows, compiler->image, compiler->functions->list,
+		   start, end);
+}
+
+/* Go's stacks end in these, though its FDEs give them a return address. */
+static bool is_go_root(const struct functions *functions, const struct fde *fde)
+{
+	static const char *const roots[] = { "runtime.goexit.abi0",
+					     "runtime.mstart.abi0",
+					     "runtime.rt0_go.abi0", NULL };
+	const struct digest_function *function =
+		array_find(functions->list, fde->start);
+
+	return function &&
+	       g_strv_contains(roots, functions->names->str + function->name);
 }
 
 static void compile_code(struct compiler *compiler, const struct code *code)
@@ -67,7 +81,10 @@ static void compile_code(struct compiler *compiler, const struct code *code)
 	     i++) {
 		if (at < fde[i].start)
 			fill_gap(compiler, at, fde[i].start, &fde[i]);
-		cfi_compile(compiler->cfi, &fde[i]);
+		if (compiler->is_go && is_go_root(compiler->functions, &fde[i]))
+			rows_add(rows, fde[i].start, RULE_ROOT);
+		else
+			cfi_compile(compiler->cfi, &fde[i]);
 		at = fde[i].end;
 	}
 	if (at == code->start && plt_is(code))
@@ -85,17 +102,23 @@ static int compare_offsets(const void *left, const void *right)
 }
 
 bool table_compile(struct rows *rows, const struct image *image,
-		   const struct fdes *fdes, GArray *functions, GError **error)
+		   const struct fdes *fdes, const struct functions *functions,
+		   GError **error)
 {
 	g_autoptr(GArray) sorted = g_array_copy(image->code);
 	struct compiler compiler = {
-		rows, image, fdes->list, functions, NULL, 0
+		.rows = rows,
+		.image = image,
+		.fdes = fdes->list,
+		.functions = functions,
 	};
+	GElf_Shdr header;
 
 	if (image->header.e_machine != EM_X86_64 ||
 	    image->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return true;
 	compiler.cfi = cfi_create(rows);
+	compiler.is_go = image_section(image, ".go.buildinfo", &header);
 	g_array_sort(sorted, compare_offsets);
 	for (size_t i = 0; i < sorted->len && !rows->full; i++) {
 		const struct code *code =

@@ -3,11 +3,11 @@
 #ifndef ELF_TABLE_H
 #define ELF_TABLE_H
 
-#include "elf/fde.h"
+#include "elf/functions.h"
 #include "elf/rows.h"
 
-/* @functions holds the file's struct digest_function, by address. */
 bool table_compile(struct rows *rows, const struct image *image,
-		   const struct fdes *fdes, GArray *functions, GError **error);
+		   const struct fdes *fdes, const struct functions *functions,
+		   GError **error);
 
 #endif

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * digest_dump functions FILE: "START SIZE NAME", as nm -S writes numbers.
+ * digest_dump rows FILE:      "OFFSET RULE".
+ * digest_dump at FILE:        "NAME RULE" for each address on standard input.
+ * digest_dump identity FILE:  the build ID, has_symtab and the table's hash.
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "host/support/digests.h"
+
+static void print_loc(const char *name, struct sprof_loc loc)
+{
+	if (loc.how == SPROF_LOC_LOST)
+		printf(" %s=lost", name);
+	else if (loc.how == SPROF_LOC_IN_REG)
+		printf(" %s=r%u", name, loc.reg);
+	else if (loc.how == SPROF_LOC_AT_CFA)
+		printf(" %s=[cfa%+d]", name, loc.offset);
+	else
+		printf(" %s=[r%u%+d]", name, loc.reg, loc.offset);
+}
+
+static void print_rule(const struct sprof_rule *rule)
+{
+	static const char *const kinds[] = { "none", "", "root",
+					     "unsupported" };
+
+	printf(" %s", kinds[rule->kind]);
+	if (rule->kind == SPROF_RULE_STEP) {
+		if (rule->flags & SPROF_RULE_DEREF)
+			printf("[r%u%+d]%+d", rule->cfa_reg, rule->cfa_offset,
+			       rule->cfa_addend);
+		else
+			printf("r%u%+d", rule->cfa_reg, rule->cfa_offset);
+		print_loc("ra", rule->ra);
+		print_loc("fp", rule->fp);
+		print_loc("aux", rule->aux);
+	}
+	puts(rule->flags & SPROF_RULE_SIGNAL ? " signal" : "");
+}
+
+static void print_at(const struct digest *digest, uint64_t address)
+{
+	const struct digest_function *function =
+		digest_function(digest, address);
+	uint64_t offset = 0;
+
+	for (uint32_t i = 0; i < digest->nr_segments; i++)
+		if (address >= digest->segments[i].address)
+			offset = address - digest->segments[i].address +
+				 digest->segments[i].offset;
+	if (function && function->name)
+		printf("%s", digest->names + function->name);
+	else if (function)
+		printf("+%" PRIx64, function->start);
+	else
+		printf("-");
+	print_rule(sprof_rows_find(&digest->rows, offset));
+}
+
+static void print_hex(const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		printf("%02x", bytes[i]);
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GBytes) bytes = NULL;
+	struct digest d;
+	char line[64];
+
+	if (argc != 3)
+		errx(2, "usage: digest_dump functions|rows|at|identity FILE");
+	bytes = digest_of_path(&d, argv[2]);
+	if (!strcmp(argv[1], "functions")) {
+		for (uint32_t i = 0; i < d.nr_functions; i++)
+			printf("%016" PRIx64 " %016x %s\n",
+			       d.functions[i].start, d.functions[i].size,
+			       d.names + d.functions[i].name);
+	} else if (!strcmp(argv[1], "rows")) {
+		for (uint32_t i = 0; i < d.rows.nr_rows; i++) {
+			printf("%x", d.rows.offsets[i]);
+			print_rule(&d.rows.rules[d.rows.indices[i]]);
+		}
+	} else if (!strcmp(argv[1], "at")) {
+		while (fgets(line, sizeof(line), stdin))
+			print_at(&d, strtoull(line, NULL, 16));
+	} else {
+		print_hex(d.build_id, d.build_id_size);
+		printf(" %d ", d.has_symtab);
+		print_hex(d.rows_hash, DIGEST_HASH_BYTES);
+		puts("");
+	}
+	return 0;
+}

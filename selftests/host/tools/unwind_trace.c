@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * unwind_trace [-e] COMMAND...: single-steps a program from its first instruction,
+ * and notes the registers at each call. Before every instruction, one step by
+ * the tables must give those of the newest call that is still open, or say that
+ * the stack is whole if there is none.
+ * With -e, ld.so runs freely up to the program's entry point.
+ *
+ * Prints "VERDICT FILE ADDRESS FUNCTION" for each instruction that is "wrong", is
+ * "cut" or restores a wrong "register", and at the end "right COUNT".
+ */
+#include <elf.h>
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "host/support/digests.h"
+
+#define LONGEST_CALL 8
+#define BREAKPOINT 0xcc
+
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	char path[256];
+	struct digest digest;
+	GBytes *bytes;
+};
+
+static struct mapping mappings[64];
+static size_t nr_mappings;
+static struct sprof_regs callers[4096];
+static size_t nr_callers;
+static pid_t child;
+
+static bool peek(void *memory, __u64 address, __u64 *value)
+{
+	errno = 0;
+	*value = ptrace(PTRACE_PEEKDATA, child, address, 0);
+	return !errno;
+}
+
+static void load_mapping(struct mapping *m, uint64_t pc)
+{
+	g_autofree char *name = g_strdup_printf("/proc/%d/maps", child);
+	FILE *maps = fopen(name, "r");
+	char line[512];
+
+	while (maps && fgets(line, sizeof(line), maps) &&
+	       (sscanf(line, "%lx-%lx %*s %lx %*s %*s %255s", &m->start,
+		       &m->end, &m->offset, m->path) != 4 ||
+		pc >= m->end))
+		continue;
+	if (!maps || fclose(maps) || pc < m->start || pc >= m->end)
+		errx(1, "no file is mapped at %#lx", pc);
+	m->bytes = strcmp(m->path, "[vdso]") ?
+			   digest_of_path(&m->digest, m->path) :
+			   digest_of_vdso(&m->digest);
+}
+
+static const struct mapping *mapping_at(uint64_t pc)
+{
+	for (size_t i = 0; i < nr_mappings; i++)
+		if (pc >= mappings[i].start && pc < mappings[i].end)
+			return &mappings[i];
+	g_assert(nr_mappings < G_N_ELEMENTS(mappings));
+	load_mapping(&mappings[nr_mappings], pc);
+	return &mappings[nr_mappings++];
+}
+
+static struct sprof_regs read_regs(void)
+{
+	struct user_regs_struct u;
+
+	if (ptrace(PTRACE_GETREGS, child, 0, &u))
+		err(1, "ptrace");
+	return (struct sprof_regs){
+		.pc = u.rip,
+		.valid = 0xffff,
+		.r = { u.rax, u.rdx, u.rcx, u.rbx, u.rsi, u.rdi, u.rbp, u.rsp,
+		       u.r8, u.r9, u.r10, u.r11, u.r12, u.r13, u.r14, u.r15 },
+	};
+}
+
+/* A call pushes an address just past itself, and goes somewhere else. */
+static void follow_calls(const struct sprof_regs *before,
+			 const struct sprof_regs *now)
+{
+	__u64 sp = now->r[SPROF_REG_SP], top;
+
+	if (nr_callers && now->pc == callers[nr_callers - 1].pc &&
+	    sp == callers[nr_callers - 1].r[SPROF_REG_SP]) {
+		nr_callers--;
+	} else if (sp == before->r[SPROF_REG_SP] - 8 && peek(NULL, sp, &top) &&
+		   top - before->pc - 1 < LONGEST_CALL && top != now->pc) {
+		g_assert(nr_callers < G_N_ELEMENTS(callers));
+		callers[nr_callers] = *before;
+		callers[nr_callers++].pc = top;
+	}
+}
+
+static bool lost_or_equal(const struct sprof_regs *got,
+			  const struct sprof_regs *want, int reg)
+{
+	return !sprof_has_reg(got, reg) || got->r[reg] == want->r[reg];
+}
+
+/* NULL if the step is right. */
+static const char *judge(struct sprof_regs regs, const struct sprof_rule *rule)
+{
+	const struct sprof_regs *caller =
+		&callers[nr_callers ? nr_callers - 1 : 0];
+	int result = sprof_step(&regs, rule, peek, NULL);
+
+	if (rule->kind == SPROF_RULE_NONE ||
+	    rule->kind == SPROF_RULE_UNSUPPORTED)
+		return "cut";
+	if (!nr_callers)
+		return result == SPROF_END_WHOLE ? NULL : "wrong";
+	if (result != SPROF_STEPPED || regs.pc != caller->pc ||
+	    !lost_or_equal(&regs, caller, SPROF_REG_SP))
+		return "wrong";
+	if (!lost_or_equal(&regs, caller, SPROF_REG_FP) ||
+	    !lost_or_equal(&regs, caller, SPROF_REG_AUX))
+		return "register";
+	return NULL;
+}
+
+static bool check(const struct sprof_regs *regs)
+{
+	const struct mapping *m = mapping_at(regs->pc);
+	uint64_t offset = regs->pc - m->start + m->offset, address = 0;
+	const char *verdict =
+		judge(*regs, sprof_rows_find(&m->digest.rows, offset));
+	const struct digest_function *function;
+
+	if (!verdict)
+		return true;
+	digest_address(&m->digest, offset, &address);
+	function = digest_function(&m->digest, address);
+	printf("%s %s %" PRIx64 " %s\n", verdict, m->path, address,
+	       function ? m->digest.names + function->name : "");
+	return false;
+}
+
+static void run_to_entry(void)
+{
+	g_autofree char *name = g_strdup_printf("/proc/%d/auxv", child);
+	g_autofree Elf64_auxv_t *vector = NULL;
+	struct user_regs_struct regs;
+	__u64 entry, code;
+	size_t i = 0;
+
+	if (!g_file_get_contents(name, (char **)&vector, NULL, NULL))
+		errx(1, "cannot read %s", name);
+	while (vector[i].a_type != AT_ENTRY)
+		i++;
+	entry = vector[i].a_un.a_val;
+	peek(NULL, entry, &code);
+	ptrace(PTRACE_POKEDATA, child, entry, (code & ~0xffULL) | BREAKPOINT);
+	ptrace(PTRACE_CONT, child, 0, 0);
+	waitpid(child, NULL, 0);
+	ptrace(PTRACE_POKEDATA, child, entry, code);
+	ptrace(PTRACE_GETREGS, child, 0, &regs);
+	regs.rip = entry;
+	ptrace(PTRACE_SETREGS, child, 0, &regs);
+}
+
+int main(int argc, char **argv)
+{
+	bool from_entry = !g_strcmp0(argv[1], "-e");
+	struct sprof_regs before = {};
+	size_t right = 0;
+	int status;
+
+	argv += from_entry;
+	child = fork();
+	if (!child) {
+		if (!ptrace(PTRACE_TRACEME, 0, 0, 0))
+			execvp(argv[1], argv + 1);
+		err(1, "cannot trace %s", argv[1]);
+	}
+	while (waitpid(child, &status, 0) > 0 && WIFSTOPPED(status)) {
+		struct sprof_regs now;
+
+		if (WSTOPSIG(status) != SIGTRAP)
+			errx(1, "it got signal %d", WSTOPSIG(status));
+		if (from_entry && !before.pc)
+			run_to_entry();
+		now = read_regs();
+		follow_calls(&before, &now);
+		right += check(&now);
+		before = now;
+		ptrace(PTRACE_SINGLESTEP, child, 0, 0);
+	}
+	printf("right %zu\n", right);
+	return status != 0;
+}
