@@ -29,7 +29,7 @@ refused() {
 
 # 100 samples, and as many idle ticks.
 make_machine() {
-	make_profile "$@" <<-'EOF'
+	make_profile <<-'EOF'
 		describe '{"scope": "system", "recorder": ["profile", "start", "-o", "a b"]}'
 		thread 10 10 db
 		sample 45 main;query;scan
@@ -228,8 +228,8 @@ test_output_fits_80_columns() {
 		tally taken=9 lost=5 slowed=1
 	EOF
 	for view in report info; do
-		sprofalyze $view
-		sprofalyze $view --help
+		sprofalyze "$view"
+		sprofalyze "$view" --help
 	done >shown
 	sprofalyze --help >>shown
 	assert_eq "$(LC_ALL=C.UTF-8 wc -L <shown)" 80
@@ -342,7 +342,7 @@ test_a_closed_pipe_ends_it_quietly() {
 test_a_stored_format_1_file_reads_as_it_did() {
 	local file=$TEST_DIR/data/format-1.out
 
-	assert_eq "$(folded --wall "$file")" "$(paste -sd'|' "${file%.out}.folded")"
+	assert_eq "$(folded --wall "$file")" "$(grep -v "^#" "${file%.out}.folded" | paste -sd"|")"
 	assert_eq "$(counts .samples,.lost,.truncated,.unnamed,.complete "$file")" "[20,2,3,4,true]"
 }
 

@@ -8,10 +8,14 @@ struct calltree_mark {
 	uint32_t depth; /* how often the label is on the present path */
 };
 
+/* Most nodes have one child, so only their later children are hashed. */
 struct growth {
 	const struct model *model;
 	const uint32_t *labels;
-	struct pairs nodes; /* parent and label */
+	struct calltree *tree;
+	size_t room; /* in the tree's nodes */
+	struct pairs branches; /* parent and label */
+	GArray *branch_nodes;
 	uint32_t *placed; /* by stack: its node, in the last group that had it */
 	uint32_t *path;
 };
@@ -81,6 +85,40 @@ static void sort_picks(struct calltree *tree, const struct selection *selection,
 	}
 }
 
+static uint32_t add_node(struct growth *growth, uint32_t parent, uint32_t label)
+{
+	struct calltree *tree = growth->tree;
+
+	if (++tree->nr_nodes == growth->room) {
+		growth->room *= 2;
+		tree->nodes = g_renew(struct calltree_node, tree->nodes,
+				      growth->room);
+	}
+	tree->nodes[tree->nr_nodes] =
+		(struct calltree_node){ .parent = parent, .label = label };
+	if (!tree->nodes[parent].child)
+		tree->nodes[parent].child = tree->nr_nodes;
+	return tree->nr_nodes;
+}
+
+static uint32_t find_child(struct growth *growth, uint32_t parent,
+			   uint32_t label)
+{
+	uint32_t first = growth->tree->nodes[parent].child, branch, node;
+
+	if (!first)
+		return add_node(growth, parent, label);
+	if (growth->tree->nodes[first].label == label)
+		return first;
+
+	branch = pairs_intern(&growth->branches, parent, label) - 1;
+	if (branch < growth->branch_nodes->len)
+		return g_array_index(growth->branch_nodes, uint32_t, branch);
+	node = add_node(growth, parent, label);
+	g_array_append_val(growth->branch_nodes, node);
+	return node;
+}
+
 /* Groups grow one after another, so a node below @root's number is stale. */
 static uint32_t place(struct growth *growth, uint32_t root, uint32_t stack)
 {
@@ -100,49 +138,53 @@ static uint32_t place(struct growth *growth, uint32_t root, uint32_t stack)
 					 model_frame(model, frame)->function;
 
 		if (label)
-			node = pairs_intern(&growth->nodes, node, label);
+			node = find_child(growth, node, label);
 		growth->placed[growth->path[depth]] = node;
 	}
 	return node;
 }
 
-/* Returns the nodes' parents and labels, and gives each pick's node in @leaves. */
-static struct pair *grow(struct calltree *tree, const struct model *model,
-			 const uint32_t *labels, uint32_t *leaves)
+static void grow(struct calltree *tree, const struct model *model,
+		 const uint32_t *labels)
 {
+	g_autoptr(GArray) branch_nodes =
+		g_array_new(false, false, sizeof(uint32_t));
 	g_autofree uint32_t *placed = g_new0(uint32_t, model->stacks->len);
 	g_autofree uint32_t *path = g_new(uint32_t, model->stacks->len);
-	struct growth growth = { model, labels, {}, placed, path };
-	struct pair *shape;
+	struct growth growth = { model, labels,	      tree,   1,
+				 {},	branch_nodes, placed, path };
 
-	pairs_init(&growth.nodes);
+	tree->nodes = g_new0(struct calltree_node, growth.room);
+	pairs_init(&growth.branches);
 	for (uint32_t i = 0; i < tree->nr_groups; i++) {
 		struct calltree_group *group = &tree->groups[i];
 
-		group->root = pairs_intern(&growth.nodes, 0, i);
-		for (size_t j = 0; j < group->count; j++)
-			*leaves++ = place(&growth, group->root,
-					  group->picks[j]->sample->stack);
+		group->root = add_node(&growth, 0, 0);
+		for (size_t j = 0; j < group->count; j++) {
+			const struct pick *pick = group->picks[j];
+			uint32_t leaf = place(&growth, group->root,
+					      pick->sample->stack);
+
+			tree->nodes[leaf].self += pick->weight;
+		}
 	}
-	tree->nr_nodes = growth.nodes.count;
-	shape = g_steal_pointer(&growth.nodes.items);
-	pairs_deinit(&growth.nodes);
-	return shape;
+	pairs_deinit(&growth.branches);
 }
 
-static void link_nodes(struct calltree *tree, const struct pair *shape)
+/* Sums the totals, and chains each later child in behind the first. */
+static void link_nodes(struct calltree *tree)
 {
 	uint32_t last_label = 0;
 
 	for (uint32_t i = tree->nr_nodes; i; i--) {
 		struct calltree_node *node = &tree->nodes[i];
-		struct calltree_node *parent = &tree->nodes[shape[i].first];
+		struct calltree_node *parent = &tree->nodes[node->parent];
 
-		node->parent = shape[i].first;
-		node->label = shape[i].second;
+		if (parent->child != i) {
+			node->sibling = tree->nodes[parent->child].sibling;
+			tree->nodes[parent->child].sibling = i;
+		}
 		node->total += node->self;
-		node->sibling = parent->child;
-		parent->child = i;
 		parent->total += node->total;
 		last_label = MAX(last_label, node->label);
 	}
@@ -162,16 +204,11 @@ struct calltree *calltree_create(const struct selection *selection,
 				 calltree_group_fn *group,
 				 const uint32_t *labels)
 {
-	g_autofree uint32_t *leaves = g_new(uint32_t, selection->count);
 	struct calltree *tree = g_new0(struct calltree, 1);
-	g_autofree struct pair *shape = NULL;
 
 	sort_picks(tree, selection, group);
-	shape = grow(tree, selection->model, labels, leaves);
-	tree->nodes = g_new0(struct calltree_node, (size_t)tree->nr_nodes + 1);
-	for (size_t i = 0; i < selection->count; i++)
-		tree->nodes[leaves[i]].self += tree->picks[i]->weight;
-	link_nodes(tree, shape);
+	grow(tree, selection->model, labels);
+	link_nodes(tree);
 	g_qsort_with_data(tree->groups, tree->nr_groups, sizeof(*tree->groups),
 			  heavier_group, tree->nodes);
 	return tree;

@@ -198,9 +198,9 @@ static void print_table(const struct report *report,
 
 	if (!process)
 		columns[nr_columns++] =
-			(struct table_column){ "process", false, 2 };
-	columns[nr_columns++] = (struct table_column){ "function", false, 5 };
-	columns[nr_columns++] = (struct table_column){ "object", false, 2 };
+			(struct table_column){ "process", false, 1 };
+	columns[nr_columns++] = (struct table_column){ "function", false, 2 };
+	columns[nr_columns++] = (struct table_column){ "object", false, 1 };
 	table = table_create(columns, nr_columns);
 
 	for (i = 0; i < array->len && !is_small(report, rank(&rows[i]), whole);

@@ -108,7 +108,7 @@ static uint64_t number(const char *text)
 	char *end;
 	uint64_t value = strtoull(text, &end, 0);
 
-	check(*text && !*end, "not a number");
+	check(*text && !*end, "not an integer");
 	return value;
 }
 
