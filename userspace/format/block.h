@@ -15,8 +15,8 @@ struct prof_block {
 	void *rows; /* the table's structures */
 };
 
-/* Appends as many of the rows as make one block, and returns how many. */
-uint32_t prof_block_encode(const struct prof_block *block, GByteArray *out);
+/* Appends as many of @rows as make one block, and returns how many. */
+uint32_t prof_block_encode(const struct prof_block *rows, GByteArray *out);
 
 /*
  * Takes one block from @in, or fails if it is malformed. The rows lie in

@@ -138,7 +138,7 @@ static inline uint32_t model_leaf(const struct model *model, uint32_t stack)
 bool model_in_kernel(const struct model *model, uint32_t function);
 
 /* Demangled on first use. */
-const char *model_function_name(const struct model *model, uint32_t function);
+const char *model_function_name(const struct model *model, uint32_t number);
 const char *model_object_name(const struct model *model, uint32_t function);
 
 /* @raw, printable and interned. */
