@@ -81,9 +81,9 @@ test_a_static_programs_stubs_are_named_for_their_indirect_functions() {
 }
 
 test_the_alias_that_programmers_write_is_chosen() {
-	"$TOOLS/digest_dump" functions "$(library libc.so.6)" >functions
+	"$TOOLS/digest_dump" functions "$(library libc.so.6)" >listed
 	for name in malloc free write read printf fork nanosleep; do
-		grep -q " $name\$" functions || fail "no $name"
+		grep -q " $name\$" listed || fail "no $name"
 	done
 }
 
@@ -117,7 +117,7 @@ test_the_innermost_of_nested_symbols_names_an_address() {
 
 test_names_survive_the_loss_of_section_headers() {
 	for style in gnu sysv; do
-		build_calls -rdynamic -s -Wl,--hash-style=$style
+		build_calls -rdynamic -s -Wl,--hash-style="$style"
 		"$TOOLS/digest_dump" functions calls | grep -v '@plt$\| $' >before
 		grep main before
 		drop_sections calls

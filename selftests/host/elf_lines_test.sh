@@ -91,7 +91,7 @@ test_gcc_with_lto() {
 
 test_clang_which_writes_no_aranges() {
 	for version in 4 5; do
-		build clang++ -gdwarf-$version
+		build clang++ -gdwarf-"$version"
 		agrees_with_llvm
 	done
 }
@@ -99,11 +99,10 @@ test_clang_which_writes_no_aranges() {
 test_split_dwarf_gives_what_whole_dwarf_does() {
 	for compiler in g++ clang++; do
 		for version in 4 5; do
-			build $compiler -gdwarf-$version
+			build "$compiler" -gdwarf-"$version"
 			mv program whole
-			need $compiler
-			$compiler -O2 -gdwarf-$version -gsplit-dwarf -c "$TEST_DIR/elf/inlined.cc"
-			$compiler inlined.o -o program
+			"$compiler" -O2 -gdwarf-"$version" -gsplit-dwarf -c "$TEST_DIR/elf/inlined.cc"
+			"$compiler" inlined.o -o program
 			cp program recorded
 			agrees_with_llvm whole
 		done
@@ -171,14 +170,14 @@ test_each_failure_has_its_reason() {
 
 test_a_debug_link_is_followed_and_checked() {
 	for id in sha1 none; do
-		build_small -Wl,--build-id=$id
+		build_small -Wl,--build-id="$id"
 		split_off_debug_file
 		finds_lines
 		mkdir -p .debug
 		mv program.debug .debug
 		mkfifo program.debug
 		finds_lines
-		build_calls -g -O1 -Wl,--build-id=$id
+		build_calls -g -O1 -Wl,--build-id="$id"
 		mv calls .debug/program.debug
 		is_refused 'program.debug is not from the build'
 		rm program.debug

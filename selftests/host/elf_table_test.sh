@@ -56,7 +56,7 @@ test_debug_frame_is_read_however_it_is_compressed() {
 			for _ in {1..50}; do
 				echo '.cfi_startproc; .cfi_def_cfa rbx, 40; hlt; .cfi_endproc'
 			done
-		} | assemble -Wl,--compress-debug-sections=$how
+		} | assemble -Wl,--compress-debug-sections="$how"
 		assert_match "$(readelf -SW lib.so)" 'zdebug_frame|debug_frame.* C '
 		assert_match "$("$TOOLS/digest_dump" rows lib.so)" ' r3\+40 '
 	done
@@ -135,9 +135,9 @@ test_the_parent_returns_from_clone() {
 }
 
 test_signal_frames_and_vfork_have_rules() {
-	"$TOOLS/digest_dump" rows "$(library libc.so.6)" >rows
-	grep -F '[r7+160]+0 ra=[r7+168] fp=[r7+120] aux=[r7+128] signal' rows
-	grep -F 'r7+0 ra=r5 ' rows
+	"$TOOLS/digest_dump" rows "$(library libc.so.6)" >listed
+	grep -F '[r7+160]+0 ra=[r7+168] fp=[r7+120] aux=[r7+128] signal' listed
+	grep -F 'r7+0 ra=r5 ' listed
 }
 
 test_a_realigned_stack_has_a_rule() {
@@ -214,7 +214,7 @@ test_too_many_rules_are_refused() {
 
 test_the_decoder_agrees_with_objdump() {
 	for name in libc.so.6 libm.so.6 libgmp.so.10; do
-		objdump -d -w "$(library $name)" | "$TOOLS/x86_check" >result
+		objdump -d -w "$(library "$name")" | "$TOOLS/x86_check" >result
 		assert_eq "$(head -n -1 result)" ""
 		read -r decoded unknown <result
 		((unknown * 1000 < decoded))

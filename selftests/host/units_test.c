@@ -29,9 +29,10 @@ static uint64_t cpus_of(const char *text)
 
 TEST(sizes_take_every_spelling_of_a_unit)
 {
-	const char *same[] = { "64",	  "64M",      "64m",	"64MB",
-			       "64MiB",	  "64 mib",   "65536K", "65536kb",
-			       "0.0625G", "67108864B" };
+	static const char *const same[] = { "64",	"64M",	   "64m",
+					    "64MB",	"64MiB",   "64 mib",
+					    "65536K",	"65536kb", "0.0625G",
+					    "67108864B" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(same); i++)
 		EXPECT_EQ(67108864, size_of(same[i]));
@@ -50,19 +51,19 @@ TEST(times_add_up_their_parts)
 
 TEST(what_is_no_quantity_is_refused)
 {
-	const char *bad[] = { "",
-			      " ",
-			      "M",
-			      "-1",
-			      ".",
-			      "1.2.3",
-			      "1e3",
-			      "0x10",
-			      "nan",
-			      "inf",
-			      "1X",
-			      "1,5",
-			      "99999999999999999999" };
+	static const char *const bad[] = { "",
+					   " ",
+					   "M",
+					   "-1",
+					   ".",
+					   "1.2.3",
+					   "1e3",
+					   "0x10",
+					   "nan",
+					   "inf",
+					   "1X",
+					   "1,5",
+					   "99999999999999999999" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
 		EXPECT_EQ(REFUSED, size_of(bad[i]));
@@ -82,8 +83,8 @@ TEST(a_refusal_quotes_the_text_and_gives_an_example)
 
 TEST(cpu_lists_take_numbers_and_ranges)
 {
-	const char *bad[] = { "",    ",",     "1,", "-1",  "1-",
-			      "3-2", "1-2-3", "a",  "8192" };
+	static const char *const bad[] = { "",	  ",",	   "1,", "-1",	"1-",
+					   "3-2", "1-2-3", "a",	 "8192" };
 
 	EXPECT_EQ(0x13d, cpus_of("0,2-5,8"));
 	EXPECT_EQ(0, cpus_of("8191"));
