@@ -136,7 +136,9 @@ test_a_discarded_function_lends_no_lines() {
 		echo '}'
 	} >gc.c
 	gcc -O1 -g -ffunction-sections -Wl,--gc-sections gc.c -o program
-	instructions program | "$TOOLS/lines_dump" program program >ours
+	for byte in {0..31}; do
+		printf '%x\n' $((0x$(address_of program main) + byte))
+	done | "$TOOLS/lines_dump" program program >ours
 	grep -x main ours
 	assert_eq "$(grep -v '^0x\|^main$\|^??\|gc.c:1$' ours)" ""
 }

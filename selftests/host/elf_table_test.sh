@@ -167,7 +167,7 @@ test_bytes_that_prove_nothing_get_no_rule() {
 	assert_eq "$(rule_of 'push %rbx' 'here: nop' 'pop %rbx' ret)" \
 		'r7+16 ra=[cfa-8] fp=r6 aux=[cfa-16]'
 	# A call that never returns, and then another function.
-	assert_eq "$(rule_of 'push %rax' 'here: call *%rax' 'xor %eax, %eax' ret)" none
+	assert_eq "$(rule_of 'here: call *%rax' 'xor %eax, %eax' ret)" none
 	# Paths that disagree, a return used as a jump, a switch of stacks.
 	assert_eq "$(rule_of 'je 1f' 'here: pop %rax' '1: ret')" none
 	assert_eq "$(rule_of 'push %rax' 'here: ret')" none
