@@ -4,7 +4,7 @@ obj-m := sprof.o
 sprof-y := $(addprefix module/, \
 	main.o device.o session.o stream.o sample.o sampler.o maps.o \
 	object.o table.o \
-	thread.o ring.o ksym.o notes.o tracepoint.o \
+	thread.o ring.o ksym.o notes.o reaper.o tracepoint.o \
 	source/source.o source/timer.o source/wait.o source/sweep.o \
 	unwind/user.o unwind/copy.o \
 	arch/$(SRCARCH).o)

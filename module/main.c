@@ -2,17 +2,24 @@
 #include <linux/module.h>
 
 #include "device.h"
+#include "reaper.h"
 #include "session.h"
 
 static int __init sprof_init(void)
 {
-	int err = sprof_sessions_init();
+	int err = sprof_reaper_init();
 
 	if (err)
 		return err;
-	err = sprof_device_init();
+	err = sprof_sessions_init();
 	if (err)
-		sprof_sessions_deinit();
+		goto reaper;
+	err = sprof_device_init();
+	if (!err)
+		return 0;
+	sprof_sessions_deinit();
+reaper:
+	sprof_reaper_deinit();
 	return err;
 }
 
@@ -20,6 +27,7 @@ static void __exit sprof_exit(void)
 {
 	sprof_device_deinit();
 	sprof_sessions_deinit();
+	sprof_reaper_deinit();
 	/* Threads are freed by a callback in this module. */
 	rcu_barrier();
 }

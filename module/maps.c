@@ -14,6 +14,9 @@
 /* A process can keep its own lock for ever, and must not hold up the others. */
 #define LOCK_JIFFIES (HZ / 4)
 
+/* The rest are kept for code that is seen to run, and is not merely mapped. */
+#define SNAPSHOT_OBJECTS (SPROF_MAX_OBJECTS / 4 * 3)
+
 /* Shared mappings are how compilers write code at run time: no file says it. */
 static bool has_file(struct vm_area_struct *vma)
 {
@@ -23,16 +26,18 @@ static bool has_file(struct vm_area_struct *vma)
 }
 
 bool sprof_code_of_vma(struct sprof_objects *objects,
-		       struct vm_area_struct *vma, struct sprof_code *code)
+		       struct vm_area_struct *vma, struct sprof_code *code,
+		       unsigned int max_objects)
 {
 	if (!(vma->vm_flags & VM_EXEC))
 		return false;
 	*code = (struct sprof_code){ vma->vm_start, vma->vm_end };
 	if (has_file(vma)) {
-		code->object = sprof_object_get(objects, vma->vm_file);
+		code->object =
+			sprof_object_get(objects, vma->vm_file, max_objects);
 		code->offset = vma->vm_pgoff << PAGE_SHIFT;
 	} else if (sprof_arch_is_vdso(vma)) {
-		code->object = sprof_object_get(objects, NULL);
+		code->object = sprof_object_get(objects, NULL, max_objects);
 	}
 	return true;
 }
@@ -78,7 +83,7 @@ sprof_snapshot_find(const struct sprof_snapshot *snapshot,
 	return NULL;
 }
 
-static struct mm_struct **request_of(struct sprof_maps *maps, u64 id)
+static struct sprof_maps_request *request_of(struct sprof_maps *maps, u64 id)
 {
 	return &maps->requests[id % SPROF_MAPS_REQUESTS];
 }
@@ -90,7 +95,7 @@ u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm)
 
 	raw_spin_lock_irqsave(&maps->lock, flags);
 	for (id = maps->served + 1; id <= maps->asked; id++)
-		if (*request_of(maps, id) == mm)
+		if (request_of(maps, id)->mm == mm)
 			goto unlock;
 	if (maps->asked - maps->served == SPROF_MAPS_REQUESTS) {
 		id = 0;
@@ -98,7 +103,7 @@ u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm)
 	}
 	/* This keeps the mappings of a process that is about to end. */
 	mmget(mm);
-	*request_of(maps, id) = mm;
+	*request_of(maps, id) = (struct sprof_maps_request){ mm, jiffies };
 	maps->asked = id;
 	irq_work_queue(&maps->waker);
 unlock:
@@ -130,13 +135,20 @@ static void interrupt_worker(struct work_struct *work)
 }
 
 /* Queues for the lock, since a trylock never wins against busy writers. */
-static bool lock_in_time(struct sprof_maps *maps, struct mm_struct *mm)
+static bool lock_in_time(struct sprof_maps *maps, struct mm_struct *mm,
+			 unsigned long age)
 {
 	int err;
 
+	/* By now the mappings may be nothing like the sample's. */
+	if (age > SNAPSHOT_JIFFIES || kthread_should_stop())
+		return false;
 	if (mmap_read_trylock(mm))
 		return true;
-	queue_delayed_work(system_unbound_wq, &maps->timeout, LOCK_JIFFIES);
+	if (age >= LOCK_JIFFIES)
+		return false;
+	queue_delayed_work(system_unbound_wq, &maps->timeout,
+			   LOCK_JIFFIES - age);
 	err = mmap_read_lock_killable(mm);
 	cancel_delayed_work_sync(&maps->timeout);
 	flush_signals(current);
@@ -155,7 +167,8 @@ static unsigned int list_code(struct sprof_maps *maps, struct mm_struct *mm)
 		struct sprof_code *code = &maps->scratch[nr];
 
 		rcu_read_lock_sched();
-		if (sprof_code_of_vma(maps->objects, vma, code))
+		if (sprof_code_of_vma(maps->objects, vma, code,
+				      SNAPSHOT_OBJECTS))
 			mappings[nr++] = (struct sprof_mapping){
 				.start = code->start,
 				.end = code->end,
@@ -215,8 +228,9 @@ static void take_snapshot(struct sprof_maps *maps, struct mm_struct *mm, u64 id)
 static void serve(struct sprof_maps *maps)
 {
 	u64 id = maps->served + 1;
-	struct mm_struct *mm = *request_of(maps, id);
-	bool locked = !kthread_should_stop() && lock_in_time(maps, mm);
+	const struct sprof_maps_request *request = request_of(maps, id);
+	struct mm_struct *mm = request->mm;
+	bool locked = lock_in_time(maps, mm, jiffies - request->made);
 
 	if (locked)
 		take_snapshot(maps, mm, id);
@@ -271,11 +285,8 @@ int sprof_maps_init(struct sprof_maps *maps, struct sprof_objects *objects,
 	if (!maps->scratch || !maps->record)
 		goto free;
 	maps->worker = kthread_run(work, maps, "sprof-maps");
-	if (!IS_ERR(maps->worker)) {
-		/* The sooner it runs, the closer a snapshot is to its sample. */
-		set_user_nice(maps->worker, MIN_NICE);
+	if (!IS_ERR(maps->worker))
 		return 0;
-	}
 	err = PTR_ERR(maps->worker);
 free:
 	kvfree(maps->record);
@@ -291,7 +302,7 @@ void sprof_maps_deinit(struct sprof_maps *maps)
 	irq_work_sync(&maps->waker);
 	kthread_stop(maps->worker);
 	while (maps->served != maps->asked)
-		mmput_async(*request_of(maps, ++maps->served));
+		mmput_async(request_of(maps, ++maps->served)->mm);
 	for (i = 0; i < ARRAY_SIZE(maps->slots); i++)
 		kvfree(rcu_dereference_protected(maps->slots[i], true));
 	kvfree(maps->record);

@@ -34,6 +34,11 @@ struct sprof_snapshot {
 	struct sprof_code code[];
 };
 
+struct sprof_maps_request {
+	struct mm_struct *mm; /* holds a user */
+	unsigned long made; /* in jiffies */
+};
+
 struct sprof_maps {
 	struct sprof_objects *objects;
 	struct sprof_notes *notes;
@@ -42,7 +47,7 @@ struct sprof_maps {
 	raw_spinlock_t lock; /* covers the requests; nothing is taken inside */
 	u64 asked; /* the last ID given out */
 	u64 served;
-	struct mm_struct *requests[SPROF_MAPS_REQUESTS]; /* each holds a user */
+	struct sprof_maps_request requests[SPROF_MAPS_REQUESTS];
 
 	struct task_struct *worker;
 	wait_queue_head_t work;
@@ -63,7 +68,8 @@ unsigned int sprof_maps_backlog(struct sprof_maps *maps);
 
 /* Under mmap_lock. False if @vma is not code. */
 bool sprof_code_of_vma(struct sprof_objects *objects,
-		       struct vm_area_struct *vma, struct sprof_code *code);
+		       struct vm_area_struct *vma, struct sprof_code *code,
+		       unsigned int max_objects);
 
 /* A snapshot that nothing shows to be out of date, or NULL. */
 struct sprof_snapshot *sprof_maps_recent(struct sprof_maps *maps,

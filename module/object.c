@@ -6,6 +6,7 @@
 #include "bounds.h"
 #include "compat.h"
 #include "object.h"
+#include "reaper.h"
 
 #define LAST_ID SPROF_FRAME_OBJECT(~0ULL)
 
@@ -32,13 +33,21 @@ static bool same_key(const struct sprof_object_key *a,
 	       a->generation == b->generation;
 }
 
+/* Not the inode alone: its owner can make any number of versions of it. */
+static u64 hash_key(const struct sprof_object_key *key)
+{
+	return (unsigned long)key->inode + (key->size * GOLDEN_RATIO_64 ^
+					    key->ctime_sec << 30 ^
+					    key->ctime_nsec);
+}
+
 static __always_inline struct sprof_object *
 find_by_key(struct sprof_objects *objects, const struct sprof_object_key *key)
 {
 	struct sprof_object *object;
 
 	hash_for_each_possible_rcu(objects->by_key, object, by_key,
-				   (unsigned long)key->inode)
+				   hash_key(key))
 		if (same_key(&object->key, key))
 			return object;
 	return NULL;
@@ -67,7 +76,7 @@ static struct sprof_object *add(struct sprof_objects *objects,
 
 	lockdep_assert_held(&objects->lock);
 	if (!object) {
-		objects->missed++;
+		atomic64_inc(&objects->missed);
 		return NULL;
 	}
 	*object = (struct sprof_object){
@@ -81,10 +90,10 @@ static struct sprof_object *add(struct sprof_objects *objects,
 		object->uid = file->f_cred->fsuid;
 		object->gid = file->f_cred->fsgid;
 	}
+	objects->nr_live++;
 	list_add_tail(&object->link, &objects->fresh);
 	hash_add(objects->by_id, &object->by_id, object->id);
-	hash_add_rcu(objects->by_key, &object->by_key,
-		     (unsigned long)key->inode);
+	hash_add_rcu(objects->by_key, &object->by_key, hash_key(key));
 	return object;
 }
 
@@ -110,7 +119,7 @@ add_or_pin(struct sprof_objects *objects, const struct sprof_object_key *key,
 }
 
 struct sprof_object *sprof_object_get(struct sprof_objects *objects,
-				      struct file *file)
+				      struct file *file, unsigned int limit)
 {
 	struct sprof_object_key key = {};
 	struct sprof_object *object;
@@ -120,7 +129,10 @@ struct sprof_object *sprof_object_get(struct sprof_objects *objects,
 	object = find_by_key(objects, &key);
 	if (likely(object && !READ_ONCE(object->wants_pin)))
 		return object;
-	return add_or_pin(objects, &key, file);
+	if (object || READ_ONCE(objects->nr_live) < limit)
+		return add_or_pin(objects, &key, file);
+	atomic64_inc(&objects->missed);
+	return NULL;
 }
 
 /* Returns the reference, to be dropped outside the lock. */
@@ -161,7 +173,7 @@ static void expire_pins(struct work_struct *work)
 	struct file *file;
 
 	while ((file = unpin_expired(objects)))
-		fput(file);
+		sprof_reap_file(file);
 	queue_delayed_work(system_unbound_wq, &objects->expiry, HZ);
 }
 
@@ -237,7 +249,7 @@ static void drop_pin_for_good(struct sprof_object *object)
 	WRITE_ONCE(object->wants_pin, false);
 	raw_spin_unlock_irq(&object->owner->lock);
 	if (file)
-		fput(file);
+		sprof_reap_file(file);
 }
 
 int sprof_object_claim(struct sprof_objects *objects, u32 id)
@@ -255,7 +267,7 @@ int sprof_object_claim(struct sprof_objects *objects, u32 id)
 		return -ESTALE;
 
 	fd = open_path(file);
-	fput(file);
+	sprof_reap_file(file);
 	if (fd >= 0)
 		drop_pin_for_good(object);
 	return fd;
@@ -276,6 +288,7 @@ static void recycle(struct rcu_head *rcu)
 
 	raw_spin_lock_irqsave(&objects->lock, flags);
 	list_add(&object->link, &objects->free);
+	objects->nr_live--;
 	raw_spin_unlock_irqrestore(&objects->lock, flags);
 }
 

@@ -52,6 +52,7 @@ struct sprof_objects {
 	struct sprof_notes *notes;
 	struct sprof_object *pool;
 	unsigned int pool_used;
+	unsigned int nr_live;
 	u32 last_id;
 	u64 epoch; /* rises before any object is freed */
 	struct list_head free;
@@ -59,7 +60,7 @@ struct sprof_objects {
 	struct list_head pinned; /* oldest first */
 	struct delayed_work expiry;
 	size_t table_bytes;
-	u64 missed;
+	atomic64_t missed;
 	u64 pins_expired;
 	DECLARE_HASHTABLE(by_key, 11);
 	DECLARE_HASHTABLE(by_id, 11);
@@ -70,12 +71,12 @@ int sprof_objects_init(struct sprof_objects *objects,
 void sprof_objects_deinit(struct sprof_objects *objects);
 
 /*
- * The object for a mapped @file, or for the vDSO if that is NULL; NULL if there
- * are too many. Call it with preemption off, which keeps the result alive, and
- * not in an NMI.
+ * The object for a mapped @file, or for the vDSO if that is NULL; NULL if it is
+ * new and there are @limit already. Call it with preemption off, which keeps the
+ * result alive, and not in an NMI.
  */
 struct sprof_object *sprof_object_get(struct sprof_objects *objects,
-				      struct file *file);
+				      struct file *file, unsigned int limit);
 
 /* For one reader at a time: the next announcement, and its removal. */
 bool sprof_objects_peek(struct sprof_objects *objects,

@@ -55,10 +55,16 @@ static void *draft_end(const struct draft *draft)
 
 static struct task_struct *leader_of(struct task_struct *task)
 {
+	struct task_struct *leader;
+
 	if (likely(pid_alive(task)))
 		return task->group_leader;
 	/* A reaped thread runs on for a moment, and its leader may be gone. */
-	return pid_task(task_tgid(task), PIDTYPE_TGID) ?: task;
+	rcu_read_lock();
+	leader = pid_task(task_tgid(task), PIDTYPE_TGID);
+	rcu_read_unlock();
+	/* With interrupts off, it stays. */
+	return leader ?: task;
 }
 
 static void identify(struct sprof_sampler *sampler, struct sprof_sample *sample,
@@ -87,13 +93,17 @@ static bool has_user_context(const struct task_struct *task)
 }
 
 static void add_copy(struct sprof_sampler *sampler, struct draft *draft,
-		     const struct sprof_walk *walk)
+		     struct sprof_walk *walk)
 {
 	const struct sprof_ring *ring = &draft->cpu->ring;
 	struct sprof_sample *sample = draft->sample;
 	size_t used = sprof_ring_used(ring) + sample->head.size, size;
+	bool wanted = sampler->copy_bytes && used < ring->size / 2;
 
-	if (!sampler->copy_bytes || used >= ring->size / 2)
+	/* Even with no copy, later walks may need the snapshot. */
+	if (!walk->snapshot && (wanted || sample->end == SPROF_END_NO_MAPS))
+		walk->snapshot = sprof_maps_request(walk->maps, current->mm);
+	if (!wanted || !walk->snapshot)
 		return;
 	size = sprof_copy_stack(walk, draft_end(draft), sampler->copy_bytes,
 				min(ring->size / 2 - used,

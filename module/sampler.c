@@ -128,6 +128,8 @@ static void deinit_naming(struct sprof_sampler *sampler)
 	sprof_maps_deinit(&sampler->maps);
 	sprof_objects_deinit(&sampler->objects);
 	sprof_notes_deinit(&sampler->notes);
+	/* irq_work_sync() misses a work that was running on two CPUs at once. */
+	synchronize_rcu();
 }
 
 int sprof_sampler_track_threads(struct sprof_sampler *sampler)
@@ -168,6 +170,8 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 	if (!sampler)
 		return ERR_PTR(err);
 	sampler->pid_ns = pid_ns;
+	sampler->from = U64_MAX;
+	sampler->until = U64_MAX;
 	sampler->follows = arg->flags & SPROF_SETUP_FOLLOW;
 	sampler->depth = arg->depth;
 	sampler->copy_bytes = arg->copy_bytes;

@@ -27,6 +27,8 @@ struct sprof_sampler {
 	unsigned int depth;
 	unsigned int copy_bytes;
 	size_t ring_bytes;
+	u64 from; /* when it is sampling; both U64_MAX until they are known */
+	u64 until;
 	bool waits; /* a source is using the wait in each of @threads */
 	atomic_t flushing; /* stopped sources that still have records to write */
 	cpumask_var_t wanted;

@@ -97,10 +97,12 @@ int sprof_session_add_source(struct sprof_session *session,
 		       session->nr_triggers++;
 }
 
+/*
+ * Reaching every CPU can take long. All sources count the same stretch of time,
+ * during which all of them run.
+ */
 int sprof_session_start(struct sprof_session *session)
 {
-	struct sprof_trigger *trigger;
-	u64 now = ktime_get_ns();
 	int err;
 
 	if (!session->nr_triggers)
@@ -108,9 +110,7 @@ int sprof_session_start(struct sprof_session *session)
 	err = cpuhp_state_add_instance(hotplug_state, &session->hotplug);
 	if (err)
 		return err;
-	session->started = now;
-	for_each_trigger(session, trigger) if (trigger->type->start)
-		trigger->type->start(trigger, now);
+	WRITE_ONCE(session->sampler->from, ktime_get_ns());
 	enter(session, SPROF_RUNNING);
 	return 0;
 }
@@ -119,10 +119,10 @@ void sprof_session_stop(struct sprof_session *session)
 {
 	struct sprof_trigger *trigger;
 
+	WRITE_ONCE(session->sampler->until, ktime_get_ns());
 	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
-	session->stopped = ktime_get_ns();
-	for_each_trigger(session, trigger) if (trigger->type->stop)
-		trigger->type->stop(trigger, session->stopped);
+	for_each_trigger(session, trigger) if (trigger->type->flush)
+		trigger->type->flush(trigger);
 	enter(session, SPROF_STOPPED);
 	wake_up_all(&session->sampler->notes.readers);
 }
@@ -171,12 +171,12 @@ int sprof_session_stats(struct sprof_session *session, struct sprof_stats *arg)
 	struct sprof_threads *threads = sampler->threads;
 
 	arg->now = ktime_get_ns();
-	arg->started = session->started;
-	arg->stopped = session->stopped;
+	arg->started = session->state == SPROF_READY ? 0 : sampler->from;
+	arg->stopped = session->state == SPROF_STOPPED ? sampler->until : 0;
 	arg->table_bytes = sampler->objects.table_bytes;
 	arg->threads = threads ? READ_ONCE(threads->count) : 0;
-	arg->threads_missed = threads ? READ_ONCE(threads->missed) : 0;
-	arg->objects_missed = READ_ONCE(sampler->objects.missed);
+	arg->threads_missed = threads ? atomic64_read(&threads->missed) : 0;
+	arg->objects_missed = atomic64_read(&sampler->objects.missed);
 	arg->pins_expired = READ_ONCE(sampler->objects.pins_expired);
 	arg->notes_lost = atomic64_read(&sampler->notes.lost);
 	return put_tallies(session, arg);

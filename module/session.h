@@ -26,8 +26,6 @@ struct sprof_session {
 	enum sprof_state state;
 	struct pid_namespace *pid_ns;
 	struct sprof_sampler *sampler; /* once it is not new */
-	u64 started;
-	u64 stopped;
 	struct hlist_node hotplug;
 	unsigned int nr_triggers;
 	struct sprof_trigger triggers[SPROF_MAX_SOURCES];

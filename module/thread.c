@@ -14,35 +14,34 @@
 
 /*
  * Runs with preemption off. The task is one that RCU still shows, or has not
- * run yet, so on_free() is still to come. False if it was not added.
+ * run yet, so on_free() is still to come.
  */
-static bool add(struct sprof_threads *threads, struct task_struct *task,
-		bool dormant)
+static int add(struct sprof_threads *threads, struct task_struct *task,
+	       bool dormant)
 {
 	struct sprof_thread *thread;
 	unsigned long flags;
-	bool added = false;
+	int err = 0;
 
 	thread = kzalloc(sizeof(*thread), GFP_ATOMIC | __GFP_NOWARN);
 	raw_spin_lock_irqsave(&threads->lock, flags);
 	if (sprof_thread_find(threads, task))
+		err = -EEXIST;
+	else if (!thread || threads->count == SPROF_MAX_THREADS)
+		err = -ENOMEM;
+	if (err)
 		goto unlock;
-	if (!thread || threads->count == SPROF_MAX_THREADS) {
-		threads->missed++;
-		goto unlock;
-	}
 	thread->task = get_task_struct(task);
 	thread->dormant = dormant;
 	raw_spin_lock_init(&thread->wait.lock);
 	thread->wait.began = ktime_get_ns();
 	hash_add_rcu(threads->table, &thread->link, (unsigned long)task);
 	threads->count++;
-	added = true;
 unlock:
 	raw_spin_unlock_irqrestore(&threads->lock, flags);
-	if (!added)
+	if (err)
 		kfree(thread);
-	return added;
+	return err;
 }
 
 static void free_thread(struct rcu_head *rcu)
@@ -57,14 +56,16 @@ static void free_thread(struct rcu_head *rcu)
 /* In the parent, before the child first runs. */
 static void on_fork(void *data, struct task_struct *child, unsigned long flags)
 {
+	struct sprof_threads *threads = data;
 	struct sprof_thread *parent;
 
 	/* Pairs with follow_pass(): it sees the child, or we see the parent. */
 	smp_mb();
-	parent = sprof_thread_find(data, current);
+	parent = sprof_thread_find(threads, current);
 	/* Bringing a CPU up forks its idle task. */
-	if (parent && child->pid)
-		add(data, child, parent->dormant);
+	if (parent && child->pid &&
+	    add(threads, child, parent->dormant) == -ENOMEM)
+		atomic64_inc(&threads->missed);
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
@@ -111,17 +112,24 @@ static bool belongs(struct sprof_threads *threads, struct task_struct *task,
 
 /* Under RCU. True if it added any. */
 static bool follow_pass(struct sprof_threads *threads, struct task_struct *root,
-			bool dormant)
+			bool dormant, unsigned int *missed)
 {
 	struct task_struct *process, *task;
 	bool added = false;
 
 	/* Pairs with on_fork(). */
 	smp_mb();
-	for_each_process_thread(process, task)
-		if (!sprof_thread_find(threads, task) &&
-		    belongs(threads, task, root))
-			added |= add(threads, task, dormant);
+	*missed = 0;
+	for_each_process_thread(process, task) {
+		int err;
+
+		if (sprof_thread_find(threads, task) ||
+		    !belongs(threads, task, root))
+			continue;
+		err = add(threads, task, dormant);
+		added |= !err;
+		*missed += err == -ENOMEM;
+	}
 	return added;
 }
 
@@ -129,12 +137,13 @@ static bool follow_pass(struct sprof_threads *threads, struct task_struct *root,
 static void follow(struct sprof_threads *threads, struct task_struct *root,
 		   bool dormant)
 {
-	int pass;
+	unsigned int pass, missed;
 
 	/* A thread may have forked after one pass began and before it was in. */
 	for (pass = 0; pass < MAX_PASSES; pass++)
-		if (!follow_pass(threads, root, dormant))
+		if (!follow_pass(threads, root, dormant, &missed))
 			break;
+	atomic64_add(missed, &threads->missed);
 }
 
 void sprof_threads_follow_all(struct sprof_threads *threads)

@@ -33,11 +33,11 @@ struct sprof_thread {
 	struct rcu_head rcu;
 };
 
-/* Readers use RCU. @lock covers changes to @table, and the counts. */
+/* Readers use RCU. @lock covers changes to @table, and @count. */
 struct sprof_threads {
 	raw_spinlock_t lock;
 	u64 count;
-	u64 missed;
+	atomic64_t missed;
 	DECLARE_HASHTABLE(table, 13);
 };
 

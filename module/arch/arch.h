@@ -26,9 +26,9 @@ unsigned int sprof_arch_kernel_stack(struct task_struct *task,
 				     struct pt_regs *regs, u64 *frames,
 				     unsigned int max, u32 *flags);
 
-/* Converts the saved @user registers of a thread that runs in @mm. */
+/* Converts the saved @user registers of @task. */
 enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
-				      struct mm_struct *mm,
+				      struct task_struct *task,
 				      struct sprof_regs *regs);
 
 /* Thread libraries put this just above a thread's stack. */

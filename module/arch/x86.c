@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/unistd.h>
 #include <asm/unwind.h>
@@ -38,17 +39,18 @@ unsigned int sprof_arch_kernel_stack(struct task_struct *task,
 }
 
 /* The child of a clone() has its parent's PC, but perhaps a stack of its own. */
-static bool is_newborn(const struct pt_regs *user, struct mm_struct *mm)
+static bool is_newborn(const struct pt_regs *user, struct task_struct *task)
 {
 	if (user->ax)
 		return false;
 	if (user->orig_ax == __NR_clone)
 		return user->si;
-	return user->orig_ax == __NR_clone3 && atomic_read(&mm->mm_users) > 1;
+	return user->orig_ax == __NR_clone3 &&
+	       (get_nr_threads(task) > 1 || task->vfork_done);
 }
 
 enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
-				      struct mm_struct *mm,
+				      struct task_struct *task,
 				      struct sprof_regs *regs)
 {
 	u64 *r = regs->r;
@@ -84,7 +86,7 @@ enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
 	/* SYSCALL leaves the PC in rcx; a signal or an exec then moves it. */
 	if ((long)user->orig_ax < 0 || user->cx != user->ip)
 		return SPROF_ENTRY_INTERRUPT;
-	return is_newborn(user, mm) ? SPROF_ENTRY_BIRTH : SPROF_ENTRY_SYSCALL;
+	return is_newborn(user, task) ? SPROF_ENTRY_BIRTH : SPROF_ENTRY_SYSCALL;
 }
 
 unsigned long sprof_arch_thread_pointer(const struct task_struct *task)

@@ -6,7 +6,10 @@
 
 #define DEFAULT_BUDGET 25
 #define MAX_BUDGET 50
-#define WINDOW_PERIODS 32
+
+/* The cost is judged over at least so many of each. */
+#define WINDOW_PERIODS 64
+#define WINDOW_SAMPLES 8
 
 static const struct sprof_source_type *const types[] = {
 	&sprof_timer_source,
@@ -74,25 +77,39 @@ void sprof_trigger_deinit(struct sprof_trigger *trigger)
 	free_percpu(trigger->pace);
 }
 
-void sprof_pace_charge(const struct sprof_trigger *trigger,
-		       struct sprof_pace *pace, u64 cost, u64 time)
+static void adjust(const struct sprof_trigger *trigger, struct sprof_pace *pace,
+		   u64 elapsed)
 {
-	u64 period = trigger->period << pace->shift, allowed;
+	u64 allowed = div_u64(elapsed, 100) * trigger->budget;
 
-	pace->tally.cost += cost;
 	/* One long stall, as when a host holds a guest up, is no trend. */
-	pace->window_cost += min(cost, time);
-	pace->window_time += time;
-	if (pace->window_time < WINDOW_PERIODS * period)
-		return;
-
-	allowed = div_u64(pace->window_time, 100) * trigger->budget;
-	if (pace->window_cost > allowed) {
-		if (period < SPROF_MAX_PERIOD)
+	if (pace->window.cost - pace->window.worst > allowed) {
+		if (trigger->period << pace->shift < SPROF_MAX_PERIOD)
 			pace->shift++;
-	} else if (pace->shift && pace->window_cost < allowed / 3) {
+	} else if (pace->shift && pace->window.cost < allowed / 3) {
 		pace->shift--;
 	}
-	pace->window_cost = 0;
-	pace->window_time = 0;
+}
+
+u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start)
+{
+	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
+	/* The clock that any context may read can step back slightly. */
+	u64 now = max(ktime_get_mono_fast_ns(), start), cost = now - start;
+	s64 elapsed;
+
+	if (!pace->window.start)
+		pace->window.start = start;
+	pace->tally.cost += cost;
+	pace->window.cost += cost;
+	pace->window.worst = max(pace->window.worst, cost);
+	elapsed = now - pace->window.start;
+	if (++pace->window.count < WINDOW_SAMPLES ||
+	    elapsed < (s64)(WINDOW_PERIODS * trigger->period << pace->shift))
+		return now;
+
+	adjust(trigger, pace, elapsed);
+	memset(&pace->window, 0, sizeof(pace->window));
+	pace->window.start = now;
+	return now;
 }

@@ -10,8 +10,12 @@ struct sprof_pace {
 	struct sprof_tally tally;
 	u64 random;
 	unsigned int shift; /* the period in force is doubled so many times */
-	u64 window_cost;
-	u64 window_time;
+	struct {
+		u64 start;
+		u64 cost;
+		u64 worst;
+		unsigned int count;
+	} window; /* of recent costs */
 };
 
 struct sprof_trigger {
@@ -29,8 +33,8 @@ struct sprof_source_type {
 	u64 feature;
 	int (*init)(struct sprof_trigger *trigger);
 	void (*deinit)(struct sprof_trigger *trigger);
-	void (*start)(struct sprof_trigger *trigger, u64 now);
-	void (*stop)(struct sprof_trigger *trigger, u64 now);
+	/* After the stop; it may go on for as long as it counts as flushing. */
+	void (*flush)(struct sprof_trigger *trigger);
 	/* On each sampled CPU, while the session runs and the CPU is online. */
 	void (*cpu_start)(struct sprof_trigger *trigger);
 	void (*cpu_stop)(struct sprof_trigger *trigger);
@@ -59,14 +63,10 @@ static inline u64 sprof_jitter(u64 *state, u64 period)
 	return period / 2 + sprof_random_below(state, period);
 }
 
-/* The clock that any context may read can step back slightly. */
-static inline u64 sprof_elapsed(u64 since)
-{
-	return max_t(s64, ktime_get_mono_fast_ns() - since, 0);
-}
-
-/* Sampling took @cost out of @time: keep that within the budget. */
-void sprof_pace_charge(const struct sprof_trigger *trigger,
-		       struct sprof_pace *pace, u64 cost, u64 time);
+/*
+ * Counts the time since @start as the cost of sampling, and keeps that within
+ * the budget. Returns the time now. Any context with interrupts off.
+ */
+u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start);
 
 #endif

@@ -13,7 +13,8 @@ static bool was_waiting(struct sprof_waits *waits, struct sprof_thread *thread)
 {
 	u64 began = READ_ONCE(thread->wait.began);
 
-	return began && began < waits->until && !READ_ONCE(thread->dormant);
+	return began && began < waits->sampler->until &&
+	       !READ_ONCE(thread->dormant);
 }
 
 /* With a reference, or NULL. Each is found once, since take_wait() ends it. */
@@ -74,7 +75,7 @@ static void report(struct sprof_waits *waits, struct task_struct *task)
 /* Unlike an interrupt, the sweep can wait for room. False if it should end. */
 static bool wait_for_room(struct sprof_waits *waits)
 {
-	struct sprof_sampler *sampler = waits->trigger->sampler;
+	struct sprof_sampler *sampler = waits->sampler;
 
 	while (!READ_ONCE(waits->abandoned)) {
 		cond_resched();

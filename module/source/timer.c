@@ -15,6 +15,7 @@
 struct timer {
 	struct hrtimer hrtimer;
 	struct sprof_trigger *trigger;
+	u64 owed; /* the weight of ticks that fell during the last sample */
 };
 
 static struct timer __percpu *timers_of(struct sprof_trigger *trigger)
@@ -22,29 +23,40 @@ static struct timer __percpu *timers_of(struct sprof_trigger *trigger)
 	return (__force struct timer __percpu *)trigger->data;
 }
 
+/* Moves the next tick clear of @now. Returns the weight of those it skips. */
+static u64 catch_up(struct timer *timer, struct sprof_pace *pace, u64 period,
+		    u64 now)
+{
+	u64 next = hrtimer_get_expires(&timer->hrtimer), late;
+
+	if (likely(next >= now + MIN_GAP))
+		return 0;
+	late = div64_u64(now + MIN_GAP - next, period) + 1;
+	pace->tally.late += late;
+	hrtimer_add_expires_ns(&timer->hrtimer, late * period);
+	return late * period;
+}
+
 /* In the timer interrupt. */
 static enum hrtimer_restart tick(struct hrtimer *hrtimer)
 {
-	struct sprof_trigger *trigger =
-		container_of(hrtimer, struct timer, hrtimer)->trigger;
+	struct timer *timer = container_of(hrtimer, struct timer, hrtimer);
+	struct sprof_trigger *trigger = timer->trigger;
+	struct sprof_sampler *sampler = trigger->sampler;
 	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
-	u64 period = trigger->period << pace->shift, weight = period;
-	u64 now = ktime_get_mono_fast_ns();
-	u64 next = hrtimer_get_expires(hrtimer) +
-		   sprof_jitter(&pace->random, period);
+	u64 period = trigger->period << pace->shift, weight;
+	u64 now = ktime_get_mono_fast_ns(), from = READ_ONCE(sampler->from);
 
-	if (unlikely(next < now + MIN_GAP)) {
-		u64 late = div64_u64(now + MIN_GAP - next, period) + 1;
+	hrtimer_add_expires_ns(hrtimer, sprof_jitter(&pace->random, period));
+	weight = period + timer->owed + catch_up(timer, pace, period, now);
+	if (now < from || now >= READ_ONCE(sampler->until))
+		return HRTIMER_RESTART;
 
-		pace->tally.late += late;
-		weight += late * period;
-		next += late * period;
-	}
 	pace->tally.slowed += !!pace->shift;
-	sprof_sample_interrupt(trigger->sampler, &pace->tally, get_irq_regs(),
-			       now, weight);
-	sprof_pace_charge(trigger, pace, sprof_elapsed(now), period);
-	hrtimer_set_expires(hrtimer, next);
+	sprof_sample_interrupt(sampler, &pace->tally, get_irq_regs(), now,
+			       weight);
+	timer->owed =
+		catch_up(timer, pace, period, sprof_pace_charge(trigger, now));
 	return HRTIMER_RESTART;
 }
 

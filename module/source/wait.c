@@ -48,8 +48,8 @@ static __always_inline u64 weigh(struct sprof_waits *waits,
 	struct sprof_trigger *trigger = waits->trigger;
 	u64 length, slowed;
 
-	from = max(from, READ_ONCE(waits->from));
-	until = min(until, READ_ONCE(waits->until));
+	from = max(from, READ_ONCE(waits->sampler->from));
+	until = min(until, READ_ONCE(waits->sampler->until));
 	if (until <= from)
 		return 0;
 	length = until - from;
@@ -60,23 +60,12 @@ static __always_inline u64 weigh(struct sprof_waits *waits,
 	return likely(wait->credit >= 0) ? 0 : take_ticks(trigger, wait);
 }
 
-/* Counts the work done on this CPU since @start against the budget. */
-static void charge(struct sprof_waits *waits, u64 start)
-{
-	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
-	u64 cost = sprof_elapsed(start), now = start + cost;
-
-	sprof_pace_charge(waits->trigger, this_cpu_ptr(waits->trigger->pace),
-			  cost, now - min(cpu->charged, now));
-	cpu->charged = now;
-}
-
 static void note(struct sprof_waits *waits, struct sprof_waiter *waiter,
 		 struct sprof_thread *thread, u64 now, u64 runnable_weight)
 {
 	const struct sprof_thread_wait *wait = &thread->wait;
-	u64 until = READ_ONCE(waits->until), end = min(now, until);
-	u64 began = min(max(wait->began, READ_ONCE(waits->from)), end);
+	u64 until = READ_ONCE(waits->sampler->until), end = min(now, until);
+	u64 began = min(max(wait->began, READ_ONCE(waits->sampler->from)), end);
 
 	waiter->record = (struct sprof_wait){
 		.sample.time = end,
@@ -89,7 +78,7 @@ static void note(struct sprof_waits *waits, struct sprof_waiter *waiter,
 	};
 	if (wait->blocked_weight && wait->woken < until)
 		waiter->record.waker = wait->waker;
-	sprof_note_waiter(waits->trigger->sampler, waiter, thread->task);
+	sprof_note_waiter(waits->sampler, waiter, thread->task);
 }
 
 void sprof_wait_emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
@@ -100,7 +89,7 @@ void sprof_wait_emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
 	sample->source = pace->tally.source;
 	pace->tally.slowed += !!pace->shift;
 	sprof_tally_count(&pace->tally, sample->weight,
-			  sprof_sample_waiter(waits->trigger->sampler, waiter));
+			  sprof_sample_waiter(waits->sampler, waiter));
 }
 
 /*
@@ -118,7 +107,7 @@ static void finish_capture(struct irq_work *work)
 		cpu->waiter.task = NULL;
 	sprof_wait_emit(cpu->waits, &cpu->waiter);
 	cpu->pending = false;
-	charge(cpu->waits, start);
+	sprof_pace_charge(cpu->waits->trigger, start);
 }
 
 /* Under the runqueue lock. */
@@ -137,7 +126,7 @@ static noinline void begin_capture(struct sprof_waits *waits,
 	note(waits, &cpu->waiter, thread, now, runnable_weight);
 	cpu->pending = true;
 	irq_work_queue(&cpu->work);
-	charge(waits, now);
+	sprof_pace_charge(waits->trigger, now);
 }
 
 /* A thread that nobody was seen to wake has been runnable all along. */
@@ -197,8 +186,8 @@ static void on_waking(void *data, struct task_struct *task)
 		wait->blocked_weight =
 			weigh(waits, wait, wait->began, wait->woken);
 		if (unlikely(wait->blocked_weight)) {
-			sprof_note_waker(waits->trigger->sampler, &wait->waker);
-			charge(waits, wait->woken);
+			sprof_note_waker(waits->sampler, &wait->waker);
+			sprof_pace_charge(waits->trigger, wait->woken);
 		}
 	}
 	raw_spin_unlock(&wait->lock);
@@ -208,7 +197,7 @@ bool sprof_wait_cut_short(struct sprof_waits *waits,
 			  struct sprof_thread *thread)
 {
 	struct sprof_thread_wait *wait = &thread->wait;
-	u64 until = waits->until, weight;
+	u64 until = waits->sampler->until, weight;
 
 	lockdep_assert_held(&wait->lock);
 	/* Only its state tells of a wake-up that came before the switch. */
@@ -247,7 +236,7 @@ static void sweep(struct work_struct *work)
 {
 	struct sprof_waits *waits =
 		container_of(work, struct sprof_waits, sweep);
-	struct sprof_sampler *sampler = waits->trigger->sampler;
+	struct sprof_sampler *sampler = waits->sampler;
 
 	sprof_waits_sweep(waits);
 	detach(waits);
@@ -256,18 +245,10 @@ static void sweep(struct work_struct *work)
 	sprof_notes_wake(&sampler->notes);
 }
 
-static void wait_start(struct sprof_trigger *trigger, u64 now)
+static void wait_flush(struct sprof_trigger *trigger)
 {
 	struct sprof_waits *waits = trigger->data;
 
-	WRITE_ONCE(waits->from, now);
-}
-
-static void wait_stop(struct sprof_trigger *trigger, u64 now)
-{
-	struct sprof_waits *waits = trigger->data;
-
-	WRITE_ONCE(waits->until, now);
 	atomic_inc(&trigger->sampler->flushing);
 	queue_work(system_unbound_wq, &waits->sweep);
 }
@@ -285,7 +266,6 @@ static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
 
 		cpu->work = IRQ_WORK_INIT_HARD(finish_capture);
 		cpu->waits = waits;
-		cpu->charged = ktime_get_ns();
 	}
 	err = sprof_sampler_track_threads(sampler);
 	if (err)
@@ -311,8 +291,7 @@ static int wait_init(struct sprof_trigger *trigger)
 	if (!waits)
 		return -ENOMEM;
 	waits->trigger = trigger;
-	waits->from = U64_MAX;
-	waits->until = U64_MAX;
+	waits->sampler = sampler;
 	INIT_WORK(&waits->sweep, sweep);
 	waits->cpus =
 		alloc_percpu_gfp(struct sprof_wait_cpu, GFP_KERNEL_ACCOUNT);
@@ -344,6 +323,5 @@ const struct sprof_source_type sprof_wait_source = {
 	.feature = SPROF_FEATURE_WAIT,
 	.init = wait_init,
 	.deinit = wait_deinit,
-	.start = wait_start,
-	.stop = wait_stop,
+	.flush = wait_flush,
 };

@@ -11,15 +11,13 @@ struct sprof_wait_cpu {
 	struct irq_work work;
 	struct sprof_waits *waits;
 	bool pending;
-	u64 charged; /* when its cost was last counted */
 	struct sprof_waiter waiter;
 };
 
 struct sprof_waits {
 	struct sprof_trigger *trigger;
 	struct sprof_threads *threads;
-	u64 from; /* both U64_MAX until they are known */
-	u64 until;
+	struct sprof_sampler *sampler;
 	struct sprof_wait_cpu __percpu *cpus;
 	bool attached;
 

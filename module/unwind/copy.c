@@ -57,16 +57,12 @@ size_t sprof_copy_stack(const struct sprof_walk *walk, struct sprof_copy *copy,
 		ALIGN_DOWN(walk->regs.r[SPROF_REG_SP], sizeof(u64)) -
 		SPROF_RED_ZONE;
 	size_t size = stack_in_use(walk, from, max_stack);
-	u64 maps;
 
 	if (sizeof(*copy) + size > room)
 		return 0;
-	maps = walk->snapshot ?: sprof_maps_request(walk->maps, current->mm);
-	if (!maps)
-		return 0;
 
 	copy_regs(&copy->regs, &walk->regs);
-	copy->maps = maps;
+	copy->maps = walk->snapshot;
 	copy->address = from;
 	copy->length = copy_pages(copy + 1, from, size);
 	copy->reserved = 0;

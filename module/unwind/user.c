@@ -4,10 +4,14 @@
 #include <linux/uaccess.h>
 
 #include "arch/arch.h"
+#include "bounds.h"
 #include "unwind/user.h"
 
 /* A stack goes back and forth between a few mappings. */
 #define KNOWN_SPANS 4
+
+/* A failed read is a page fault, and a table can ask for two in every frame. */
+#define MAX_FAULTS 8
 
 /* A mapping, in the form that makes a frame of an address fastest. */
 struct span {
@@ -29,7 +33,12 @@ struct space {
 
 static __always_inline bool read_word(void *memory, u64 address, u64 *value)
 {
-	return !get_user(*value, (const u64 __user *)address);
+	unsigned int *faults = memory;
+
+	if (likely(!get_user(*value, (const u64 __user *)address)))
+		return true;
+	++*faults;
+	return false;
 }
 
 static void check_snapshot(struct space *space, const struct sprof_code *code)
@@ -37,6 +46,9 @@ static void check_snapshot(struct space *space, const struct sprof_code *code)
 	const struct sprof_code *old =
 		sprof_snapshot_find(space->snapshot, code->start);
 
+	/* A new snapshot would stop as short as this one. */
+	if (!old && space->snapshot->nr == SPROF_MAX_MAPPINGS)
+		return;
 	if (old && old->end == code->end && old->object == code->object &&
 	    old->start - old->offset == code->start - code->offset)
 		return;
@@ -55,7 +67,8 @@ find_code(struct space *space, unsigned long address, struct sprof_code *buffer)
 			       sprof_snapshot_find(space->snapshot, address) :
 			       NULL;
 	vma = vma_lookup(space->mm, address);
-	if (!vma || !sprof_code_of_vma(space->objects, vma, buffer))
+	if (!vma ||
+	    !sprof_code_of_vma(space->objects, vma, buffer, SPROF_MAX_OBJECTS))
 		return NULL;
 	if (space->snapshot)
 		check_snapshot(space, buffer);
@@ -129,6 +142,7 @@ static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
 	u64 *next = walk->frames, *limit = next + walk->max_frames;
 	struct sprof_regs *regs = &walk->regs;
 	const struct span *span = space->known;
+	unsigned int faults = 0;
 	int end;
 
 	do {
@@ -159,7 +173,9 @@ static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
 			end = SPROF_END_NO_TABLE;
 			break;
 		}
-		end = sprof_step(regs, rule, read_word, NULL);
+		end = sprof_step(regs, rule, read_word, &faults);
+		if (unlikely(faults > MAX_FAULTS))
+			end = SPROF_END_UNREADABLE;
 		flags = sprof_caller_flags(rule);
 	} while (end == SPROF_STEPPED);
 
@@ -170,7 +186,7 @@ static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
 static int walk_stack(struct sprof_walk *walk, struct space *space)
 {
 	enum sprof_entry entry =
-		sprof_arch_user_regs(walk->user, space->mm, &walk->regs);
+		sprof_arch_user_regs(walk->user, walk->task, &walk->regs);
 	int end;
 
 	/* With no frame pointer and no stack pointer, no step can be taken. */

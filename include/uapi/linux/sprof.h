@@ -135,7 +135,7 @@ struct sprof_source {
  * SPROF_IOC_FOLLOW, when ready or running, with SPROF_SETUP_FOLLOW: sample a
  * process, its threads and its descendants, present and future. The caller is
  * left out even if it is a descendant. Threads past max_threads are counted in
- * sprof_stats.threads_missed.
+ * sprof_stats.threads_missed; their descendants are not.
  *
  * ESRCH: no such process.  EBADFD: also without SPROF_SETUP_FOLLOW.
  */
@@ -190,7 +190,7 @@ struct sprof_stats {
 	__aligned_u64 table_bytes;
 	__aligned_u64 threads; /* followed, and not yet reaped */
 	__aligned_u64 threads_missed;
-	__aligned_u64 objects_missed; /* look-ups that found max_objects */
+	__aligned_u64 objects_missed; /* look-ups that found too many */
 	__aligned_u64 pins_expired; /* files let go before they were claimed */
 	__aligned_u64 notes_lost; /* MAPS and KMOD records; memory ran out */
 };
@@ -310,10 +310,11 @@ struct sprof_ksym {
  * is announced before any record that names it, and a KMOD record comes before
  * any sample taken after it.
  *
- * poll() reports input once a ring passes its watermark, a record other than a
- * sample waits, or the session has stopped. A blocking read() with nothing to
- * return waits for the same; a non-blocking one gets EAGAIN. A stopped, drained
- * session reads as end of file. EMSGSIZE: the next record does not fit.
+ * poll() reports input once a ring passes its watermark, an OBJECT, MAPS or
+ * KMOD record waits, or the session has stopped and no more records will come;
+ * before SETUP it reports an error. A blocking read() with nothing to return
+ * waits for the same; a non-blocking one gets EAGAIN. After the last record comes
+ * end of file. EMSGSIZE: the next record does not fit.
  *
  * A full ring drops new samples and counts them. Other records do not use the
  * rings, so samples never crowd them out.
