@@ -66,12 +66,21 @@ static const struct prof_column samples[] = {
 };
 
 static const struct prof_column tallies[] = {
-	VALUE(prof_tally, since, DELTA),       VALUE(prof_tally, time, DELTA),
-	VALUE(prof_tally, cpu, PLAIN),	       VALUE(prof_tally, event, PLAIN),
-	VALUE(prof_tally, taken, PLAIN),       VALUE(prof_tally, lost, PLAIN),
-	VALUE(prof_tally, lost_weight, PLAIN), VALUE(prof_tally, idle, PLAIN),
-	VALUE(prof_tally, idle_weight, PLAIN), VALUE(prof_tally, late, PLAIN),
-	VALUE(prof_tally, slowed, PLAIN),      VALUE(prof_tally, cost, PLAIN),
+	VALUE(prof_tally, since, DELTA),
+	VALUE(prof_tally, time, DELTA),
+	VALUE(prof_tally, cpu, PLAIN),
+	VALUE(prof_tally, event, PLAIN),
+	VALUE(prof_tally, taken, PLAIN),
+	VALUE(prof_tally, lost, PLAIN),
+	VALUE(prof_tally, lost_weight, PLAIN),
+	VALUE(prof_tally, idle, PLAIN),
+	VALUE(prof_tally, idle_weight, PLAIN),
+	VALUE(prof_tally, late, PLAIN),
+	VALUE(prof_tally, slowed, PLAIN),
+	VALUE(prof_tally, cost, PLAIN),
+	VALUE(prof_tally, waits_taken, PLAIN),
+	VALUE(prof_tally, waits_lost, PLAIN),
+	VALUE(prof_tally, waits_lost_weight, PLAIN),
 };
 
 static const struct prof_column notes[] = {

@@ -80,6 +80,7 @@ enum prof_end {
 	PROF_END_NO_TABLE,
 	PROF_END_NO_MAPS,
 	PROF_END_COMPAT,
+	PROF_END_MOVED, /* the thread ran on before its stack was read */
 };
 
 #define PROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
@@ -144,6 +145,9 @@ struct prof_tally {
 	uint64_t late; /* ticks that went into another's weight */
 	uint64_t slowed; /* ticks at a lowered rate */
 	uint64_t cost; /* nanoseconds spent sampling */
+	uint64_t waits_taken; /* kept or lost; none of the above counts waits */
+	uint64_t waits_lost;
+	uint64_t waits_lost_weight;
 };
 
 enum prof_note_kind {

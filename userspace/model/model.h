@@ -55,7 +55,7 @@ struct model_stack {
 
 /* Ends of stacks that only the model knows. */
 enum {
-	MODEL_END_OTHER = PROF_END_COMPAT + 1, /* a newer recorder's reason */
+	MODEL_END_OTHER = PROF_END_MOVED + 1, /* a newer recorder's reason */
 	MODEL_END_DAMAGED,
 	MODEL_END_LIMIT,
 };

@@ -43,8 +43,7 @@ static bool takes_sample(const struct filter *filter,
 {
 	bool kernel = sample->flags & PROF_SAMPLE_KERNEL;
 
-	return (filter->wall || sample->state == PROF_STATE_RUNNING) &&
-	       filter->mode != (kernel ? FILTER_USER : FILTER_KERNEL) &&
+	return filter->mode != (kernel ? FILTER_USER : FILTER_KERNEL) &&
 	       filter_takes_cpu(filter, sample->cpu);
 }
 
@@ -92,8 +91,12 @@ static void pick_samples(struct selection *selection, unsigned int event)
 			pick.weight = filter_clip(filter, sample->weight,
 						  sample->time - sample->span,
 						  sample->time);
-		if (pick.weight)
+		if (!pick.weight)
+			continue;
+		if (filter->wall || sample->state == PROF_STATE_RUNNING)
 			add_pick(selection, pick);
+		else
+			selection->waits_left_out++;
 	}
 }
 
@@ -112,6 +115,11 @@ static void add_tally(struct prof_tally *sum, const struct filter *filter,
 	sum->late += filter_clip(filter, tally->late, since, time);
 	sum->slowed += filter_clip(filter, tally->slowed, since, time);
 	sum->cost += filter_clip(filter, tally->cost, since, time);
+	sum->waits_taken +=
+		filter_clip(filter, tally->waits_taken, since, time);
+	sum->waits_lost += filter_clip(filter, tally->waits_lost, since, time);
+	sum->waits_lost_weight +=
+		filter_clip(filter, tally->waits_lost_weight, since, time);
 }
 
 static void add_recording(struct selection *selection, unsigned int event,

@@ -29,6 +29,8 @@ struct selection {
 	uint64_t kernel_cut;
 	uint64_t unnamed;
 
+	uint64_t waits_left_out; /* that counting wall-clock time would pick */
+
 	/* Summed over the filter's CPUs and times, but over all tasks. */
 	struct prof_tally tally;
 	bool knows_idle; /* the picks, the lost and the idle are all there was */

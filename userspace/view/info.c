@@ -18,6 +18,7 @@ static const char *const cut_reasons[MODEL_END_LIMIT] = {
 	[PROF_END_NO_TABLE] = "before an unwind table was ready",
 	[PROF_END_NO_MAPS] = "where the process's mappings were not known",
 	[PROF_END_COMPAT] = "in 32-bit code",
+	[PROF_END_MOVED] = "as the thread ran on before its stack was read",
 	[MODEL_END_OTHER] = "for a reason that only a newer sprof knows",
 	[MODEL_END_DAMAGED] = "by damage to the file",
 };
@@ -146,6 +147,10 @@ static void print_counts(const struct request *request)
 		     " idle, %" PRIu64 " late, %" PRIu64 " slowed",
 		     tally->taken, tally->lost, tally->idle, tally->late,
 		     tally->slowed);
+	if (tally->waits_taken)
+		output_field(request, "Waits",
+			     "%" PRIu64 " taken, %" PRIu64 " lost",
+			     tally->waits_taken, tally->waits_lost);
 	if (tally->cost)
 		output_field(request, "Cost",
 			     "%.1f ms spent sampling, in the kernel",

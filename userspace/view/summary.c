@@ -87,6 +87,9 @@ static void print_quality(const struct request *request)
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	add_fault(text, "lost", selection->tally.lost, selection->tally.taken);
+	if (selection->filter->wall)
+		add_fault(text, "of waits lost", selection->tally.waits_lost,
+			  selection->tally.waits_taken);
 	add_fault(text, "cut", selection->truncated, selection->count);
 	add_fault(text, "unnamed", selection->unnamed, selection->count);
 	if (selection->kernel_cut)
@@ -106,6 +109,14 @@ static void print_cautions(const struct request *request)
 			"%" PRIu64 " of %" PRIu64
 			" samples; record with more memory (-m) or a lower rate (-f)",
 			selection->tally.lost, selection->tally.taken);
+	if (selection->filter->wall && selection->tally.waits_lost)
+		output_field(
+			request, "Lost",
+			"%" PRIu64 " of %" PRIu64
+			" waits, worth %.2f s; record with more memory (-m)",
+			selection->tally.waits_lost,
+			selection->tally.waits_taken,
+			(double)selection->tally.waits_lost_weight / NS_PER_S);
 	if (selection->tally.slowed)
 		output_field(
 			request, "Back-off",
@@ -133,7 +144,9 @@ static void add_counts(json_t *json, const struct selection *selection)
 	json_t *reasons = json_object();
 
 	output_set_count(json, "samples", selection->count - selection->waits);
-	output_set_count(json, "waits", selection->waits);
+	output_set_count(json, "waits",
+			 selection->waits + selection->waits_left_out);
+	output_set_count(json, "waits_lost", tally->waits_lost);
 	output_set_count(json, "nominal_samples",
 			 selection_samples(selection, selection->weight));
 	output_set_count(json, "weight", selection->weight);

@@ -78,6 +78,10 @@ static const struct field tally_fields[] = { NUMBER(prof_tally, since),
 					     NUMBER(prof_tally, late),
 					     NUMBER(prof_tally, slowed),
 					     NUMBER(prof_tally, cost),
+					     NUMBER(prof_tally, waits_taken),
+					     NUMBER(prof_tally, waits_lost),
+					     NUMBER(prof_tally,
+						    waits_lost_weight),
 					     {} };
 
 static const char default_description[] =
