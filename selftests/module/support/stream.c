@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads records, and holds each to what the header says of all records. */
+#include <errno.h>
+
+#include "session.h"
+
+static bool is_announced(const struct session *s, uint32_t id)
+{
+	const struct sprof_object_record *object;
+
+	for_each_record(object, s->objects)
+		if (object->object == id)
+			return true;
+	return false;
+}
+
+static void check_sample(struct session *s, const struct sprof_sample *sample)
+{
+	const uint64_t *frames = user_frames(sample);
+	const struct sprof_copy *copy = copy_of(sample);
+	const void *end = frames + sample->nr_user;
+
+	must(sample->head.fixed >= sizeof(*sample) && !sample->reserved);
+	if (copy)
+		end += sizeof(*copy) + copy->length;
+	must(end == (const void *)sample + sample->head.size);
+	must(sample->weight && sample->cpu < s->info.nr_cpus);
+	must(!(sample->flags & SPROF_SAMPLE_KERNEL) == !sample->nr_kernel);
+	must(sample->time >= s->latest[sample->cpu]);
+	s->latest[sample->cpu] = sample->time;
+	for (unsigned int i = 0; i < sample->nr_user; i++)
+		must(frames[i] & SPROF_FRAME_ADDRESS ||
+		     is_announced(s, SPROF_FRAME_OBJECT(frames[i])));
+}
+
+static void check_object(const struct session *s,
+			 const struct sprof_object_record *object)
+{
+	must(object->head.fixed >= sizeof(*object) && !object->reserved);
+	must(object->object && !is_announced(s, object->object));
+}
+
+static void check_maps(const struct session *s,
+		       const struct sprof_maps_record *maps)
+{
+	const struct sprof_mapping *mappings = mappings_of(maps);
+
+	must(maps->head.fixed >= sizeof(*maps) && !maps->reserved);
+	must(maps->head.size ==
+	     maps->head.fixed + maps->nr_mappings * sizeof(*mappings));
+	for (unsigned int i = 0; i < maps->nr_mappings; i++) {
+		must(mappings[i].start < mappings[i].end);
+		must(!i || mappings[i - 1].end <= mappings[i].start);
+		must(!mappings[i].object ||
+		     is_announced(s, mappings[i].object));
+	}
+}
+
+static void keep(struct session *s, void *record)
+{
+	switch (((struct sprof_record *)record)->type) {
+	case SPROF_RECORD_SAMPLE:
+		check_sample(s, record);
+		g_ptr_array_add(s->samples, record);
+		break;
+	case SPROF_RECORD_OBJECT:
+		check_object(s, record);
+		g_ptr_array_add(s->objects, record);
+		break;
+	case SPROF_RECORD_MAPS:
+		check_maps(s, record);
+		g_ptr_array_add(s->maps, record);
+		break;
+	case SPROF_RECORD_KMOD:
+		g_ptr_array_add(s->kmods, record);
+		break;
+	}
+}
+
+ssize_t session_read_once(struct session *s, size_t size)
+{
+	g_autofree void *buffer = g_malloc(size);
+	ssize_t length = read(s->fd, buffer, size);
+	const struct sprof_record *record;
+
+	if (length < 0)
+		return -errno;
+	must(!s->ended || !length);
+	s->ended = !length;
+	for (ssize_t at = 0; at < length; at += record->size) {
+		record = buffer + at;
+		must(record->fixed >= sizeof(*record) && !(record->size % 8));
+		must(record->fixed <= record->size &&
+		     record->size <= length - at);
+		must(record->size <= s->info.max_record_bytes);
+		keep(s, g_memdup2(record, record->size));
+	}
+	return length;
+}
+
+void session_read(struct session *s)
+{
+	size_t size = 2 * s->info.max_record_bytes;
+	ssize_t result;
+
+	/* A read that leaves room for any record has emptied the rings. */
+	do
+		result = session_read_once(s, size);
+	while (result > (ssize_t)s->info.max_record_bytes);
+	must(result >= 0 || result == -EAGAIN);
+}
+
+void session_wait(struct session *s)
+{
+	nap();
+	session_read(s);
+}
+
+unsigned int samples_of(struct session *s, pid_t tid)
+{
+	const struct sprof_sample *sample;
+	unsigned int count = 0;
+
+	for_each_record(sample, s->samples)
+		count += sample->tid == tid;
+	return count;
+}
+
+void await_samples(struct session *s, pid_t tid, unsigned int count)
+{
+	session_read(s);
+	count += samples_of(s, tid);
+	until(samples_of(s, tid) >= count)
+		session_wait(s);
+}

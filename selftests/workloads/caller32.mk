@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0
+# The 64-bit asm/ headers serve both widths.
+caller32.flags := -m32 -static -nostdlib -ffreestanding -fno-pie \
+	-fno-stack-protector -Iinclude/uapi -idirafter /usr/include/x86_64-linux-gnu
+
+$(O)/workloads/caller32: include/uapi/linux/sprof.h selftests/module/support/layout.h
