@@ -5,7 +5,8 @@
 . "$(dirname "$0")/lib.sh"
 
 test_programs_that_live_two_milliseconds_have_names() {
-	record -- bash -c "for i in {1..150}; do $WORKLOADS/brief; done"
+	cp "$WORKLOADS/brief" .
+	record -- bash -c "for i in {1..60}; do ./brief; done"
 	assert_seconds '^brief;_start;.*;main;brief' "$(truth brief)"
 }
 

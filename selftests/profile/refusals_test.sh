@@ -25,11 +25,12 @@ test_no_privilege() {
 }
 
 test_already_running() {
-	mkdir first
-	start -f 20 -o first/out
+	start -f 20 -o first.out
+	mkdir elsewhere
+	cd elsewhere || exit
 	echo older >profile.stat.out
 	refused 1 'already running.*profile stop.*--name' profile start
-	refused 1 'another recording is writing.*-o' profile start --name b -o first/out
+	refused 1 'another recording is writing.*-o' profile start --name b -o ../first.out
 	refused 1 "nothing to stop.*'b'.*default" profile stop --name b
 }
 

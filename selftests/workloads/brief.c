@@ -13,6 +13,8 @@ static FRAME double NAME(double seconds)
 
 int main(int argc, char **argv)
 {
+	/* The first call binds a symbol, which no clock of ours would see. */
+	cpu_seconds();
 	report("brief", NAME(argument(argc, argv, 1, 0.002)));
 	return 0;
 }

@@ -101,8 +101,9 @@ static FRAME void generated(void)
 	void *page = mmap(NULL, sizeof(code),
 			  PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	double (*call)(double (*)(void)) = memcpy(page, code, sizeof(code));
+	double (*call)(void *callee) = page;
 
+	memcpy(page, code, sizeof(code));
 	report("leaf", call(leaf));
 }
 

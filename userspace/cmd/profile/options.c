@@ -102,7 +102,7 @@ static bool parse_number(const char *text, const char *what, uint32_t *number,
 /* Spaces and newlines separate too, as pidof and pgrep print them. */
 static bool parse_pids(const char *text, GArray *pids, GError **error)
 {
-	g_auto(GStrv) words = g_strsplit_set(text, ", \n", -1);
+	g_auto(GStrv) words = g_strsplit_set(text, "\n, ", -1);
 	guint before = pids->len;
 
 	for (char **word = words; *word; word++) {
