@@ -6,6 +6,7 @@
 #include "model/calltree.h"
 
 #define KERNEL_SUFFIX "_[k]"
+#define INLINED_SUFFIX "_[i]"
 
 /* Whether readers would take the byte at @at for part of the line's syntax. */
 static bool is_syntax(const char *name, const char *at)
@@ -49,10 +50,13 @@ static uint32_t *label_frames(const struct model *model, GPtrArray *texts)
 
 	g_ptr_array_add(texts, NULL);
 	for (size_t i = 1; i < model->functions->len; i++) {
-		g_autoptr(GString) text = spell(model_function_name(model, i));
+		g_autoptr(GString) text = spell(model_plain_name(model, i));
 
 		if (model_in_kernel(model, i))
 			g_string_append(text, KERNEL_SUFFIX);
+		else if (model_function(model, i)->kind ==
+			 MODEL_FUNCTION_INLINED)
+			g_string_append(text, INLINED_SUFFIX);
 		by_function[i] =
 			GPOINTER_TO_UINT(g_hash_table_lookup(known, text->str));
 		if (by_function[i])

@@ -2,10 +2,12 @@
 #include "model/filter.h"
 
 #include "base/units.h"
+#include "model/names.h"
 
 bool filter_picks_tasks(const struct filter *filter)
 {
-	return filter->pids || filter->tids || filter->comms || filter->mode;
+	return filter->pids || filter->tids || filter->comms || filter->mode ||
+	       filter->focus || filter->ignore;
 }
 
 bool filter_narrows(const struct filter *filter)
@@ -31,12 +33,87 @@ static bool has_name(char *const *patterns, const struct prof_thread *thread)
 	return false;
 }
 
-bool filter_takes_thread(const struct filter *filter,
+static bool takes_thread(const struct filter *filter,
 			 const struct prof_thread *thread)
 {
 	return (!filter->pids || has_id(filter->pids, thread->pid)) &&
 	       (!filter->tids || has_id(filter->tids, thread->tid)) &&
 	       (!filter->comms || has_name(filter->comms, thread));
+}
+
+bool *filter_threads(const struct filter *filter, const struct model *model)
+{
+	bool *passes = g_new0(bool, model->threads->len);
+
+	for (size_t i = 1; i < model->threads->len; i++)
+		passes[i] = takes_thread(filter, model_thread(model, i));
+	return passes;
+}
+
+/* By stack: whether code that one of @patterns names is anywhere on it. */
+static bool *stacks_with(const struct model *model, char *const *patterns)
+{
+	g_autofree bool *marks = g_new0(bool, model->functions->len);
+	bool *has = g_new0(bool, model->stacks->len);
+
+	if (!patterns)
+		return has;
+
+	for (; *patterns; patterns++)
+		names_mark_code(model, *patterns, marks, NULL);
+	for (size_t i = 1; i < model->stacks->len; i++)
+		has[i] = has[model_stack(model, i)->parent] ||
+			 marks[model_leaf(model, i)];
+	return has;
+}
+
+bool *filter_stacks(const struct filter *filter, const struct model *model)
+{
+	g_autofree bool *ignored = stacks_with(model, filter->ignore);
+	bool *passes = stacks_with(model, filter->focus);
+
+	for (size_t i = 1; i < model->stacks->len; i++)
+		passes[i] = (passes[i] || !filter->focus) && !ignored[i];
+	return passes;
+}
+
+static void check_code(const struct model *model, const char *option,
+		       char *const *patterns)
+{
+	g_autofree bool *marks = g_new0(bool, model->functions->len);
+
+	for (; patterns && *patterns; patterns++) {
+		g_autoptr(GError) error = NULL;
+
+		if (!names_mark_code(model, *patterns, marks, &error))
+			model_warn(model, "%s: %s", option, error->message);
+	}
+}
+
+static void check_comm(const struct model *model, char *pattern)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *advice = NULL;
+
+	for (size_t i = 1; i < model->threads->len; i++) {
+		const struct prof_thread *thread = model_thread(model, i);
+
+		if (has_name((char *[]){ pattern, NULL }, thread))
+			return;
+		g_ptr_array_add(names, (char *)thread->name);
+		g_ptr_array_add(names, (char *)thread->process);
+	}
+	advice = names_suggest(pattern, names);
+	model_warn(model, "--comm: no thread or process is called '%s'%s",
+		   model_text(model, pattern), advice);
+}
+
+void filter_check_names(const struct filter *filter, const struct model *model)
+{
+	check_code(model, "--focus", filter->focus);
+	check_code(model, "--ignore", filter->ignore);
+	for (char **comm = filter->comms; comm && *comm; comm++)
+		check_comm(model, *comm);
 }
 
 bool filter_takes_cpu(const struct filter *filter, uint32_t cpu)

@@ -19,6 +19,8 @@ struct filter {
 	GArray *pids; /* uint32_t */
 	GArray *tids;
 	char **comms; /* patterns for a thread's or its process's name */
+	char **focus; /* patterns for code, as in model/names.h, that is on the stack */
+	char **ignore; /* and for code that is not */
 	uint8_t *cpus; /* as from units_parse_cpus() */
 	uint64_t from;
 	uint64_t until; /* excluded; 0 for no limit */
@@ -28,8 +30,13 @@ struct filter {
 bool filter_picks_tasks(const struct filter *filter);
 bool filter_narrows(const struct filter *filter);
 
-bool filter_takes_thread(const struct filter *filter,
-			 const struct prof_thread *thread);
+/* By thread, and by stack: whether it passes. The caller frees them. */
+bool *filter_threads(const struct filter *filter, const struct model *model);
+bool *filter_stacks(const struct filter *filter, const struct model *model);
+
+/* Adds a warning to @model, with near names, for each name that it lacks. */
+void filter_check_names(const struct filter *filter, const struct model *model);
+
 bool filter_takes_cpu(const struct filter *filter, uint32_t cpu);
 
 /*

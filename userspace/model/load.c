@@ -211,8 +211,7 @@ static void on_tally(void *context, const struct prof_tally *row)
 
 static void warn(struct loader *loader, const char *text)
 {
-	g_ptr_array_add(loader->model->warnings,
-			g_strdup_printf("%s: %s", loader->file, text));
+	model_warn(loader->model, "%s: %s", loader->file, text);
 }
 
 static void on_note(void *context, const struct prof_note *row)

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/demangle.h"
+#include "model/source.h"
 
 /* Row 0 is there, and zero, so that 0 can mean none. */
 static GArray *new_dictionary(size_t row_size)
@@ -38,6 +39,7 @@ struct model *model_create(void)
 					  sizeof(struct model_recording)),
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 		.strings = g_string_chunk_new(65536),
+		.source = source_create(),
 	};
 	g_array_set_clear_func(model->recordings, clear_recording);
 	return model;
@@ -48,6 +50,7 @@ void model_destroy(struct model *model)
 	if (!model)
 		return;
 
+	source_destroy(model->source);
 	g_array_unref(model->objects);
 	g_array_unref(model->functions);
 	g_array_unref(model->frames);
@@ -68,6 +71,15 @@ const char *model_text(const struct model *model, const char *raw)
 	return g_string_chunk_insert_const(model->strings, text);
 }
 
+void model_warn(const struct model *model, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(model->warnings, g_strdup_vprintf(format, args));
+	va_end(args);
+}
+
 static const struct model_object *object_of(const struct model *model,
 					    uint32_t function)
 {
@@ -86,14 +98,14 @@ const char *model_object_name(const struct model *model, uint32_t function)
 	return object_of(model, function)->name;
 }
 
-const char *model_function_name(const struct model *model, uint32_t number)
+const char *model_plain_name(const struct model *model, uint32_t number)
 {
 	struct model_function *function = model_function(model, number);
 	const char *object = model_object_name(model, number);
 	g_autofree char *name = NULL;
 
-	if (function->name)
-		return function->name;
+	if (function->plain_name)
+		return function->plain_name;
 
 	if (function->kind == MODEL_FUNCTION_UNNAMED) {
 		name = g_strdup_printf("%s+0x%" PRIx64, object,
@@ -105,6 +117,22 @@ const char *model_function_name(const struct model *model, uint32_t number)
 
 		name = text_printable(raw);
 	}
+	function->plain_name =
+		g_string_chunk_insert_const(model->strings, name);
+	return function->plain_name;
+}
+
+const char *model_function_name(const struct model *model, uint32_t number)
+{
+	struct model_function *function = model_function(model, number);
+	g_autofree char *name = NULL;
+
+	if (function->kind != MODEL_FUNCTION_INLINED)
+		return model_plain_name(model, number);
+	if (function->name)
+		return function->name;
+
+	name = g_strconcat(model_plain_name(model, number), " (inlined)", NULL);
 	function->name = g_string_chunk_insert_const(model->strings, name);
 	return function->name;
 }

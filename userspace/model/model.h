@@ -36,6 +36,7 @@ enum model_function_kind {
 	MODEL_FUNCTION_UNNAMED, /* only its bounds are known: "lib+0xstart" */
 	MODEL_FUNCTION_UNKNOWN, /* an object's code in no function: "[lib]" */
 	MODEL_FUNCTION_MARKER, /* not code: "[cut]", "[wait:file]" and so on */
+	MODEL_FUNCTION_INLINED, /* all its copies in an object; see inline.h */
 };
 
 struct model_function {
@@ -45,6 +46,7 @@ struct model_function {
 	uint32_t size;
 	const char *raw_symbol;
 	const char *name; /* read it with model_function_name() */
+	const char *plain_name; /* and this with model_plain_name() */
 };
 
 /* A parent's number is lower than its child's; that of a root is 0. */
@@ -111,6 +113,8 @@ struct model {
 
 	GPtrArray *warnings; /* sentences that the user must see */
 	GStringChunk *strings;
+	struct source *source; /* see model/source.h */
+	bool inlined; /* inlined calls have frames */
 };
 
 struct model *model_create(void);
@@ -137,12 +141,18 @@ static inline uint32_t model_leaf(const struct model *model, uint32_t stack)
 
 bool model_in_kernel(const struct model *model, uint32_t function);
 
-/* Demangled on first use. */
+/* Demangled on first use. An inlined function's ends in " (inlined)". */
 const char *model_function_name(const struct model *model, uint32_t number);
+/* Without that mark, for formats that have their own. */
+const char *model_plain_name(const struct model *model, uint32_t number);
 const char *model_object_name(const struct model *model, uint32_t function);
 
 /* @raw, printable and interned. */
 const char *model_text(const struct model *model, const char *raw);
+
+/* The command shows it, even if a view adds it. Arguments must be printable. */
+void model_warn(const struct model *model, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
 
 /* Words that also serve as JSON keys. */
 const char *model_end_name(unsigned int end);

@@ -75,11 +75,8 @@ static void pick_samples(struct selection *selection, unsigned int event)
 {
 	const struct filter *filter = selection->filter;
 	const struct model *model = selection->model;
-	g_autofree bool *threads = g_new0(bool, model->threads->len);
-
-	for (size_t i = 1; i < model->threads->len; i++)
-		threads[i] =
-			filter_takes_thread(filter, model_thread(model, i));
+	g_autofree bool *threads = filter_threads(filter, model);
+	g_autofree bool *stacks = filter_stacks(filter, model);
 
 	selection->picks = g_new(struct pick, model->samples->len);
 	for (size_t i = 0; i < model->samples->len; i++) {
@@ -87,7 +84,7 @@ static void pick_samples(struct selection *selection, unsigned int event)
 		struct pick pick = { sample, 0 };
 
 		if (sample->event == event && threads[sample->thread] &&
-		    takes_sample(filter, sample))
+		    stacks[sample->stack] && takes_sample(filter, sample))
 			pick.weight = filter_clip(filter, sample->weight,
 						  sample->time - sample->span,
 						  sample->time);
@@ -166,6 +163,21 @@ void selection_destroy(struct selection *selection)
 	if (selection)
 		g_free(selection->picks);
 	g_free(selection);
+}
+
+bool *selection_frames(const struct selection *selection)
+{
+	const struct model *model = selection->model;
+	g_autofree bool *seen = g_new0(bool, model->stacks->len);
+	bool *frames = g_new0(bool, model->frames->len);
+
+	for (size_t i = 0; i < selection->count; i++)
+		seen[selection->picks[i].sample->stack] = true;
+	for (size_t i = model->stacks->len - 1; i; i--) {
+		seen[model_stack(model, i)->parent] |= seen[i];
+		frames[model_stack(model, i)->frame] |= seen[i];
+	}
+	return frames;
 }
 
 uint64_t selection_samples(const struct selection *selection, uint64_t weight)

@@ -42,6 +42,9 @@ struct selection *selection_create(const struct model *model,
 				   const struct filter *filter, GError **error);
 void selection_destroy(struct selection *selection);
 
+/* By frame: whether it is on a pick's stack. The caller frees it. */
+bool *selection_frames(const struct selection *selection);
+
 /* @weight in samples at the nominal rate, rounded, but never to nothing. */
 uint64_t selection_samples(const struct selection *selection, uint64_t weight);
 

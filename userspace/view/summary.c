@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "model/source.h"
 #include "view/output.h"
 
 struct part {
@@ -189,6 +190,7 @@ json_t *summary_json(const struct selection *selection)
 	json_t *json = json_object(), *warnings = json_array();
 	bool complete = true;
 
+	source_warn(selection);
 	for (size_t i = 0; i < model->recordings->len; i++)
 		complete &= model_recording(model, i)->end_reason &&
 			    !model_recording(model, i)->damaged;

@@ -16,11 +16,16 @@ struct request {
 	char **inputs; /* given by -i */
 	char **operands; /* what prepare() leaves here are files too */
 	char *output;
+	char **binaries; /* more places to look for them, or NULL */
+	char **sources; /* likewise, for model/listing.h */
 	struct filter filter;
 	double min_percent; /* by default 1, but 0 with --json and --dump */
 	int width; /* of the terminal, or 80 */
 	gboolean json;
 	gboolean dump;
+	gboolean inlines; /* inlined calls are frames */
+	gboolean paged;
+	bool min_percent_given;
 
 	/* These are set for run(). */
 	struct model *model;
@@ -32,6 +37,10 @@ struct request {
 #define VIEW_JSON (1U << 0)
 #define VIEW_DUMP (1U << 1)
 #define VIEW_MIN_PERCENT (1U << 2)
+
+/* How a view differs in its defaults. */
+#define VIEW_INLINE (1U << 3) /* --inline, unless --no-inline is given */
+#define VIEW_UNPAGED (1U << 4) /* it drives the terminal itself */
 
 /* The middle of a GOptionEntry whose text goes, unconverted, to a function. */
 #define PARSED_BY(function) \

@@ -6,7 +6,9 @@
 
 #include "cmd/message.h"
 #include "cmd/sprofalyze/options.h"
-#include "model/load.h"
+#include "cmd/sprofalyze/pager.h"
+#include "model/source.h"
+#include "view/request.h"
 
 #define DEFAULT_FILE "profile.stat.out"
 
@@ -25,14 +27,23 @@ static char **input_paths(const struct request *request)
 	return (char **)g_ptr_array_free(paths, false);
 }
 
+/* Those that have not been printed yet. */
+static void print_warnings(const struct model *model)
+{
+	static size_t printed;
+
+	for (; printed < model->warnings->len; printed++)
+		complain("warning: %s",
+			 (char *)model->warnings->pdata[printed]);
+}
+
 static bool load(struct request *request, char **paths, GError **error)
 {
-	request->model = model_load(paths, error);
+	request->model = request_load(request, paths, error);
 	if (!request->model)
 		return false;
-	for (size_t i = 0; i < request->model->warnings->len; i++)
-		complain("warning: %s",
-			 (char *)request->model->warnings->pdata[i]);
+	filter_check_names(&request->filter, request->model);
+	print_warnings(request->model);
 
 	request->selection =
 		selection_create(request->model, &request->filter, error);
@@ -61,9 +72,10 @@ static bool open_output(struct request *request, char **inputs, GError **error)
 {
 	const char *name;
 
-	request->out = stdout;
-	if (!request->output || !strcmp(request->output, "-"))
+	if (!request->output || !strcmp(request->output, "-")) {
+		request->out = (request->paged ? pager_open() : NULL) ?: stdout;
 		return true;
+	}
 
 	name = model_text(request->model, request->output);
 	for (; *inputs; inputs++)
@@ -84,6 +96,19 @@ static bool close_output(FILE *out, GError **error)
 	if (fclose(out) || failed)
 		return fail_errno(error, "the output is incomplete");
 	return true;
+}
+
+/* What a view wrote before it failed is shown too. */
+static bool run(const struct view *view, const struct request *request,
+		GError **error)
+{
+	bool ok = view->run(request, error);
+
+	ok = close_output(request->out, ok ? error : NULL) && ok;
+	pager_show();
+	source_warn(request->selection);
+	print_warnings(request->model);
+	return ok;
 }
 
 static const char *remedy(const struct request *request, const GError *error)
@@ -112,7 +137,7 @@ int main(int argc, char **argv)
 
 	if (!load(&request, paths, &error) ||
 	    !open_output(&request, paths, &error) ||
-	    !view->run(&request, &error) || !close_output(request.out, &error))
+	    !run(view, &request, &error))
 		die(EXIT_FAILURE, "%s%s", error->message,
 		    remedy(&request, error));
 

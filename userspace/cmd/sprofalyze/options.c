@@ -12,7 +12,6 @@
 
 #define DEFAULT_WIDTH 80
 #define MIN_WIDTH 40
-#define UNSET (-1)
 
 static gboolean wants_help, wants_version;
 
@@ -29,6 +28,7 @@ static gboolean parse_percent(const char *option, const char *value,
 			"%s takes a percentage from 0 to 100; --pid picks a process",
 			option);
 	request->min_percent = percent;
+	request->min_percent_given = true;
 	return true;
 }
 
@@ -46,6 +46,7 @@ static gboolean parse_width(const char *option, const char *value,
 }
 
 #define FLAG(variable) 0, G_OPTION_ARG_NONE, &(variable)
+#define UNFLAG(variable) G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &(variable)
 
 static GOptionGroup *shared_options(const struct view *view,
 				    struct request *request)
@@ -67,6 +68,17 @@ static GOptionGroup *shared_options(const struct view *view,
 		  "FILE" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
 		  "Write to FILE", "FILE" },
+		{ "binary", 'b', 0, G_OPTION_ARG_FILENAME_ARRAY,
+		  &request->binaries,
+		  "Also look here for binaries or debug files", "PATH" },
+		{ "source", 's', 0, G_OPTION_ARG_FILENAME_ARRAY,
+		  &request->sources, "Also look here for source files", "DIR" },
+		{ "inline", 0, FLAG(request->inlines),
+		  "Show inlined calls as frames", NULL },
+		{ "no-inline", 0, UNFLAG(request->inlines),
+		  "Count them as the function they are in", NULL },
+		{ "no-pager", 0, UNFLAG(request->paged),
+		  "Do not page on a terminal", NULL },
 		{ "width", 0, PARSED_BY(parse_width),
 		  "Shorten names to fit this width", "COLUMNS" },
 		{ "help", 'h', FLAG(wants_help), "Show this help", NULL },
@@ -129,12 +141,29 @@ static bool check_first_operand(const char *word, GError **error)
 	return fail(error, "'%s' is neither a view nor a file", word);
 }
 
+static bool check_places(const char *option, char **paths, bool folders,
+			 GError **error)
+{
+	for (; paths && *paths; paths++) {
+		if (access(*paths, R_OK))
+			return fail_errno(error, "%s %s", option, *paths);
+		if (folders && !g_file_test(*paths, G_FILE_TEST_IS_DIR))
+			return fail(error,
+				    "%s takes a folder, and %s is not one",
+				    option, *paths);
+	}
+	return true;
+}
+
 static bool settle(const struct view *view, struct request *request,
 		   GError **error)
 {
 	if (request->json && request->dump)
 		return fail(error, "give either --json or --dump");
-	if (request->min_percent == UNSET)
+	if (!check_places("-b", request->binaries, false, error) ||
+	    !check_places("-s", request->sources, true, error))
+		return false;
+	if (!request->min_percent_given)
 		request->min_percent = request->json || request->dump ? 0 : 1;
 	if (!request->width)
 		request->width = terminal_width(request);
@@ -179,7 +208,8 @@ const struct view *parse_command_line(char **argv, struct request *request)
 	const struct view *view = named ? named : views[0];
 	GError *error = NULL;
 
-	request->min_percent = UNSET;
+	request->inlines = !!(view->takes & VIEW_INLINE);
+	request->paged = !(view->takes & VIEW_UNPAGED);
 	if (!parse(argv, view, named, request, &error))
 		die(EXIT_USAGE, "%s\nTry 'sprofalyze %s%s--help'.",
 		    text_printable(error->message), named ? view->name : "",

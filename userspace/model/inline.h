@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MODEL_INLINE_H
+#define MODEL_INLINE_H
+
+#include "model/filter.h"
+
+/*
+ * Gives each inlined call a frame, of a MODEL_FUNCTION_INLINED function, in the
+ * stacks of the threads that @filter takes. The frame has the address and flags
+ * of the real one. Call it once, before anything is selected.
+ */
+void model_inline(struct model *model, const struct filter *filter);
+
+#endif

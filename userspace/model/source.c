@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/source.h"
+
+#include "base/units.h"
+#include "elf/lines.h"
+#include "format/pairs.h"
+#include "model/demangle.h"
+#include "model/system.h"
+
+/* The shares of a selection from which an object's lack of lines matters. */
+#define OWN_PERCENT 1
+#define SYSTEM_PERCENT 10
+
+struct binary {
+	bool tried;
+	struct lines *lines;
+	char *problem; /* until the user has been told */
+	GHashTable *files; /* by the address of the path that @lines gave */
+};
+
+struct chain {
+	bool known;
+	uint32_t first; /* in the steps */
+	uint32_t count;
+};
+
+struct source {
+	char *const *places;
+	GArray *binaries; /* struct binary, by object */
+	GArray *by_frame; /* struct chain */
+	GArray *by_place;
+	GArray *steps;
+	struct pairs halves; /* object and the top of an address */
+	struct pairs addresses; /* numbers the places */
+	struct pairs lines; /* file and line number */
+	GPtrArray *files;
+	GHashTable *file_numbers; /* by path; from 1 */
+};
+
+static void clear_binary(void *data)
+{
+	struct binary *binary = data;
+
+	lines_close(binary->lines);
+	g_free(binary->problem);
+	g_clear_pointer(&binary->files, g_hash_table_unref);
+}
+
+struct source *source_create(void)
+{
+	struct source *source = g_new(struct source, 1);
+
+	*source = (struct source){
+		.binaries = g_array_new(false, true, sizeof(struct binary)),
+		.by_frame = g_array_new(false, true, sizeof(struct chain)),
+		.by_place = g_array_new(false, true, sizeof(struct chain)),
+		.steps = g_array_new(false, false, sizeof(struct source_step)),
+		.files = g_ptr_array_new_with_free_func(g_free),
+		.file_numbers = g_hash_table_new_full(g_str_hash, g_str_equal,
+						      g_free, NULL),
+	};
+	g_array_set_clear_func(source->binaries, clear_binary);
+	pairs_init(&source->halves);
+	pairs_init(&source->addresses);
+	pairs_init(&source->lines);
+	return source;
+}
+
+void source_destroy(struct source *source)
+{
+	pairs_deinit(&source->lines);
+	pairs_deinit(&source->addresses);
+	pairs_deinit(&source->halves);
+	g_hash_table_unref(source->file_numbers);
+	g_ptr_array_unref(source->files);
+	g_array_unref(source->steps);
+	g_array_unref(source->by_place);
+	g_array_unref(source->by_frame);
+	g_array_unref(source->binaries);
+	g_free(source);
+}
+
+void source_set_places(struct model *model, char *const *places)
+{
+	model->source->places = places;
+}
+
+/* Zeroed at first. Valid until the next call for @array. */
+static void *slot(GArray *array, uint32_t index)
+{
+	if (index >= array->len)
+		g_array_set_size(array, index + 1);
+	return array->data + (size_t)index * g_array_get_element_size(array);
+}
+
+static struct lines *open_lines(const struct source *source,
+				const struct model_object *object,
+				GError **error)
+{
+	const char *hex = object->build_id;
+	g_autofree uint8_t *id = g_malloc(strlen(hex) / 2);
+	struct recorded_file file = {
+		.path = object->raw_path,
+		.build_id = id,
+		.build_id_size = strlen(hex) / 2,
+		.size = object->size,
+		.mtime_sec = object->mtime / NS_PER_S,
+		.mtime_nsec = object->mtime % NS_PER_S,
+	};
+
+	for (size_t i = 0; i < file.build_id_size; i++)
+		id[i] = g_ascii_xdigit_value(hex[2 * i]) * 16 +
+			g_ascii_xdigit_value(hex[2 * i + 1]);
+	return lines_open(&file, (const char *const *)source->places, error);
+}
+
+static struct binary *binary_of(const struct model *model, uint32_t number)
+{
+	const struct model_object *object = model_object(model, number);
+	struct binary *binary = slot(model->source->binaries, number);
+	g_autoptr(GError) error = NULL;
+
+	if (binary->tried || object->kind != PROF_OBJECT_FILE)
+		return binary;
+
+	binary->tried = true;
+	if (object->flags & PROF_OBJECT_UNREAD) {
+		binary->problem = g_strdup_printf(
+			"the recorder could not read it (%s); record again once it can",
+			object->problem);
+		return binary;
+	}
+	binary->lines = open_lines(model->source, object, &error);
+	if (binary->lines)
+		binary->files = g_hash_table_new(NULL, NULL);
+	else
+		binary->problem = g_strdup_printf(
+			"%s; -b takes the recorded build, or its debug file, from elsewhere",
+			model_text(model, error->message));
+	return binary;
+}
+
+bool source_has_lines(const struct model *model, uint32_t object)
+{
+	return binary_of(model, object)->lines;
+}
+
+/* A relative path means something only within its object. */
+static uint32_t intern_file(const struct model *model, uint32_t object,
+			    const char *raw)
+{
+	bool absolute = g_path_is_absolute(raw);
+	g_autofree char *path = absolute ? g_canonicalize_filename(raw, NULL) :
+					   g_strdup(raw);
+	g_autofree char *key =
+		g_strdup_printf("%u %s", absolute ? 0 : object, path);
+	g_autofree char *name = g_path_get_basename(path);
+	struct source *source = model->source;
+	uint32_t number = GPOINTER_TO_UINT(
+		g_hash_table_lookup(source->file_numbers, key));
+	struct source_file *file;
+
+	if (number)
+		return number;
+
+	file = g_new(struct source_file, 1);
+	*file = (struct source_file){
+		.name = model_text(model, name),
+		.path = model_text(model, path),
+		.raw_path = raw,
+		.object = object,
+		.system = system_has_source(path),
+	};
+	g_ptr_array_add(source->files, file);
+	g_hash_table_insert(source->file_numbers, g_steal_pointer(&key),
+			    GUINT_TO_POINTER(source->files->len));
+	return source->files->len;
+}
+
+static uint32_t intern_line(const struct model *model, uint32_t object,
+			    const struct lines_frame *found)
+{
+	GHashTable *files = binary_of(model, object)->files;
+	uint32_t file;
+
+	if (!found->file || !found->line)
+		return 0;
+
+	file = GPOINTER_TO_UINT(g_hash_table_lookup(files, found->file));
+	if (!file) {
+		file = intern_file(model, object, found->file);
+		g_hash_table_insert(files, (char *)found->file,
+				    GUINT_TO_POINTER(file));
+	}
+	return pairs_intern(&model->source->lines, file, found->line);
+}
+
+static struct chain chain_at(const struct model *model, uint32_t object,
+			     uint64_t address)
+{
+	struct lines *lines = binary_of(model, object)->lines;
+	struct source *source = model->source;
+	const struct lines_frame *found;
+	struct chain *chain;
+	uint32_t half;
+
+	if (!lines)
+		return (struct chain){ .known = true };
+
+	half = pairs_intern(&source->halves, object, address >> 32);
+	chain = slot(source->by_place,
+		     pairs_intern(&source->addresses, half, address));
+	if (chain->known)
+		return *chain;
+
+	*chain = (struct chain){ true, source->steps->len,
+				 lines_find(lines, address, &found) };
+	for (size_t i = 0; i < chain->count; i++) {
+		struct source_step step = { found[i].function ?: "[unknown]",
+					    intern_line(model, object,
+							&found[i]) };
+
+		g_array_append_val(source->steps, step);
+	}
+	return *chain;
+}
+
+static struct chain chain_of(const struct model *model, uint32_t number)
+{
+	const struct prof_frame *frame = model_frame(model, number);
+	struct chain *chain = slot(model->source->by_frame, number);
+
+	/* A return address may be the next line's, or the next function's. */
+	if (!chain->known && !(frame->flags & PROF_FRAME_SIGNAL))
+		*chain = chain_at(model, frame->object,
+				  frame->address -
+					  !!(frame->flags & PROF_FRAME_RETURN));
+	return *chain;
+}
+
+static size_t steps_of(const struct model *model, struct chain chain,
+		       const struct source_step **steps)
+{
+	*steps = chain.count ? slot(model->source->steps, chain.first) : NULL;
+	return chain.count;
+}
+
+size_t source_chain(const struct model *model, uint32_t frame,
+		    const struct source_step **steps)
+{
+	return steps_of(model, chain_of(model, frame), steps);
+}
+
+size_t source_chain_at(const struct model *model, uint32_t object,
+		       uint64_t address, const struct source_step **steps)
+{
+	return steps_of(model, chain_at(model, object, address), steps);
+}
+
+void source_narrow(struct model *model, uint32_t copy, uint32_t frame,
+		   size_t step)
+{
+	struct chain one = { true, chain_of(model, frame).first + step, 1 };
+
+	*(struct chain *)slot(model->source->by_frame, copy) = one;
+}
+
+uint32_t source_line_of(const struct model *model, uint32_t frame)
+{
+	const struct source_step *steps;
+	size_t count = source_chain(model, frame, &steps);
+
+	return count ? steps[count - 1].line : 0;
+}
+
+struct source_line source_line(const struct model *model, uint32_t line)
+{
+	struct pair pair = model->source->lines.items[line];
+
+	return (struct source_line){
+		model->source->files->pdata[pair.first - 1], pair.second
+	};
+}
+
+uint32_t source_line_limit(const struct model *model)
+{
+	return model->source->lines.count + 1;
+}
+
+const char *source_step_name(const struct model *model,
+			     const struct source_step *step)
+{
+	g_autofree char *raw = demangle_symbol(step->raw_symbol);
+
+	return model_text(model, raw);
+}
+
+static uint32_t object_at(const struct model *model, uint32_t stack)
+{
+	return model_frame(model, model_stack(model, stack)->frame)->object;
+}
+
+/*
+ * A system library is on every stack, and weighs only as the leaf. Any other
+ * object weighs with all that it calls, once for each time it is entered.
+ */
+static uint64_t *weigh_objects(const struct selection *selection)
+{
+	const struct model *model = selection->model;
+	g_autofree uint64_t *below = g_new0(uint64_t, model->stacks->len);
+	g_autofree bool *system = system_objects(model);
+	uint64_t *weights = g_new0(uint64_t, model->objects->len);
+
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct pick *pick = &selection->picks[i];
+		uint32_t leaf = object_at(model, pick->sample->stack);
+
+		below[pick->sample->stack] += pick->weight;
+		if (system[leaf])
+			weights[leaf] +=
+				pick->weight * OWN_PERCENT / SYSTEM_PERCENT;
+	}
+	for (size_t i = model->stacks->len - 1; i; i--) {
+		uint32_t parent = model_stack(model, i)->parent;
+		uint32_t object = object_at(model, i);
+
+		below[parent] += below[i];
+		if (!system[object] &&
+		    (!parent || object_at(model, parent) != object))
+			weights[object] += below[i];
+	}
+	return weights;
+}
+
+void source_warn(const struct selection *selection)
+{
+	const struct model *model = selection->model;
+	GArray *binaries = model->source->binaries;
+	g_autofree uint64_t *weights = NULL;
+
+	for (size_t i = 0; i < binaries->len; i++) {
+		struct binary *binary = slot(binaries, i);
+
+		if (!binary->problem)
+			continue;
+		if (!weights)
+			weights = weigh_objects(selection);
+		if (percent_of(weights[i], selection->weight) < OWN_PERCENT)
+			continue;
+		model_warn(model, "no source lines for %s: %s",
+			   model_object(model, i)->name, binary->problem);
+		g_clear_pointer(&binary->problem, g_free);
+	}
+}
