@@ -7,14 +7,17 @@
 #include "burn.h"
 
 #define ROUTES 256
-#define INSTRUCTIONS_PER_ROUND 2
-#define VISITS_PER_MILLION 5
+#define INSTRUCTIONS_PER_ROUND 50
 
 static FRAME void top(unsigned int route)
 {
 	char locals[32];
 
-	spin(1000000 / VISITS_PER_MILLION / INSTRUCTIONS_PER_ROUND);
+	/* An emulator counts no-ops, and spends no time on them. */
+	for (int i = 0; i < 1000000 / INSTRUCTIONS_PER_ROUND; i++)
+		asm volatile(".rept %c0; nop; .endr"
+			     :
+			     : "i"(INSTRUCTIONS_PER_ROUND - 2));
 	/* Without locals, a leaf gets no frame pointer whatever the flags. */
 	asm volatile("" : : "m"(locals));
 }
@@ -50,7 +53,7 @@ FIVE_FLOORS(a, b1)
 
 int main(int argc, char **argv)
 {
-	long visits = argument(argc, argv, 1, 1000) * VISITS_PER_MILLION;
+	long visits = argument(argc, argv, 1, 1000);
 
 	while (visits--)
 		a1(visits % ROUTES);

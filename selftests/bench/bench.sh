@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What benchmarks share. NAME_bench.sh defines two functions and ends with
+# bench_main "$@". Both start in an empty folder, build/bench/NAME:
+#
+#   host    prepares, calls run_guest, and prints the results with row
+#   guest   runs the profilers, as root, with the module loaded
+
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
+. "$TOP/selftests/vm/kernel.sh"
+
+# run_guest [OPTION]...: on the first of $KERNELS; the options are vm/run's.
+run_guest() {
+	say "Measuring ${PWD##*/} in a guest..."
+	"$TOP/selftests/vm/run" --kernel "${KERNELS%% *}" --timeout 900 \
+		--console "$PWD/console.log" "$@" -- "$script" --guest
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+	"$@" >/tmp/output 2>&1 || die "$* failed: $(</tmp/output)"
+}
+
+calc() {
+	awk "BEGIN { printf \"%.6f\", $1 }"
+}
+
+holds() {
+	awk "BEGIN { exit !($1) }"
+}
+
+# require CONDITION WHAT: a figure means nothing unless this holds.
+require() {
+	holds "$1" || die "no valid measurement: $2 ($1 is false)"
+}
+
+# sprof_count FILE KEY
+sprof_count() {
+	sprofalyze info --json "$1" | jq -e ".$2"
+}
+
+perf_samples() {
+	perf script -i "$1" -G -F tid | wc -l
+}
+
+columns() {
+	printf '%-38s %9s %9s %6s  %s\n' "$@" | sed 's/ *$//'
+}
+
+heading() {
+	columns "$1" sprof perf ratio target
+}
+
+figure() {
+	awk -v n="$1" 'BEGIN { printf n < 100 ? "%.1f" : "%.0f", n }'
+}
+
+# row LABEL SPROF PERF [TARGET]: TARGET is a condition on "ratio" or "sprof".
+row() {
+	local target=${4-} ratio condition
+
+	ratio=$(calc "$2 / $3")
+	condition=${target/ratio/$ratio}
+	if [[ $target ]] && holds "${condition/sprof/$2}"; then
+		target="${target#* } met"
+	elif [[ $target ]]; then
+		target="${target#* } MISS"
+		missed=1
+	fi
+	columns "  $1" "$(figure "$2")" "$(figure "$3")" \
+		"$(printf %.3f "$ratio")" "$target"
+}
+
+bench_main() {
+	local script folder missed=0
+
+	if [[ ${1-} == --guest ]]; then
+		guest
+		return
+	fi
+	export LC_ALL=C PATH=$BUILD/bin:$PATH
+	script=$(realpath "$0")
+	folder=$BUILD/bench/$(basename "$script" _bench.sh)
+	rm -rf "$folder"
+	mkdir -p "$folder"
+	cd "$folder" || exit
+	host
+	return "$missed"
+}
