@@ -2,30 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # report, info and the folded export, on profiles that tools/mkprofile.c writes.
 
-. "$(dirname "$0")/../lib/tap.sh"
-
-# make_profile [FILE] <SCRIPT
-make_profile() {
-	"$TOOLS/mkprofile" "${1-profile.stat.out}"
-}
-
-# The lines, sorted, with | between them.
-folded() {
-	sprofalyze export -t folded "$@" | LC_ALL=C sort | paste -sd'|'
-}
-
-# counts KEYS [ARGUMENT...]
-counts() {
-	sprofalyze info --json "${@:2}" | jq -c "[$1]"
-}
-
-# refused STATUS REGEX ARGUMENT...
-refused() {
-	run sprofalyze "${@:3}"
-	assert_eq "$status" "$1"
-	assert_eq "$out" ""
-	assert_match "$err" "$2"
-}
+. "$(dirname "$0")/analysis/common.sh"
 
 # 100 samples, and as many idle ticks.
 make_machine() {
@@ -73,6 +50,32 @@ test_small_rows_fold_into_one() {
 	assert_match "$out" '^ 55.0% +55 +\(3 functions under 31%\)$'
 	assert_match "$out" '^Others: +1 under 31%: 30.0% of samples$'
 	[[ $out != *serve* ]]
+}
+
+test_a_flat_profile_shows_its_top_rows() {
+	seq -f 'sample 1 main;f%g' 300 | make_profile
+	assert_eq "$(sprofalyze | grep -cE ' f[0-9]+ ')" 10
+	assert_match "$(sprofalyze)" '\(290 functions under 1%\)'
+	assert_eq "$(sprofalyze -p 1 | grep -cE ' f[0-9]+ ')" 0
+}
+
+test_shortened_names_stay_apart() {
+	local long
+
+	long=$(printf 'long%.0s' {1..10})
+	make_profile <<-EOF
+		thread 1 1 profile-digest
+		sample 9 ${long}_read_$long
+		sample 8 ${long}_write_$long
+		sample 7 /lib/libsomething-long.so.1.2.3!+0x1a2b30
+		thread 2 2 app
+		sample 6 _ZNSt6vectorIS_IiSaIiEESaIS1_EE9push_backERKS1_
+	EOF
+	run sprofalyze
+	assert_match "$out" ' profile-digest long.*read'
+	assert_match "$out" ' profile-digest long.*write'
+	assert_match "$out" ' profile-digest libsomething-long.so.1.2.3\+0x1a2b30$'
+	assert_match "$out" ' app +std::vector<\.\.>::push_back '
 }
 
 test_recursion_counts_once() {
@@ -153,6 +156,12 @@ test_cut_stacks_are_marked_and_counted() {
 	assert_eq "$(counts .whole,.truncated,.no_user_stack,.kernel_truncated,.cut_by_reason)" \
 		'[6,11,4,5,{"depth":2,"no_rule":3,"other":6}]'
 	assert_match "$(sprofalyze info)" '^Cut: +2 at the depth limit'
+}
+
+test_a_stack_that_moved_is_cut() {
+	make_profile <<<'sample 1 [kernel]!schedule end=10'
+	assert_eq "$(counts .cut_by_reason)" '[{"moved":1}]'
+	assert_match "$(sprofalyze info)" '^Cut: +1 as the thread ran on'
 }
 
 test_code_without_a_name_borrows_none() {
@@ -247,6 +256,45 @@ test_filters_choose_samples() {
 	assert_eq "$(counts .samples,.idle,.duration --time 40ms,60ms)" "[20,20,0.02]"
 	run sprofalyze --comm nobody
 	assert_match "$status:$err" '^0:.*no sample passes'
+}
+
+test_focus_and_ignore_choose_by_what_is_on_the_stack() {
+	make_machine
+	assert_eq "$(counts .samples --focus query)" "[55]"
+	assert_eq "$(counts .samples --focus query --ignore scan)" "[10]"
+	assert_eq "$(counts .samples --focus 's*' --focus libc.so.6)" "[90]"
+	make_profile <<-'EOF'
+		sample 1 _ZNSt6vectorIiSaIiEE9push_backERKi
+		sample 2 work.cold
+		sample 4 work
+		sample 8 worker
+		sample 16 _ZN3app4workEi
+	EOF
+	assert_eq "$(counts .samples --focus push_back)" "[1]"
+	assert_eq "$(counts .samples --focus work)" "[6]"
+	assert_eq "$(counts .samples --focus _ZN3app4workEi)" "[16]"
+}
+
+test_a_name_that_matches_nothing_suggests_near_ones() {
+	make_machine
+	run sprofalyze --focus qeury --ignore vfs --comm wirter
+	assert_match "$err" "focus: no sampled function is called 'qeury'; did you mean 'query'\\?$"
+	assert_match "$err" "ignore: .* did you mean 'vfs_write'\\?$"
+	assert_match "$err" "comm: .* did you mean 'writer'\\?$"
+}
+
+# on_terminal ROWS PAGER ARGUMENT...
+on_terminal() {
+	TERM=xterm PAGER=$2 script -qec "stty rows $1 cols 80; sprofalyze ${*:3}" /dev/null
+}
+
+test_only_long_output_to_a_terminal_is_paged() {
+	make_machine
+	assert_match "$(on_terminal 5 'sed s/^/paged/')" '^pagedSamples'
+	assert_match "$(on_terminal 50 'sed s/^/paged/')" '^Samples'
+	assert_match "$(on_terminal 5 'sed s/^/paged/' --no-pager)" '^Samples'
+	assert_match "$(on_terminal 5 no-such-pager)" '^Samples'
+	assert_match "$(PAGER=false sprofalyze)" '^Samples'
 }
 
 test_events_are_never_mixed() {

@@ -197,7 +197,7 @@ static int heavier_group(const void *a, const void *b, void *data)
 	uint64_t x = nodes[((const struct calltree_group *)a)->root].total;
 	uint64_t y = nodes[((const struct calltree_group *)b)->root].total;
 
-	return (x < y) - (x > y);
+	return heavier_first(x, y);
 }
 
 struct calltree *calltree_create(const struct selection *selection,

@@ -80,6 +80,18 @@ void model_warn(const struct model *model, const char *format, ...)
 	va_end(args);
 }
 
+guint model_hash_process(const void *thread)
+{
+	return ((const struct prof_thread *)thread)->pid;
+}
+
+gboolean model_same_process(const void *a, const void *b)
+{
+	const struct prof_thread *x = a, *y = b;
+
+	return x->pid == y->pid && x->born == y->born;
+}
+
 static const struct model_object *object_of(const struct model *model,
 					    uint32_t function)
 {

@@ -139,6 +139,10 @@ static inline uint32_t model_leaf(const struct model *model, uint32_t stack)
 	return model_frame(model, model_stack(model, stack)->frame)->function;
 }
 
+/* For a GHashTable of struct prof_thread that holds one of each process. */
+guint model_hash_process(const void *thread);
+gboolean model_same_process(const void *a, const void *b);
+
 bool model_in_kernel(const struct model *model, uint32_t function);
 
 /* Demangled on first use. An inlined function's ends in " (inlined)". */

@@ -1,17 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/select.h"
 
-static bool find_event(const struct model *model, const char *name,
+/* Waits are samples of the event that measures time. */
+static unsigned int default_event(const struct model *model, bool wall)
+{
+	for (unsigned int i = 0; wall && i < model->events->len; i++)
+		if (!strcmp(model_event(model, i)->unit, "ns"))
+			return i;
+	return 0;
+}
+
+static bool find_event(const struct model *model, const struct filter *filter,
 		       unsigned int *event, GError **error)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
+	const char *name;
 
-	*event = 0;
-	if (!name)
+	*event = default_event(model, filter->wall);
+	if (!filter->event)
 		return true;
 
-	name = model_text(model, name);
-	for (; *event < model->events->len; ++*event) {
+	name = model_text(model, filter->event);
+	for (*event = 0; *event < model->events->len; ++*event) {
 		const char *known = model_event(model, *event)->name;
 
 		if (known == name)
@@ -32,7 +42,7 @@ static bool check_wall(const struct model *model, GError **error)
 		if (recording->description && !recording->wall)
 			return fail(
 				error,
-				"%s: waits were not recorded; leave out --wall",
+				"%s: waits were not recorded, so only CPU time can be shown; 'profile record' records them unless given --no-wall, and 'profile start' with --wall",
 				recording->file);
 	}
 	return true;
@@ -143,7 +153,7 @@ struct selection *selection_create(const struct model *model,
 	struct selection *selection;
 	unsigned int event;
 
-	if (!find_event(model, filter->event, &event, error) ||
+	if (!find_event(model, filter, &event, error) ||
 	    (filter->wall && !check_wall(model, error)))
 		return NULL;
 

@@ -48,6 +48,12 @@ bool *selection_frames(const struct selection *selection);
 /* @weight in samples at the nominal rate, rounded, but never to nothing. */
 uint64_t selection_samples(const struct selection *selection, uint64_t weight);
 
+/* Compares weights for a sort. */
+static inline int heavier_first(uint64_t a, uint64_t b)
+{
+	return (a < b) - (a > b);
+}
+
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * part / whole : 0;

@@ -282,6 +282,25 @@ struct source_line source_line(const struct model *model, uint32_t line)
 	};
 }
 
+const char *source_file_label(const struct model *model,
+			      const struct source_file *file)
+{
+	const GPtrArray *files = model->source->files;
+	const char *label = g_strrstr(file->path, file->name) ?: file->path;
+
+	for (size_t i = 0; i < files->len; i++) {
+		const struct source_file *other = files->pdata[i];
+
+		if (other->name != file->name || other->path == file->path)
+			continue;
+		while (label > file->path &&
+		       g_str_has_suffix(other->path, label - 1))
+			for (label--; label > file->path && label[-1] != '/';)
+				label--;
+	}
+	return label;
+}
+
 uint32_t source_line_limit(const struct model *model)
 {
 	return model->source->lines.count + 1;

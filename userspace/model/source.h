@@ -55,6 +55,10 @@ uint32_t source_line_of(const struct model *model, uint32_t frame);
 
 struct source_line source_line(const struct model *model, uint32_t line);
 
+/* The shortest end of its path that no other file seen so far has. */
+const char *source_file_label(const struct model *model,
+			      const struct source_file *file);
+
 /* One more than the highest line so far. */
 uint32_t source_line_limit(const struct model *model);
 

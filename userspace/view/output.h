@@ -9,7 +9,23 @@
 void output_field(const struct request *request, const char *label,
 		  const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+double output_seconds(uint64_t ns);
+
+/* "1.50 s" or "12.0 ms"; "PIDs 4, 7" or "9 processes". The caller frees them. */
+char *output_duration(uint64_t ns);
+char *output_pids(const GArray *pids);
+
 void output_set_count(json_t *object, const char *key, uint64_t count);
+
+/* "self_percent", "total_percent", "self_samples" and "total_samples". */
+void output_set_shares(json_t *object, const struct selection *selection,
+		       uint64_t self, uint64_t total);
+
+/* A list of uint32_t. */
+json_t *output_ids(const GArray *ids);
+
+/* "tid", "name", "pid" and "process". */
+json_t *output_thread(const struct prof_thread *thread);
 
 /* Consumes @json. */
 void output_json(const struct request *request, json_t *json);

@@ -6,12 +6,12 @@
  */
 #include <inttypes.h>
 
+#include "model/activity.h"
 #include "model/calltree.h"
+#include "view/request.h"
 #include "view/output.h"
 #include "view/summary.h"
 #include "view/table.h"
-
-#define PIDS_NAMED 3
 
 struct row {
 	const char *process;
@@ -48,9 +48,8 @@ static int hotter(const void *a, const void *b)
 {
 	const struct row *x = a, *y = b;
 
-	if (rank(x) != rank(y))
-		return rank(x) < rank(y) ? 1 : -1;
-	return (x->total < y->total) - (x->total > y->total);
+	return heavier_first(rank(x), rank(y)) ?:
+		       heavier_first(x->total, y->total);
 }
 
 static bool is_small(const struct report *report, uint64_t part, uint64_t whole)
@@ -58,23 +57,11 @@ static bool is_small(const struct report *report, uint64_t part, uint64_t whole)
 	return percent_of(part, whole) < report->request->min_percent;
 }
 
-static guint hash_process(const void *thread)
-{
-	return ((const struct prof_thread *)thread)->pid;
-}
-
-static gboolean same_process(const void *a, const void *b)
-{
-	const struct prof_thread *x = a, *y = b;
-
-	return x->pid == y->pid && x->born == y->born;
-}
-
 static void survey(struct process *process, const struct model *model,
 		   const struct calltree_group *group)
 {
 	g_autoptr(GHashTable) seen =
-		g_hash_table_new(hash_process, same_process);
+		g_hash_table_new(model_hash_process, model_same_process);
 
 	process->pids = g_array_new(false, false, sizeof(uint32_t));
 	for (size_t i = 0; i < group->count; i++) {
@@ -180,38 +167,56 @@ static void add_small_rows(const struct report *report, struct table *table,
 		       hit == 1 ? "" : "s", report->request->min_percent);
 }
 
+static void add_names(const struct model *model, struct table *table,
+		      uint32_t function)
+{
+	enum model_function_kind kind = model_function(model, function)->kind;
+	const char *name = model_function_name(model, function);
+
+	/* These names are made of the object's, and need its room. */
+	if (kind == MODEL_FUNCTION_UNNAMED || kind == MODEL_FUNCTION_UNKNOWN) {
+		table_add_rest(table, "%s", name);
+		return;
+	}
+	table_add(table, "%s", name);
+	table_add(table, "%s", model_object_name(model, function));
+}
+
 /* The rows of @process, or of all if that is NULL. */
 static void print_table(const struct report *report,
 			const struct process *process)
 {
 	struct table_column columns[7] = {
-		{ "self", true, 0 },
-		{ "total", true, 0 },
-		{ "samples", true, 0 },
-		{ "", false, 0 },
+		{ .title = "self", .right = true },
+		{ .title = "total", .right = true },
+		{ .title = "samples", .right = true },
+		{ .title = "", .spare = true },
 	};
+	bool mixed = !process && report->nr_processes > 1;
 	const GArray *array = process ? process->rows : report->rows;
 	uint64_t whole = process ? process->weight : report->selection->weight;
 	const struct row *rows = (const struct row *)array->data;
 	size_t nr_columns = 4, i;
 	struct table *table;
 
-	if (!process)
+	if (mixed)
 		columns[nr_columns++] =
-			(struct table_column){ "process", false, 1 };
-	columns[nr_columns++] = (struct table_column){ "function", false, 2 };
-	columns[nr_columns++] = (struct table_column){ "object", false, 1 };
+			(struct table_column){ .title = "process",
+					       .share = 1,
+					       .least = TABLE_COMM_WIDTH };
+	columns[nr_columns++] =
+		(struct table_column){ .title = "function", .share = 2 };
+	columns[nr_columns++] =
+		(struct table_column){ .title = "object", .share = 1 };
 	table = table_create(columns, nr_columns);
 
-	for (i = 0; i < array->len && !is_small(report, rank(&rows[i]), whole);
+	for (i = 0; i < array->len &&
+		    request_shows(report->request, i, rank(&rows[i]), whole);
 	     i++) {
 		add_row(report, table, &rows[i], rows, whole);
-		if (!process)
+		if (mixed)
 			table_add(table, "%s", rows[i].process);
-		table_add(table, "%s",
-			  model_function_name(report->model, rows[i].function));
-		table_add(table, "%s",
-			  model_object_name(report->model, rows[i].function));
+		add_names(report->model, table, rows[i].function);
 	}
 	add_small_rows(report, table, rows + i, array->len - i, whole);
 	table_print(table, report->request->out, report->request->width);
@@ -221,21 +226,12 @@ static void print_table(const struct report *report,
 static void print_heading(const struct report *report,
 			  const struct process *process)
 {
-	g_autoptr(GString) pids =
-		g_string_new(process->pids->len > 1 ? "PIDs" : "PID");
-
-	if (process->pids->len > PIDS_NAMED)
-		g_string_printf(pids, "%u processes", process->pids->len);
-	else
-		for (size_t i = 0; i < process->pids->len; i++)
-			g_string_append_printf(pids, "%s %u", i ? "," : "",
-					       g_array_index(process->pids,
-							     uint32_t, i));
+	g_autofree char *pids = output_pids(process->pids);
 
 	fputc('\n', report->request->out);
 	output_field(report->request, "Process",
 		     "%s (%s): %.1f%% of samples, %.1f%% of them in the kernel",
-		     process->name, pids->str,
+		     process->name, pids,
 		     percent_of(process->weight, report->selection->weight),
 		     percent_of(process->kernel_weight, process->weight));
 }
@@ -244,9 +240,15 @@ static void print_text(const struct report *report)
 {
 	uint64_t whole = report->selection->weight, rest = 0;
 	const struct request *request = report->request;
+	double waited = activity_hidden_percent(report->selection);
 	size_t small = 0;
 
 	summary_print(request);
+	if (waited)
+		output_field(
+			request, "Waiting",
+			"%.0f%% of the time, which is not below: see 'sprofalyze activity'",
+			waited);
 	if (!report->nr_processes)
 		return;
 
@@ -292,37 +294,26 @@ static void print_dump(const struct report *report)
 
 static json_t *row_json(const struct report *report, const struct row *row)
 {
-	const struct selection *selection = report->selection;
 	json_t *json = json_pack(
-		"{s:s, s:s, s:s, s:b, s:f, s:f}", "process", row->process,
-		"function", model_function_name(report->model, row->function),
-		"object", model_object_name(report->model, row->function),
-		"kernel", model_in_kernel(report->model, row->function),
-		"self_percent", percent_of(row->self, selection->weight),
-		"total_percent", percent_of(row->total, selection->weight));
+		"{s:s, s:s, s:s, s:b}", "process", row->process, "function",
+		model_function_name(report->model, row->function), "object",
+		model_object_name(report->model, row->function), "kernel",
+		model_in_kernel(report->model, row->function));
 
-	output_set_count(json, "self_samples",
-			 selection_samples(selection, row->self));
-	output_set_count(json, "total_samples",
-			 selection_samples(selection, row->total));
+	output_set_shares(json, report->selection, row->self, row->total);
 	return json;
 }
 
 static json_t *process_json(const struct report *report,
 			    const struct process *process)
 {
-	json_t *pids = json_array();
 	json_t *json = json_pack("{s:s, s:o, s:f}", "name", process->name,
-				 "pids", pids, "percent",
+				 "pids", output_ids(process->pids), "percent",
 				 percent_of(process->weight,
 					    report->selection->weight));
 
 	output_set_count(json, "samples",
 			 selection_samples(report->selection, process->weight));
-	for (size_t i = 0; i < process->pids->len; i++)
-		json_array_append_new(pids,
-				      json_integer(g_array_index(process->pids,
-								 uint32_t, i)));
 	return json;
 }
 

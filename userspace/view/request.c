@@ -5,6 +5,22 @@
 #include "model/load.h"
 #include "model/source.h"
 
+#define LEAST_ROWS 10
+
+static void warn_of_open_waits(const struct model *model)
+{
+	for (size_t i = 0; i < model->recordings->len; i++) {
+		const struct model_recording *recording =
+			model_recording(model, i);
+
+		if (recording->wall && !recording->end_reason)
+			model_warn(
+				model,
+				"%s: waits still in progress where the file ends are missing, so waiting is understated",
+				recording->file);
+	}
+}
+
 struct model *request_load(const struct request *request, char *const *paths,
 			   GError **error)
 {
@@ -13,8 +29,17 @@ struct model *request_load(const struct request *request, char *const *paths,
 	if (!model)
 		return NULL;
 
+	if (request->filter.wall)
+		warn_of_open_waits(model);
 	source_set_places(model, request->binaries);
 	if (request->inlines)
 		model_inline(model, &request->filter);
 	return model;
+}
+
+bool request_shows(const struct request *request, size_t index, uint64_t part,
+		   uint64_t whole)
+{
+	return percent_of(part, whole) >= request->min_percent ||
+	       (part && index < LEAST_ROWS && !request->min_percent_given);
 }

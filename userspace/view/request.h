@@ -8,4 +8,11 @@
 struct model *request_load(const struct request *request, char *const *paths,
 			   GError **error);
 
+/*
+ * Whether the row at @index of a sorted table is shown. The first few of a flat
+ * profile are, however small, unless -p was given.
+ */
+bool request_shows(const struct request *request, size_t index, uint64_t part,
+		   uint64_t whole);
+
 #endif

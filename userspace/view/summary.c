@@ -102,7 +102,6 @@ static void print_quality(const struct request *request)
 static void print_cautions(const struct request *request)
 {
 	const struct selection *selection = request->selection;
-	uint64_t nominal = selection_samples(selection, selection->weight);
 
 	if (selection->tally.lost)
 		output_field(
@@ -124,19 +123,27 @@ static void print_cautions(const struct request *request)
 			"%" PRIu64
 			" ticks came at a lower rate, as sampling took too much of a CPU",
 			selection->tally.slowed);
+}
+
+void summary_print_quality(const struct request *request)
+{
+	print_quality(request);
+	print_cautions(request);
+}
+
+void summary_print(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	uint64_t nominal = selection_samples(selection, selection->weight);
+
+	print_amount(request);
+	print_split(request);
+	summary_print_quality(request);
 	if (nominal != selection->count)
 		output_field(request, "Weights",
 			     "the samples stand for %" PRIu64
 			     " at that rate, and tables count those",
 			     nominal);
-}
-
-void summary_print(const struct request *request)
-{
-	print_amount(request);
-	print_split(request);
-	print_quality(request);
-	print_cautions(request);
 }
 
 static void add_counts(json_t *json, const struct selection *selection)

@@ -7,7 +7,10 @@
 
 void summary_print(const struct request *request);
 
-/* The same as an object, to which a view adds its own keys. */
+/* Only what was lost, cut or slowed. */
+void summary_print_quality(const struct request *request);
+
+/* The whole summary as an object, to which a view adds its own keys. */
 json_t *summary_json(const struct selection *selection);
 
 #endif

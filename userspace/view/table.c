@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/select.h"
+#include "view/shorten.h"
 
 #define BAR "########"
 #define NARROWEST 8
@@ -79,7 +80,7 @@ static size_t *roomiest(const struct table *table)
 		unsigned int share = table->columns[i].share;
 		size_t *width = &table->widths[i];
 
-		if (share && *width > NARROWEST &&
+		if (share && *width > MAX(table->columns[i].least, NARROWEST) &&
 		    (double)*width / share > most) {
 			most = (double)*width / share;
 			found = width;
@@ -88,39 +89,143 @@ static size_t *roomiest(const struct table *table)
 	return found;
 }
 
+static bool takes_rest(const struct table *table, size_t cell)
+{
+	return (cell + 1) % table->count && !table->cells->pdata[cell + 1];
+}
+
+/* Whether a cell that takes the rest of its row would overrun @room. */
+static bool rest_overruns(const struct table *table, size_t room)
+{
+	size_t start = 0;
+
+	for (size_t i = 0; i < table->cells->len; i++) {
+		const char *text = table->cells->pdata[i];
+
+		if (i % table->count == 0)
+			start = 0;
+		if (text && takes_rest(table, i) &&
+		    start + text_width(text) > room)
+			return true;
+		start += table->widths[i % table->count] + 1;
+	}
+	return false;
+}
+
 static void fit(struct table *table, size_t room)
 {
 	size_t used = table->count - 1;
+	bool tight;
 
 	for (size_t i = 0; i < table->count; i++)
 		used += table->widths[i];
+	tight = used > room || rest_overruns(table, room);
+	for (size_t i = 0; tight && i < table->count; i++) {
+		if (table->columns[i].spare) {
+			used -= table->widths[i] + 1;
+			table->widths[i] = 0;
+		}
+	}
 	for (; used > room && roomiest(table); used--)
 		--*roomiest(table);
 }
 
-static void print_row(const struct table *table, char **cells, FILE *out,
-		      size_t room)
+/* Names that shorten to the same text. */
+struct lookalikes {
+	const char *first;
+	size_t common; /* bytes that all begin with; SIZE_MAX while all are equal */
+};
+
+static void note_name(GHashTable *by_text, const char *shown, const char *name)
+{
+	struct lookalikes *group = g_hash_table_lookup(by_text, shown);
+	size_t common = 0;
+
+	if (!group) {
+		group = g_new(struct lookalikes, 1);
+		*group = (struct lookalikes){ name, SIZE_MAX };
+		g_hash_table_insert(by_text, g_strdup(shown), group);
+	}
+	while (name[common] && name[common] == group->first[common])
+		common++;
+	if (name[common] != group->first[common])
+		group->common = MIN(group->common, common);
+}
+
+/* Fills in @shown for one column, which has @rest to the right margin. */
+static void shorten_column(const struct table *table, size_t column,
+			   size_t rest, char **shown)
+{
+	g_autoptr(GHashTable) by_text =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	char **cells = (char **)table->cells->pdata;
+	bool prose = table->columns[column].prose;
+
+	for (size_t i = column; i < table->cells->len; i += table->count) {
+		size_t width = takes_rest(table, i) ? rest :
+						      table->widths[column];
+
+		if (!cells[i])
+			continue;
+		shown[i] =
+			(prose ? shorten_end : shorten_name)(cells[i], width);
+		note_name(by_text, shown[i], cells[i]);
+	}
+	for (size_t i = column; !prose && i < table->cells->len;
+	     i += table->count) {
+		struct lookalikes *group =
+			cells[i] ? g_hash_table_lookup(by_text, shown[i]) :
+				   NULL;
+
+		if (!group || group->common == SIZE_MAX)
+			continue;
+		g_free(shown[i]);
+		shown[i] = shorten_apart(
+			cells[i], group->common,
+			takes_rest(table, i) ? rest : table->widths[column]);
+	}
+}
+
+static bool is_left_out(const struct table *table, size_t column)
+{
+	return table->columns[column].spare && !table->widths[column];
+}
+
+static void print_row(const struct table *table, char **shown, FILE *out,
+		      bool titles)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	for (size_t i = 0; i < table->count && cells[i]; i++) {
-		bool rest = i + 1 < table->count && !cells[i + 1];
-		size_t width = rest ? MAX(room, NARROWEST) : table->widths[i];
-		g_autofree char *text = text_shorten(cells[i], width);
-		int pad = rest ? 0 : width - text_width(text);
+	for (size_t i = 0; i < table->count; i++) {
+		size_t width = shown[i] ? text_width(shown[i]) : 0;
+		int pad = table->widths[i] - MIN(width, table->widths[i]);
 
+		if (!shown[i])
+			continue;
 		if (table->columns[i].right)
-			g_string_append_printf(line, "%*s%s ", pad, "", text);
+			g_string_append_printf(line, "%*s%s ", pad, "",
+					       shown[i]);
 		else
-			g_string_append_printf(line, "%s%*s ", text, pad, "");
-		room -= MIN(room, width + 1);
+			g_string_append_printf(line, "%s%*s ", shown[i], pad,
+					       "");
 	}
-	fprintf(out, "%s\n", g_strchomp(line->str));
+	if (*g_strchomp(line->str) || !titles)
+		fprintf(out, "%s\n", line->str);
 }
 
 void table_print(struct table *table, FILE *out, size_t width)
 {
+	g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_set_size(shown, table->cells->len);
 	fit(table, width);
-	for (size_t i = 0; i < table->cells->len; i += table->count)
-		print_row(table, (char **)table->cells->pdata + i, out, width);
+	for (size_t i = 0; i < table->count; i++) {
+		if (is_left_out(table, i))
+			continue;
+		shorten_column(table, i, MAX(width, NARROWEST),
+			       (char **)shown->pdata);
+		width -= MIN(width, table->widths[i] + 1);
+	}
+	for (size_t i = 0; i < shown->len; i += table->count)
+		print_row(table, (char **)shown->pdata + i, out, !i);
 }

@@ -13,10 +13,17 @@ struct table_column {
 	bool right;
 	/* Its claim to room when that is short; with 0 it is never shortened. */
 	unsigned int share;
+	unsigned int least; /* columns that it keeps all the same */
+	bool prose; /* it loses its end, and not its middle as a name does */
+	bool spare; /* it is left out before anything is shortened */
 };
+
+/* The kernel's limit on the name of a thread. */
+#define TABLE_COMM_WIDTH 15
 
 struct table;
 
+/* If all titles are empty, there is no row for them. */
 struct table *table_create(const struct table_column *columns, size_t count);
 void table_destroy(struct table *table);
 

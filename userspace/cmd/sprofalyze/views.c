@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/sprofalyze/views.h"
 
-#define VIEWS(X)  \
-	X(report) \
-	X(info)   \
-	X(export) \
+#define VIEWS(X)    \
+	X(report)   \
+	X(activity) \
+	X(lines)    \
+	X(stacks)   \
+	X(info)     \
+	X(export)   \
 	/* end */
 
 #define DECLARE(name) extern const struct view name##_view;

@@ -1,0 +1,420 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What each process and thread was doing or waiting for, and on which line. */
+#include "view/activity_json.h"
+#include "view/output.h"
+#include "view/place.h"
+#include "view/request.h"
+#include "view/summary.h"
+
+/* What is shown unless -p says otherwise. */
+#define LARGE_PERCENT 5 /* a cause from here on gets its lines and wakers */
+#define PLACES 3
+#define THREADS 12
+
+#define WAKERS 3
+#define BAR_WIDTH 40
+
+struct page {
+	const struct request *request;
+	const struct activity *activity;
+	struct blamer *blamer;
+	struct listings *listings;
+};
+
+static int longer_cause(const void *a, const void *b, void *by_cause)
+{
+	const uint64_t *times = by_cause;
+
+	return heavier_first(times[*(const int *)a], times[*(const int *)b]);
+}
+
+/* Returns how many have any time. */
+static int sort_causes(const struct activity_time *time,
+		       int causes[ACTIVITY_CAUSES])
+{
+	int count = 0;
+
+	for (int cause = 0; cause < ACTIVITY_CAUSES; cause++)
+		if (time->by_cause[cause])
+			causes[count++] = cause;
+	g_qsort_with_data(causes, count, sizeof(*causes), longer_cause,
+			  (void *)time->by_cause);
+	return count;
+}
+
+/* "77% user, 19% file", for the causes that round to something. */
+static char *spell_causes(const struct activity_time *time)
+{
+	int causes[ACTIVITY_CAUSES], count = sort_causes(time, causes);
+	GString *text = g_string_new(NULL);
+
+	for (int i = 0; i < count; i++) {
+		double percent =
+			percent_of(time->by_cause[causes[i]], time->total);
+
+		if (percent > 0.5)
+			g_string_append_printf(text, "%s%.0f%% %s",
+					       i ? ", " : "", percent,
+					       activity_cause_name(causes[i]));
+	}
+	return g_string_free(text, false);
+}
+
+/* Whether the row at @index is shown, where by default only @most are. */
+static bool is_shown(const struct page *page, size_t index, size_t most,
+		     uint64_t part, uint64_t whole)
+{
+	const struct request *request = page->request;
+
+	return percent_of(part, whole) >= request->min_percent &&
+	       (request->min_percent_given || index < most);
+}
+
+static void add_blanks(struct table *table, int count)
+{
+	while (count--)
+		table_add(table, "%s", "");
+}
+
+static void add_places(const struct page *page, struct table *table,
+		       const GArray *places, uint64_t whole)
+{
+	const struct model *model = page->request->model;
+
+	for (size_t i = 0; i < places->len; i++) {
+		const struct blame_place *place =
+			&g_array_index(places, struct blame_place, i);
+
+		/* Of a flat profile the first says at least that it is flat. */
+		if (i && !is_shown(page, i, PLACES, place->weight, whole))
+			break;
+		add_blanks(table, 2);
+		table_add_percent(table, place->weight, whole);
+		place_add_label(table, model, place->line, place->object);
+		if (!place->line) {
+			table_add_rest(table, "%s", place->function);
+			continue;
+		}
+		table_add(table, "%s", place->function);
+		place_add_text(table, model, page->listings, place->line);
+	}
+}
+
+static char *spell_waker(const struct blame_waker *waker,
+			 const struct activity_process *process)
+{
+	const struct prof_thread *thread = waker->thread;
+	GString *text;
+
+	if (!thread)
+		return g_strdup(waker->kind == BLAME_INTERRUPT ?
+					"woken by an interrupt" :
+					"not woken while recorded");
+
+	text = g_string_new("woken by ");
+	if (waker->tids->len > 1)
+		g_string_append_printf(text, "%s (%u threads)", thread->name,
+				       waker->tids->len);
+	else
+		g_string_append_printf(text, "%s (TID %u)", thread->name,
+				       thread->tid);
+	if (thread->process != process->name && thread->process != thread->name)
+		g_string_append_printf(text, " of %s", thread->process);
+	return g_string_free(text, false);
+}
+
+static void add_wakers(const struct page *page, struct table *table,
+		       const GArray *wakers,
+		       const struct activity_process *process)
+{
+	for (size_t i = 0; i < wakers->len; i++) {
+		const struct blame_waker *waker =
+			&g_array_index(wakers, struct blame_waker, i);
+		g_autofree char *text = spell_waker(waker, process);
+
+		if (i && !is_shown(page, i, WAKERS, waker->weight,
+				   process->time.total))
+			break;
+		add_blanks(table, 2);
+		table_add_percent(table, waker->weight, process->time.total);
+		table_add_rest(table, "%s", text);
+	}
+}
+
+static void print_causes(const struct page *page,
+			 const struct activity_process *process)
+{
+	static const struct table_column columns[] = {
+		{ .title = "cause" },
+		{ .title = "seconds", .right = true },
+		{ .title = "share", .right = true },
+		{ .title = "", .share = 3 },
+		{ .title = "", .share = 2 },
+		{ .title = "", .share = 3, .prose = true },
+	};
+	struct table *table = table_create(columns, G_N_ELEMENTS(columns));
+	const struct activity_time *time = &process->time;
+	int causes[ACTIVITY_CAUSES], count = sort_causes(time, causes);
+	const struct request *request = page->request;
+	struct blame blame;
+
+	blame_init(&blame, page->blamer, process->active);
+	for (int i = 0; i < count; i++) {
+		uint64_t part = time->by_cause[causes[i]];
+		double percent = percent_of(part, time->total);
+		g_autofree char *bar = g_strnfill(
+			percent * MIN(BAR_WIDTH, request->width / 3) / 100 +
+				0.5,
+			'#');
+
+		table_add(table, "%s", activity_cause_name(causes[i]));
+		table_add(table, "%.3f", output_seconds(part));
+		table_add_percent(table, part, time->total);
+		table_add_rest(table, "%s", bar);
+		if (percent < (request->min_percent_given ?
+				       request->min_percent :
+				       LARGE_PERCENT))
+			continue;
+		add_places(page, table, blame.places[causes[i]], time->total);
+		add_wakers(page, table, blame.wakers[causes[i]], process);
+	}
+	blame_deinit(&blame);
+	table_print(table, request->out, request->width);
+	table_destroy(table);
+}
+
+/* "; 90% at pool.c:40", for the largest cause of @threads. */
+static char *spell_place(const struct page *page, const GPtrArray *threads,
+			 const struct activity_time *time)
+{
+	const struct blame_place *place;
+	int causes[ACTIVITY_CAUSES];
+	g_autofree char *label = NULL;
+	struct blame blame;
+	char *text;
+
+	sort_causes(time, causes);
+	blame_init(&blame, page->blamer, threads);
+	place = &g_array_index(blame.places[causes[0]], struct blame_place, 0);
+	if (place->line)
+		label = place_label(page->request->model, place->line);
+	text = g_strdup_printf("; %.0f%% %s %s",
+			       percent_of(place->weight, time->total),
+			       label ? "at" : "in", label ?: place->function);
+	blame_deinit(&blame);
+	return text;
+}
+
+static void add_time(struct table *table, const struct activity_time *time,
+		     const char *suffix)
+{
+	g_autofree char *causes = spell_causes(time);
+
+	table_add(table, "%.3f", output_seconds(time->total));
+	table_add(table, "%s%s", causes, suffix);
+}
+
+static void add_active_threads(const struct page *page, struct table *table,
+			       const struct activity_process *process)
+{
+	const GPtrArray *threads = process->active;
+	const struct request *request = page->request;
+	struct activity_time rest = {};
+	size_t small = 0;
+
+	for (size_t i = 0; i < threads->len; i++) {
+		const struct activity_thread *thread = threads->pdata[i];
+
+		if (request->min_percent_given ?
+			    !request_shows(request, i, thread->time.total,
+					   process->time.total) :
+			    i >= THREADS) {
+			activity_add_time(&rest, &thread->time);
+			small++;
+			continue;
+		}
+		table_add(table, "%u", thread->id.tid);
+		table_add(table, "%s", thread->id.name);
+		add_time(table, &thread->time, "");
+	}
+	if (!small)
+		return;
+
+	add_blanks(table, 1);
+	table_add(table, "(%zu more)", small);
+	add_time(table, &rest, "");
+}
+
+static void print_threads(const struct page *page,
+			  const struct activity_process *process)
+{
+	static const struct table_column columns[] = {
+		{ .title = "TID", .right = true },
+		{ .title = "thread", .share = 1, .least = TABLE_COMM_WIDTH },
+		{ .title = "seconds", .right = true },
+		{ .title = "spent on", .share = 4, .prose = true },
+	};
+	struct table *table = table_create(columns, G_N_ELEMENTS(columns));
+
+	add_active_threads(page, table, process);
+	if (process->idle->len) {
+		g_autofree char *place =
+			spell_place(page, process->idle, &process->idle_time);
+
+		add_blanks(table, 1);
+		table_add(table, "(%u idle)", process->idle->len);
+		add_time(table, &process->idle_time, place);
+	}
+	fputc('\n', page->request->out);
+	table_print(table, page->request->out, page->request->width);
+	table_destroy(table);
+}
+
+static void print_process(const struct page *page,
+			  const struct activity_process *process)
+{
+	g_autofree char *pids = output_pids(process->pids);
+	unsigned int count = process->active->len;
+
+	fputc('\n', page->request->out);
+	output_field(page->request, "Process",
+		     "%s (%s): %.3f s in %u%s thread%s", process->name, pids,
+		     output_seconds(process->time.total), count,
+		     process->idle->len ? " active" : "",
+		     count == 1 ? "" : "s");
+	print_causes(page, process);
+	/* A lone thread's row would repeat the table. */
+	if (count + process->idle->len > 1)
+		print_threads(page, process);
+}
+
+/* The processes that were idle throughout, or else those too small to show. */
+static void print_others(const struct page *page, size_t first, bool idle)
+{
+	const GPtrArray *processes = page->activity->processes;
+	g_autoptr(GString) names = g_string_new(NULL);
+	g_autofree char *causes = NULL;
+	struct activity_time time = {};
+	size_t count = 0;
+
+	for (size_t i = first; i < processes->len; i++) {
+		const struct activity_process *process = processes->pdata[i];
+
+		if (idle != !process->active->len)
+			continue;
+		activity_add_time(&time,
+				  idle ? &process->idle_time : &process->time);
+		if (count++ < PLACES)
+			g_string_append_printf(names, "%s%s",
+					       names->len ? ", " : "",
+					       process->name);
+	}
+	if (!count)
+		return;
+
+	if (count > PLACES)
+		g_string_append_printf(names, " and %zu more", count - PLACES);
+	causes = spell_causes(&time);
+	fputc('\n', page->request->out);
+	output_field(page->request, idle ? "Idle" : "Others", "%s: %.3f s, %s",
+		     names->str, output_seconds(time.total), causes);
+}
+
+static void print_headline(const struct page *page)
+{
+	const struct activity *activity = page->activity;
+	g_autofree char *causes = spell_causes(&activity->time);
+	g_autofree char *note = NULL;
+	size_t active = 0, idle = 0;
+
+	for (size_t i = 0; i < activity->processes->len; i++) {
+		const struct activity_process *process =
+			activity->processes->pdata[i];
+
+		active += process->active->len;
+		idle += process->idle->len;
+	}
+	if (active)
+		output_field(page->request, "Time", "%s", causes);
+	if (idle)
+		note = g_strdup_printf(
+			"; %zu idle, left out of the percentages", idle);
+	output_field(page->request, "Threads", "%zu active in %.2f s%s", active,
+		     output_seconds(activity->selection->duration), note ?: "");
+	summary_print_quality(page->request);
+}
+
+static void print_text(const struct page *page)
+{
+	const struct activity *activity = page->activity;
+	size_t i;
+
+	print_headline(page);
+	for (i = 0; i < activity->processes->len; i++) {
+		const struct activity_process *process =
+			activity->processes->pdata[i];
+
+		if (!process->active->len ||
+		    (i && !is_shown(page, i, SIZE_MAX, process->time.total,
+				    activity->time.total)))
+			break;
+		print_process(page, process);
+	}
+	print_others(page, i, false);
+	print_others(page, i, true);
+}
+
+static void print_json(const struct page *page)
+{
+	const struct request *request = page->request;
+	/* This comes first, for the summary has the warnings that it leads to. */
+	json_t *own = activity_json(page->activity, page->blamer,
+				    request->min_percent);
+
+	json_object_update_missing_new(own, summary_json(request->selection));
+	output_json(request, own);
+}
+
+static bool run(const struct request *request, GError **error)
+{
+	const struct model_event *event = request->selection->event;
+	struct activity *activity;
+	struct page page;
+
+	if (request->selection->count && strcmp(event->unit, "ns"))
+		return fail(
+			error,
+			"the event '%s' does not measure time; 'activity' needs the timer",
+			event->name);
+
+	activity = activity_create(request->selection);
+	page = (struct page){ request, activity, blamer_create(activity),
+			      listings_create(request->model,
+					      request->sources) };
+	if (request->json)
+		print_json(&page);
+	else
+		print_text(&page);
+	listings_destroy(page.listings);
+	blamer_destroy(page.blamer);
+	activity_destroy(activity);
+	return true;
+}
+
+static bool prepare(struct request *request, GError **error)
+{
+	request->filter.wall = true;
+	return true;
+}
+
+const struct view activity_view = {
+	.name = "activity",
+	.summary = "what threads did or waited for, and on which line",
+	.examples =
+		"  sprofalyze activity               why it took so long\n"
+		"  sprofalyze activity --tid 4711    one thread's lines and wakers\n"
+		"  sprofalyze activity -p 0.1        with smaller causes, lines and threads\n",
+	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
+	.prepare = prepare,
+	.run = run,
+};

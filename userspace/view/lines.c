@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The share of samples that each source line is on the stack of. */
+#include "model/calltree.h"
+#include "view/output.h"
+#include "view/place.h"
+#include "view/request.h"
+#include "view/summary.h"
+
+struct row {
+	uint32_t line;
+	uint32_t function; /* one that the line was seen in */
+	uint64_t self;
+	uint64_t total;
+};
+
+struct sheet {
+	const struct request *request;
+	GArray *rows; /* hottest first */
+	uint64_t lineless; /* the weight of stacks without any line */
+};
+
+static bool by_self;
+
+static uint64_t rank(const struct row *row)
+{
+	return by_self ? row->self : row->total;
+}
+
+static int hotter(const void *a, const void *b)
+{
+	const struct row *x = a, *y = b;
+
+	return heavier_first(rank(x), rank(y)) ?:
+		       heavier_first(x->self + x->total, y->self + y->total);
+}
+
+static uint32_t *label_frames(const struct selection *selection)
+{
+	const struct model *model = selection->model;
+	g_autofree bool *selected = selection_frames(selection);
+	uint32_t *labels = g_new0(uint32_t, model->frames->len);
+
+	for (size_t i = 1; i < model->frames->len; i++)
+		if (selected[i])
+			labels[i] = source_line_of(model, i);
+	return labels;
+}
+
+/* By line. The tree's own self would take in the callees that have no lines. */
+static struct row *start_rows(const struct selection *selection,
+			      const uint32_t *labels)
+{
+	const struct model *model = selection->model;
+	struct row *rows = g_new0(struct row, source_line_limit(model));
+
+	for (size_t i = 1; i < model->frames->len; i++)
+		rows[labels[i]] =
+			(struct row){ .line = labels[i],
+				      .function =
+					      model_frame(model, i)->function };
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct pick *pick = &selection->picks[i];
+
+		rows[labels[model_stack(model, pick->sample->stack)->frame]]
+			.self += pick->weight;
+	}
+	return rows;
+}
+
+static void fill(struct sheet *sheet)
+{
+	const struct selection *selection = sheet->request->selection;
+	g_autofree uint32_t *labels = label_frames(selection);
+	g_autofree struct row *rows = start_rows(selection, labels);
+	struct calltree *tree = calltree_create(selection, NULL, labels);
+	g_autoptr(GArray) sums = calltree_sums(tree, tree->groups->root);
+
+	sheet->lineless = tree->nodes[tree->groups->root].self;
+	for (size_t i = 0; i < sums->len; i++) {
+		struct calltree_sum *sum =
+			&g_array_index(sums, struct calltree_sum, i);
+
+		rows[sum->label].total = sum->total;
+		g_array_append_val(sheet->rows, rows[sum->label]);
+	}
+	g_array_sort(sheet->rows, hotter);
+	calltree_destroy(tree);
+}
+
+static void print_rows(const struct sheet *sheet)
+{
+	static const struct table_column columns[] = {
+		{ .title = "total", .right = true },
+		{ .title = "self", .right = true },
+		{ .title = "line", .share = 3 },
+		{ .title = "function", .share = 2 },
+		{ .title = "source", .share = 3, .prose = true },
+	};
+	const struct request *request = sheet->request;
+	const struct row *rows = (struct row *)sheet->rows->data;
+	const struct model *model = request->model;
+	struct listings *listings = listings_create(model, request->sources);
+	struct table *table = table_create(columns, G_N_ELEMENTS(columns));
+	uint64_t whole = request->selection->weight;
+	size_t i;
+
+	for (i = 0; i < sheet->rows->len &&
+		    request_shows(request, i, rank(&rows[i]), whole);
+	     i++) {
+		table_add_percent(table, rows[i].total, whole);
+		table_add_percent(table, rows[i].self, whole);
+		place_add_label(table, model, rows[i].line, "");
+		table_add(table, "%s",
+			  model_plain_name(model, rows[i].function));
+		place_add_text(table, model, listings, rows[i].line);
+	}
+	if (i < sheet->rows->len) {
+		table_add(table, "%s", "");
+		table_add(table, "%s", "");
+		table_add_rest(table, "(%zu more under %g%%)",
+			       sheet->rows->len - i, request->min_percent);
+	}
+	fputc('\n', request->out);
+	table_print(table, request->out, request->width);
+	table_destroy(table);
+	listings_destroy(listings);
+}
+
+static void print_text(const struct sheet *sheet)
+{
+	const struct request *request = sheet->request;
+
+	summary_print(request);
+	if (sheet->lineless)
+		output_field(
+			request, "No lines",
+			"%.1f%% of samples have no source line on their stack",
+			percent_of(sheet->lineless,
+				   request->selection->weight));
+	if (sheet->rows->len)
+		print_rows(sheet);
+}
+
+static void print_json(const struct sheet *sheet)
+{
+	const struct request *request = sheet->request;
+	const struct selection *selection = request->selection;
+	json_t *json = summary_json(selection), *lines = json_array();
+	const struct model *model = request->model;
+
+	for (size_t i = 0; i < sheet->rows->len; i++) {
+		const struct row *row =
+			&g_array_index(sheet->rows, struct row, i);
+		json_t *line;
+
+		if (percent_of(rank(row), selection->weight) <
+		    request->min_percent)
+			break;
+		line = place_json(model, model_plain_name(model, row->function),
+				  model_object_name(model, row->function),
+				  row->line);
+		output_set_shares(line, selection, row->self, row->total);
+		json_array_append_new(lines, line);
+	}
+	json_object_set_new(json, "lines", lines);
+	json_object_set_new(
+		json, "no_line_percent",
+		json_real(percent_of(sheet->lineless, selection->weight)));
+	output_json(request, json);
+}
+
+static bool run(const struct request *request, GError **error)
+{
+	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
+	struct sheet sheet = { .request = request, .rows = rows };
+
+	if (request->selection->count)
+		fill(&sheet);
+	if (request->json)
+		print_json(&sheet);
+	else
+		print_text(&sheet);
+	return true;
+}
+
+static gboolean parse_sort(const char *option, const char *value, void *data,
+			   GError **error)
+{
+	by_self = !strcmp(value, "self");
+	return by_self || !strcmp(value, "total") ||
+	       fail(error, "%s takes 'total' or 'self'", option);
+}
+
+static const GOptionEntry options[] = {
+	{ "sort", 0, PARSED_BY(parse_sort),
+	  "Rank by 'total' (the default) or 'self'", "KEY" },
+	{}
+};
+
+const struct view lines_view = {
+	.name = "lines",
+	.summary = "the source lines whose removal would save most",
+	.examples =
+		"  sprofalyze lines                 by CPU time\n"
+		"  sprofalyze lines --wall          by wall-clock time, waits included\n"
+		"  sprofalyze lines -b app.debug    with the lines of a stripped program\n",
+	.takes = VIEW_JSON | VIEW_MIN_PERCENT | VIEW_INLINE,
+	.options = options,
+	.run = run,
+};
