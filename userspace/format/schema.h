@@ -145,7 +145,7 @@ struct prof_tally {
 	uint64_t late; /* ticks that went into another's weight */
 	uint64_t slowed; /* ticks at a lowered rate */
 	uint64_t cost; /* nanoseconds spent sampling */
-	uint64_t waits_taken; /* kept or lost; none of the above counts waits */
+	uint64_t waits_taken; /* kept or lost; of the above, only @cost has waits */
 	uint64_t waits_lost;
 	uint64_t waits_lost_weight;
 };

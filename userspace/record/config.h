@@ -26,6 +26,7 @@ struct record_config {
 	uint32_t frequency;
 	uint64_t memory; /* over all CPUs; 0: the default */
 	uint32_t depth;
+	bool wall; /* waits too */
 	const char *cpu_list; /* as typed, or NULL for all */
 	uint8_t cpus[UNITS_MAX_CPUS / 8];
 	GArray *pids; /* of uint32_t; empty for the whole system */

@@ -76,6 +76,7 @@ json_t *describe_recording(const struct record_config *config,
 	json_object_set_new(all, "pids", describe_pids(config->pids));
 	json_object_set_new(all, "cpu_list",
 			    describe_text(config->cpu_list ?: ""));
+	json_object_set_new(all, "wall", json_boolean(config->wall));
 	json_object_set_new(all, "memory", json_integer(device->memory));
 	json_object_set_new(all, "depth", json_integer(config->depth));
 	json_object_set_new(

@@ -7,6 +7,9 @@
 
 #define DEVICE "/dev/sprof"
 
+/* Percent of a CPU. Past it, short waits are sampled more thinly. */
+#define WAITS_BUDGET 10
+
 #define out_of_range(error, ...) \
 	(g_set_error(error, SPROF_ERROR, ERANGE, __VA_ARGS__), false)
 
@@ -158,6 +161,25 @@ static bool add_timer(struct device *device, const struct record_config *config,
 	       fail_errno(error, "cannot set up the timer");
 }
 
+static bool add_waits(struct device *device, const struct record_config *config,
+		      GError **error)
+{
+	struct sprof_source source = {
+		.size = sizeof(source),
+		.type = SPROF_SOURCE_WAIT,
+		.budget = WAITS_BUDGET,
+		.period = record_period(config),
+	};
+
+	if (!config->wall || ioctl(device->fd, SPROF_IOC_SOURCE, &source) >= 0)
+		return true;
+	if (errno == EOPNOTSUPP)
+		return fail(
+			error,
+			"this kernel or module cannot record waits; add --no-wall");
+	return fail_errno(error, "cannot set up the recording of waits");
+}
+
 static bool follow_processes(struct device *device,
 			     const struct record_config *config, GError **error)
 {
@@ -197,6 +219,7 @@ bool device_set_up(struct device *device, const struct record_config *config,
 	return check_limits(&device->info, config, error) &&
 	       add_rings(device, config, error) &&
 	       add_timer(device, config, error) &&
+	       add_waits(device, config, error) &&
 	       follow_processes(device, config, error);
 }
 

@@ -8,6 +8,18 @@
 
 #include "record/config.h"
 
+/* In the order in which they are added. */
+enum device_source {
+	DEVICE_TIMER,
+	DEVICE_WAITS,
+};
+
+/* Waits are the rest of the time that the timer measures. */
+static inline uint32_t device_event(uint32_t source)
+{
+	return source == DEVICE_WAITS ? DEVICE_TIMER : source;
+}
+
 struct device {
 	int fd;
 	struct sprof_info info;

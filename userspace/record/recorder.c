@@ -47,7 +47,7 @@ struct recorder {
 	enum state state;
 	uint64_t deadline; /* of the state */
 	uint64_t next_tick;
-	uint64_t kept; /* samples that have reached the file */
+	struct sample_counts kept; /* that have reached the file */
 	const char *reason;
 	GError *error;
 };
@@ -206,30 +206,42 @@ bool recorder_run(struct recorder *r, int fd)
 	return false;
 }
 
+/* After a failure, what never reached the file is lost too. */
+static json_int_t count_lost(const struct recorder *r, uint64_t taken,
+			     uint64_t kept, uint64_t lost)
+{
+	return r->error ? taken - MIN(kept, taken) : lost;
+}
+
 json_t *recorder_status(const struct recorder *r)
 {
 	static const char *const states[] = { "waiting", "recording",
 					      "finishing", "ended" };
 	const struct tallies *tallies = &r->tallies;
 	json_t *status, *warnings = json_array();
-	uint64_t lost = tallies->total.lost;
+	const struct prof_tally *total = &tallies->total;
 
-	/* What never reached the file is lost too. */
-	if (r->error)
-		lost = tallies->total.taken -
-		       MIN(r->kept, tallies->total.taken);
 	for (guint i = 0; i < tallies->warnings->len; i++)
 		json_array_append_new(warnings,
 				      json_string(tallies->warnings->pdata[i]));
-	status = json_pack("{ss si so ss sI sI sI sI sI so ss*}", "name",
-			   r->config->name, "pid", getpid(), "file",
-			   describe_text(r->output.path), "state",
-			   states[r->state], "bytes",
-			   (json_int_t)prof_writer_size(r->writer), "duration",
-			   (json_int_t)tallies->elapsed, "frequency",
-			   (json_int_t)r->config->frequency, "kept",
-			   (json_int_t)r->kept, "lost", (json_int_t)lost,
-			   "warnings", warnings, "reason", r->reason);
+	status = json_pack(
+		"{ss si so ss sI sI sI sI sI so ss*}", "name", r->config->name,
+		"pid", getpid(), "file", describe_text(r->output.path), "state",
+		states[r->state], "bytes",
+		(json_int_t)prof_writer_size(r->writer), "duration",
+		(json_int_t)tallies->elapsed, "frequency",
+		(json_int_t)r->config->frequency, "kept",
+		(json_int_t)r->kept.samples, "lost",
+		count_lost(r, total->taken, r->kept.samples, total->lost),
+		"warnings", warnings, "reason", r->reason);
+	if (r->config->wall)
+		json_object_update_new(
+			status,
+			json_pack("{sI sI}", "waits", (json_int_t)r->kept.waits,
+				  "waits_lost",
+				  count_lost(r, total->waits_taken,
+					     r->kept.waits,
+					     total->waits_lost)));
 	if (r->error)
 		json_object_set_new(status, "error",
 				    describe_text(r->error->message));

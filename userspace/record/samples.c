@@ -6,7 +6,7 @@
  */
 #include "record/samples.h"
 
-#include "record/dictionary.h"
+#include "record/waits.h"
 
 #define SLOT_BITS 14
 #define ARENA_FRAMES (4 * MIB / sizeof(__u64))
@@ -26,6 +26,7 @@ SAME(SPROF_END_BAD_FRAME, PROF_END_BAD_FRAME);
 SAME(SPROF_END_NO_TABLE, PROF_END_NO_TABLE);
 SAME(SPROF_END_NO_MAPS, PROF_END_NO_MAPS);
 SAME(SPROF_END_COMPAT, PROF_END_COMPAT);
+SAME(SPROF_END_MOVED, PROF_END_MOVED);
 SAME(SPROF_SAMPLE_KERNEL, PROF_SAMPLE_KERNEL);
 SAME(SPROF_SAMPLE_SOFTIRQ, PROF_SAMPLE_SOFTIRQ);
 SAME(SPROF_SAMPLE_KERNEL_CUT, PROF_SAMPLE_KERNEL_CUT);
@@ -49,8 +50,9 @@ struct samples {
 	struct objects *objects;
 	struct kernel *kernel;
 	struct dictionary *dictionary;
+	struct waits waits;
 	uint64_t origin;
-	uint64_t written;
+	struct sample_counts written;
 	uint32_t tick;
 	uint32_t nr_stacks;
 	uint32_t arena_used;
@@ -154,7 +156,7 @@ uint32_t samples_write(struct samples *samples,
 		.weight = sample->weight,
 		.thread = dictionary_thread(samples->dictionary, sample),
 		.cpu = sample->cpu,
-		.event = sample->source,
+		.event = device_event(sample->source),
 		.flags = (sample->flags & SHARED_FLAGS) |
 			 (sample->flags & SAMPLE_FROM_COPY ?
 				  PROF_SAMPLE_FROM_COPY :
@@ -176,12 +178,17 @@ uint32_t samples_write(struct samples *samples,
 		if (cacheable && !unready)
 			fill_slot(samples, slot, sample, &row);
 	}
-	prof_add_sample(samples->writer, &row);
-	samples->written++;
+	if (sample->head.type == SPROF_RECORD_WAIT) {
+		waits_write(&samples->waits, (const void *)sample, &row);
+		samples->written.waits++;
+	} else {
+		prof_add_sample(samples->writer, &row);
+		samples->written.samples++;
+	}
 	return 0;
 }
 
-uint64_t samples_written(const struct samples *samples)
+struct sample_counts samples_written(const struct samples *samples)
 {
 	return samples->written;
 }
@@ -196,6 +203,7 @@ void samples_add_module(struct samples *samples,
 {
 	kernel_add_module(samples->kernel, record);
 	dictionary_module_changed(samples->dictionary, record);
+	waits_forget_kernel(&samples->waits);
 	clear_cache(samples);
 }
 
@@ -226,11 +234,14 @@ struct samples *samples_create(const struct device *device,
 	samples->kernel = kernel_create(device);
 	samples->dictionary =
 		dictionary_create(writer, objects, samples->kernel);
+	waits_init(&samples->waits, writer, samples->dictionary,
+		   samples->kernel);
 	return samples;
 }
 
 void samples_destroy(struct samples *samples)
 {
+	waits_deinit(&samples->waits);
 	dictionary_destroy(samples->dictionary);
 	kernel_destroy(samples->kernel);
 	g_free(samples);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns the module's samples into the file's. */
+/* Turns the module's samples and waits into the file's samples. */
 #ifndef RECORD_SAMPLES_H
 #define RECORD_SAMPLES_H
 
@@ -8,6 +8,11 @@
 
 /* Beside the module's SPROF_SAMPLE_* flags: the recorder finished the walk. */
 #define SAMPLE_FROM_COPY (1U << 31)
+
+struct sample_counts {
+	uint64_t samples;
+	uint64_t waits;
+};
 
 struct samples;
 
@@ -25,7 +30,7 @@ void samples_set_origin(struct samples *samples, uint64_t time);
  */
 uint32_t samples_write(struct samples *samples,
 		       const struct sprof_sample *sample, bool force);
-uint64_t samples_written(const struct samples *samples);
+struct sample_counts samples_written(const struct samples *samples);
 
 void samples_add_module(struct samples *samples,
 			const struct sprof_kmod_record *record);

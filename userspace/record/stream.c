@@ -26,6 +26,13 @@ static bool sample_is_sound(const struct sprof_sample *sample)
 	       size - sizeof(struct sprof_copy) >= sample_copy(sample)->length;
 }
 
+static bool wait_is_sound(const struct sprof_wait *wait)
+{
+	return wait->sample.head.fixed >= sizeof(*wait) &&
+	       wait->waker.nr_kernel <= SPROF_WAKER_DEPTH &&
+	       wait->began <= wait->woken && wait->woken <= wait->sample.time;
+}
+
 static bool maps_are_sound(const struct sprof_maps_record *maps)
 {
 	return maps->head.fixed >= sizeof(*maps) &&
@@ -39,6 +46,11 @@ static bool handle(struct stream *stream, const void *data)
 	const struct sprof_record *record = data;
 
 	switch (record->type) {
+	case SPROF_RECORD_WAIT:
+		if (!wait_is_sound(data) || !sample_is_sound(data))
+			return false;
+		backlog_add_sample(stream->backlog, data);
+		break;
 	case SPROF_RECORD_SAMPLE:
 		if (!sample_is_sound(data))
 			return false;

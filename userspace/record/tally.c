@@ -25,6 +25,34 @@ void tallies_deinit(struct tallies *tallies)
 	g_free(tallies->stored);
 }
 
+static void count_ticks(struct tallies *tallies, const struct sprof_tally *old,
+			const struct sprof_tally *new,
+			struct prof_tally *change)
+{
+	change->taken = new->taken - old->taken;
+	change->lost = new->lost - old->lost;
+	change->lost_weight = new->lost_weight - old->lost_weight;
+	change->idle = new->idle - old->idle;
+	change->idle_weight = new->idle_weight - old->idle_weight;
+	change->late = new->late - old->late;
+	change->slowed = new->slowed - old->slowed;
+	tallies->total.taken += change->taken;
+	tallies->total.lost += change->lost;
+	tallies->total.slowed += change->slowed;
+}
+
+static void count_waits(struct tallies *tallies, const struct sprof_tally *old,
+			const struct sprof_tally *new,
+			struct prof_tally *change)
+{
+	change->waits_taken = new->taken - old->taken;
+	change->waits_lost = new->lost - old->lost;
+	change->waits_lost_weight = new->lost_weight - old->lost_weight;
+	tallies->total.waits_taken += change->waits_taken;
+	tallies->total.waits_lost += change->waits_lost;
+	tallies->waits_slowed += new->slowed - old->slowed;
+}
+
 static void store(struct tallies *tallies, const struct sprof_tally *new,
 		  uint64_t since)
 {
@@ -35,23 +63,17 @@ static void store(struct tallies *tallies, const struct sprof_tally *new,
 		.since = since,
 		.time = tallies->elapsed,
 		.cpu = new->cpu,
-		.event = new->source,
-		.taken = new->taken - old->taken,
-		.lost = new->lost - old->lost,
-		.lost_weight = new->lost_weight - old->lost_weight,
-		.idle = new->idle - old->idle,
-		.idle_weight = new->idle_weight - old->idle_weight,
-		.late = new->late - old->late,
-		.slowed = new->slowed - old->slowed,
+		.event = device_event(new->source),
 		.cost = new->cost - old->cost,
 	};
 
 	if (!memcmp(old, new, sizeof(*old)))
 		return;
+	if (new->source == DEVICE_WAITS)
+		count_waits(tallies, old, new, &change);
+	else
+		count_ticks(tallies, old, new, &change);
 	prof_add_tally(tallies->writer, &change);
-	tallies->total.taken += change.taken;
-	tallies->total.lost += change.lost;
-	tallies->total.slowed += change.slowed;
 	*old = *new;
 }
 
@@ -73,8 +95,11 @@ static void warn(struct tallies *tallies)
 		tallies, tallies->total.slowed,
 		"sampling took too much of a CPU and was slowed down; a lower -f avoids that");
 	warn_once(
+		tallies, tallies->waits_slowed,
+		"there were so many waits that fewer were captured, each standing for more time; totals stay unbiased but are less exact");
+	warn_once(
 		tallies, stats->threads_missed,
-		"there were too many threads to follow, and some were not sampled; record the whole system instead");
+		"there were too many threads to follow, and some are missing; record the whole system with --no-wall instead");
 	warn_once(
 		tallies, stats->objects_missed,
 		"too many files ran at once, and some have no names or stacks; record fewer processes with -p");

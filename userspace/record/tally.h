@@ -8,7 +8,8 @@
 
 struct tallies {
 	struct sprof_stats stats;
-	struct sprof_tally total; /* over all CPUs and sources */
+	struct prof_tally total; /* over all CPUs */
+	uint64_t waits_slowed;
 	uint64_t elapsed; /* nanoseconds of sampling */
 	GPtrArray *warnings; /* each is also a note in the file */
 

@@ -24,8 +24,10 @@ enum {
 	OPT_DURATION,
 	OPT_MAX_SIZE,
 	OPT_NAME,
+	OPT_NO_WALL,
 	OPT_RTC,
 	OPT_USER,
+	OPT_WALL,
 };
 
 static const struct {
@@ -43,10 +45,12 @@ static const struct {
 	{ "max-size", OPT_MAX_SIZE, required_argument, RECORDING },
 	{ "memory", 'm', required_argument, RECORDING },
 	{ "name", OPT_NAME, required_argument, ~0U },
+	{ "no-wall", OPT_NO_WALL, no_argument, RECORDING },
 	{ "output", 'o', required_argument, RECORDING },
 	{ "pid", 'p', required_argument, VERB_START },
 	{ "rtc", OPT_RTC, no_argument, RECORDING },
 	{ "user", OPT_USER, required_argument, VERB_RECORD },
+	{ "wall", OPT_WALL, no_argument, RECORDING },
 };
 
 struct parser {
@@ -55,6 +59,7 @@ struct parser {
 	const char *verb_name;
 	const char *frequency;
 	bool rtc;
+	bool chose_wall;
 };
 
 void print_help(FILE *to)
@@ -72,6 +77,8 @@ void print_help(FILE *to)
 	      "; an older one becomes FILE.old\n"
 	      "  -p, --pid PID,...    only these processes and their descendants (start)\n"
 	      "  -C, --cpu CPUS       only these CPUs, as in 0,2-5\n"
+	      "      --wall           record waits too (the default for record and with -p)\n"
+	      "      --no-wall        record only running time\n"
 	      "      --depth N        most user frames in a stack (default 1024)\n"
 	      "      --delay TIME     begin sampling after TIME, as in 500ms, 10s or 1h30m\n"
 	      "      --duration TIME  stop after sampling for TIME\n"
@@ -167,6 +174,11 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_NAME:
 		config->name = text;
 		return registry_check_name(text, error);
+	case OPT_NO_WALL:
+	case OPT_WALL:
+		config->wall = key == OPT_WALL;
+		parser->chose_wall = true;
+		return true;
 	case OPT_RTC:
 		parser->rtc = true;
 		return true;
@@ -201,6 +213,18 @@ static bool settle_frequency(const struct parser *parser, GError **error)
 			value, value, value, RTC_HZ(value));
 	*hz = parser->rtc ? RTC_HZ(value) : value;
 	return true;
+}
+
+static bool settle_wall(const struct parser *parser, GError **error)
+{
+	struct record_config *config = &parser->options->config;
+
+	if (!parser->chose_wall)
+		config->wall = (config->command || config->pids->len) &&
+			       !config->cpu_list;
+	return !config->wall || !config->cpu_list ||
+	       fail(error,
+		    "a waiting thread is on no CPU, so --wall cannot go with -C; leave one out");
 }
 
 static bool check_verb(const struct parser *parser, int key, GError **error)
@@ -269,6 +293,7 @@ void options_parse(struct options *options, enum verb verb, int argc,
 	};
 	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
 	    !settle_frequency(&parser, &error) ||
+	    !settle_wall(&parser, &error) ||
 	    (verb & RECORDING &&
 	     !user_behind_sudo(&config->owner, &config->group, &error)))
 		die(verb == VERB_RECORD ? EXIT_RECORD_FAILED : EXIT_USAGE, "%s",

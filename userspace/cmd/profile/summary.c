@@ -24,9 +24,13 @@ static void print_figures(FILE *to, const json_t *status)
 	g_autofree char *size = units_format_size(number(status, "bytes"));
 	g_autofree char *file = field(status, "file");
 
-	fprintf(to, "%s: %s, %.1f s, %lld samples kept, %lld lost\n", file,
-		size, (double)number(status, "duration") / NS_PER_S,
+	fprintf(to, "%s: %s, %.1f s, %lld samples kept, %lld lost", file, size,
+		(double)number(status, "duration") / NS_PER_S,
 		number(status, "kept"), number(status, "lost"));
+	if (json_object_get(status, "waits"))
+		fprintf(to, "; %lld waits kept, %lld lost",
+			number(status, "waits"), number(status, "waits_lost"));
+	fputc('\n', to);
 }
 
 bool print_summary(FILE *to, const json_t *result)
@@ -47,7 +51,7 @@ bool print_summary(FILE *to, const json_t *result)
 		complain("the recording ended early: %s", error);
 		return false;
 	}
-	if (number(result, "lost"))
+	if (number(result, "lost") || number(result, "waits_lost"))
 		complain(
 			"warning: samples were lost; give a larger -m or a lower -f");
 	if (strcmp(reason, RECORDER_STOPPED) &&
