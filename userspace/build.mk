@@ -23,6 +23,9 @@ CMD_SRCS := $(wildcard userspace/cmd/*.c userspace/cmd/*/*.c)
 PROGRAMS := $(patsubst userspace/cmd/%/,$(O)/bin/%,$(wildcard userspace/cmd/*/))
 objects = $(patsubst userspace/%.c,$(O)/obj/%.o,$(1))
 
+# A folder may add libraries to PKGS, and rules for what it generates or embeds.
+include $(wildcard userspace/*/build.mk)
+
 $(O)/obj/%.o: userspace/%.c userspace/build.mk | libraries
 	@mkdir -p $(@D)
 	$(call quiet,CC) $(CC) $(SPROF_CPPFLAGS) $(CPPFLAGS) $(SPROF_CFLAGS) \
