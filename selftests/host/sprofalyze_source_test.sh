@@ -57,6 +57,13 @@ test_inlined_calls_are_marked_frames_on_request() {
 	assert_eq "$(counts .samples --inline --focus hash --ignore mix)" "[20]"
 }
 
+test_a_function_without_a_symbol_is_named_from_its_source() {
+	build_store
+	profile_store <<<"sample 1 $PWD/store!+0x10:0x$(nm store | awk '/in_save/ { print $1 }')"
+	assert_eq "$(sprofalyze lines --json | jq -r '.lines[].function')" save
+	assert_match "$(sprofalyze stacks -n 1)" '^  save +store.c'
+}
+
 test_only_the_recorded_build_gives_lines() {
 	local id
 

@@ -134,9 +134,12 @@ static struct blame_place describe(const struct model *model,
 	};
 	const struct source_step *steps;
 
-	if (verdict.line &&
-	    verdict.step + 1 < source_chain(model, verdict.frame, &steps))
+	if (!verdict.line)
+		return place;
+	if (verdict.step + 1 < source_chain(model, verdict.frame, &steps))
 		place.function = source_step_name(model, &steps[verdict.step]);
+	else
+		place.function = source_frame_name(model, verdict.frame);
 	return place;
 }
 

@@ -314,6 +314,17 @@ const char *source_step_name(const struct model *model,
 	return model_text(model, raw);
 }
 
+const char *source_frame_name(const struct model *model, uint32_t frame)
+{
+	uint32_t function = model_frame(model, frame)->function;
+	const struct source_step *steps;
+	size_t count = source_chain(model, frame, &steps);
+
+	if (count && !*model_function(model, function)->raw_symbol)
+		return source_step_name(model, &steps[count - 1]);
+	return model_plain_name(model, function);
+}
+
 static uint32_t object_at(const struct model *model, uint32_t stack)
 {
 	return model_frame(model, model_stack(model, stack)->frame)->object;

@@ -66,6 +66,9 @@ uint32_t source_line_limit(const struct model *model);
 const char *source_step_name(const struct model *model,
 			     const struct source_step *step);
 
+/* The plain name of @frame's function, from the source if it had no symbol. */
+const char *source_frame_name(const struct model *model, uint32_t frame);
+
 /* Whether the recorded build of @object was found, with debug information. */
 bool source_has_lines(const struct model *model, uint32_t object);
 

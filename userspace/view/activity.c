@@ -7,12 +7,15 @@
 #include "view/summary.h"
 
 /* What is shown unless -p says otherwise. */
-#define LARGE_PERCENT 5 /* a cause from here on gets its lines and wakers */
+#define LARGE_PERCENT 5 /* of the longest thread: it gets lines and wakers */
 #define PLACES 3
 #define THREADS 12
 
+#define MORE ", .."
 #define WAKERS 3
 #define BAR_WIDTH 40
+#define THREAD_INDENT \
+	34 /* the most that a row of threads has before its causes */
 
 struct page {
 	const struct request *request;
@@ -42,8 +45,8 @@ static int sort_causes(const struct activity_time *time,
 	return count;
 }
 
-/* "77% user, 19% file", for the causes that round to something. */
-static char *spell_causes(const struct activity_time *time)
+/* "77% user, 19% file", for the causes that round to something and fit. */
+static char *spell_causes(const struct activity_time *time, size_t room)
 {
 	int causes[ACTIVITY_CAUSES], count = sort_causes(time, causes);
 	GString *text = g_string_new(NULL);
@@ -51,11 +54,17 @@ static char *spell_causes(const struct activity_time *time)
 	for (int i = 0; i < count; i++) {
 		double percent =
 			percent_of(time->by_cause[causes[i]], time->total);
+		size_t before = text->len;
 
-		if (percent > 0.5)
-			g_string_append_printf(text, "%s%.0f%% %s",
-					       i ? ", " : "", percent,
-					       activity_cause_name(causes[i]));
+		if (percent <= 0.5)
+			break;
+		g_string_append_printf(text, "%s%.0f%% %s", i ? ", " : "",
+				       percent, activity_cause_name(causes[i]));
+		if (i &&
+		    text->len + (i + 1 < count ? strlen(MORE) : 0) > room) {
+			g_string_append(g_string_truncate(text, before), MORE);
+			break;
+		}
 	}
 	return g_string_free(text, false);
 }
@@ -141,6 +150,17 @@ static void add_wakers(const struct page *page, struct table *table,
 	}
 }
 
+/* Judged against one thread, as those that only join it dilute every share. */
+static bool is_large(const struct request *request,
+		     const struct activity_process *process, uint64_t part)
+{
+	const struct activity_thread *longest = process->active->pdata[0];
+
+	return percent_of(part, process->time.total) >= request->min_percent &&
+	       (request->min_percent_given ||
+		percent_of(part, longest->time.total) >= LARGE_PERCENT);
+}
+
 static void print_causes(const struct page *page,
 			 const struct activity_process *process)
 {
@@ -171,9 +191,7 @@ static void print_causes(const struct page *page,
 		table_add(table, "%.3f", output_seconds(part));
 		table_add_percent(table, part, time->total);
 		table_add_rest(table, "%s", bar);
-		if (percent < (request->min_percent_given ?
-				       request->min_percent :
-				       LARGE_PERCENT))
+		if (!is_large(request, process, part))
 			continue;
 		add_places(page, table, blame.places[causes[i]], time->total);
 		add_wakers(page, table, blame.wakers[causes[i]], process);
@@ -205,10 +223,11 @@ static char *spell_place(const struct page *page, const GPtrArray *threads,
 	return text;
 }
 
-static void add_time(struct table *table, const struct activity_time *time,
-		     const char *suffix)
+static void add_time(const struct page *page, struct table *table,
+		     const struct activity_time *time, const char *suffix)
 {
-	g_autofree char *causes = spell_causes(time);
+	g_autofree char *causes = spell_causes(
+		time, *suffix ? 0 : page->request->width - THREAD_INDENT);
 
 	table_add(table, "%.3f", output_seconds(time->total));
 	table_add(table, "%s%s", causes, suffix);
@@ -235,14 +254,14 @@ static void add_active_threads(const struct page *page, struct table *table,
 		}
 		table_add(table, "%u", thread->id.tid);
 		table_add(table, "%s", thread->id.name);
-		add_time(table, &thread->time, "");
+		add_time(page, table, &thread->time, "");
 	}
 	if (!small)
 		return;
 
 	add_blanks(table, 1);
 	table_add(table, "(%zu more)", small);
-	add_time(table, &rest, "");
+	add_time(page, table, &rest, "");
 }
 
 static void print_threads(const struct page *page,
@@ -263,7 +282,7 @@ static void print_threads(const struct page *page,
 
 		add_blanks(table, 1);
 		table_add(table, "(%u idle)", process->idle->len);
-		add_time(table, &process->idle_time, place);
+		add_time(page, table, &process->idle_time, place);
 	}
 	fputc('\n', page->request->out);
 	table_print(table, page->request->out, page->request->width);
@@ -314,7 +333,7 @@ static void print_others(const struct page *page, size_t first, bool idle)
 
 	if (count > PLACES)
 		g_string_append_printf(names, " and %zu more", count - PLACES);
-	causes = spell_causes(&time);
+	causes = spell_causes(&time, SIZE_MAX);
 	fputc('\n', page->request->out);
 	output_field(page->request, idle ? "Idle" : "Others", "%s: %.3f s, %s",
 		     names->str, output_seconds(time.total), causes);
@@ -323,7 +342,8 @@ static void print_others(const struct page *page, size_t first, bool idle)
 static void print_headline(const struct page *page)
 {
 	const struct activity *activity = page->activity;
-	g_autofree char *causes = spell_causes(&activity->time);
+	g_autofree char *causes = spell_causes(
+		&activity->time, page->request->width - OUTPUT_INDENT);
 	g_autofree char *note = NULL;
 	size_t active = 0, idle = 0;
 

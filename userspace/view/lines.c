@@ -8,7 +8,7 @@
 
 struct row {
 	uint32_t line;
-	uint32_t function; /* one that the line was seen in */
+	uint32_t frame; /* one that is on the line */
 	uint64_t self;
 	uint64_t total;
 };
@@ -54,10 +54,7 @@ static struct row *start_rows(const struct selection *selection,
 	struct row *rows = g_new0(struct row, source_line_limit(model));
 
 	for (size_t i = 1; i < model->frames->len; i++)
-		rows[labels[i]] =
-			(struct row){ .line = labels[i],
-				      .function =
-					      model_frame(model, i)->function };
+		rows[labels[i]] = (struct row){ .line = labels[i], .frame = i };
 	for (size_t i = 0; i < selection->count; i++) {
 		const struct pick *pick = &selection->picks[i];
 
@@ -110,8 +107,7 @@ static void print_rows(const struct sheet *sheet)
 		table_add_percent(table, rows[i].total, whole);
 		table_add_percent(table, rows[i].self, whole);
 		place_add_label(table, model, rows[i].line, "");
-		table_add(table, "%s",
-			  model_plain_name(model, rows[i].function));
+		table_add(table, "%s", source_frame_name(model, rows[i].frame));
 		place_add_text(table, model, listings, rows[i].line);
 	}
 	if (i < sheet->rows->len) {
@@ -156,9 +152,12 @@ static void print_json(const struct sheet *sheet)
 		if (percent_of(rank(row), selection->weight) <
 		    request->min_percent)
 			break;
-		line = place_json(model, model_plain_name(model, row->function),
-				  model_object_name(model, row->function),
-				  row->line);
+		line = place_json(
+			model, source_frame_name(model, row->frame),
+			model_object(model,
+				     model_frame(model, row->frame)->object)
+				->name,
+			row->line);
 		output_set_shares(line, selection, row->self, row->total);
 		json_array_append_new(lines, line);
 	}

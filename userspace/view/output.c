@@ -4,14 +4,13 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define INDENT 10
 #define PIDS_NAMED 3
 
 void output_field(const struct request *request, const char *label,
 		  const char *format, ...)
 {
 	g_autofree char *text = NULL;
-	size_t column = INDENT;
+	size_t column = OUTPUT_INDENT;
 	char *rest, *word;
 	va_list args;
 
@@ -19,15 +18,15 @@ void output_field(const struct request *request, const char *label,
 	rest = text = g_strdup_vprintf(format, args);
 	va_end(args);
 
-	fprintf(request->out, "%s:%*s", label, INDENT - 2 - (int)strlen(label),
-		"");
+	fprintf(request->out, "%s:%*s", label,
+		OUTPUT_INDENT - 2 - (int)strlen(label), "");
 	while ((word = strsep(&rest, " "))) {
 		size_t width = text_width(word);
 
-		if (column > INDENT &&
+		if (column > OUTPUT_INDENT &&
 		    column + width > (size_t)request->width) {
-			fprintf(request->out, "\n%*s", INDENT - 1, "");
-			column = INDENT;
+			fprintf(request->out, "\n%*s", OUTPUT_INDENT - 1, "");
+			column = OUTPUT_INDENT;
 		}
 		fprintf(request->out, " %s", word);
 		column += width + 1;

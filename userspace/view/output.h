@@ -5,6 +5,8 @@
 
 #include "view/view.h"
 
+#define OUTPUT_INDENT 10
+
 /* "Label:    text", wrapped at spaces to the request's width. */
 void output_field(const struct request *request, const char *label,
 		  const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -247,7 +247,7 @@ static void print_text(const struct report *report)
 	if (waited)
 		output_field(
 			request, "Waiting",
-			"%.0f%% of the time, which is not below: see 'sprofalyze activity'",
+			"%.0f%% of the time, not counted here; see 'sprofalyze activity'",
 			waited);
 	if (!report->nr_processes)
 		return;

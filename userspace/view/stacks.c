@@ -88,6 +88,11 @@ static void print_state(const struct request *request,
 			     span, end);
 }
 
+static bool is_inlined(const struct model *model, uint32_t function)
+{
+	return model_function(model, function)->kind == MODEL_FUNCTION_INLINED;
+}
+
 static void print_sample(const struct request *request,
 			 struct listings *listings,
 			 const struct model_sample *sample)
@@ -104,12 +109,15 @@ static void print_sample(const struct request *request,
 	print_state(request, sample);
 	for (uint32_t at = sample->stack; at;
 	     at = model_stack(model, at)->parent) {
-		uint32_t line =
-			source_line_of(model, model_stack(model, at)->frame);
+		uint32_t frame = model_stack(model, at)->frame;
+		uint32_t line = source_line_of(model, frame);
 		uint32_t function = model_leaf(model, at);
 
 		table_add(table, " ");
-		table_add(table, "%s", model_function_name(model, function));
+		table_add(table, "%s",
+			  is_inlined(model, function) ?
+				  model_function_name(model, function) :
+				  source_frame_name(model, frame));
 		place_add_label(table, model, line,
 				model_object_name(model, function));
 		place_add_text(table, model, listings, line);
@@ -148,19 +156,18 @@ static json_t *frames_json(const struct model *model, uint32_t stack)
 	json_t *frames = json_array();
 
 	for (; stack; stack = model_stack(model, stack)->parent) {
+		uint32_t number = model_stack(model, stack)->frame;
 		uint32_t function = model_leaf(model, stack);
-		json_t *frame = place_json(
-			model, model_plain_name(model, function),
-			model_object_name(model, function),
-			source_line_of(model,
-				       model_stack(model, stack)->frame));
+		json_t *frame = place_json(model,
+					   source_frame_name(model, number),
+					   model_object_name(model, function),
+					   source_line_of(model, number));
 
 		json_object_update_new(
 			frame,
 			json_pack("{s:b, s:b}", "kernel",
 				  model_in_kernel(model, function), "inlined",
-				  model_function(model, function)->kind ==
-					  MODEL_FUNCTION_INLINED));
+				  is_inlined(model, function)));
 		json_array_append_new(frames, frame);
 	}
 	return frames;
