@@ -6,7 +6,7 @@ sprof-y := $(addprefix module/, \
 	object.o table.o \
 	thread.o ring.o ksym.o notes.o reaper.o tracepoint.o \
 	source/source.o source/timer.o source/wait.o source/sweep.o \
-	unwind/user.o unwind/copy.o \
+	unwind/user.o unwind/cache.o unwind/copy.o \
 	arch/$(SRCARCH).o)
 
 ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj)

@@ -7,8 +7,6 @@
 
 #include "ksym.h"
 
-#define KMOD_RECORD_BYTES SZ_32K
-
 /* @text is "name+0xOFFSET/0xLENGTH [module]", or a bare number. */
 static int parse_symbol(char *text, struct sprof_ksym *ksym)
 {
@@ -39,28 +37,36 @@ int sprof_ksym_lookup(struct sprof_ksym *ksym)
 	return err;
 }
 
-static void add_function(struct sprof_notes *notes, struct sprof_record *record,
+struct batch {
+	struct sprof_kmod_record record;
+	char functions[SZ_32K];
+};
+
+static void add_function(struct sprof_notes *notes, struct batch *batch,
 			 const Elf_Sym *symbol, const char *name)
 {
+	struct sprof_record *head = &batch->record.head;
 	size_t length = strnlen(name, KSYM_NAME_LEN);
-	struct sprof_kmod_function *function;
-	size_t size = ALIGN(sizeof(*function) + length + 1, 8);
+	struct sprof_kmod_function function = {
+		.start = symbol->st_value,
+		.length = symbol->st_size,
+		.size = ALIGN(sizeof(function) + length + 1, 8),
+	};
+	char *to;
 
-	if (record->size + size > KMOD_RECORD_BYTES) {
-		sprof_notes_add(notes, record);
-		record->size = record->fixed;
+	if (head->size + function.size > sizeof(*batch)) {
+		sprof_notes_add(notes, batch);
+		head->size = head->fixed;
 	}
-	function = (void *)record + record->size;
-	memset(function, 0, size);
-	function->start = symbol->st_value;
-	function->length = symbol->st_size;
-	function->size = size;
-	memcpy((void *)record + record->size + sizeof(*function), name, length);
-	record->size += size;
+	to = batch->functions + head->size - head->fixed;
+	memcpy(to, &function, sizeof(function));
+	memcpy_and_pad(to + sizeof(function), function.size - sizeof(function),
+		       name, length, 0);
+	head->size += function.size;
 }
 
-static void add_functions(struct sprof_notes *notes,
-			  struct sprof_record *record, struct module *module)
+static void add_functions(struct sprof_notes *notes, struct batch *batch,
+			  struct module *module)
 {
 	/* Only the task that is loading or unloading it changes this: us. */
 	const struct mod_kallsyms *symbols =
@@ -73,7 +79,7 @@ static void add_functions(struct sprof_notes *notes,
 		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
 		    symbol->st_shndx != SHN_UNDEF && symbol->st_size &&
 		    within_module(symbol->st_value, module))
-			add_function(notes, record, symbol,
+			add_function(notes, batch, symbol,
 				     symbols->strtab + symbol->st_name);
 	}
 }
@@ -85,23 +91,25 @@ static int on_module(struct notifier_block *notifier, unsigned long state,
 		container_of(notifier, struct sprof_kmod_watch, notifier)->notes;
 	struct sprof_kmod_record *record;
 	struct module *module = data;
+	struct batch *batch;
 
 	if (state != MODULE_STATE_COMING && state != MODULE_STATE_GOING)
 		return NOTIFY_DONE;
-	record = kvzalloc(KMOD_RECORD_BYTES, GFP_KERNEL);
-	if (!record) {
+	batch = kvzalloc(sizeof(*batch), GFP_KERNEL);
+	if (!batch) {
 		atomic64_inc(&notes->lost);
 		return NOTIFY_DONE;
 	}
+	record = &batch->record;
 	record->head.type = SPROF_RECORD_KMOD;
 	record->head.fixed = sizeof(*record);
 	record->head.size = sizeof(*record);
 	record->time = ktime_get_ns();
 	record->flags = state == MODULE_STATE_GOING ? SPROF_KMOD_GOING : 0;
 	strscpy(record->name, module->name, sizeof(record->name));
-	add_functions(notes, &record->head, module);
-	sprof_notes_add(notes, &record->head);
-	kvfree(record);
+	add_functions(notes, batch, module);
+	sprof_notes_add(notes, batch);
+	kvfree(batch);
 	return NOTIFY_DONE;
 }
 

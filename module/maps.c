@@ -10,6 +10,7 @@
 #include "maps.h"
 
 #define SNAPSHOT_JIFFIES HZ
+#define FRESH_JIFFIES (HZ / 20)
 
 /* A process can keep its own lock for ever, and must not hold up the others. */
 #define LOCK_JIFFIES (HZ / 4)
@@ -55,12 +56,20 @@ struct sprof_snapshot *sprof_maps_recent(struct sprof_maps *maps,
 		rcu_dereference_sched(*slot_of(maps, space));
 
 	if (!snapshot || snapshot->space != space ||
-	    time_after(jiffies, snapshot->expires) ||
+	    time_after(jiffies, snapshot->taken + SNAPSHOT_JIFFIES) ||
 	    snapshot->exec_vm != READ_ONCE(mm->exec_vm) ||
 	    snapshot->epoch != READ_ONCE(maps->objects->epoch) ||
 	    READ_ONCE(snapshot->refuted))
 		return NULL;
 	return snapshot;
+}
+
+bool sprof_snapshot_is_fresh(const struct sprof_snapshot *snapshot,
+			     const struct mm_struct *mm)
+{
+	/* Writable code does not count in exec_vm. */
+	return snapshot->total_vm == READ_ONCE(mm->total_vm) &&
+	       time_before_eq(jiffies, snapshot->taken + FRESH_JIFFIES);
 }
 
 const struct sprof_code *
@@ -195,7 +204,7 @@ static bool send_record(struct sprof_maps *maps, u64 id, unsigned int nr)
 		.id = id,
 		.nr_mappings = nr,
 	};
-	return sprof_notes_add(maps->notes, &record->head);
+	return sprof_notes_add(maps->notes, record);
 }
 
 static void take_snapshot(struct sprof_maps *maps, struct mm_struct *mm, u64 id)
@@ -213,7 +222,8 @@ static void take_snapshot(struct sprof_maps *maps, struct mm_struct *mm, u64 id)
 	snapshot->id = id;
 	snapshot->space = sprof_arch_space(mm);
 	snapshot->epoch = epoch;
-	snapshot->expires = jiffies + SNAPSHOT_JIFFIES;
+	snapshot->taken = jiffies;
+	snapshot->total_vm = mm->total_vm;
 	snapshot->exec_vm = mm->exec_vm;
 	snapshot->nr = nr;
 	memcpy(snapshot->code, maps->scratch, nr * sizeof(*snapshot->code));

@@ -26,8 +26,9 @@ struct sprof_snapshot {
 	u64 id;
 	u64 space;
 	u64 epoch; /* its objects are alive while theirs is the same */
-	unsigned long expires;
+	unsigned long taken; /* in jiffies */
 	unsigned long exec_vm;
+	unsigned long total_vm;
 	bool refuted; /* a walk has seen different mappings */
 	unsigned int nr;
 	struct rcu_head rcu;
@@ -74,6 +75,9 @@ bool sprof_code_of_vma(struct sprof_objects *objects,
 /* A snapshot that nothing shows to be out of date, or NULL. */
 struct sprof_snapshot *sprof_maps_recent(struct sprof_maps *maps,
 					 struct mm_struct *mm);
+/* A stricter test, for frames that a walk has not reached and cannot check. */
+bool sprof_snapshot_is_fresh(const struct sprof_snapshot *snapshot,
+			     const struct mm_struct *mm);
 const struct sprof_code *
 sprof_snapshot_find(const struct sprof_snapshot *snapshot,
 		    unsigned long address);

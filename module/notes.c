@@ -50,14 +50,14 @@ static bool enqueue(struct sprof_notes *notes, struct note *note, size_t size)
 	return fits;
 }
 
-bool sprof_notes_add(struct sprof_notes *notes,
-		     const struct sprof_record *record)
+bool sprof_notes_add(struct sprof_notes *notes, const void *record)
 {
-	struct note *note = kvmalloc(sizeof(*note) + record->size, GFP_KERNEL);
+	size_t size = ((const struct sprof_record *)record)->size;
+	struct note *note = kvmalloc(sizeof(*note) + size, GFP_KERNEL);
 
 	if (note) {
-		memcpy(note->record, record, record->size);
-		if (enqueue(notes, note, record->size)) {
+		memcpy(note->record, record, size);
+		if (enqueue(notes, note, size)) {
 			wake_up_all(&notes->readers);
 			return true;
 		}

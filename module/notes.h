@@ -28,8 +28,7 @@ void sprof_notes_deinit(struct sprof_notes *notes);
 void sprof_notes_wake(struct sprof_notes *notes);
 
 /* Queues a copy of @record, or counts it as lost. May sleep. */
-bool sprof_notes_add(struct sprof_notes *notes,
-		     const struct sprof_record *record);
+bool sprof_notes_add(struct sprof_notes *notes, const void *record);
 
 /* For one reader at a time: the oldest record or NULL, and its removal. */
 const struct sprof_record *sprof_notes_peek(struct sprof_notes *notes);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
@@ -104,15 +103,72 @@ static __always_inline const struct sprof_rule *
 find_rule(struct sprof_rule_cache *cache,
 	  const struct sprof_unwind_table *table, u64 place)
 {
-	struct sprof_cached_rule *entry =
-		&cache->entries[hash_64(place, SPROF_RULE_CACHE_BITS)];
+	struct sprof_cached_rule *entry = sprof_cache_slot(cache, place);
 
-	if (unlikely(entry->place != place)) {
-		entry->place = place;
-		entry->rule = sprof_rows_find(&table->rows,
-					      SPROF_FRAME_OFFSET(place));
-	}
+	if (unlikely(entry->place != place))
+		sprof_cache_fill(entry, &table->rows, place);
 	return entry->rule;
+}
+
+/* Loads a register from @slot, where a frame saved it, if one did. */
+static __always_inline void restore(struct sprof_regs *regs, unsigned int reg,
+				    u64 slot, unsigned int *faults)
+{
+	if (!slot)
+		return;
+	if (read_word(faults, slot, &regs->r[reg]))
+		regs->valid |= BIT(reg);
+	else
+		regs->valid &= ~BIT(reg);
+}
+
+/*
+ * Does what sprof_step() would, at a third of the cost, for a run of return
+ * addresses in one mapping whose rules are plain and cached. Saved registers are
+ * read only when needed. Stops short of anything else, and returns the new @next.
+ */
+static noinline u64 *climb_plainly(struct sprof_walk *walk,
+				   const struct span *span, u64 *next,
+				   unsigned int *faults)
+{
+	const u64 bias = span->bias, start = span->start + 1, size = span->size;
+	const u64 *limit = walk->frames + walk->max_frames;
+	struct sprof_rule_cache *cache = walk->cache;
+	struct sprof_regs *regs = &walk->regs;
+	u64 pc = regs->pc, sp = regs->r[SPROF_REG_SP];
+	u64 fp_slot = 0, aux_slot = 0;
+
+	while (pc - start < size && next < limit) {
+		u64 frame = pc + bias, cfa = sp, caller;
+		const struct sprof_cached_rule *entry =
+			sprof_cache_slot(cache, frame - 1);
+
+		if (entry->place != frame - 1)
+			break;
+		if (entry->shape != SPROF_SHAPE_FROM_SP) {
+			restore(regs, SPROF_REG_FP, fp_slot, faults);
+			fp_slot = 0;
+			if (entry->shape != SPROF_SHAPE_FROM_FP ||
+			    !sprof_has_reg(regs, SPROF_REG_FP))
+				break;
+			cfa = regs->r[SPROF_REG_FP];
+		}
+		cfa += entry->cfa_offset;
+		if (cfa <= sp || !read_word(faults, cfa - sizeof(u64), &caller))
+			break;
+		*next++ = frame;
+		pc = caller;
+		sp = cfa;
+		if (entry->fp_offset)
+			fp_slot = cfa + entry->fp_offset;
+		if (entry->aux_offset)
+			aux_slot = cfa + entry->aux_offset;
+	}
+	regs->pc = pc;
+	regs->r[SPROF_REG_SP] = sp;
+	restore(regs, SPROF_REG_FP, fp_slot, faults);
+	restore(regs, SPROF_REG_AUX, aux_slot, faults);
+	return next;
 }
 
 /* The frame at the PC, which has @flags, is in no known code. */
@@ -177,6 +233,8 @@ static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
 		if (unlikely(faults > MAX_FAULTS))
 			end = SPROF_END_UNREADABLE;
 		flags = sprof_caller_flags(rule);
+		if (end == SPROF_STEPPED && !flags)
+			next = climb_plainly(walk, span, next, &faults);
 	} while (end == SPROF_STEPPED);
 
 	walk->nr_frames = next - walk->frames;
@@ -216,6 +274,9 @@ int sprof_walk_user(struct sprof_walk *walk)
 
 	end = walk_stack(walk, &space);
 
+	if (space.locked && space.snapshot && end == SPROF_END_NO_TABLE &&
+	    !sprof_snapshot_is_fresh(space.snapshot, space.mm))
+		space.snapshot = NULL;
 	walk->snapshot = space.snapshot ? space.snapshot->id : 0;
 	walk->stack_end = 0;
 	if (!space.locked)

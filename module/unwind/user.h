@@ -4,19 +4,7 @@
 #define SPROF_UNWIND_USER_H
 
 #include "maps.h"
-
-#define SPROF_RULE_CACHE_BITS 11
-
-/*
- * A CPU's memory of recent look-ups. An entry outlives its table harmlessly:
- * the key holds an object's number, which is never met again.
- */
-struct sprof_rule_cache {
-	struct sprof_cached_rule {
-		u64 place;
-		const struct sprof_rule *rule;
-	} entries[1 << SPROF_RULE_CACHE_BITS];
-};
+#include "unwind/cache.h"
 
 struct sprof_walk {
 	/* In. */

@@ -11,8 +11,8 @@
  * Rules that every ioctl follows:
  *
  *  - The argument starts with its own size. A longer structure is accepted if
- *    the part that the module does not know is zero, and gets E2BIG if not.
- *    One shorter than the first published version gets EINVAL.
+ *    the part that the module does not know is zero, and gets E2BIG if not,
+ *    or if it is over a page. One shorter than the first version gets EINVAL.
  *  - Unknown flags and non-zero reserved fields get EINVAL.
  *  - A call in the wrong state gets EBADFD, a bad pointer EFAULT, and an
  *    unknown request ENOTTY. A refused call changes nothing.
@@ -134,7 +134,7 @@ struct sprof_source {
 /*
  * SPROF_IOC_FOLLOW, when ready or running, with SPROF_SETUP_FOLLOW: sample a
  * process, its threads and its descendants, present and future. The caller is
- * left out even if it is a descendant. Threads past max_threads are counted in
+ * left out unless it is that process. Threads past max_threads are counted in
  * sprof_stats.threads_missed; their descendants are not.
  *
  * ESRCH: no such process.  EBADFD: also without SPROF_SETUP_FOLLOW.
@@ -161,8 +161,8 @@ struct sprof_follow {
  * SPROF_IOC_STATS, once set up: running totals. The module fills in up to
  * @nr_tallies entries, @tally_size bytes apart, and sets @nr_tallies to the
  * number that exist: one for each source on each CPU that has been sampled or
- * is about to be. EINVAL: @tally_size is under a struct sprof_tally or over a
- * page.
+ * is about to be. EINVAL: entries are asked for, and @tally_size is under a
+ * struct sprof_tally or over a page.
  */
 
 struct sprof_tally {
@@ -196,7 +196,8 @@ struct sprof_stats {
 };
 
 /*
- * An object is a file that is mapped as code. The module numbers objects from
+ * An object is a file that is mapped as code; once the file has been written,
+ * linked or unlinked, it is another object. The module numbers objects from
  * 1, never reuses a number, and announces each with SPROF_RECORD_OBJECT; the
  * ioctls know it once that has been read. The module pins the file until it is
  * claimed, for ten seconds at most, and again if a later sample meets it.
@@ -312,9 +313,9 @@ struct sprof_ksym {
  *
  * poll() reports input once a ring passes its watermark, an OBJECT, MAPS or
  * KMOD record waits, or the session has stopped and no more records will come;
- * before SETUP it reports an error. A blocking read() with nothing to return
- * waits for the same; a non-blocking one gets EAGAIN. After the last record comes
- * end of file. EMSGSIZE: the next record does not fit.
+ * before SETUP it reports POLLERR, and read() EBADFD. A blocking read() with
+ * nothing to return waits for input; a non-blocking one gets EAGAIN. After the
+ * last record comes end of file. EMSGSIZE: the next record does not fit.
  *
  * A full ring drops new samples and counts them. Other records do not use the
  * rings, so samples never crowd them out.
