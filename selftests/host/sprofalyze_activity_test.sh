@@ -49,7 +49,7 @@ test_every_cause_has_its_key_and_its_seconds() {
 		echo 'sample 2 main;[kernel]!read'
 		for cause in runqueue file network lock pipe child sleep poll paging other; do
 			ms=$((ms + 10))
-			echo "sample 1 main $(blocked $cause $ms)"
+			echo "sample 1 main $(blocked "$cause" "$ms")"
 		done
 		echo 'thread 7 8 worker'
 		echo 'sample 1 main'
@@ -79,7 +79,7 @@ test_the_line_is_the_users_own() {
 
 	make_store
 	for inline in --inline --no-inline; do
-		assert_eq "$(activity "$query" $inline)" \
+		assert_eq "$(activity "$query" "$inline")" \
 			"[$(line mix),$(line lookup),$(line write),$(line write),$(line 'take lock')]"
 	done
 }

@@ -68,9 +68,9 @@ test_only_the_recorded_build_gives_lines() {
 	local id
 
 	for id in sha1 none; do
-		make_store -Wl,--build-id=$id
+		make_store -Wl,--build-id="$id"
 		cp -p store kept
-		build_store -O1 -Wl,--build-id=$id
+		build_store -O1 -Wl,--build-id="$id"
 		run sprofalyze lines
 		assert_match "$out" '^No lines: 100.0% of samples'
 		assert_match "$err" 'no source lines for store: .*not from the build that was recorded.*-b'
@@ -139,8 +139,8 @@ test_files_of_one_name_are_told_apart() {
 	local name
 
 	for name in a b; do
-		mkdir $name
-		echo "void $name(void) {}" >$name/util.c
+		mkdir "$name"
+		echo "void $name(void) {}" >"$name/util.c"
 	done
 	gcc -g -shared a/util.c b/util.c -o store
 	nm store | awk -v path="$PWD/store" '/ T [ab]$/ { print "sample 1 " path "!" $3 ":0x" $1 }' |

@@ -181,10 +181,9 @@ static void print_causes(const struct page *page,
 	blame_init(&blame, page->blamer, process->active);
 	for (int i = 0; i < count; i++) {
 		uint64_t part = time->by_cause[causes[i]];
-		double percent = percent_of(part, time->total);
 		g_autofree char *bar = g_strnfill(
-			percent * MIN(BAR_WIDTH, request->width / 3) / 100 +
-				0.5,
+			table_bar_length(part, time->total,
+					 MIN(BAR_WIDTH, request->width / 3)),
 			'#');
 
 		table_add(table, "%s", activity_cause_name(causes[i]));

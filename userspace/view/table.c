@@ -62,12 +62,17 @@ void table_add_percent(struct table *table, uint64_t part, uint64_t whole)
 	table_add(table, "%5.1f%%", percent_of(part, whole));
 }
 
+int table_bar_length(uint64_t part, uint64_t whole, int full)
+{
+	int halves = percent_of(MIN(part, whole), whole) * full * 2 / 100;
+
+	return (halves + 1) / 2;
+}
+
 void table_add_bar(struct table *table, uint64_t part, uint64_t whole)
 {
-	double percent = percent_of(MIN(part, whole), whole);
-	int length = percent * strlen(BAR) / 100 + 0.5;
-
-	table_add(table, "%.*s", length, BAR);
+	table_add(table, "%.*s", table_bar_length(part, whole, strlen(BAR)),
+		  BAR);
 }
 
 /* The column that has most beyond its share, or NULL if none can give. */
@@ -97,17 +102,16 @@ static bool takes_rest(const struct table *table, size_t cell)
 /* Whether a cell that takes the rest of its row would overrun @room. */
 static bool rest_overruns(const struct table *table, size_t room)
 {
-	size_t start = 0;
+	for (size_t column = 0, start = 0; column < table->count; column++) {
+		for (size_t i = column; i < table->cells->len;
+		     i += table->count) {
+			const char *text = table->cells->pdata[i];
 
-	for (size_t i = 0; i < table->cells->len; i++) {
-		const char *text = table->cells->pdata[i];
-
-		if (i % table->count == 0)
-			start = 0;
-		if (text && takes_rest(table, i) &&
-		    start + text_width(text) > room)
-			return true;
-		start += table->widths[i % table->count] + 1;
+			if (text && takes_rest(table, i) &&
+			    start + text_width(text) > room)
+				return true;
+		}
+		start += table->widths[column] + 1;
 	}
 	return false;
 }

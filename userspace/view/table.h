@@ -33,6 +33,9 @@ void table_add(struct table *table, const char *format, ...)
 void table_add_percent(struct table *table, uint64_t part, uint64_t whole);
 void table_add_bar(struct table *table, uint64_t part, uint64_t whole);
 
+/* Of a bar for @part, where that for @whole is @full. */
+int table_bar_length(uint64_t part, uint64_t whole, int full);
+
 /* Takes the rest of the row, across its columns. */
 void table_add_rest(struct table *table, const char *format, ...)
 	G_GNUC_PRINTF(2, 3);

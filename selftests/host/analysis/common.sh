@@ -8,6 +8,7 @@
 unset DEBUGINFOD_URLS
 
 # make_profile [FILE] <SCRIPT
+# shellcheck disable=SC2120
 make_profile() {
 	"$TOOLS/mkprofile" "${1-profile.stat.out}"
 }
