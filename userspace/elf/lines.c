@@ -29,6 +29,7 @@ struct scope {
 	uint32_t caller;
 	bool described;
 	const char *function;
+	int declared;
 	struct lines_frame call; /* the file and line only */
 };
 
@@ -225,6 +226,7 @@ static void describe(struct lines *lines, struct unit *unit,
 		string_of(&scope->die, DW_AT_linkage_name)		?:
 			string_of(&scope->die, DW_AT_MIPS_linkage_name) ?:
 			string_of(&scope->die, DW_AT_name);
+	dwarf_decl_line(&scope->die, &scope->declared);
 	if (!dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_line,
 					&attribute),
 			     &number))
@@ -276,12 +278,65 @@ size_t lines_find(struct lines *lines, uint64_t address,
 		if (!scope->described)
 			describe(lines, unit, scope);
 		frame.function = scope->function;
+		frame.declared = scope->declared;
 		g_array_append_val(lines->frames, frame);
 		frame = scope->call;
 		index = scope->caller;
 	}
 	*frames = (struct lines_frame *)lines->frames->data;
 	return lines->frames->len;
+}
+
+uint64_t lines_next(struct lines *lines, uint64_t address)
+{
+	uint32_t index = find_owner(lines->spans, address);
+	uint64_t next = UINT64_MAX;
+	size_t low = 0, high;
+	Dwarf_Lines *rows;
+
+	if (index == NONE ||
+	    dwarf_getsrclines(
+		    &g_array_index(lines->units, struct unit, index).die, &rows,
+		    &high))
+		return next;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		Dwarf_Addr start = 0;
+
+		dwarf_lineaddr(dwarf_onesrcline(rows, middle), &start);
+		if (start <= address) {
+			low = middle + 1;
+		} else {
+			high = middle;
+			next = start;
+		}
+	}
+	return next;
+}
+
+bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
+		  uint64_t *address)
+{
+	const struct debuginfo *info = lines->info;
+	const struct ksym *symbol = ksyms_find(info->symbols, name, size, NULL);
+	GElf_Shdr header;
+
+	if (!symbol)
+		return false;
+	*address = symbol->address;
+	if (!info->relocator)
+		return true;
+	if (!gelf_getshdr(elf_getscn(dwarf_getelf(info->dwarf),
+				     ksyms_section(symbol->address)),
+			  &header))
+		return false;
+	*address = header.sh_addr + ksyms_offset(symbol->address);
+	return true;
+}
+
+uint64_t lines_mtime(const struct lines *lines)
+{
+	return lines->info->mtime;
 }
 
 static uint64_t code_start(Elf *elf)
@@ -334,7 +389,7 @@ struct lines *lines_open(const struct recorded_file *file,
 	lines = g_new(struct lines, 1);
 	*lines = (struct lines){
 		.info = info,
-		.code_start = code_start(info->elf),
+		.code_start = info->relocator ? 0 : code_start(info->elf),
 		.units = g_array_new(false, false, sizeof(struct unit)),
 		.spans = g_array_new(false, false, sizeof(struct span)),
 		.paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),

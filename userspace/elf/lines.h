@@ -10,11 +10,12 @@ struct lines_frame {
 	const char *function; /* its linkage name, else its name, else NULL */
 	const char *file; /* NULL if unknown */
 	uint32_t line; /* 0 if unknown */
+	uint32_t declared; /* the line where @function begins, or 0 */
 };
 
 struct lines;
 
-/* See debuginfo_open() for the search, @places and the error. */
+/* See search_build() for the search, @places and the error. */
 struct lines *lines_open(const struct recorded_file *file,
 			 const char *const *places, GError **error);
 void lines_close(struct lines *lines);
@@ -29,5 +30,15 @@ void lines_close(struct lines *lines);
  */
 size_t lines_find(struct lines *lines, uint64_t address,
 		  const struct lines_frame **frames);
+
+/* An address after @address, before which the line cannot change. */
+uint64_t lines_next(struct lines *lines, uint64_t address);
+
+/* Where a function of the kernel or a module starts; see ksyms_find(). */
+bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
+		  uint64_t *address);
+
+/* When the file that has them was written, in nanoseconds since 1970. */
+uint64_t lines_mtime(const struct lines *lines);
 
 #endif

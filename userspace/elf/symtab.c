@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/symtab.h"
 
-static struct symtab from_section(const struct image *image, uint32_t type)
+struct symtab symtab_of(Elf *elf, uint32_t type)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	while ((section = elf_nextscn(image->elf, section))) {
+	while ((section = elf_nextscn(elf, section))) {
 		Elf_Scn *strings;
 
 		if (!gelf_getshdr(section, &header) || header.sh_type != type)
 			continue;
-		strings = elf_getscn(image->elf, header.sh_link);
+		strings = elf_getscn(elf, header.sh_link);
 		return (struct symtab){ elf_getdata(section, NULL),
 					image_cursor(
 						elf_getdata(strings, NULL)) };
@@ -21,7 +21,7 @@ static struct symtab from_section(const struct image *image, uint32_t type)
 
 struct symtab symtab_full(const struct image *image)
 {
-	return from_section(image, SHT_SYMTAB);
+	return symtab_of(image->elf, SHT_SYMTAB);
 }
 
 /* The last symbol ends the chain of the bucket that starts last. */
@@ -62,7 +62,7 @@ static uint64_t count_dynamic(const struct image *image)
 
 struct symtab symtab_dynamic(const struct image *image)
 {
-	struct symtab symtab = from_section(image, SHT_DYNSYM);
+	struct symtab symtab = symtab_of(image->elf, SHT_DYNSYM);
 
 	if (symtab.symbols)
 		return symtab;

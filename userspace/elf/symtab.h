@@ -10,6 +10,9 @@ struct symtab {
 	struct cursor strings;
 };
 
+/* From the section of this @type. */
+struct symtab symtab_of(Elf *elf, uint32_t type);
+
 struct symtab symtab_full(const struct image *image);
 
 /* Found through the dynamic section if there are no section headers. */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/annotation.h"
 
+/* A declaration further above than this is most likely in another file. */
+#define MAX_PREAMBLE 20
+
 static void free_block(void *data)
 {
 	struct annotation_block *block = data;
@@ -81,10 +84,51 @@ static struct annotation_line *get_line(struct annotation_block *block,
 	return line;
 }
 
-static void extend(struct annotation_block *block, uint32_t number)
+static void extend(struct annotation_block *block, uint32_t number,
+		   uint32_t declared)
 {
 	block->first = MIN(block->first, number);
 	block->last = MAX(block->last, number);
+	if (declared && declared < block->first &&
+	    block->first - declared <= MAX_PREAMBLE)
+		block->first = declared;
+}
+
+/* Only the outermost step is in the function itself. */
+static const char *inlined_at(const struct source_step *steps, size_t count,
+			      size_t index)
+{
+	return index + 1 < count ? steps[index].raw_symbol : NULL;
+}
+
+/* Widens the blocks to the lines that have code, but no samples. */
+static void find_extents(const struct model *model,
+			 const struct annotation *annotation)
+{
+	const struct model_function *function =
+		model_function(model, annotation->function);
+
+	for (uint64_t at = function->start;
+	     at - function->start < function->size && at != UINT64_MAX;
+	     at = source_next_in(model, annotation->function, at)) {
+		const struct source_step *steps;
+		size_t count = source_chain_in(model, annotation->function, at,
+					       &steps);
+
+		for (size_t i = 0; i < count; i++) {
+			struct annotation_block *block;
+			struct source_line line;
+
+			if (!steps[i].line)
+				continue;
+			line = source_line(model, steps[i].line);
+			block = find_block(annotation,
+					   inlined_at(steps, count, i),
+					   line.file);
+			if (block)
+				extend(block, line.number, steps[i].declared);
+		}
+	}
 }
 
 static void place_frame(const struct model *model, struct shares *shares,
@@ -96,8 +140,7 @@ static void place_frame(const struct model *model, struct shares *shares,
 
 	shares_add(shares, frame, &annotation->share, true);
 	for (size_t i = 0; i < count; i++) {
-		const char *inlined = i + 1 < count ? steps[i].raw_symbol :
-						      NULL;
+		const char *inlined = inlined_at(steps, count, i);
 		struct annotation_block *block;
 		struct source_line line;
 
@@ -106,7 +149,7 @@ static void place_frame(const struct model *model, struct shares *shares,
 		line = source_line(model, steps[i].line);
 		block = find_block(annotation, inlined, line.file) ?:
 				add_block(annotation, inlined, line);
-		extend(block, line.number);
+		extend(block, line.number, steps[i].declared);
 		shares_add(shares, frame, &block->share, innermost);
 		shares_add(shares, frame, &get_line(block, line.number)->share,
 			   innermost);
@@ -158,6 +201,7 @@ GPtrArray *annotations_create(const struct selection *selection,
 	for (size_t i = 0; i < all->len; i++) {
 		struct annotation *one = all->pdata[i];
 
+		find_extents(model, one);
 		g_ptr_array_sort(one->blocks, shown_earlier);
 	}
 	return all;

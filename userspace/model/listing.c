@@ -8,10 +8,17 @@
 
 #define MAX_SIZE (64 * MIB)
 #define TAB_STOP 8
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* It may hold NULs. */
+struct line {
+	const char *start;
+	const char *end;
+};
 
 struct listing {
 	char *contents;
-	GPtrArray *lines; /* into @contents */
+	GArray *lines; /* into @contents */
 };
 
 struct listings {
@@ -24,7 +31,7 @@ static void free_listing(void *data)
 {
 	struct listing *listing = data;
 
-	g_ptr_array_unref(listing->lines);
+	g_array_unref(listing->lines);
 	g_free(listing->contents);
 	g_free(listing);
 }
@@ -82,7 +89,9 @@ static char *find(const struct listings *listings,
 {
 	const struct model_object *object =
 		model_object(listings->model, file->object);
-	uint64_t mtime = 0, built = object->mtime ?: UINT64_MAX;
+	uint64_t built = source_built(listings->model, file->object) ?:
+								       UINT64_MAX;
+	uint64_t mtime = 0;
 	bool in_place = is_text_file(file->raw_path, &mtime);
 	char *path = NULL;
 
@@ -99,25 +108,32 @@ static char *find(const struct listings *listings,
 	return path;
 }
 
+/* As for a C compiler, a line ends with LF, CR LF, or CR alone. */
 static void read_lines(struct listing *listing, const char *path)
 {
-	char *line, *end;
+	const char *at, *end;
 	size_t size;
 
 	if (!g_file_get_contents(path, &listing->contents, &size, NULL))
 		return;
 
-	for (line = listing->contents; line < listing->contents + size;
-	     line = end + 1) {
-		end = memchr(line, '\n', listing->contents + size - line) ?:
-			      listing->contents + size;
-		*end = '\0';
-		g_ptr_array_add(listing->lines, g_strchomp(line));
+	at = listing->contents;
+	end = at + size;
+	if (g_str_has_prefix(at, BYTE_ORDER_MARK))
+		at += strlen(BYTE_ORDER_MARK);
+	while (at < end) {
+		struct line line = { at, at };
+
+		for (; at < end && *at != '\n' && *at != '\r'; at++)
+			if (!g_ascii_isspace(*at))
+				line.end = at + 1;
+		g_array_append_val(listing->lines, line);
+		at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
 	}
 }
 
-static GPtrArray *lines_of(struct listings *listings,
-			   const struct source_file *file)
+static GArray *lines_of(struct listings *listings,
+			const struct source_file *file)
 {
 	struct listing *listing = g_hash_table_lookup(listings->by_file, file);
 	g_autofree char *path = NULL;
@@ -126,7 +142,7 @@ static GPtrArray *lines_of(struct listings *listings,
 		return listing->lines;
 
 	listing = g_new0(struct listing, 1);
-	listing->lines = g_ptr_array_new();
+	listing->lines = g_array_new(false, false, sizeof(struct line));
 	g_hash_table_insert(listings->by_file, (void *)file, listing);
 	path = find(listings, file);
 	if (path)
@@ -140,20 +156,36 @@ uint32_t listing_length(struct listings *listings,
 	return lines_of(listings, file)->len;
 }
 
+/* Source is read, not parsed: its own "\x41" is to stay as it was written. */
+static const char *append_piece(GString *text, size_t *width, const char *at,
+				const char *end)
+{
+	size_t length = MIN(strcspn(at, "\t\\\r\n"), (size_t)(end - at));
+	g_autofree char *raw = g_strndup(at, length ?: 1);
+	g_autofree char *shown = NULL;
+
+	if (*at == '\t')
+		shown = g_strnfill(TAB_STOP - *width % TAB_STOP, ' ');
+	else
+		shown = *at ? text_printable(raw) : g_strdup("\\x00");
+	g_string_append(text, shown);
+	*width += text_width(shown);
+	return at + (length ?: 1);
+}
+
 char *listing_text(struct listings *listings, struct source_line line)
 {
-	GPtrArray *lines = lines_of(listings, line.file);
-	g_autoptr(GString) text = g_string_new(NULL);
+	GArray *lines = lines_of(listings, line.file);
+	struct line raw;
+	size_t width = 0;
+	GString *text;
 
 	if (!line.number || line.number > lines->len)
 		return NULL;
 
-	for (const char *at = lines->pdata[line.number - 1]; *at; at++)
-		if (*at == '\t')
-			g_string_append_printf(
-				text, "%*s",
-				TAB_STOP - (int)(text->len % TAB_STOP), "");
-		else
-			g_string_append_c(text, *at);
-	return text_printable(text->str);
+	raw = g_array_index(lines, struct line, line.number - 1);
+	text = g_string_new(NULL);
+	while (raw.start < raw.end)
+		raw.start = append_piece(text, &width, raw.start, raw.end);
+	return g_string_free(text, false);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/source.h"
 
-#include "base/units.h"
 #include "elf/lines.h"
+#include "elf/program.h"
 #include "format/pairs.h"
 #include "model/demangle.h"
+#include "model/recorded.h"
 #include "model/system.h"
 
 /* The shares of a selection from which an object's lack of lines matters. */
@@ -14,7 +15,10 @@
 struct binary {
 	bool tried;
 	struct lines *lines;
-	char *problem; /* until the user has been told */
+	char *problem;
+	bool told; /* the user has heard of @problem */
+	struct program *program;
+	GError *no_program;
 	GHashTable *files; /* by the address of the path that @lines gave */
 };
 
@@ -26,6 +30,7 @@ struct chain {
 
 struct source {
 	char *const *places;
+	bool kernel; /* its frames are looked up too */
 	GArray *binaries; /* struct binary, by object */
 	GArray *by_frame; /* struct chain */
 	GArray *by_place;
@@ -42,6 +47,8 @@ static void clear_binary(void *data)
 	struct binary *binary = data;
 
 	lines_close(binary->lines);
+	program_close(binary->program);
+	g_clear_error(&binary->no_program);
 	g_free(binary->problem);
 	g_clear_pointer(&binary->files, g_hash_table_unref);
 }
@@ -85,6 +92,11 @@ void source_set_places(struct model *model, char *const *places)
 	model->source->places = places;
 }
 
+void source_include_kernel(struct model *model)
+{
+	model->source->kernel = true;
+}
+
 /* Zeroed at first. Valid until the next call for @array. */
 static void *slot(GArray *array, uint32_t index)
 {
@@ -93,25 +105,10 @@ static void *slot(GArray *array, uint32_t index)
 	return array->data + (size_t)index * g_array_get_element_size(array);
 }
 
-static struct lines *open_lines(const struct source *source,
-				const struct model_object *object,
-				GError **error)
+static bool is_kernel(const struct model_object *object)
 {
-	const char *hex = object->build_id;
-	g_autofree uint8_t *id = g_malloc(strlen(hex) / 2);
-	struct recorded_file file = {
-		.path = object->raw_path,
-		.build_id = id,
-		.build_id_size = strlen(hex) / 2,
-		.size = object->size,
-		.mtime_sec = object->mtime / NS_PER_S,
-		.mtime_nsec = object->mtime % NS_PER_S,
-	};
-
-	for (size_t i = 0; i < file.build_id_size; i++)
-		id[i] = g_ascii_xdigit_value(hex[2 * i]) * 16 +
-			g_ascii_xdigit_value(hex[2 * i + 1]);
-	return lines_open(&file, (const char *const *)source->places, error);
+	return object->kind == PROF_OBJECT_KERNEL ||
+	       object->kind == PROF_OBJECT_KMOD;
 }
 
 static struct binary *binary_of(const struct model *model, uint32_t number)
@@ -120,24 +117,50 @@ static struct binary *binary_of(const struct model *model, uint32_t number)
 	struct binary *binary = slot(model->source->binaries, number);
 	g_autoptr(GError) error = NULL;
 
-	if (binary->tried || object->kind != PROF_OBJECT_FILE)
+	if (binary->tried || (object->kind != PROF_OBJECT_FILE &&
+			      !(is_kernel(object) && model->source->kernel)))
 		return binary;
 
 	binary->tried = true;
-	if (object->flags & PROF_OBJECT_UNREAD) {
-		binary->problem = g_strdup_printf(
-			"the recorder could not read it (%s); record again once it can",
-			object->problem);
-		return binary;
-	}
-	binary->lines = open_lines(model->source, object, &error);
+	binary->lines =
+		recorded_lines(model, number, model->source->places, &error);
 	if (binary->lines)
 		binary->files = g_hash_table_new(NULL, NULL);
 	else
-		binary->problem = g_strdup_printf(
-			"%s; -b takes the recorded build, or its debug file, from elsewhere",
-			model_text(model, error->message));
+		binary->problem = g_strdup(error->message);
 	return binary;
+}
+
+const char *source_take_problem(const struct model *model, uint32_t object)
+{
+	struct binary *binary = binary_of(model, object);
+
+	binary->told = true;
+	return binary->problem;
+}
+
+uint64_t source_built(const struct model *model, uint32_t object)
+{
+	const struct lines *lines = binary_of(model, object)->lines;
+
+	/* The recorder sees no file for the kernel's code. */
+	if (lines && is_kernel(model_object(model, object)))
+		return lines_mtime(lines);
+	return model_object(model, object)->mtime;
+}
+
+struct program *source_program(const struct model *model, uint32_t object,
+			       GError **error)
+{
+	struct binary *binary = slot(model->source->binaries, object);
+
+	if (!binary->program && !binary->no_program)
+		binary->program = recorded_program(model, object,
+						   model->source->places,
+						   &binary->no_program);
+	if (binary->no_program)
+		g_propagate_error(error, g_error_copy(binary->no_program));
+	return binary->program;
 }
 
 bool source_has_lines(const struct model *model, uint32_t object)
@@ -216,13 +239,39 @@ static struct chain chain_at(const struct model *model, uint32_t object,
 	*chain = (struct chain){ true, source->steps->len,
 				 lines_find(lines, address, &found) };
 	for (size_t i = 0; i < chain->count; i++) {
-		struct source_step step = { found[i].function ?: "[unknown]",
-					    intern_line(model, object,
-							&found[i]) };
+		struct source_step step = {
+			found[i].function ?: "[unknown]",
+			intern_line(model, object, &found[i]), found[i].declared
+		};
 
 		g_array_append_val(source->steps, step);
 	}
 	return *chain;
+}
+
+/* What turns an address in a function's frames into one in its lines. */
+static bool find_shift(const struct model *model, uint32_t number,
+		       uint64_t *shift)
+{
+	const struct model_function *function = model_function(model, number);
+	const struct lines *lines = binary_of(model, function->object)->lines;
+
+	*shift = 0;
+	return lines && (!model_in_kernel(model, number) ||
+			 lines_locate(lines, function->raw_symbol,
+				      function->size, shift));
+}
+
+static struct chain chain_in(const struct model *model, uint32_t function,
+			     uint64_t address)
+{
+	uint64_t shift;
+
+	if (!find_shift(model, function, &shift))
+		return (struct chain){ .known = !model_in_kernel(model,
+								 function) };
+	return chain_at(model, model_function(model, function)->object,
+			address + shift);
 }
 
 static struct chain chain_of(const struct model *model, uint32_t number)
@@ -230,11 +279,9 @@ static struct chain chain_of(const struct model *model, uint32_t number)
 	const struct prof_frame *frame = model_frame(model, number);
 	struct chain *chain = slot(model->source->by_frame, number);
 
-	/* A return address may be the next line's, or the next function's. */
 	if (!chain->known && !(frame->flags & PROF_FRAME_SIGNAL))
-		*chain = chain_at(model, frame->object,
-				  frame->address -
-					  !!(frame->flags & PROF_FRAME_RETURN));
+		*chain =
+			chain_in(model, frame->function, source_address(frame));
 	return *chain;
 }
 
@@ -255,6 +302,24 @@ size_t source_chain_at(const struct model *model, uint32_t object,
 		       uint64_t address, const struct source_step **steps)
 {
 	return steps_of(model, chain_at(model, object, address), steps);
+}
+
+size_t source_chain_in(const struct model *model, uint32_t function,
+		       uint64_t address, const struct source_step **steps)
+{
+	return steps_of(model, chain_in(model, function, address), steps);
+}
+
+uint64_t source_next_in(const struct model *model, uint32_t function,
+			uint64_t address)
+{
+	uint32_t object = model_function(model, function)->object;
+	uint64_t shift, next;
+
+	if (!find_shift(model, function, &shift))
+		return UINT64_MAX;
+	next = lines_next(binary_of(model, object)->lines, address + shift);
+	return next == UINT64_MAX ? next : next - shift;
 }
 
 void source_narrow(struct model *model, uint32_t copy, uint32_t frame,
@@ -371,7 +436,7 @@ void source_warn(const struct selection *selection)
 	for (size_t i = 0; i < binaries->len; i++) {
 		struct binary *binary = slot(binaries, i);
 
-		if (!binary->problem)
+		if (!binary->problem || binary->told)
 			continue;
 		if (!weights)
 			weights = weigh_objects(selection);
@@ -379,6 +444,6 @@ void source_warn(const struct selection *selection)
 			continue;
 		model_warn(model, "no source lines for %s: %s",
 			   model_object(model, i)->name, binary->problem);
-		g_clear_pointer(&binary->problem, g_free);
+		binary->told = true;
 	}
 }

@@ -3,7 +3,7 @@
  * Where frames are in the source. A binary is opened when a frame in it is first
  * asked about, and only if it is the build that was recorded; each place is
  * looked up once. So ask only about frames that are selected, as marked by
- * selection_frames(). The kernel's frames have no lines.
+ * selection_frames(). The kernel's frames have lines only on request.
  */
 #ifndef MODEL_SOURCE_H
 #define MODEL_SOURCE_H
@@ -28,7 +28,14 @@ struct source_line {
 struct source_step {
 	const char *raw_symbol; /* read it with source_step_name() */
 	uint32_t line; /* for source_line(); 0 if unknown */
+	uint32_t declared; /* the number of the function's first line, or 0 */
 };
+
+/* A return address may be the next line's, or the next function's. */
+static inline uint64_t source_address(const struct prof_frame *frame)
+{
+	return frame->address - !!(frame->flags & PROF_FRAME_RETURN);
+}
 
 /* Only model.c calls these. */
 struct source *source_create(void);
@@ -36,6 +43,12 @@ void source_destroy(struct source *source);
 
 /* More places to look for binaries: a NULL-terminated list, only lent. */
 void source_set_places(struct model *model, char *const *places);
+
+/*
+ * From now on, look for the files of the kernel and its modules too. Most views
+ * do not: they are seldom there, slow to read, and not the user's to change.
+ */
+void source_include_kernel(struct model *model);
 
 /*
  * The steps of @frame, innermost first, and their number: 0 if there is no debug
@@ -49,6 +62,14 @@ size_t source_chain(const struct model *model, uint32_t frame,
 /* The same for any instruction, sampled or not, by its ELF virtual address. */
 size_t source_chain_at(const struct model *model, uint32_t object,
 		       uint64_t address, const struct source_step **steps);
+
+/* The same for an address in @function, as a frame of that would give it. */
+size_t source_chain_in(const struct model *model, uint32_t function,
+		       uint64_t address, const struct source_step **steps);
+
+/* The next such address that may be on another line; UINT64_MAX if none. */
+uint64_t source_next_in(const struct model *model, uint32_t function,
+			uint64_t address);
 
 /* The line of @frame in its own function, or 0. */
 uint32_t source_line_of(const struct model *model, uint32_t frame);
@@ -71,6 +92,16 @@ const char *source_frame_name(const struct model *model, uint32_t frame);
 
 /* Whether the recorded build of @object was found, with debug information. */
 bool source_has_lines(const struct model *model, uint32_t object);
+
+/* Why not, or NULL. The caller tells the user, so source_warn() will not. */
+const char *source_take_problem(const struct model *model, uint32_t object);
+
+/* When @object was built, at the latest; 0 if that is unknown. */
+uint64_t source_built(const struct model *model, uint32_t object);
+
+/* The code of the recorded build, which the model keeps; see elf/program.h. */
+struct program *source_program(const struct model *model, uint32_t object,
+			       GError **error);
 
 /* Makes @copy stand for one step of @frame; for model_inline(). */
 void source_narrow(struct model *model, uint32_t copy, uint32_t frame,

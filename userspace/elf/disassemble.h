@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A function's instructions as text, for the machine that its file is for. */
+#ifndef ELF_DISASSEMBLE_H
+#define ELF_DISASSEMBLE_H
+
+#include "elf/program.h"
+
+enum instruction_flow {
+	INSTRUCTION_PLAIN,
+	INSTRUCTION_JUMP,
+	INSTRUCTION_CALL,
+};
+
+/* Addresses are as frames have them: in the kernel, offsets into the function. */
+struct instruction {
+	uint64_t address;
+	uint32_t size;
+	enum instruction_flow flow;
+	char *mnemonic; /* ".byte" if it cannot be decoded */
+	char *operands; /* without the target of a direct jump or call */
+	bool refers; /* to @target: where it goes, or else what it uses */
+	bool within; /* that is in this function */
+	struct reference target;
+};
+
+/* A struct instruction for each. The error is printable. */
+GArray *disassemble(struct program *program,
+		    const struct recorded_function *function, GError **error);
+
+#endif

@@ -1,0 +1,360 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The places are libdwfl's standard ones, but they are opened here. libdwfl
+ * would wait for ever on a FIFO, and libdw takes a dwz file without checking
+ * its build ID.
+ */
+#include "elf/search.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define SYSTEM_PLACE "/usr/lib/debug"
+
+/* How near a candidate came. The user hears of the nearest. */
+enum miss {
+	MISS_ABSENT,
+	MISS_UNREADABLE,
+	MISS_CONTENT
+};
+
+struct search {
+	const struct recorded_file *file;
+	const char *const *places;
+	const struct quest *quest;
+	void *result;
+	/* The .gnu_debuglink of the right binary, once that has been seen. */
+	char *link;
+	char *link_folder;
+	uint32_t link_crc;
+	bool following_link;
+	bool found;
+	enum miss miss;
+	char *reason;
+};
+
+static G_GNUC_PRINTF(3, 4) bool missed(struct search *search, enum miss miss,
+				       const char *format, ...)
+{
+	va_list args;
+
+	/* An ELF file met later, such as a stale debug file, says more. */
+	if (search->reason && miss <= search->miss && miss != MISS_CONTENT)
+		return false;
+	g_free(search->reason);
+	va_start(args, format);
+	search->reason = g_strdup_vprintf(format, args);
+	va_end(args);
+	search->miss = miss;
+	return false;
+}
+
+static uint32_t file_crc(int fd)
+{
+	uint8_t buffer[1 << 16];
+	uint32_t crc = 0;
+	ssize_t size;
+
+	for (off_t at = 0; (size = pread(fd, buffer, sizeof(buffer), at)) > 0;
+	     at += size)
+		crc = crc32(crc, buffer, size);
+	return crc;
+}
+
+/* What tells it from the recorded build, or NULL if nothing does. */
+static const char *difference(const struct search *search, Elf *elf, int fd)
+{
+	const struct recorded_file *file = search->file;
+	struct stat status;
+	const void *id;
+
+	if (file->build_id_size) {
+		size_t size = dwelf_elf_gnu_build_id(elf, &id);
+
+		if (size != file->build_id_size ||
+		    memcmp(id, file->build_id, size))
+			return "build ID";
+		return NULL;
+	}
+	if (!fstat(fd, &status) && (uint64_t)status.st_size == file->size &&
+	    status.st_mtim.tv_sec == file->mtime_sec &&
+	    status.st_mtim.tv_nsec == file->mtime_nsec)
+		return NULL;
+	if (!search->following_link)
+		return "size or modification time";
+	return file_crc(fd) != search->link_crc ? "checksum" : NULL;
+}
+
+char *search_real_folder(const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+
+	return g_path_get_dirname(real ?: path);
+}
+
+static void note_link(struct search *search, Elf *elf, const char *path)
+{
+	if (search->link)
+		return;
+	search->link =
+		g_strdup(dwelf_elf_gnu_debuglink(elf, &search->link_crc));
+	if (search->link)
+		search->link_folder = search_real_folder(path);
+}
+
+static bool accept_elf(struct search *search, Elf *elf, int fd,
+		       const char *path)
+{
+	struct candidate candidate = { search->file, path, fd, elf };
+	g_autoptr(GError) error = NULL;
+	const char *differs;
+
+	if (elf_kind(elf) != ELF_K_ELF)
+		return missed(search, MISS_UNREADABLE, "%s is not an ELF file",
+			      path);
+	differs = difference(search, elf, fd);
+	if (differs)
+		return missed(
+			search, MISS_CONTENT,
+			"%s is not from the build that was recorded: its %s differs",
+			path, differs);
+	note_link(search, elf, path);
+	search->found = search->quest->take(&candidate, search->result, &error);
+	return search->found ||
+	       missed(search, MISS_CONTENT, "%s", error->message);
+}
+
+/*
+ * Takes @fd. The file is read, not mapped: a rebuild may truncate it. A module
+ * may be compressed, and is then unpacked in memory.
+ */
+static void try_descriptor(struct search *search, int fd, const char *path)
+{
+	Elf *elf = search->file->kind == RECORDED_MODULE ?
+			   dwelf_elf_begin(fd) :
+			   elf_begin(fd, ELF_C_READ, NULL);
+
+	if (accept_elf(search, elf, fd, path))
+		return;
+	elf_end(elf);
+	close(fd);
+}
+
+static void try_path(struct search *search, const char *path)
+{
+	struct stat status;
+	int fd = -1;
+
+	if (search->found)
+		return;
+	/* Merely opening a device can have effects. */
+	if (!stat(path, &status)) {
+		if (!S_ISREG(status.st_mode)) {
+			missed(search, MISS_UNREADABLE,
+			       "%s is not a regular file", path);
+			return;
+		}
+		fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	}
+	if (fd >= 0)
+		try_descriptor(search, fd, path);
+	else
+		missed(search,
+		       errno == ENOENT || errno == ENOTDIR ? MISS_ABSENT :
+							     MISS_UNREADABLE,
+		       "cannot open %s: %s", path, g_strerror(errno));
+}
+
+static void try_in(struct search *search, const char *root, const char *folder,
+		   const char *name)
+{
+	g_autofree char *path = g_build_filename(root, folder, name, NULL);
+
+	try_path(search, path);
+}
+
+static void try_build_id(struct search *search, const char *root)
+{
+	const struct recorded_file *file = search->file;
+	g_autoptr(GString) name = g_string_new(NULL);
+
+	if (!file->build_id_size)
+		return;
+	for (size_t i = 0; i < file->build_id_size; i++)
+		g_string_append_printf(name, i ? "%02x" : "%02x/",
+				       file->build_id[i]);
+	try_in(search, root, ".build-id", name->str);
+	try_in(search, root, ".build-id", g_string_append(name, ".debug")->str);
+}
+
+static void try_place(struct search *search, const char *place,
+		      const char *folder, const char *name)
+{
+	if (!g_file_test(place, G_FILE_TEST_IS_DIR)) {
+		try_path(search, place);
+		return;
+	}
+	try_in(search, place, "", name);
+	try_in(search, place, folder, name);
+}
+
+static void try_places(struct search *search, const char *folder,
+		       const char *name)
+{
+	for (const char *const *place = search->places; place && *place;
+	     place++)
+		try_place(search, *place, folder, name);
+	try_place(search, SYSTEM_PLACE, folder, name);
+}
+
+static void try_link(struct search *search)
+{
+	search->following_link = true;
+	try_in(search, search->link_folder, "", search->link);
+	try_in(search, search->link_folder, ".debug", search->link);
+	try_places(search, search->link_folder, search->link);
+}
+
+/* With no folders to search, libdwfl goes straight to debuginfod. */
+static void try_servers(struct search *search)
+{
+	static char *no_folders = "";
+	static const Dwfl_Callbacks callbacks = { .debuginfo_path =
+							  &no_folders };
+	const struct recorded_file *file = search->file;
+	Dwfl *dwfl = dwfl_begin(&callbacks);
+	Dwfl_Module *module = dwfl_report_module(dwfl, file->path, 0, 1);
+	g_autofree char *path = NULL;
+	Elf *elf = NULL;
+	int fd;
+
+	dwfl_module_report_build_id(module, file->build_id, file->build_id_size,
+				    0);
+	if (search->quest->code)
+		fd = dwfl_build_id_find_elf(module, NULL, file->path, 0, &path,
+					    &elf);
+	else
+		fd = dwfl_standard_find_debuginfo(module, NULL, file->path, 0,
+						  NULL, NULL, 0, &path);
+	elf_end(elf);
+	if (fd >= 0)
+		try_descriptor(search, fd, path ?: file->path);
+	dwfl_end(dwfl);
+}
+
+static void try_user_file(struct search *search)
+{
+	const char *path = search->file->path;
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *name = g_path_get_basename(path);
+
+	try_path(search, path);
+	try_places(search, folder, name);
+}
+
+/* The module a_b may be in a-b.ko, a_b.ko.xz or a_b.ko.debug. */
+static bool is_named_for(const struct recorded_file *file, const char *name)
+{
+	g_autofree char *plain = g_strdelimit(g_strdup(name), "-", '_');
+
+	if (file->kind == RECORDED_KERNEL)
+		return g_str_has_prefix(name, "vmlinux") &&
+		       (!strchr(name, '.') || name[strlen("vmlinux")] == '-' ||
+			g_str_has_suffix(name, ".debug"));
+	return g_str_has_prefix(plain, file->path) &&
+	       g_str_has_prefix(plain + strlen(file->path), ".ko");
+}
+
+/* @root is a file, under any name, or a tree of them. */
+static void try_tree(struct search *search, const char *root)
+{
+	char *roots[] = { (char *)root, NULL };
+	FTS *tree = fts_open(
+		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV,
+		NULL);
+	const FTSENT *entry;
+
+	if (!tree)
+		return;
+	while (!search->found && (entry = fts_read(tree)))
+		if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
+		    (!entry->fts_level ||
+		     is_named_for(search->file, entry->fts_name)))
+			try_path(search, entry->fts_path);
+	fts_close(tree);
+}
+
+static void try_kernel_file(struct search *search)
+{
+	/* What comes before the release, and after it. */
+	static const struct {
+		enum recorded_kind kind;
+		const char *head, *tail;
+	} usual[] = {
+		{ RECORDED_KERNEL, "/boot/vmlinux-", "" },
+		{ RECORDED_KERNEL, "/lib/modules/", "/build/vmlinux" },
+		{ RECORDED_KERNEL, SYSTEM_PLACE "/boot/vmlinux-", "" },
+		{ RECORDED_KERNEL, SYSTEM_PLACE "/lib/modules/", "/vmlinux" },
+		{ RECORDED_MODULE, "/lib/modules/", "" },
+		{ RECORDED_MODULE, SYSTEM_PLACE "/lib/modules/", "" },
+	};
+	const struct recorded_file *file = search->file;
+	const char *release = file->release;
+
+	if (file->kind == RECORDED_KERNEL)
+		missed(search, MISS_UNREADABLE,
+		       "vmlinux was not found; install the kernel's debug package");
+	else
+		missed(search, MISS_UNREADABLE, "%s.ko was not found",
+		       file->path);
+	for (const char *const *place = search->places; place && *place;
+	     place++)
+		try_tree(search, *place);
+	if (!release || !g_ascii_isalnum(*release) || strchr(release, '/'))
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+		g_autofree char *path = g_strconcat(usual[i].head, release,
+						    usual[i].tail, NULL);
+
+		if (usual[i].kind == file->kind)
+			try_tree(search, path);
+	}
+}
+
+bool search_build(const struct recorded_file *file, const char *const *places,
+		  const struct quest *quest, void *result, GError **error)
+{
+	struct search search = { .file = file,
+				 .places = places,
+				 .quest = quest,
+				 .result = result };
+
+	elf_version(EV_CURRENT);
+	if (file->kind == RECORDED_FILE)
+		try_user_file(&search);
+	else if (file->build_id_size)
+		try_kernel_file(&search);
+	else
+		return fail(
+			error,
+			"it was recorded without a build ID, so no file can be matched to it");
+	for (const char *const *place = places; place && *place; place++)
+		try_build_id(&search, *place);
+	try_build_id(&search, SYSTEM_PLACE);
+	if (search.link && !quest->code)
+		try_link(&search);
+	if (!search.found && file->build_id_size)
+		try_servers(&search);
+	if (!search.found)
+		fail(error, "%s", search.reason);
+	g_free(search.link);
+	g_free(search.link_folder);
+	g_free(search.reason);
+	return search.found;
+}

@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The annotate view, for a terminal. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "view/annotate.h"
+#include "view/output.h"
+#include "view/place.h"
+#include "view/shorten.h"
+#include "view/summary.h"
+
+#define SHARES_WIDTH 16
+#define MNEMONIC_WIDTH 7
+#define LEAST_FOLDED 4 /* fewer rows are not worth a line that hides them */
+#define LEAST_NAME 12
+#define MAX_WRAPS 3
+
+struct printer {
+	const struct annotate_book *book;
+	const struct request *request;
+	const struct model *model;
+	const struct annotate_page *page;
+	uint64_t whole;
+	int digits; /* of a line number or an address */
+};
+
+/* Cut to the width, without trailing blanks. */
+static G_GNUC_PRINTF(2, 3) void put(const struct printer *printer,
+				    const char *format, ...)
+{
+	g_autofree char *text = NULL, *fitted = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strchomp(g_strdup_vprintf(format, args));
+	va_end(args);
+	fitted = shorten_end(text, printer->request->width);
+	fprintf(printer->request->out, "%s\n", fitted);
+}
+
+/* The room that is left for a name, beside @used columns. */
+static size_t room_after(const struct printer *printer, size_t used)
+{
+	size_t width = printer->request->width;
+
+	return MAX(width - MIN(used, width), LEAST_NAME);
+}
+
+static void append_percent(GString *text, uint64_t part, uint64_t whole)
+{
+	if (part)
+		g_string_append_printf(text, "%6.2f%% ",
+				       percent_of(part, whole));
+	else
+		g_string_append_printf(text, "%*s", SHARES_WIDTH / 2, "");
+}
+
+static GString *start_row(const struct printer *printer, struct share share)
+{
+	GString *row = g_string_new(NULL);
+
+	append_percent(row, share.total, printer->whole);
+	append_percent(row, share.self, printer->whole);
+	return row;
+}
+
+/*
+ * How many of a run of @cold rows without samples to hide, and with *@kept how
+ * many come before those. A run at either end has context on one side only.
+ */
+static uint64_t fold(const struct printer *printer, uint64_t cold, bool first,
+		     bool last, uint64_t *kept)
+{
+	uint64_t context = printer->book->context;
+	uint64_t shown;
+
+	*kept = first ? 0 : context;
+	shown = *kept + (last ? 0 : context);
+	return cold >= shown + LEAST_FOLDED ? cold - shown : 0;
+}
+
+static void put_fold(const struct printer *printer, uint64_t count,
+		     const char *things)
+{
+	put(printer, "%*s  (%" PRIu64 " %s without samples)",
+	    SHARES_WIDTH + printer->digits, "...", count, things);
+}
+
+/* A line with samples is too important to cut short, so it is continued. */
+static void put_line(const struct printer *printer,
+		     const struct annotation_block *block, uint32_t number)
+{
+	struct share share = annotation_line_share(block, number);
+	g_autoptr(GString) head = start_row(printer, share);
+	g_autofree char *text =
+		listing_text(printer->book->listings,
+			     (struct source_line){ block->file, number });
+	const char *rest = text ?: "";
+	size_t room;
+
+	g_string_append_printf(head, "%*u  ", printer->digits, number);
+	room = room_after(printer, head->len);
+	for (int i = 0; share.total && i < MAX_WRAPS && text_width(rest) > room;
+	     i++) {
+		g_autofree char *part = shorten_end(rest, room);
+		size_t length = strlen(part) - strlen("..");
+
+		put(printer, "%s%.*s \\", head->str, (int)length, rest);
+		memset(head->str, ' ', head->len);
+		rest += length;
+	}
+	put(printer, "%s%s", head->str, rest);
+}
+
+/* The lines from @from until @to, which have no samples. */
+static void put_cold_lines(const struct printer *printer,
+			   const struct annotation_block *block, uint64_t from,
+			   uint64_t to, bool last)
+{
+	uint64_t length = listing_length(printer->book->listings, block->file);
+	uint64_t kept, hidden;
+
+	to = MIN(to, length + 1);
+	if (from >= to)
+		return;
+	hidden = fold(printer, to - from, false, last, &kept);
+	for (uint64_t number = from; number < to; number++) {
+		if (hidden && number == from + kept) {
+			put_fold(printer, hidden, "lines");
+			number += hidden - 1;
+		} else {
+			put_line(printer, block, number);
+		}
+	}
+}
+
+static void put_block(struct printer *printer,
+		      const struct annotation_block *block)
+{
+	uint64_t next = block->first;
+
+	printer->digits = MAX(g_snprintf(NULL, 0, "%u", block->last), 4);
+	for (size_t i = 0; i < block->lines->len; i++) {
+		const struct annotation_line *line = block->lines->pdata[i];
+
+		put_cold_lines(printer, block, next, line->number, false);
+		put_line(printer, block, line->number);
+		next = line->number + 1ULL;
+	}
+	put_cold_lines(printer, block, next, block->last + 1ULL, true);
+}
+
+static void put_block_title(const struct printer *printer,
+			    const struct annotation_block *block)
+{
+	const char *label = source_file_label(printer->model, block->file);
+	g_autoptr(GString) row = start_row(printer, block->share);
+	bool found = listing_length(printer->book->listings, block->file);
+	g_autofree char *name = NULL, *tail = NULL;
+
+	tail = g_strdup_printf(", %s %s%s",
+			       block->inlined ? "inlined from" : "in", label,
+			       found ? "" : " (not found)");
+	name = shorten_name(annotation_block_name(printer->model,
+						  printer->page->annotation,
+						  block),
+			    room_after(printer, row->len + text_width(tail)));
+	fputc('\n', printer->request->out);
+	put(printer, "%s%s%s", row->str, name, tail);
+}
+
+static void put_annotation(struct printer *printer)
+{
+	const struct annotation *annotation = printer->page->annotation;
+	double least = printer->request->min_percent;
+	size_t small = 0;
+
+	for (size_t i = 0; i < annotation->blocks->len; i++) {
+		const struct annotation_block *block =
+			annotation->blocks->pdata[i];
+		g_autofree char *path = NULL;
+
+		if (i && block->inlined &&
+		    percent_of(block->share.total, annotation->share.total) <
+			    least) {
+			small++;
+			continue;
+		}
+		if (i) {
+			put_block_title(printer, block);
+		} else {
+			path = text_shorten(block->file->path,
+					    room_after(printer,
+						       SHARES_WIDTH + 6));
+			put(printer, "  total    self line  %s", path);
+		}
+		put_block(printer, block);
+	}
+	if (annotation->unplaced.total) {
+		g_autoptr(GString) row =
+			start_row(printer, annotation->unplaced);
+
+		put(printer, "%s(at no known line)", row->str);
+	}
+	if (small)
+		put(printer,
+		    "%*s(%zu more inlined, each under %g%% of the function)",
+		    SHARES_WIDTH, "", small, least);
+}
+
+/* The source of the instruction at @address, unless that was the last shown. */
+static void put_origin(const struct printer *printer, uint64_t address,
+		       uint32_t *last)
+{
+	const struct model *model = printer->model;
+	g_autofree char *label = NULL, *text = NULL, *call = NULL;
+	const struct source_step *steps;
+	size_t count = source_chain_in(model, printer->page->function, address,
+				       &steps);
+	uint32_t line = count ? steps->line : 0;
+
+	if (line == *last)
+		return;
+	*last = line;
+	if (!line) {
+		put(printer, "%*s(no line)", SHARES_WIDTH, "");
+		return;
+	}
+	label = place_label(model, line);
+	text = listing_text(printer->book->listings, source_line(model, line));
+	if (count > 1 && steps[count - 1].line)
+		call = g_strdup_printf(
+			" (from line %u)",
+			source_line(model, steps[count - 1].line).number);
+	put(printer, "%*s%s%s  %s", SHARES_WIDTH, "", label, call ?: "",
+	    text ? g_strchug(text) : "");
+}
+
+static void append_target(const struct printer *printer, GString *text,
+			  const struct assembly_row *row)
+{
+	const struct instruction *instruction = row->instruction;
+	uint64_t address = instruction->target.address;
+	g_autofree char *name = NULL, *fitted = NULL;
+
+	if (text->str[text->len - 1] != ' ')
+		g_string_append_c(text, ' ');
+	if (instruction->within) {
+		g_string_append_printf(text, "%" PRIx64 " %c", address,
+				       address > row->address ? 'v' : '^');
+		return;
+	}
+	name = assembly_target(printer->model, printer->page->assembly, row);
+	if (!name) {
+		g_string_append_printf(text, "%" PRIx64, address);
+		return;
+	}
+	fitted = shorten_name(name, room_after(printer, text->len + 2));
+	g_string_append_printf(text, "<%s>", fitted);
+}
+
+static void put_instruction(const struct printer *printer,
+			    const struct assembly_row *row, uint32_t *last_line)
+{
+	const struct instruction *instruction = row->instruction;
+	g_autoptr(GString) text = start_row(printer, row->share);
+
+	put_origin(printer, row->address, last_line);
+	g_string_append_printf(text, "%c %*" PRIx64, row->jumped_to ? '>' : ' ',
+			       printer->digits, row->address);
+	if (instruction) {
+		g_string_append_printf(text, "  %-*s %s", MNEMONIC_WIDTH,
+				       instruction->mnemonic,
+				       instruction->operands);
+		if (instruction->refers)
+			append_target(printer, text, row);
+	} else if (row->call_end) {
+		g_string_append(text, "  (the end of a call)");
+	}
+	put(printer, "%s", text->str);
+}
+
+static void put_assembly(struct printer *printer)
+{
+	const GArray *list = printer->page->assembly->rows;
+	const struct assembly_row *rows = (void *)list->data;
+	uint32_t last_line = 0;
+
+	printer->digits = MAX(g_snprintf(NULL, 0, "%" PRIx64,
+					 rows[list->len - 1].address),
+			      4);
+	put(printer, "  total    self   %s",
+	    model_in_kernel(printer->model, printer->page->function) ?
+		    "offset" :
+		    "address");
+	for (size_t from = 0, to; from < list->len; from = to + 1) {
+		uint64_t kept, hidden;
+
+		for (to = from; to < list->len && !rows[to].share.total;)
+			to++;
+		hidden =
+			fold(printer, to - from, !from, to == list->len, &kept);
+		for (size_t i = from; i <= to && i < list->len; i++) {
+			if (hidden && i == from + kept) {
+				put_fold(printer, hidden, "instructions");
+				i += hidden - 1;
+				last_line = 0;
+			} else {
+				put_instruction(printer, &rows[i], &last_line);
+			}
+		}
+	}
+}
+
+static void put_heading(const struct printer *printer)
+{
+	const struct annotate_page *page = printer->page;
+	const struct request *request = printer->request;
+	uint64_t all = request->selection->weight;
+	const struct model *model = printer->model;
+	const char *name = model_function_name(model, page->function);
+	g_autofree char *fitted = shorten_name(
+		page->source_name ?: name, room_after(printer, OUTPUT_INDENT));
+
+	fputc('\n', request->out);
+	output_field(request, "Function", "%s in %s", fitted,
+		     page->source_name ?
+			     name :
+			     model_object_name(model, page->function));
+	output_field(request, "Share",
+		     "%.2f%% total, %.2f%% self (%" PRIu64 " and %" PRIu64
+		     " samples)%s",
+		     percent_of(page->share.total, all),
+		     percent_of(page->share.self, all),
+		     selection_samples(request->selection, page->share.total),
+		     selection_samples(request->selection, page->share.self),
+		     printer->book->relative ? "; below, that total is 100%" :
+					       "");
+}
+
+/* Many functions may lack their files for one reason, which is given once. */
+static void put_reason(const struct printer *printer, GHashTable *given,
+		       const char *label, const char *reason)
+{
+	if (reason)
+		output_field(printer->request, label, "%s",
+			     g_hash_table_add(given, (char *)reason) ?
+				     reason :
+				     "none, as above");
+}
+
+static void put_reasons(const struct printer *printer, GHashTable *given)
+{
+	const struct annotate_page *page = printer->page;
+	const GError *problem = page->assembly ? page->assembly->problem : NULL;
+	const char *code = problem ? problem->message : NULL;
+	const char *source = page->no_source;
+
+	/* One cause, which comes before the remedy, may account for both. */
+	if (source && code && !strncmp(source, code, strcspn(source, ";")))
+		code = NULL;
+	put_reason(printer, given, "Source", source);
+	put_reason(printer, given, "Code", code);
+}
+
+void annotate_print_text(const struct annotate_book *book)
+{
+	g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
+	const struct request *request = book->request;
+	struct printer printer = { .book = book,
+				   .request = request,
+				   .model = request->model };
+
+	summary_print(request);
+	for (size_t i = 0; i < book->pages->len; i++) {
+		const struct annotate_page *page =
+			&g_array_index(book->pages, struct annotate_page, i);
+
+		printer.page = page;
+		printer.whole = book->relative ? page->share.total :
+						 request->selection->weight;
+		put_heading(&printer);
+		put_reasons(&printer, given);
+		fputc('\n', request->out);
+		if (page->assembly)
+			put_assembly(&printer);
+		else
+			put_annotation(&printer);
+	}
+	if (book->left_out)
+		put(&printer, "\n(%zu more function%s under %g%%)",
+		    book->left_out, book->left_out > 1 ? "s" : "",
+		    request->min_percent);
+}
