@@ -3,8 +3,13 @@
 
 #include "base/text.h"
 
-#define EXPORTERS(X) \
-	X(folded)    \
+#define EXPORTERS(X)  \
+	X(folded)     \
+	X(svg)        \
+	X(pprof)      \
+	X(speedscope) \
+	X(callgrind)  \
+	X(jsonl)      \
 	/* end */
 
 #define DECLARE(name) extern const struct exporter name##_exporter;

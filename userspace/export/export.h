@@ -9,9 +9,13 @@
 
 struct exporter {
 	const char *name;
+	bool binary; /* not for a terminal */
 	/* The caller checks @out for errors. */
 	bool (*write)(const struct selection *selection, FILE *out,
 		      GError **error);
+	/* Optional: what changed from the recordings before @split to the rest. */
+	bool (*compare)(const struct selection *selection, uint32_t split,
+			FILE *out, GError **error);
 };
 
 /* The error for an unknown @name, or for NULL, lists the known ones. */

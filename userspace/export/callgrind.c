@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Callgrind's text, for KCachegrind and callgrind_annotate. Readers take a
+ * function's total to be the sum of the calls to it. So every stack starts at a
+ * stand-in for its thread, and only the outermost of recursive calls has a cost.
+ */
+#include <inttypes.h>
+
+#include "export/common.h"
+#include "export/export.h"
+#include "format/pairs.h"
+#include "model/calltree.h"
+
+#define UNKNOWN "???"
+
+/* Time at a line: the function's own if @callee is 0, or else in that call. */
+struct cost {
+	uint32_t function;
+	uint32_t line;
+	uint32_t callee;
+	uint64_t weight;
+};
+
+/* Each kind of name is spelled out once, and then given by number. */
+enum name_kind {
+	NAME_OBJECT,
+	NAME_FILE,
+	NAME_FUNCTION,
+	NR_NAME_KINDS
+};
+
+/* The threads' stand-ins are numbered after the model's functions. */
+struct writer {
+	const struct model *model;
+	FILE *out;
+	struct calltree *tree;
+	const struct source_file **files;
+	struct pairs sites; /* function and line: the tree's labels */
+	struct pairs keys; /* site and callee: numbers the costs */
+	GArray *costs;
+	GHashTable *names[NR_NAME_KINDS];
+};
+
+static uint32_t *label_frames(struct writer *writer,
+			      const struct selection *selection)
+{
+	const struct model *model = writer->model;
+	g_autofree bool *selected = selection_frames(selection);
+	uint32_t *labels = g_new0(uint32_t, model->frames->len);
+
+	for (size_t i = 1; i < model->frames->len; i++) {
+		uint32_t function = model_frame(model, i)->function;
+		struct source_line line;
+
+		if (!selected[i])
+			continue;
+		/* callgrind_annotate would split a function that has two files. */
+		line = export_line(model, i);
+		labels[i] = pairs_intern(
+			&writer->sites, function,
+			line.file == writer->files[function] ? line.number : 0);
+	}
+	return labels;
+}
+
+static void add_cost(struct writer *writer, uint32_t site, uint32_t callee,
+		     uint64_t weight)
+{
+	uint32_t key = pairs_intern(&writer->keys, site, callee);
+	struct pair place = writer->sites.items[site];
+	struct cost fresh = { place.first, place.second, callee, 0 };
+
+	if (key > writer->costs->len)
+		g_array_append_val(writer->costs, fresh);
+	g_array_index(writer->costs, struct cost, key - 1).weight += weight;
+}
+
+/* @depths, by function, count how often it is on the present path. */
+static void add_group(struct writer *writer, uint32_t group, uint32_t *depths)
+{
+	const struct calltree *tree = writer->tree;
+	struct calltree_walk walk = { .root = tree->groups[group].root };
+	uint32_t thread = pairs_intern(
+		&writer->sites, writer->model->functions->len + group, 0);
+
+	while (calltree_step(tree, &walk)) {
+		const struct calltree_node *node = &tree->nodes[walk.node];
+		uint32_t function = writer->sites.items[node->label].first;
+		uint32_t caller = node->parent == walk.root ?
+					  thread :
+					  tree->nodes[node->parent].label;
+
+		if (walk.leaving) {
+			depths[function]--;
+			continue;
+		}
+		add_cost(writer, caller, function,
+			 depths[function]++ ? 0 : node->total);
+		if (node->self)
+			add_cost(writer, node->label, 0, node->self);
+	}
+}
+
+static void put_name(struct writer *writer, const char *key,
+		     enum name_kind kind, const char *name)
+{
+	GHashTable *known = writer->names[kind];
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, name));
+	bool indented = *name == ' '; /* which readers would strip */
+
+	if (id) {
+		fprintf(writer->out, "%s=(%u)\n", key, id);
+		return;
+	}
+	id = g_hash_table_size(known) + 1;
+	g_hash_table_insert(known, g_strdup(name), GUINT_TO_POINTER(id));
+	fprintf(writer->out, "%s=(%u) %s%s\n", key, id, indented ? "\\x20" : "",
+		name + indented);
+}
+
+static bool is_thread(const struct writer *writer, uint32_t function)
+{
+	return function >= writer->model->functions->len;
+}
+
+static const struct source_file *file_of(const struct writer *writer,
+					 uint32_t function)
+{
+	return is_thread(writer, function) ? NULL : writer->files[function];
+}
+
+static char *name_of(const struct writer *writer, uint32_t function)
+{
+	uint32_t group = function - writer->model->functions->len;
+
+	if (!is_thread(writer, function))
+		return g_strdup(model_function_name(writer->model, function));
+	return g_strdup_printf("[thread:%s]",
+			       (char *)writer->tree->groups[group].key);
+}
+
+static const char *object_of(const struct writer *writer, uint32_t function)
+{
+	const struct model *model = writer->model;
+	const char *path = "";
+
+	if (!is_thread(writer, function))
+		path = model_object(model,
+				    model_function(model, function)->object)
+			       ->path;
+	return *path ? path : UNKNOWN;
+}
+
+/* As the next to have costs if @caller is 0, or else as the next callee. */
+static void put_function(struct writer *writer, uint32_t function,
+			 uint32_t caller)
+{
+	const struct source_file *file = file_of(writer, function);
+	const char *object = object_of(writer, function);
+	g_autofree char *name = name_of(writer, function);
+	g_autofree char *base = g_path_get_basename(object);
+	/* callgrind_annotate tells namesakes apart only by their files. */
+	g_autofree char *stand_in =
+		g_strdup_printf(strchr("[?", *base) ? "%s" : "[%s]", base);
+
+	put_name(writer, caller ? "cob" : "ob", NAME_OBJECT, object);
+	/* callgrind_annotate shortens "fl" by the current folder, but not "cfi". */
+	if (!caller || !file || file != file_of(writer, caller))
+		put_name(writer, caller ? "cfi" : "fl", NAME_FILE,
+			 file ? file->path : stand_in);
+	put_name(writer, caller ? "cfn" : "fn", NAME_FUNCTION, name);
+}
+
+static int by_place(const void *a, const void *b)
+{
+	const struct cost *x = a, *y = b;
+
+	if (x->function != y->function)
+		return x->function < y->function ? -1 : 1;
+	return (x->line > y->line) - (x->line < y->line);
+}
+
+static void put_costs(struct writer *writer)
+{
+	uint32_t function = 0;
+
+	g_array_sort(writer->costs, by_place);
+	for (size_t i = 0; i < writer->costs->len; i++) {
+		const struct cost *cost =
+			&g_array_index(writer->costs, struct cost, i);
+
+		if (cost->function != function) {
+			function = cost->function;
+			fputc('\n', writer->out);
+			put_function(writer, function, 0);
+		}
+		if (cost->callee) {
+			put_function(writer, cost->callee, function);
+			/* Samples cannot count calls, and 0 would mean none. */
+			fputs("calls=1 0\n", writer->out);
+		}
+		fprintf(writer->out, "%u %" PRIu64 "\n", cost->line,
+			cost->weight);
+	}
+}
+
+static void put_header(const struct selection *selection, FILE *out)
+{
+	const char *event = export_weighs_time(selection) ? "ns" : "count";
+
+	fprintf(out,
+		"# callgrind format\n"
+		"version: 1\n"
+		"creator: sprof " SPROF_VERSION "\n"
+		"cmd: %s\n"
+		"desc: Note: sampled, so the numbers of calls are not known\n"
+		"positions: line\n"
+		"event: %s : %s (%s)\n"
+		"events: %s\n"
+		"summary: %" PRIu64 "\n",
+		model_recording(selection->model, 0)->file, event,
+		export_measure(selection), event, event, selection->weight);
+}
+
+static bool write_callgrind(const struct selection *selection, FILE *out,
+			    GError **error)
+{
+	const struct model *model = selection->model;
+	g_autofree const struct source_file **files = export_files(selection);
+	g_autoptr(GArray) costs =
+		g_array_new(false, false, sizeof(struct cost));
+	g_autofree uint32_t *depths = g_new0(uint32_t, model->functions->len);
+	g_autofree uint32_t *labels = NULL;
+	struct writer writer = { .model = model,
+				 .out = out,
+				 .files = files,
+				 .costs = costs };
+
+	pairs_init(&writer.sites);
+	pairs_init(&writer.keys);
+	for (size_t i = 0; i < NR_NAME_KINDS; i++)
+		writer.names[i] = g_hash_table_new_full(g_str_hash, g_str_equal,
+							g_free, NULL);
+	labels = label_frames(&writer, selection);
+	writer.tree =
+		calltree_create(selection, calltree_by_thread_name, labels);
+	for (uint32_t i = 0; i < writer.tree->nr_groups; i++)
+		add_group(&writer, i, depths);
+
+	put_header(selection, out);
+	put_costs(&writer);
+
+	calltree_destroy(writer.tree);
+	for (size_t i = 0; i < NR_NAME_KINDS; i++)
+		g_hash_table_unref(writer.names[i]);
+	pairs_deinit(&writer.keys);
+	pairs_deinit(&writer.sites);
+	return true;
+}
+
+const struct exporter callgrind_exporter = {
+	.name = "callgrind",
+	.write = write_callgrind,
+};
