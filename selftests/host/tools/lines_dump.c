@@ -39,12 +39,14 @@ int main(int argc, char **argv)
 	elf_version(EV_CURRENT);
 	elf = elf_begin(open(argv[1], O_RDONLY), ELF_C_READ, NULL);
 	id_size = dwelf_elf_gnu_build_id(elf, &id);
-	file = (struct recorded_file){ argv[2],
-				       id,
-				       MAX(id_size, 0),
-				       status.st_size,
-				       status.st_mtim.tv_sec,
-				       status.st_mtim.tv_nsec };
+	file = (struct recorded_file){
+		.path = argv[2],
+		.build_id = id,
+		.build_id_size = MAX(id_size, 0),
+		.size = status.st_size,
+		.mtime_sec = status.st_mtim.tv_sec,
+		.mtime_nsec = status.st_mtim.tv_nsec,
+	};
 	lines = lines_open(&file, (const char *const *)argv + 3, &error);
 	elf_end(elf);
 	if (!lines) {
