@@ -8,6 +8,7 @@
  *
  *   describe JSON                        adds to the description; comes first
  *   object PATH [KEY=VALUE...]           before the first frame in it
+ *   function PATH NAME [KEY=VALUE...]    likewise
  *   thread PID TID NAME [KEY=VALUE...]   of the samples that follow
  *   sample COUNT STACK [KEY=VALUE...]    each 1 ms after the last, of 1 ms
  *   tally [KEY=VALUE...]                 from the last one's time until now
@@ -49,6 +50,10 @@ static const struct field object_fields[] = {
 	NUMBER(prof_object, size),     NUMBER(prof_object, mtime),
 	NUMBER(prof_object, pid),      {}
 };
+
+static const struct field function_fields[] = { NUMBER(prof_function, start),
+						NUMBER(prof_function, size),
+						{} };
 
 static const struct field thread_fields[] = { NUMBER(prof_thread, born),
 					      STRING(prof_thread, process),
@@ -176,7 +181,7 @@ static uint32_t add_object(const char *path, char **words)
 	return *row;
 }
 
-static uint32_t add_function(uint32_t object, const char *name)
+static uint32_t add_function(uint32_t object, const char *name, char **words)
 {
 	uint32_t *row = row_of("function %u %s", object, name);
 	struct prof_function function = { .object = object };
@@ -185,7 +190,9 @@ static uint32_t add_function(uint32_t object, const char *name)
 		function.start = number(name);
 	else
 		function.name = unescape(name);
-	if (!*row)
+	if (words)
+		set_fields(&function, function_fields, words);
+	if (words || !*row)
 		*row = prof_add_function(writer, &function);
 	return *row;
 }
@@ -205,7 +212,7 @@ static uint32_t add_frame(char *text, bool leaf)
 	if (!strcmp(name, "<signal>"))
 		frame.flags |= PROF_FRAME_SIGNAL;
 	else if (strcmp(name, "?"))
-		frame.function = add_function(frame.object, name);
+		frame.function = add_function(frame.object, name, NULL);
 	if (!*row)
 		*row = prof_add_frame(writer, &frame);
 	return *row;
@@ -279,6 +286,8 @@ static void obey(char **words, int count)
 {
 	if (!strcmp(words[0], "object") && count > 1)
 		add_object(words[1], words + 2);
+	else if (!strcmp(words[0], "function") && count > 2)
+		add_function(add_object(words[1], NULL), words[2], words + 3);
 	else if (!strcmp(words[0], "thread") && count > 3)
 		add_thread((struct prof_thread){ number(words[1]),
 						 number(words[2]),
