@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/usage.h"
+
+struct owners {
+	struct usage_row *process;
+	struct usage_row *thread;
+};
+
+struct ledger {
+	struct usage *usage;
+	GHashTable *processes; /* rows, by struct prof_thread */
+	GHashTable *threads;
+	GHashTable *cpus; /* by number */
+};
+
+static guint hash_thread(const void *thread)
+{
+	return ((const struct prof_thread *)thread)->tid;
+}
+
+/* The idle tasks of all CPUs have TID 0. */
+static gboolean same_thread(const void *a, const void *b)
+{
+	const struct prof_thread *x = a, *y = b;
+
+	return model_same_process(x, y) && x->tid == y->tid &&
+	       (x->tid || x->name == y->name);
+}
+
+static void free_row(void *data)
+{
+	struct usage_row *row = data;
+
+	g_array_unref(row->cpus);
+	g_free(row);
+}
+
+static struct usage_row *row_for(GHashTable *known, GPtrArray *rows, void *key)
+{
+	struct usage_row *row = g_hash_table_lookup(known, key);
+
+	if (!row) {
+		row = g_new0(struct usage_row, 1);
+		row->cpus = g_array_new(false, false, sizeof(uint32_t));
+		g_hash_table_insert(known, key, row);
+		g_ptr_array_add(rows, row);
+	}
+	return row;
+}
+
+static struct usage_row *cpu_row(struct ledger *ledger, uint32_t cpu)
+{
+	struct usage_row *row = row_for(ledger->cpus, ledger->usage->cpus,
+					GUINT_TO_POINTER(cpu));
+
+	row->cpu = cpu;
+	return row;
+}
+
+static struct owners find_owners(struct ledger *ledger,
+				 struct prof_thread *thread)
+{
+	struct usage *usage = ledger->usage;
+	struct owners owners = {
+		row_for(ledger->processes, usage->processes, thread),
+		row_for(ledger->threads, usage->threads, thread),
+	};
+
+	owners.process->threads += !owners.thread->last;
+	return owners;
+}
+
+static void note_cpu(GArray *cpus, uint32_t cpu)
+{
+	size_t at = 0;
+
+	while (at < cpus->len && g_array_index(cpus, uint32_t, at) < cpu)
+		at++;
+	if (at == cpus->len || g_array_index(cpus, uint32_t, at) != cpu)
+		g_array_insert_val(cpus, at, cpu);
+}
+
+static void charge(struct usage_row *row, const struct pick *pick)
+{
+	const struct model_sample *sample = pick->sample;
+
+	if (!row->last || sample->time >= row->last->time)
+		row->last = sample;
+	row->weight += pick->weight;
+	if (sample->state != PROF_STATE_RUNNING) {
+		row->waiting += pick->weight;
+		return;
+	}
+	if (sample->flags & PROF_SAMPLE_KERNEL)
+		row->kernel += pick->weight;
+	else
+		row->user += pick->weight;
+	note_cpu(row->cpus, sample->cpu);
+}
+
+static void charge_picks(struct ledger *ledger,
+			 const struct selection *selection)
+{
+	const struct model *model = selection->model;
+	g_autofree struct owners *by_thread =
+		g_new0(struct owners, model->threads->len);
+
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct pick *pick = &selection->picks[i];
+		const struct model_sample *sample = pick->sample;
+		struct owners *owners = &by_thread[sample->thread];
+
+		if (!owners->thread)
+			*owners = find_owners(
+				ledger, model_thread(model, sample->thread));
+		charge(owners->process, pick);
+		charge(owners->thread, pick);
+		if (sample->state == PROF_STATE_RUNNING)
+			charge(cpu_row(ledger, sample->cpu), pick);
+	}
+}
+
+static void charge_idle(struct ledger *ledger,
+			const struct selection *selection,
+			const GArray *tallies)
+{
+	for (size_t i = 0; i < tallies->len; i++) {
+		const struct prof_tally *tally =
+			&g_array_index(tallies, struct prof_tally, i);
+
+		if (model_event(selection->model, tally->event) ==
+			    selection->event &&
+		    filter_takes_cpu(selection->filter, tally->cpu))
+			cpu_row(ledger, tally->cpu)->idle += filter_clip(
+				selection->filter, tally->idle_weight,
+				tally->since, tally->time);
+	}
+}
+
+static int heavier_row(const void *a, const void *b)
+{
+	const struct usage_row *const *x = a, *const *y = b;
+
+	return heavier_first((*x)->weight, (*y)->weight);
+}
+
+static int lower_cpu(const void *a, const void *b)
+{
+	const struct usage_row *const *x = a, *const *y = b;
+
+	return (*x)->cpu < (*y)->cpu ? -1 : 1;
+}
+
+void usage_init(struct usage *usage, const struct selection *selection)
+{
+	g_autoptr(GHashTable) processes =
+		g_hash_table_new(model_hash_process, model_same_process);
+	g_autoptr(GHashTable) threads =
+		g_hash_table_new(hash_thread, same_thread);
+	g_autoptr(GHashTable) cpus = g_hash_table_new(NULL, NULL);
+	struct ledger ledger = { usage, processes, threads, cpus };
+	const struct model *model = selection->model;
+
+	usage->processes = g_ptr_array_new_with_free_func(free_row);
+	usage->threads = g_ptr_array_new_with_free_func(free_row);
+	usage->cpus = g_ptr_array_new_with_free_func(free_row);
+	charge_picks(&ledger, selection);
+	for (size_t i = 0; selection->knows_idle && i < model->recordings->len;
+	     i++)
+		charge_idle(&ledger, selection,
+			    model_recording(model, i)->tallies);
+	g_ptr_array_sort(usage->processes, heavier_row);
+	g_ptr_array_sort(usage->threads, heavier_row);
+	g_ptr_array_sort(usage->cpus, lower_cpu);
+}
+
+void usage_deinit(struct usage *usage)
+{
+	g_ptr_array_unref(usage->processes);
+	g_ptr_array_unref(usage->threads);
+	g_ptr_array_unref(usage->cpus);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A selection's weight by process, by thread and by CPU. */
+#ifndef MODEL_USAGE_H
+#define MODEL_USAGE_H
+
+#include "model/select.h"
+
+struct usage_row {
+	/* For a task, its last sample; so one that was renamed is one row. */
+	const struct model_sample *last;
+	GArray *cpus; /* uint32_t, ascending: where a task ran */
+	uint32_t threads; /* of a process */
+	uint32_t cpu;
+
+	uint64_t weight;
+	uint64_t user; /* these three make up @weight */
+	uint64_t kernel;
+	uint64_t waiting; /* never on a CPU */
+	uint64_t idle; /* of a CPU, if the selection knows it */
+};
+
+/* Of struct usage_row: tasks heaviest first, and CPUs by number. */
+struct usage {
+	GPtrArray *processes;
+	GPtrArray *threads;
+	GPtrArray *cpus;
+};
+
+void usage_init(struct usage *usage, const struct selection *selection);
+void usage_deinit(struct usage *usage);
+
+#endif
