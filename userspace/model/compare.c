@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/compare.h"
+
+#include <math.h>
+
+/* What was seen of a row. */
+struct evidence {
+	double *weights; /* by run */
+	double variance[NR_SIDES]; /* of their sum */
+};
+
+static void note(struct evidence *evidence, const struct selection *selection,
+		 const struct runs *runs, const struct pick *pick)
+{
+	uint32_t run = runs->of_recording[pick->sample->recording];
+
+	evidence->weights[run] += pick->weight;
+	evidence->variance[runs->all[run].side] +=
+		pick->weight * runs_grain(selection, pick->sample);
+}
+
+/*
+ * A side's own samples understate its error when they are few: a slow rate that
+ * saw nothing proves little. So it has at least the error that it would have if
+ * the sides were alike.
+ */
+static struct stats_noise sampling_noise(const struct change *change,
+					 const struct evidence *evidence,
+					 const struct runs *runs)
+{
+	double grain[NR_SIDES] = {}, squares[NR_SIDES];
+	double common, seen = 0;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		squares[side] = pow(runs->per_side[side], 2);
+		seen += evidence->variance[side] / squares[side];
+	}
+	for (size_t i = 0; i < runs->count; i++)
+		grain[runs->all[i].side] +=
+			runs->all[i].grain / squares[runs->all[i].side];
+
+	/* The mean of both sides, each by its precision, times both grains. */
+	common = change->mean[SIDE_BEFORE] * grain[SIDE_AFTER] +
+		 change->mean[SIDE_AFTER] * grain[SIDE_BEFORE];
+	return (struct stats_noise){ sqrt(MAX(seen, common)), INFINITY };
+}
+
+static void measure(struct change *change, const struct evidence *evidence,
+		    const struct comparison *comparison)
+{
+	const size_t *count = comparison->runs.per_side;
+	const double *before = evidence->weights;
+	const double *after = before + count[SIDE_BEFORE];
+
+	change->mean[SIDE_BEFORE] = stats_mean(before, count[SIDE_BEFORE]);
+	change->mean[SIDE_AFTER] = stats_mean(after, count[SIDE_AFTER]);
+	change->sampling = sampling_noise(change, evidence, &comparison->runs);
+	if (comparison->welch)
+		change->spread = stats_welch(before, count[SIDE_BEFORE], after,
+					     count[SIDE_AFTER]);
+}
+
+/* The total is a row too, as large as all the others. */
+static void judge(struct change *change, const struct comparison *comparison,
+		  size_t rows)
+{
+	const double *whole = comparison->total.mean;
+	double both = whole[SIDE_BEFORE] + whole[SIDE_AFTER];
+	double size = change->mean[SIDE_BEFORE] + change->mean[SIDE_AFTER];
+	double growth = change_growth(change), chance;
+
+	for (int side = 0; side < NR_SIDES; side++)
+		change->percent[side] =
+			whole[side] ? 100 * change->mean[side] / whole[side] :
+				      0;
+
+	change->part = 0.5 / (rows + 1) + (both ? 0.25 * size / both : 0);
+	chance = MAX(stats_chance(change->sampling, growth),
+		     comparison->welch ? stats_chance(change->spread, growth) :
+					 0);
+	change->chance = MIN(chance / change->part, 1);
+	change->significant = change->chance < comparison->risk;
+}
+
+static int more_changed(const void *a, const void *b)
+{
+	const struct change *x = a, *y = b;
+
+	return y->significant - x->significant ?:
+		       heavier_first(fabs(change_growth(x)),
+				     fabs(change_growth(y)));
+}
+
+static void compare(struct comparison *comparison,
+		    const struct selection *selection, const GArray *matches,
+		    const uint32_t *indices)
+{
+	const struct runs *runs = &comparison->runs;
+	size_t rows = matches->len;
+	g_autofree double *weights = g_new0(double, (rows + 1) * runs->count);
+	g_autofree struct evidence *evidence =
+		g_new0(struct evidence, rows + 1);
+
+	for (size_t i = 0; i <= rows; i++)
+		evidence[i].weights = weights + i * runs->count;
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct pick *pick = &selection->picks[i];
+		uint32_t leaf =
+			model_leaf(selection->model, pick->sample->stack);
+
+		note(&evidence[indices[leaf]], selection, runs, pick);
+		note(&evidence[rows], selection, runs, pick);
+	}
+
+	measure(&comparison->total, &evidence[rows], comparison);
+	judge(&comparison->total, comparison, rows);
+	for (size_t i = 0; i < rows; i++) {
+		struct change change = { .name = g_array_index(
+						 matches, struct match, i) };
+
+		measure(&change, &evidence[i], comparison);
+		judge(&change, comparison, rows);
+		g_array_append_val(comparison->changes, change);
+	}
+	g_array_sort(comparison->changes, more_changed);
+}
+
+void comparison_init(struct comparison *comparison,
+		     const struct selection *selection, size_t before,
+		     size_t after, double risk)
+{
+	g_autoptr(GArray) matches =
+		g_array_new(false, false, sizeof(struct match));
+	g_autofree uint32_t *indices = NULL;
+
+	*comparison = (struct comparison){
+		.risk = risk,
+		.welch = before > 1 && after > 1,
+		.changes = g_array_new(false, false, sizeof(struct change)),
+	};
+	runs_init(&comparison->runs, selection, before, after);
+	indices = match_functions(selection, &comparison->runs, matches);
+	compare(comparison, selection, matches, indices);
+}
+
+void comparison_deinit(struct comparison *comparison)
+{
+	g_array_unref(comparison->changes);
+	runs_deinit(&comparison->runs);
+}
+
+double change_margin(const struct comparison *comparison,
+		     const struct change *change)
+{
+	double chance = comparison->risk * change->part;
+
+	return fmax(stats_margin(change->sampling, chance),
+		    stats_margin(change->spread, chance));
+}

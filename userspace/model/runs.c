@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/runs.h"
+
+/* Over all tasks, as a filter changes neither the rate nor what was lost. */
+struct sums {
+	double grains;
+	uint64_t samples;
+	uint64_t kept;
+	uint64_t lost;
+};
+
+/*
+ * A late tick is one observation, however much it weighs. A long wait is timed
+ * and not sampled, so it is at least as certain as the ticks that it spans.
+ */
+double runs_grain(const struct selection *selection,
+		  const struct model_sample *sample)
+{
+	if (sample->span < sample->weight)
+		return sample->weight;
+	return MIN(sample->weight, selection->event->period);
+}
+
+/* A file may hold several recordings. */
+static void number_recordings(struct runs *runs, const struct model *model)
+{
+	size_t count = model->recordings->len;
+	bool twice = model_recording(model, 0)->file ==
+		     model_recording(model, count - 1)->file;
+
+	runs->of_recording = g_new0(uint32_t, count);
+	for (size_t i = 1; i < count; i++)
+		runs->of_recording[i] =
+			runs->of_recording[i - 1] +
+			(twice ? i == count / 2 :
+				 model_recording(model, i)->file !=
+					 model_recording(model, i - 1)->file);
+}
+
+static bool is_counted(const struct selection *selection, uint32_t event)
+{
+	return model_event(selection->model, event) == selection->event;
+}
+
+static void add_recording(struct run *run, struct sums *sums,
+			  const struct selection *selection,
+			  const struct model_recording *recording)
+{
+	const struct filter *filter = selection->filter;
+	json_t *scope = json_object_get(recording->description, "scope");
+
+	run->file = recording->file;
+	run->complete &= recording->end_reason && !recording->damaged;
+	run->command = !g_strcmp0(json_string_value(scope), "command");
+	run->duration += filter_clip(filter, recording->duration, 0,
+				     recording->duration);
+	for (size_t i = 0; i < recording->tallies->len; i++) {
+		const struct prof_tally *tally = &g_array_index(
+			recording->tallies, struct prof_tally, i);
+		uint64_t lost = tally->lost_weight +
+				(filter->wall ? tally->waits_lost_weight : 0);
+
+		if (is_counted(selection, tally->event))
+			sums->lost += filter_clip(filter, lost, tally->since,
+						  tally->time);
+	}
+}
+
+static void add_sample(struct sums *sums, const struct selection *selection,
+		       const struct model_sample *sample)
+{
+	if (!is_counted(selection, sample->event) ||
+	    (sample->state != PROF_STATE_RUNNING && !selection->filter->wall))
+		return;
+
+	sums->grains += runs_grain(selection, sample);
+	sums->samples++;
+	sums->kept += filter_clip(selection->filter, sample->weight,
+				  sample->time - sample->span, sample->time);
+}
+
+void runs_init(struct runs *runs, const struct selection *selection,
+	       size_t before, size_t after)
+{
+	g_autofree struct sums *sums = g_new0(struct sums, before + after);
+	const struct model *model = selection->model;
+	struct run *all = g_new0(struct run, before + after);
+	const uint32_t *index;
+
+	*runs = (struct runs){ all, before + after, { before, after }, NULL };
+	number_recordings(runs, model);
+	index = runs->of_recording;
+	for (size_t i = 0; i < runs->count; i++)
+		all[i] = (struct run){ .side = i >= before, .complete = true };
+	for (size_t i = 0; i < model->recordings->len; i++)
+		add_recording(&all[index[i]], &sums[index[i]], selection,
+			      model_recording(model, i));
+	for (size_t i = 0; i < model->samples->len; i++)
+		add_sample(&sums[index[model_sample(model, i)->recording]],
+			   selection, model_sample(model, i));
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct pick *pick = &selection->picks[i];
+
+		all[index[pick->sample->recording]].picks++;
+		all[index[pick->sample->recording]].weight += pick->weight;
+	}
+	for (size_t i = 0; i < runs->count; i++) {
+		all[i].grain = sums[i].grains ?
+				       sums[i].grains / sums[i].samples :
+				       selection->event->period;
+		all[i].lost_percent =
+			percent_of(sums[i].lost, sums[i].lost + sums[i].kept);
+	}
+}
+
+void runs_deinit(struct runs *runs)
+{
+	g_free(runs->of_recording);
+	g_free(runs->all);
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "view/changes.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "view/amount.h"
+#include "view/output.h"
+#include "view/summary.h"
+#include "view/table.h"
+
+#define LEAST_ROWS 10
+
+char *changes_label(const struct change *change)
+{
+	double before = change->mean[SIDE_BEFORE];
+	double after = change->mean[SIDE_AFTER];
+
+	if (!before || !after)
+		return g_strdup(after ? "new" : before ? "gone" : "");
+	if (after >= 10 * before)
+		return g_strdup_printf("x%.0f", after / before);
+	return g_strdup_printf("%+.1f%%", 100 * (after - before) / before);
+}
+
+bool changes_reach(const struct change *change, double percent)
+{
+	return MAX(change->percent[SIDE_BEFORE], change->percent[SIDE_AFTER]) >=
+	       percent;
+}
+
+static const struct change *change_at(const struct comparison *comparison,
+				      size_t index)
+{
+	return &g_array_index(comparison->changes, struct change, index);
+}
+
+static void print_side(const struct request *request, const struct runs *runs,
+		       enum side side)
+{
+	const struct run *first =
+		runs->all + side * runs->per_side[SIDE_BEFORE];
+	const char *label = side == SIDE_BEFORE ? "Before" : "After";
+	size_t count = runs->per_side[side];
+	uint64_t picks = 0, duration = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		picks += first[i].picks;
+		duration += first[i].duration;
+	}
+	if (count == 1)
+		output_field(request, label,
+			     "%s: %" PRIu64 " samples in %.2f s", first->file,
+			     picks, output_seconds(duration));
+	else
+		output_field(request, label,
+			     "%zu runs, %s first: on average %" PRIu64
+			     " samples in %.2f s",
+			     count, first->file, picks / count,
+			     output_seconds(duration / count));
+}
+
+static void print_verdict(const struct request *request,
+			  const struct comparison *comparison)
+{
+	size_t count = comparison->changes->len, grown = 0, shrunk = 0;
+	bool timed = amount_is_time(request->selection);
+
+	for (size_t i = 0; i < count && change_at(comparison, i)->significant;
+	     i++) {
+		grown += change_growth(change_at(comparison, i)) > 0;
+		shrunk += change_growth(change_at(comparison, i)) < 0;
+	}
+	if (grown || shrunk)
+		output_field(
+			request, "Result",
+			"%zu %s and %zu %s beyond noise (*), of %zu function%s",
+			grown, timed ? "slower" : "up", shrunk,
+			timed ? "faster" : "down", count,
+			count == 1 ? "" : "s");
+	else
+		output_field(
+			request, "Result", "%s beyond noise",
+			comparison->total.significant ?
+				"the total (*), but no one function, changed" :
+				"nothing changed");
+	output_field(
+		request, "Noise",
+		"%s, at %g%% confidence for all rows together%s",
+		comparison->welch ?
+			"by Welch's test, and at least sampling error" :
+			"sampling error only",
+		100 * (1 - comparison->risk),
+		comparison->welch ?
+			"" :
+			". How much runs vary is unknown: for that, give several a side.");
+}
+
+static void add_means(struct table *table, const struct selection *selection,
+		      const struct change *change)
+{
+	g_autofree char *label = changes_label(change);
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		g_autofree char *text =
+			amount_text(selection, ceil(change->mean[side]));
+
+		table_add(table, "%s", text);
+	}
+	table_add(table, "%s", label);
+}
+
+static void add_shares(struct table *table, const struct change *change)
+{
+	double after = change->percent[SIDE_AFTER];
+	double points = after - change->percent[SIDE_BEFORE];
+
+	table_add(table, "%.1f%%", after);
+	table_add(table, "%+.1f", fabs(points) < 0.05 ? 0 : points);
+}
+
+static void add_change(struct table *table, const struct request *request,
+		       const struct comparison *comparison,
+		       const struct change *change)
+{
+	double before = change->mean[SIDE_BEFORE];
+	double noise = 100 * change_margin(comparison, change);
+
+	add_means(table, request->selection, change);
+	table_add(table, "%s", change->significant ? "*" : " ");
+	if (noise < 1000 * before)
+		table_add(table, "%.*f%%", noise < 100 * before,
+			  noise / before);
+	else
+		table_add(table, "%s", "");
+	add_shares(table, change);
+	if (!g_strcmp0(change->name.function, MATCH_UNNAMED)) {
+		table_add_rest(table, MATCH_UNNAMED " in %s",
+			       change->name.object);
+		return;
+	}
+	table_add(table, "%s", change->name.function ?: "(total)");
+	table_add(table, "%s", change->name.object ?: "");
+}
+
+/* As with request_shows(), a flat profile still gets some rows. */
+static bool is_shown(const struct request *request, const struct change *change,
+		     size_t index)
+{
+	return changes_reach(change, request->min_percent) ||
+	       (!request->min_percent_given &&
+		(change->significant || index < LEAST_ROWS));
+}
+
+static void print_table(const struct request *request,
+			const struct comparison *comparison)
+{
+	static const struct table_column columns[] = {
+		{ .title = "before", .right = true },
+		{ .title = "after", .right = true },
+		{ .title = "change", .right = true },
+		{ .title = "" },
+		{ .title = "noise", .right = true },
+		{ .title = "share", .right = true },
+		{ .title = "+/-", .right = true },
+		{ .title = "function", .share = 3 },
+		{ .title = "object", .spare = true },
+	};
+	struct table *table = table_create(columns, G_N_ELEMENTS(columns));
+	struct change rest = {};
+	size_t small = 0;
+
+	add_change(table, request, comparison, &comparison->total);
+	for (size_t i = 0; i < comparison->changes->len; i++) {
+		const struct change *change = change_at(comparison, i);
+
+		if (is_shown(request, change, i)) {
+			add_change(table, request, comparison, change);
+			continue;
+		}
+		for (int side = 0; side < NR_SIDES; side++) {
+			rest.mean[side] += change->mean[side];
+			rest.percent[side] += change->percent[side];
+		}
+		small++;
+	}
+	if (small) {
+		add_means(table, request->selection, &rest);
+		table_add(table, "%s", "");
+		table_add(table, "%s", "");
+		add_shares(table, &rest);
+		table_add_rest(table, "(%zu under %g%%)", small,
+			       request->min_percent);
+	}
+	fputc('\n', request->out);
+	table_print(table, request->out, request->width);
+	table_destroy(table);
+}
+
+void changes_print(const struct request *request,
+		   const struct comparison *comparison)
+{
+	print_side(request, &comparison->runs, SIDE_BEFORE);
+	print_side(request, &comparison->runs, SIDE_AFTER);
+	summary_print_quality(request);
+	print_verdict(request, comparison);
+	if (comparison->changes->len)
+		print_table(request, comparison);
+}
+
+static json_t *change_json(const struct comparison *comparison,
+			   const struct change *change)
+{
+	double before = change->mean[SIDE_BEFORE];
+
+	return json_pack(
+		"{s:s*, s:s*, s:f, s:f, s:o?, s:f, s:f, s:f, s:f, s:b}",
+		"function", change->name.function, "object",
+		change->name.object, "before_weight", before, "after_weight",
+		change->mean[SIDE_AFTER], "change_percent",
+		before ? json_real(100 * change_growth(change) / before) : NULL,
+		"before_percent", change->percent[SIDE_BEFORE], "after_percent",
+		change->percent[SIDE_AFTER], "noise_weight",
+		change_margin(comparison, change), "p_value", change->chance,
+		"significant", change->significant);
+}
+
+static json_t *side_json(const struct runs *runs, enum side side)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < runs->count; i++) {
+		const struct run *run = &runs->all[i];
+		json_t *json;
+
+		if (run->side != side)
+			continue;
+		json = json_pack("{s:s, s:f, s:f, s:b}", "file", run->file,
+				 "duration", output_seconds(run->duration),
+				 "lost_percent", run->lost_percent, "complete",
+				 run->complete);
+		output_set_count(json, "samples", run->picks);
+		output_set_count(json, "weight", run->weight);
+		json_array_append_new(list, json);
+	}
+	return list;
+}
+
+json_t *changes_json(const struct request *request,
+		     const struct comparison *comparison)
+{
+	json_t *json = summary_json(request->selection), *list = json_array();
+
+	for (size_t i = 0; i < comparison->changes->len; i++)
+		if (changes_reach(change_at(comparison, i),
+				  request->min_percent))
+			json_array_append_new(
+				list, change_json(comparison,
+						  change_at(comparison, i)));
+	json_object_update_new(
+		json,
+		json_pack("{s:o, s:o, s:s, s:f, s:o, s:o}", "before",
+			  side_json(&comparison->runs, SIDE_BEFORE), "after",
+			  side_json(&comparison->runs, SIDE_AFTER), "test",
+			  comparison->welch ? "welch" : "sampling",
+			  "confidence_percent", 100 * (1 - comparison->risk),
+			  "total", change_json(comparison, &comparison->total),
+			  "functions", list));
+	return json;
+}
