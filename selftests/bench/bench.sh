@@ -21,6 +21,13 @@ quietly() {
 	"$@" >/tmp/output 2>&1 || die "$* failed: $(</tmp/output)"
 }
 
+# Under --icount, sets busy: the instructions since boot, or nanoseconds not idle.
+# shellcheck disable=SC2034
+read_busy() {
+	busy=$(awk '/^now at/ { n += $3 } /\.(idle|iowait)_sleeptime/ { n -= $3 }
+		    END { printf "%.0f", n }' /proc/timer_list)
+}
+
 calc() {
 	awk "BEGIN { printf \"%.6f\", $1 }"
 }

@@ -10,12 +10,6 @@ DEPTH=35
 SHORT=1000
 LONG=6000
 
-# Sets busy: the instructions since boot, which are the nanoseconds not idle.
-read_busy() {
-	busy=$(awk '/^now at/ { n += $3 } /\.(idle|iowait)_sleeptime/ { n -= $3 }
-		    END { printf "%.0f", n }' /proc/timer_list)
-}
-
 # under PROFILER FILE MILLIONS. The lean runs skip perf's closing pass over its
 # samples, which collects build IDs.
 under() {
