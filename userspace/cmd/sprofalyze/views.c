@@ -6,6 +6,11 @@
 	X(activity) \
 	X(lines)    \
 	X(stacks)   \
+	X(tree)     \
+	X(callers)  \
+	X(threads)  \
+	X(annotate) \
+	X(diff)     \
 	X(info)     \
 	X(export)   \
 	/* end */
