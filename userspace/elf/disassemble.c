@@ -150,6 +150,24 @@ static void spell_bytes(const uint8_t *bytes, size_t size,
 	out->operands = g_string_free(text, false);
 }
 
+/* Capstone 4 takes the index register of some EVEX operands for a vector. */
+static bool is_misread(const struct decoder *decoder)
+{
+	const cs_insn *insn = decoder->insn;
+	const cs_x86 *x86 = &insn->detail->x86;
+
+	if (decoder->machine->arch != CS_ARCH_X86 ||
+	    strstr(insn->mnemonic, "gather") ||
+	    strstr(insn->mnemonic, "scatter"))
+		return false;
+	for (size_t i = 0; i < x86->op_count; i++)
+		if (x86->operands[i].type == X86_OP_MEM &&
+		    x86->operands[i].mem.index >= X86_REG_XMM0 &&
+		    x86->operands[i].mem.index <= X86_REG_ZMM31)
+			return true;
+	return false;
+}
+
 static struct instruction decode(const struct decoder *decoder,
 				 struct cursor code, uint64_t address)
 {
@@ -160,7 +178,7 @@ static struct instruction decode(const struct decoder *decoder,
 
 	if (cs_disasm_iter(decoder->handle, &bytes, &left, &address,
 			   decoder->insn) &&
-	    (!length || !left))
+	    (!length || !left) && !is_misread(decoder))
 		describe(decoder, &out);
 	else
 		spell_bytes(code.at, length ?: 1, &out);

@@ -21,6 +21,7 @@
 enum miss {
 	MISS_ABSENT,
 	MISS_UNREADABLE,
+	MISS_OTHER_KERNEL, /* several may be installed side by side */
 	MISS_CONTENT
 };
 
@@ -121,7 +122,9 @@ static bool accept_elf(struct search *search, Elf *elf, int fd,
 	differs = difference(search, elf, fd);
 	if (differs)
 		return missed(
-			search, MISS_CONTENT,
+			search,
+			search->file->kind == RECORDED_FILE ? MISS_CONTENT :
+							      MISS_OTHER_KERNEL,
 			"%s is not from the build that was recorded: its %s differs",
 			path, differs);
 	note_link(search, elf, path);
@@ -275,11 +278,14 @@ static bool is_named_for(const struct recorded_file *file, const char *name)
 static void try_tree(struct search *search, const char *root)
 {
 	char *roots[] = { (char *)root, NULL };
-	FTS *tree = fts_open(
-		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV,
-		NULL);
 	const FTSENT *entry;
+	FTS *tree;
 
+	if (search->found)
+		return;
+	tree = fts_open(roots,
+			FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV,
+			NULL);
 	if (!tree)
 		return;
 	while (!search->found && (entry = fts_read(tree)))
