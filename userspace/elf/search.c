@@ -277,7 +277,7 @@ static bool is_named_for(const struct recorded_file *file, const char *name)
 /* @root is a file, under any name, or a tree of them. */
 static void try_tree(struct search *search, const char *root)
 {
-	char *roots[] = { (char *)root, NULL };
+	char *const roots[] = { (char *)root, NULL };
 	const FTSENT *entry;
 	FTS *tree;
 
