@@ -153,6 +153,7 @@ struct prof_tally {
 enum prof_note_kind {
 	PROF_NOTE_WARNING, /* something that every reader should be told */
 	PROF_NOTE_END, /* why the recording ended; @time is its duration */
+	PROF_NOTE_MARK, /* the user's label for the moment @time */
 };
 
 struct prof_note {

@@ -13,7 +13,7 @@ bool filter_picks_tasks(const struct filter *filter)
 bool filter_narrows(const struct filter *filter)
 {
 	return filter_picks_tasks(filter) || filter->cpus || filter->from ||
-	       filter->until;
+	       filter->until || filter->from_mark || filter->until_mark;
 }
 
 static bool has_id(const GArray *ids, uint32_t id)

@@ -24,6 +24,9 @@ struct filter {
 	uint8_t *cpus; /* as from units_parse_cpus() */
 	uint64_t from;
 	uint64_t until; /* excluded; 0 for no limit */
+	/* Marks that stand for those two; see model/marks.h. */
+	const char *from_mark;
+	const char *until_mark;
 };
 
 /* Whether it tells one task or mode from another, as tallies cannot. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/select.h"
 
+#include "model/marks.h"
+
 /* Waits are samples of the event that measures time. */
 static unsigned int default_event(const struct model *model, bool wall)
 {
@@ -150,16 +152,19 @@ static void add_recording(struct selection *selection, unsigned int event,
 struct selection *selection_create(const struct model *model,
 				   const struct filter *filter, GError **error)
 {
+	struct filter resolved = *filter;
 	struct selection *selection;
 	unsigned int event;
 
 	if (!find_event(model, filter, &event, error) ||
-	    (filter->wall && !check_wall(model, error)))
+	    (filter->wall && !check_wall(model, error)) ||
+	    !marks_resolve(model, &resolved, error))
 		return NULL;
 
 	selection = g_new0(struct selection, 1);
 	selection->model = model;
-	selection->filter = filter;
+	selection->resolved = resolved;
+	selection->filter = &selection->resolved;
 	selection->event = model_event(model, event);
 	selection->knows_idle = !filter_picks_tasks(filter) && !filter->wall;
 	pick_samples(selection, event);

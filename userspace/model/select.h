@@ -12,7 +12,7 @@ struct pick {
 
 struct selection {
 	const struct model *model;
-	const struct filter *filter;
+	const struct filter *filter; /* with times in place of marks */
 	const struct model_event *event;
 	struct pick *picks; /* in the model's order */
 	size_t count;
@@ -35,6 +35,8 @@ struct selection {
 	struct prof_tally tally;
 	bool knows_idle; /* the picks, the lost and the idle are all there was */
 	uint64_t duration; /* summed over recordings */
+
+	struct filter resolved; /* what @filter points to */
 };
 
 /* @model and @filter must outlive it. Several may share a model. */

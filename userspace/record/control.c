@@ -155,8 +155,8 @@ static json_t *await_answer(int fd, const char *name, int seconds,
 	return answer;
 }
 
-json_t *control_ask(const char *name, const char *request, int seconds,
-		    GError **error)
+json_t *control_ask(const char *name, const char *request, json_t *arguments,
+		    int seconds, GError **error)
 {
 	json_auto_t *message = json_pack("{ss}", "request", request);
 	int fd = registry_connect(name, error);
@@ -165,6 +165,8 @@ json_t *control_ask(const char *name, const char *request, int seconds,
 
 	if (fd < 0)
 		return NULL;
+	if (arguments)
+		json_object_update_missing(message, arguments);
 	/* If this fails the recorder has just gone, which the wait finds out. */
 	send_json(fd, message);
 	answer = await_answer(fd, name, seconds, error);

@@ -2,7 +2,7 @@
 /*
  * Requests to a running recorder. A connection carries one JSON packet each
  * way: {"request": NAME, ...}, and then an answer, which has "refused" if the
- * request was not understood.
+ * request was not carried out.
  */
 #ifndef RECORD_CONTROL_H
 #define RECORD_CONTROL_H
@@ -35,8 +35,11 @@ void control_prepare(const struct control *control,
 void control_dispatch(struct control *control,
 		      const struct pollfd fds[CONTROL_FDS]);
 
-/* The client's side. The error's code is ENOENT if no such recorder runs. */
-json_t *control_ask(const char *name, const char *request, int seconds,
-		    GError **error);
+/*
+ * The client's side. @arguments is an object or NULL. The error's code is ENOENT
+ * if no such recorder runs.
+ */
+json_t *control_ask(const char *name, const char *request, json_t *arguments,
+		    int seconds, GError **error);
 
 #endif

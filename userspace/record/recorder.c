@@ -248,6 +248,30 @@ json_t *recorder_status(const struct recorder *r)
 	return status;
 }
 
+static json_t *refuse(const char *why)
+{
+	return json_pack("{so}", "refused", describe_text(why));
+}
+
+static json_t *mark(struct recorder *r, const char *text)
+{
+	struct prof_note note = { .kind = PROF_NOTE_MARK, .text = text };
+	g_autoptr(GError) error = NULL;
+
+	if (!text)
+		return refuse("a mark needs a text");
+	if (r->state == WAITING)
+		return refuse("its --delay has not passed; mark it later");
+	if (r->state != RECORDING)
+		return refuse("it has stopped sampling");
+	/* This reads the clock that the samples are timed by. */
+	if (!tallies_update(&r->tallies, &error))
+		return refuse(error->message);
+	note.time = r->tallies.elapsed;
+	prof_add_note(r->writer, &note);
+	return json_pack("{sI}", "time", (json_int_t)note.time);
+}
+
 static json_t *answer(void *context, const char *request,
 		      const json_t *arguments)
 {
@@ -259,9 +283,10 @@ static json_t *answer(void *context, const char *request,
 		recorder_stop(r, RECORDER_STOPPED);
 		return NULL;
 	}
-	return json_pack(
-		"{ss}", "refused",
-		"it is from an older release, which lacks this request");
+	if (!strcmp(request, "mark"))
+		return mark(r, json_string_value(
+				       json_object_get(arguments, "text")));
+	return refuse("it is from an older release, which lacks this request");
 }
 
 /* Every object that waits to be read holds a descriptor. */

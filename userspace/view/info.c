@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/units.h"
+#include "model/marks.h"
 #include "view/output.h"
 #include "view/summary.h"
 
@@ -108,6 +109,31 @@ static void print_description(const struct request *request,
 	}
 }
 
+static void print_marks(const struct request *request,
+			const struct model_recording *recording)
+{
+	g_autoptr(GArray) marks = marks_of(recording);
+
+	for (size_t i = 0; i < marks->len; i++)
+		output_field(request, "Mark", "at %.3f s: %s",
+			     output_seconds(marks_at(marks, i)->time),
+			     marks_at(marks, i)->text);
+}
+
+static json_t *marks_json(const struct model_recording *recording)
+{
+	g_autoptr(GArray) marks = marks_of(recording);
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < marks->len; i++)
+		json_array_append_new(
+			list,
+			json_pack("{s:f, s:s}", "time",
+				  output_seconds(marks_at(marks, i)->time),
+				  "text", marks_at(marks, i)->text));
+	return list;
+}
+
 static void print_recording(const struct request *request,
 			    const struct model_recording *recording)
 {
@@ -118,6 +144,7 @@ static void print_recording(const struct request *request,
 	print_description(request, recording->description);
 	if (recording->wall)
 		output_field(request, "Waits", "recorded; --wall counts them");
+	print_marks(request, recording);
 	if (recording->end_reason)
 		output_field(request, "Ended", "after %.2f s: %s", seconds,
 			     recording->end_reason);
@@ -166,12 +193,13 @@ static json_t *info_json(const struct request *request)
 			model_recording(request->model, i);
 
 		json_array_append_new(
-			list, json_pack("{s:s, s:f, s:s?, s:b, s:O?}", "file",
-					recording->file, "duration",
+			list, json_pack("{s:s, s:f, s:s?, s:b, s:O?, s:o}",
+					"file", recording->file, "duration",
 					(double)recording->duration / NS_PER_S,
 					"end_reason", recording->end_reason,
 					"damaged", recording->damaged,
-					"description", recording->description));
+					"description", recording->description,
+					"marks", marks_json(recording)));
 	}
 	json_object_set_new(json, "recordings", list);
 	return json;

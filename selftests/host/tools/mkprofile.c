@@ -12,7 +12,7 @@
  *   thread PID TID NAME [KEY=VALUE...]   of the samples that follow
  *   sample COUNT STACK [KEY=VALUE...]    each 1 ms after the last, of 1 ms
  *   tally [KEY=VALUE...]                 from the last one's time until now
- *   warn TEXT
+ *   warn TEXT | mark TEXT
  *   flush | segment
  *   cut                                  leaves out the closing note
  *
@@ -299,6 +299,8 @@ static void obey(char **words, int count)
 		add_tally(words + 1);
 	else if (!strcmp(words[0], "warn") && count == 2)
 		add_note(PROF_NOTE_WARNING, words[1]);
+	else if (!strcmp(words[0], "mark") && count == 2)
+		add_note(PROF_NOTE_MARK, words[1]);
 	else if (!strcmp(words[0], "flush"))
 		check(prof_writer_flush(writer, NULL), "cannot write");
 	else if (!strcmp(words[0], "segment"))

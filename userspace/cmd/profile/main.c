@@ -16,6 +16,7 @@ static const struct {
 	{ "stop", VERB_STOP, run_stop },
 	{ "status", VERB_STATUS, run_status },
 	{ "record", VERB_RECORD, run_record },
+	{ "mark", VERB_MARK, run_mark },
 };
 
 /* Or the profile could become descriptor 2, and get messages written into it. */
@@ -50,7 +51,7 @@ static int dispatch(int argc, char **argv)
 		return commands[i].run(&options);
 	}
 	die(EXIT_USAGE,
-	    "'%s' is not a command; use start, stop, status or record",
+	    "'%s' is not a command; use start, stop, status, record or mark",
 	    argv[1]);
 }
 

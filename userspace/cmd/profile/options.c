@@ -9,6 +9,7 @@
 
 #define DEFAULT_FREQUENCY 997
 #define DEFAULT_OUTPUT "profile.stat.out"
+#define MAX_MARK 200
 
 /* MINIX programs the real-time clock with a code n, for 65536 / 2^n Hz. */
 #define RTC_FASTEST 3
@@ -17,6 +18,9 @@
 #define RTC_HZ(code) (65536U >> (code))
 
 #define RECORDING (VERB_START | VERB_RECORD)
+
+#define LETTERS ":C:f:hm:o:p:"
+#define OPERAND 1 /* what getopt returns for one, if asked to with "-" */
 
 enum {
 	OPT_DELAY = 256,
@@ -69,6 +73,8 @@ void print_help(FILE *to)
 	      "       profile status [--name NAME]  show the recordings\n"
 	      "       profile record [OPTION]... -- COMMAND [ARGUMENT]...\n"
 	      "                                     sample a command and its children\n"
+	      "       profile mark TEXT [--name NAME]\n"
+	      "                                     label this moment, for sprofalyze --time\n"
 	      "\n"
 	      "  -f, --frequency HZ   samples a second on each CPU (default 997)\n"
 	      "      --rtc            -f is MINIX's rate code: 3 to 15, 65536/2^n Hz\n"
@@ -238,18 +244,41 @@ static bool check_verb(const struct parser *parser, int key, GError **error)
 		    parser->verb_name, flags[i].name);
 }
 
+static bool take_mark(struct options *options, char **words, GError **error)
+{
+	const char *text = words[0];
+
+	if (!text || !*text || words[1])
+		return fail(
+			error,
+			"'mark' needs one text, as in: profile mark 'warmed up'");
+	if (strlen(text) > MAX_MARK || !g_utf8_validate(text, -1, NULL))
+		return fail(error, "a mark is at most %d bytes of UTF-8",
+			    MAX_MARK);
+	if (strchr(text, ','))
+		return fail(
+			error,
+			"a comma parts the ends of --time, so a mark cannot have one; leave it out");
+	options->mark = text;
+	return true;
+}
+
 /* @argv begins with the verb. */
 static bool take_arguments(struct parser *parser, int argc, char **argv,
 			   GError **error)
 {
 	struct option known[G_N_ELEMENTS(flags) + 1] = {};
+	/* Options may follow a mark's text, but not a command. */
+	const char *letters = parser->verb == VERB_MARK ? "-" LETTERS :
+							  "+" LETTERS;
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
 		known[i] = (struct option){ flags[i].name, flags[i].argument,
 					    NULL, flags[i].key };
 	for (;;) {
 		const char *word = argv[optind];
-		int key = getopt_long(argc, argv, "+:C:f:hm:o:p:", known, NULL);
+		int key = getopt_long(argc, argv, letters, known, NULL);
 
 		if (key < 0)
 			break;
@@ -261,9 +290,16 @@ static bool take_arguments(struct parser *parser, int argc, char **argv,
 			return fail(error,
 				    "unknown option '%s'; see 'profile --help'",
 				    word);
-		if (!check_verb(parser, key, error) ||
-		    !take_option(parser, key, optarg, error))
+		if (key == OPERAND)
+			g_ptr_array_add(texts, optarg);
+		else if (!check_verb(parser, key, error) ||
+			 !take_option(parser, key, optarg, error))
 			return false;
+	}
+	if (parser->verb == VERB_MARK) {
+		while (optind <= argc)
+			g_ptr_array_add(texts, argv[optind++]);
+		return take_mark(parser->options, (char **)texts->pdata, error);
 	}
 	if (parser->verb != VERB_RECORD)
 		return optind == argc ||

@@ -20,11 +20,13 @@ enum verb {
 	VERB_RECORD = 1 << 1,
 	VERB_STOP = 1 << 2,
 	VERB_STATUS = 1 << 3,
+	VERB_MARK = 1 << 4,
 };
 
 struct options {
 	struct record_config config; /* its name is NULL unless given */
 	const char *user;
+	const char *mark;
 };
 
 /* options.c. @argv is the whole command line. Exits if that is wrong. */
@@ -37,6 +39,7 @@ int run_start(struct options *options);
 int run_record(struct options *options);
 int run_stop(struct options *options);
 int run_status(struct options *options);
+int run_mark(struct options *options);
 
 /* signals.c. Sets up what the recorder needs, and remembers how it was. */
 void signals_prepare(void);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* profile stop and profile status. */
+/* profile stop, status and mark. */
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cmd/profile/profile.h"
 #include "record/control.h"
@@ -14,7 +15,7 @@
 static json_t *ask(const char *name, const char *request, int seconds,
 		   GError **error)
 {
-	json_t *answer = control_ask(name, request, seconds, error);
+	json_t *answer = control_ask(name, request, NULL, seconds, error);
 
 	if (!g_error_matches(*error, SPROF_ERROR, ENOENT))
 		return answer;
@@ -85,4 +86,56 @@ int run_status(struct options *options)
 	if (!any)
 		puts("No recording is running.");
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static bool is_running(const char *name)
+{
+	int fd = registry_connect(name, NULL);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+/* The caller frees it. */
+static char *choose_recording(void)
+{
+	g_autoptr(GPtrArray) running = g_ptr_array_new();
+	g_auto(GStrv) names = list_names();
+
+	for (char **name = names; *name; name++) {
+		if (!is_running(*name))
+			continue;
+		if (!strcmp(*name, REGISTRY_DEFAULT_NAME))
+			return g_strdup(*name);
+		g_ptr_array_add(running, *name);
+	}
+	if (!running->len)
+		die(EXIT_FAILURE,
+		    "nothing to mark: no recording is running; begin one with 'profile start'");
+	if (running->len == 1)
+		return g_strdup(running->pdata[0]);
+	g_ptr_array_add(running, NULL);
+	die(EXIT_FAILURE,
+	    "several recordings are running; give --name one of: %s",
+	    g_strjoinv(", ", (char **)running->pdata));
+}
+
+/* Silent, since its output would mingle with a recorded command's. */
+int run_mark(struct options *options)
+{
+	g_autofree char *name = g_strdup(options->config.name) ?:
+					choose_recording();
+	json_auto_t *arguments = json_pack("{ss}", "text", options->mark);
+	GError *error = NULL;
+
+	json_decref(
+		control_ask(name, "mark", arguments, STATUS_SECONDS, &error));
+	if (g_error_matches(error, SPROF_ERROR, ENOENT))
+		die(EXIT_FAILURE,
+		    "nothing to mark: recording '%s' is not running; 'profile status' lists them all",
+		    name);
+	if (error)
+		die(EXIT_FAILURE, "%s", error->message);
+	return EXIT_SUCCESS;
 }

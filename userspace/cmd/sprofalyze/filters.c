@@ -47,6 +47,15 @@ static gboolean parse_cpus(const char *option, const char *value,
 	return units_parse_cpus(value, filter->cpus, error);
 }
 
+/* A time if it reads as one, else a mark; after "@", always a mark. */
+static void parse_moment(const char *text, uint64_t *time, const char **mark)
+{
+	*time = 0;
+	*mark = NULL;
+	if (*text && !units_parse_time(text, time, NULL))
+		*mark = g_intern_string(text + (*text == '@'));
+}
+
 static gboolean parse_time(const char *option, const char *value,
 			   struct filter *filter, GError **error)
 {
@@ -55,14 +64,13 @@ static gboolean parse_time(const char *option, const char *value,
 	if (g_strv_length(ends) != 2)
 		return fail(
 			error,
-			"%s takes FROM,TO, such as 1.5s,2m; either may be left out",
+			"%s takes FROM,TO, each a time or a mark, such as 1.5s,2m; either may be left out",
 			option);
 
-	filter->from = filter->until = 0;
-	if ((*ends[0] && !units_parse_time(ends[0], &filter->from, error)) ||
-	    (*ends[1] && !units_parse_time(ends[1], &filter->until, error)))
-		return false;
-	return !*ends[1] || filter->from < filter->until ||
+	parse_moment(ends[0], &filter->from, &filter->from_mark);
+	parse_moment(ends[1], &filter->until, &filter->until_mark);
+	return !*ends[1] || filter->until_mark ||
+	       filter->from < filter->until ||
 	       fail(error, "the range of %s must end after it begins", option);
 }
 
@@ -101,7 +109,7 @@ GOptionGroup *filter_options(struct filter *filter)
 		{ "cpu", 0, PARSED_BY(parse_cpus),
 		  "Only these CPUs, such as 0,2-5", "CPUS" },
 		{ "time", 0, PARSED_BY(parse_time),
-		  "Only this stretch, such as 1.5s,2m", "FROM,TO" },
+		  "Only between times or marks, as in 1.5s,2m", "FROM,TO" },
 		{ "mode", 0, PARSED_BY(parse_mode),
 		  "Only samples in 'user' or 'kernel' mode", "MODE" },
 		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &filter->event,
