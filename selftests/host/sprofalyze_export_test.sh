@@ -29,9 +29,9 @@ svg_boxes() {
 	/usr/bin/python3 - "$1" <<-'EOF'
 		import sys, xml.etree.ElementTree as tree
 		boxes = tree.parse(sys.argv[1]).findall("{*}g")
-		rows = sorted({-int(g[1].get("y")) for g in boxes})
+		rows = sorted({int(g[1].get("y")) for g in boxes})
 		for g in boxes:
-		    print(rows.index(-int(g[1].get("y"))), *map(g[1].get, ("x", "width", "fill")), g[0].text, sep="\t")
+		    print(rows.index(int(g[1].get("y"))), *map(g[1].get, ("x", "width", "fill")), g[0].text, sep="\t")
 	EOF
 }
 
@@ -69,7 +69,7 @@ read_jsonl() {
 	jq -rs '(map(.weight) | add // 0), (.[] | "\(.weight) \(.stack[-1].function)")' "$1"
 }
 
-# A box's own time is its width less that of the boxes that stand on it.
+# A box's own time is its width less that of the boxes that hang from it.
 read_svg() {
 	svg_boxes "$1" | awk -F'\t' '
 		{ left[NR] = $2; right[NR] = $2 + $3; depth[NR] = $1; name[NR] = $5

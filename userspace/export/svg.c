@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A flame graph as a plain picture, with no script. */
+/*
+ * A flame graph as a plain picture, with no script. Its root is at the top: a
+ * few deep stacks would otherwise push all else off the first screen.
+ */
 #include <inttypes.h>
 #include <math.h>
 
@@ -145,7 +148,7 @@ static void put_box(const struct picture *picture, const struct flame_box *box)
 {
 	double scale = (double)SPAN / picture->all->weight;
 	double x = MARGIN + box->start * scale, width = box->weight * scale;
-	uint32_t y = picture->height - MARGIN - (box->depth + 1) * ROW;
+	uint32_t y = HEADER + box->depth * ROW;
 	int chars = (width - 2 * PADDING) / GLYPH;
 	g_autofree char *figures = describe(picture, box);
 
