@@ -10,6 +10,7 @@
 #include "view/table.h"
 
 #define LEAST_ROWS 10
+#define LEAST_PERCENT 0.1
 
 char *changes_label(const struct change *change)
 {
@@ -149,7 +150,8 @@ static bool is_shown(const struct request *request, const struct change *change,
 {
 	return changes_reach(change, request->min_percent) ||
 	       (!request->min_percent_given &&
-		(change->significant || index < LEAST_ROWS));
+		(change->significant ||
+		 (index < LEAST_ROWS && changes_reach(change, LEAST_PERCENT))));
 }
 
 static void print_table(const struct request *request,
