@@ -144,9 +144,10 @@ static uint32_t place(struct growth *growth, uint32_t root, uint32_t stack)
 	return node;
 }
 
-static void grow(struct calltree *tree, const struct model *model,
+static void grow(struct calltree *tree, const struct selection *selection,
 		 const uint32_t *labels)
 {
+	const struct model *model = selection->model;
 	g_autoptr(GArray) branch_nodes =
 		g_array_new(false, false, sizeof(uint32_t));
 	g_autofree uint32_t *placed = g_new0(uint32_t, model->stacks->len);
@@ -155,6 +156,7 @@ static void grow(struct calltree *tree, const struct model *model,
 				 {},	branch_nodes, placed, path };
 
 	tree->nodes = g_new0(struct calltree_node, growth.room);
+	tree->leaves = g_new(uint32_t, selection->count);
 	pairs_init(&growth.branches);
 	for (uint32_t i = 0; i < tree->nr_groups; i++) {
 		struct calltree_group *group = &tree->groups[i];
@@ -166,6 +168,7 @@ static void grow(struct calltree *tree, const struct model *model,
 					      pick->sample->stack);
 
 			tree->nodes[leaf].self += pick->weight;
+			tree->leaves[pick - selection->picks] = leaf;
 		}
 	}
 	pairs_deinit(&growth.branches);
@@ -207,7 +210,7 @@ struct calltree *calltree_create(const struct selection *selection,
 	struct calltree *tree = g_new0(struct calltree, 1);
 
 	sort_picks(tree, selection, group);
-	grow(tree, selection->model, labels);
+	grow(tree, selection, labels);
 	link_nodes(tree);
 	g_qsort_with_data(tree->groups, tree->nr_groups, sizeof(*tree->groups),
 			  heavier_group, tree->nodes);
@@ -217,6 +220,7 @@ struct calltree *calltree_create(const struct selection *selection,
 void calltree_destroy(struct calltree *tree)
 {
 	g_free(tree->marks);
+	g_free(tree->leaves);
 	g_free(tree->picks);
 	g_free(tree->groups);
 	g_free(tree->nodes);

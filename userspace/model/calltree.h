@@ -37,6 +37,7 @@ struct calltree {
 	uint32_t nr_nodes;
 	struct calltree_group *groups; /* heaviest first; none is empty */
 	uint32_t nr_groups;
+	uint32_t *leaves; /* by index into the selection's picks */
 
 	const struct pick **picks;
 	struct calltree_mark *marks; /* by label, for calltree_sums() */
