@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads what payload.c wrote: a zlib stream of the Head as JSON, a zero byte,
+ * and columns of LEB128 numbers, in the order of Profile's constructor.
+ *
+ * The stacks form one tree. Node 0 is its root and process names come next.
+ * Nodes are in depth-first order, so those below n are n + 1 to end[n] - 1.
+ * Samples are in order of thread, then time. Times are in nanoseconds.
+ */
+"use strict";
+
+/**
+ * @typedef {{name: string, object: string, kind: string}} Func
+ * @typedef {{time: number, text: string}} Mark
+ *
+ * @typedef {object} Recording
+ * @property {string} file
+ * @property {string[]} command
+ * @property {string} host
+ * @property {string} kernel
+ * @property {number} started
+ * @property {number} duration
+ * @property {Mark[]} marks
+ *
+ * @typedef {object} About
+ * @property {string} cpuSummary
+ * @property {?string} wallSummary null if there are no waits
+ * @property {boolean} opensOnWall
+ * @property {boolean} hasSource
+ * @property {string} unit of weights
+ * @property {number} period the nominal weight of a sample
+ * @property {number} from
+ * @property {number} until 0 for no limit
+ * @property {string[]} causes
+ * @property {Recording[]} recordings
+ * @property {string[]} warnings
+ *
+ * @typedef {object} Thread
+ * @property {string} name
+ * @property {string} process
+ * @property {number} pid
+ * @property {number} tid
+ * @property {boolean} idle
+ * @property {number} samples
+ *
+ * @typedef {object} Excerpt
+ * @property {number} func
+ * @property {string} path
+ * @property {[number, number, ?string][]} lines number, site or 0, and text
+ *
+ * @typedef {object} Head
+ * @property {About} about
+ * @property {number} nodes
+ * @property {Thread[]} threads those of one process name are together
+ * @property {[string, string, string][]} functions
+ * @property {number[]} sites the function of each
+ * @property {Excerpt[]} excerpts
+ */
+
+/** The causes before this one are running, in user and in kernel mode. */
+const FIRST_WAIT = 2;
+
+class Columns {
+	/** @param {Uint8Array} bytes */
+	constructor(bytes) {
+		this.bytes = bytes;
+		this.at = 0;
+	}
+
+	/**
+	 * @template {Uint8Array|Uint32Array|Float64Array} T
+	 * @param {T} column to fill
+	 * @param {number} first
+	 */
+	read(column, first = 0) {
+		const bytes = this.bytes;
+		let at = this.at;
+
+		for (let i = first; i < column.length; i++) {
+			let value = 0, scale = 1;
+
+			/* Shifts would stop at 32 bits. */
+			for (; bytes[at] >= 128; scale *= 128)
+				value += (bytes[at++] - 128) * scale;
+			column[i] = value + bytes[at++] * scale;
+		}
+		this.at = at;
+		return column;
+	}
+}
+
+class Profile {
+	/** @param {Head} head @param {Columns} columns */
+	constructor(head, columns) {
+		this.about = head.about;
+		this.threads = head.threads;
+		this.excerpts = head.excerpts;
+		this.siteCount = head.sites.length;
+		/** @type {Func[]} */
+		this.functions = head.functions.map(
+			([name, object, kind]) => ({ name, object, kind }));
+
+		/* A node's climb is how far its parent is above the node before. */
+		const climbs = columns.read(new Uint32Array(head.nodes), 1);
+
+		this.site = columns.read(new Uint32Array(head.nodes), 1);
+		this.func = new Uint32Array(head.nodes);
+		this.parent = new Uint32Array(head.nodes);
+		this.end = new Uint32Array(head.nodes).fill(head.nodes);
+		this.linkNodes(climbs, head.sites);
+
+		/** By thread, and one more: where its samples begin. */
+		this.firstSample = [0];
+		let count = 0;
+
+		for (const thread of head.threads)
+			this.firstSample.push(count += thread.samples);
+		this.time = columns.read(new Float64Array(count));
+		/** A wait's weight is spread over this long before its time. */
+		this.span = columns.read(new Float64Array(count));
+		this.weight = columns.read(new Float64Array(count));
+		this.node = columns.read(new Uint32Array(count));
+		this.cause = columns.read(new Uint8Array(count));
+
+		const last = Math.max(this.addUpTimes(),
+			...this.about.recordings.map(each => each.duration));
+
+		this.from = this.about.from;
+		this.until = Math.max(this.from + 1,
+			Math.min(this.about.until || Infinity, last + 1));
+	}
+
+	/** @param {Uint32Array} climbs @param {number[]} sites */
+	linkNodes(climbs, sites) {
+		const { parent, end, func, site } = this;
+
+		for (let node = 1; node < climbs.length; node++) {
+			let above = node - 1;
+
+			for (let left = climbs[node]; left; left--) {
+				end[above] = node;
+				above = parent[above];
+			}
+			parent[node] = above;
+			func[node] = sites[site[node]];
+		}
+	}
+
+	/** Each is stored as the delay since its thread's last. Returns the latest. */
+	addUpTimes() {
+		const { time, firstSample } = this;
+		let latest = 0;
+
+		for (let thread = 0; thread < this.threads.length; thread++) {
+			const end = firstSample[thread + 1];
+
+			for (let i = firstSample[thread] + 1; i < end; i++)
+				time[i] += time[i - 1];
+			latest = Math.max(latest, time[end - 1]);
+		}
+		return latest;
+	}
+
+	/**
+	 * As selection_samples() counts them.
+	 * @param {number} weight
+	 */
+	samples(weight) {
+		return weight && Math.max(1, Math.round(weight / this.about.period));
+	}
+
+	/** @param {string} base64 */
+	static async unpack(base64) {
+		const text = atob(base64), packed = new Uint8Array(text.length);
+
+		for (let i = 0; i < text.length; i++)
+			packed[i] = text.charCodeAt(i);
+
+		const stream = new Blob([packed]).stream()
+			.pipeThrough(new DecompressionStream("deflate"));
+		const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+		const zero = bytes.indexOf(0);
+		const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, zero)));
+
+		return new Profile(head, new Columns(bytes.subarray(zero + 1)));
+	}
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The page's functions, and its sites: a site is a function and, if that is hot,
+ * a line of it. Both are numbered from 1; 0 is the root of all stacks.
+ */
+#ifndef HTML_SITES_H
+#define HTML_SITES_H
+
+#include "format/pairs.h"
+#include "html/html.h"
+
+struct sites {
+	struct pairs pairs; /* the page's function, and a line or 0 */
+	uint32_t *by_frame;
+	json_t *functions; /* name, object and kind of each */
+};
+
+/* @selection is the wider of @page's. */
+void sites_init(struct sites *sites, const struct html_page *page,
+		const struct selection *selection);
+void sites_deinit(struct sites *sites);
+
+/* Adds a function that stands for the processes called @name; returns its site. */
+uint32_t sites_add_process(struct sites *sites, const char *name);
+
+/* The function of each site. */
+json_t *sites_json(const struct sites *sites);
+
+#endif
