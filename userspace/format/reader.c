@@ -237,6 +237,11 @@ static bool read_chunks(struct reader *reader, GError **error)
 		return fail(error, "no memory to unpack it");
 	if (!prof_scan_identify(&reader->scan, error))
 		return false;
+	if (reader->visitor->caught_up) {
+		reader->scan.wait = reader->visitor->caught_up;
+		reader->scan.context = reader->context;
+		reader->scan.at_end = false;
+	}
 
 	while ((packed = prof_scan_next(&reader->scan, &header, &failure)))
 		if (!read_chunk(reader, &header, packed))

@@ -30,6 +30,12 @@ struct prof_visitor {
 	void (*sample)(void *context, const struct prof_sample *row);
 	void (*tally)(void *context, const struct prof_tally *row);
 	void (*note)(void *context, const struct prof_note *row);
+
+	/*
+	 * Optional, to follow a growing file: every whole chunk so far has been
+	 * visited. True reads on, from the middle of a chunk if need be.
+	 */
+	bool (*caught_up)(void *context);
 };
 
 struct prof_damage {

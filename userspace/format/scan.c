@@ -51,8 +51,9 @@ static void read_more(struct prof_scan *scan)
 	n = TEMP_FAILURE_RETRY(read(scan->fd, window->data + had, READ_SIZE));
 	if (n < 0)
 		scan->read_errno = errno;
-	scan->at_end = n <= 0;
 	g_byte_array_set_size(window, had + MAX(n, 0));
+	scan->at_end = n < 0 ||
+		       (!n && !(scan->wait && scan->wait(scan->context)));
 }
 
 /* The next @size bytes, or NULL if the input ends first. */

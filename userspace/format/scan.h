@@ -14,6 +14,9 @@ struct prof_scan {
 	uint64_t suspect; /* where the last chunk with a bad payload ended */
 	int read_errno;
 	bool at_end;
+	/* Optional: asked where the input runs out. True to try reading again. */
+	bool (*wait)(void *context);
+	void *context;
 
 	uint64_t files; /* file headers met: profiles may be concatenated */
 	uint64_t skipped; /* damaged bytes */

@@ -252,6 +252,18 @@ static void warn_of_damage(struct loader *loader, uint64_t bytes)
 	warn(loader, text);
 }
 
+static bool check_kind(const struct loader *loader,
+		       const struct model_recording *recording, GError **error)
+{
+	const char *kind = json_string_value(
+		json_object_get(recording->description, "kind"));
+
+	return !kind || !strcmp(kind, "sampled") ||
+	       fail(error,
+		    "this profile is of the kind '%s', and sprofalyze reads only sampled ones",
+		    model_text(loader->model, kind));
+}
+
 /* Judges the file's recordings, which are those from @first on. */
 static bool check_file(struct loader *loader, unsigned int first,
 		       const struct prof_damage *damage, GError **error)
@@ -266,15 +278,9 @@ static bool check_file(struct loader *loader, unsigned int first,
 	for (unsigned int i = first; i < loader->model->recordings->len; i++) {
 		struct model_recording *recording =
 			model_recording(loader->model, i);
-		const char *kind = json_string_value(
-			json_object_get(recording->description, "kind"));
 
-		if (kind && strcmp(kind, "sampled"))
-			return fail(
-				error,
-				"this profile is of the kind '%s', and sprofalyze reads only sampled ones",
-				model_text(loader->model, kind));
-
+		if (!check_kind(loader, recording, error))
+			return false;
 		recording->damaged = bytes || damage->gaps;
 		if (!recording->end_reason)
 			warn(loader,
@@ -322,21 +328,34 @@ static void add_stand_ins(struct loader *loader)
 	}
 }
 
+static struct model *loader_init(struct loader *loader)
+{
+	*loader = (struct loader){ .model = model_create(),
+				   .damaged_stacks =
+					   g_hash_table_new(NULL, NULL) };
+	builder_init(&loader->builder, loader->model);
+	add_stand_ins(loader);
+	return loader->model;
+}
+
+/* Leaves the model. */
+static void loader_deinit(struct loader *loader)
+{
+	builder_deinit(&loader->builder);
+	g_hash_table_unref(loader->damaged_stacks);
+}
+
 struct model *model_load(char *const *paths, GError **error)
 {
-	g_autoptr(GHashTable) damaged_stacks = g_hash_table_new(NULL, NULL);
-	struct model *model = model_create();
-	struct loader loader = { .model = model,
-				 .damaged_stacks = damaged_stacks };
+	struct loader loader;
+	struct model *model = loader_init(&loader);
 
-	builder_init(&loader.builder, model);
-	add_stand_ins(&loader);
 	for (; *paths; paths++) {
 		loader.file = model_text(model, *paths);
 		if (!load_file(&loader, *paths, error))
 			break;
 	}
-	builder_deinit(&loader.builder);
+	loader_deinit(&loader);
 
 	if (*paths)
 		g_prefix_error(error, "%s: ", loader.file);
@@ -344,4 +363,55 @@ struct model *model_load(char *const *paths, GError **error)
 		return model;
 	model_destroy(model);
 	return NULL;
+}
+
+struct follower {
+	struct loader loader; /* first, as the visitor's context is both */
+	struct prof_damage damage;
+	model_follow_fn *follow;
+	void *context;
+	GError *error;
+};
+
+static bool on_caught_up(void *context)
+{
+	struct follower *follower = context;
+	struct model_recording *recording = follower->loader.recording;
+	struct model *model = follower->loader.model;
+
+	if (!recording || (!recording->description && !model->samples->len &&
+			   !model->events->len))
+		return follower->follow(follower->context, NULL);
+	if (model->recordings->len > 1)
+		return fail(
+			&follower->error,
+			"it holds several recordings, and only one can be followed; 'sprofalyze report' sums them");
+
+	recording->damaged = follower->damage.bytes || follower->damage.gaps;
+	return check_kind(&follower->loader, recording, &follower->error) &&
+	       model_merge_events(model, &follower->error) &&
+	       follower->follow(follower->context, model);
+}
+
+bool model_follow(int fd, const char *name, model_follow_fn *follow,
+		  void *context, GError **error)
+{
+	struct follower follower = { .follow = follow, .context = context };
+	struct loader *loader = &follower.loader;
+	struct prof_visitor following = visitor;
+	bool ok;
+
+	following.caught_up = on_caught_up;
+	loader_init(loader);
+	loader->file = model_text(loader->model, name);
+	ok = prof_read(fd, &following, &follower, &follower.damage, error);
+	if (follower.error) {
+		g_propagate_error(ok ? error : NULL, follower.error);
+		ok = false;
+	}
+	if (!ok)
+		g_prefix_error(error, "%s: ", loader->file);
+	loader_deinit(loader);
+	model_destroy(loader->model);
+	return ok;
 }

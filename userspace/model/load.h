@@ -10,4 +10,14 @@
  */
 struct model *model_load(char *const *paths, GError **error);
 
+/*
+ * Called whenever all that the file holds has been read; true reads on. It must
+ * take the samples and tallies out of @model, which is NULL until there is one.
+ */
+typedef bool model_follow_fn(void *context, struct model *model);
+
+/* Reads the one recording in @fd as it grows. @name is for messages. */
+bool model_follow(int fd, const char *name, model_follow_fn *follow,
+		  void *context, GError **error);
+
 #endif

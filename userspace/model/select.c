@@ -109,8 +109,8 @@ static void pick_samples(struct selection *selection, unsigned int event)
 	}
 }
 
-static void add_tally(struct prof_tally *sum, const struct filter *filter,
-		      const struct prof_tally *tally)
+void selection_add_tally(struct prof_tally *sum, const struct filter *filter,
+			 const struct prof_tally *tally)
 {
 	uint64_t since = tally->since, time = tally->time;
 
@@ -145,7 +145,7 @@ static void add_recording(struct selection *selection, unsigned int event,
 
 		if (tally->event == event &&
 		    filter_takes_cpu(filter, tally->cpu))
-			add_tally(&selection->tally, filter, tally);
+			selection_add_tally(&selection->tally, filter, tally);
 	}
 }
 

@@ -44,6 +44,10 @@ struct selection *selection_create(const struct model *model,
 				   const struct filter *filter, GError **error);
 void selection_destroy(struct selection *selection);
 
+/* Adds the counts of @tally that fall in @filter's time range to @sum. */
+void selection_add_tally(struct prof_tally *sum, const struct filter *filter,
+			 const struct prof_tally *tally);
+
 /* By frame: whether it is on a pick's stack. The caller frees it. */
 bool *selection_frames(const struct selection *selection);
 
