@@ -55,7 +55,7 @@ static void print_amount(const struct request *request)
 		     event->source, rate);
 }
 
-static void print_split(const struct request *request)
+void summary_print_split(const struct request *request)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct part parts[NR_PARTS];
@@ -72,8 +72,8 @@ static void print_split(const struct request *request)
 }
 
 /* "0.0%" is kept for none at all. */
-static void add_fault(GString *text, const char *name, uint64_t part,
-		      uint64_t whole)
+void summary_add_fault(GString *text, const char *name, uint64_t part,
+		       uint64_t whole)
 {
 	double percent = percent_of(part, MAX(part, whole));
 	bool slight = part && percent < 0.1;
@@ -87,15 +87,18 @@ static void print_quality(const struct request *request)
 	const struct selection *selection = request->selection;
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	add_fault(text, "lost", selection->tally.lost, selection->tally.taken);
+	summary_add_fault(text, "lost", selection->tally.lost,
+			  selection->tally.taken);
 	if (selection->filter->wall)
-		add_fault(text, "of waits lost", selection->tally.waits_lost,
-			  selection->tally.waits_taken);
-	add_fault(text, "cut", selection->truncated, selection->count);
-	add_fault(text, "unnamed", selection->unnamed, selection->count);
-	if (selection->kernel_cut)
-		add_fault(text, "cut in the kernel", selection->kernel_cut,
+		summary_add_fault(text, "of waits lost",
+				  selection->tally.waits_lost,
+				  selection->tally.waits_taken);
+	summary_add_fault(text, "cut", selection->truncated, selection->count);
+	summary_add_fault(text, "unnamed", selection->unnamed,
 			  selection->count);
+	if (selection->kernel_cut)
+		summary_add_fault(text, "cut in the kernel",
+				  selection->kernel_cut, selection->count);
 	output_field(request, "Quality", "%s", text->str);
 }
 
@@ -137,7 +140,7 @@ void summary_print(const struct request *request)
 	uint64_t nominal = selection_samples(selection, selection->weight);
 
 	print_amount(request);
-	print_split(request);
+	summary_print_split(request);
 	summary_print_quality(request);
 	if (nominal != selection->count)
 		output_field(request, "Weights",

@@ -41,6 +41,8 @@ struct request {
 /* How a view differs in its defaults. */
 #define VIEW_INLINE (1U << 3) /* --inline, unless --no-inline is given */
 #define VIEW_UNPAGED (1U << 4) /* it drives the terminal itself */
+#define VIEW_LIVE \
+	(1U << 5) /* run() gets all files as @inputs, and reads them */
 
 /* The middle of a GOptionEntry whose text goes, unconverted, to a function. */
 #define PARSED_BY(function) \

@@ -17,6 +17,7 @@ static const struct {
 	{ "status", VERB_STATUS, run_status },
 	{ "record", VERB_RECORD, run_record },
 	{ "mark", VERB_MARK, run_mark },
+	{ "top", VERB_TOP, run_top },
 };
 
 /* Or the profile could become descriptor 2, and get messages written into it. */
@@ -51,7 +52,7 @@ static int dispatch(int argc, char **argv)
 		return commands[i].run(&options);
 	}
 	die(EXIT_USAGE,
-	    "'%s' is not a command; use start, stop, status, record or mark",
+	    "'%s' is not a command; use start, stop, status, record, mark or top",
 	    argv[1]);
 }
 

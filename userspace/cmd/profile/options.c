@@ -17,7 +17,7 @@
 #define RTC_DEFAULT 6
 #define RTC_HZ(code) (65536U >> (code))
 
-#define RECORDING (VERB_START | VERB_RECORD)
+#define RECORDING (VERB_START | VERB_RECORD | VERB_TOP)
 
 #define LETTERS ":C:f:hm:o:p:"
 #define OPERAND 1 /* what getopt returns for one, if asked to with "-" */
@@ -51,7 +51,7 @@ static const struct {
 	{ "name", OPT_NAME, required_argument, ~0U },
 	{ "no-wall", OPT_NO_WALL, no_argument, RECORDING },
 	{ "output", 'o', required_argument, RECORDING },
-	{ "pid", 'p', required_argument, VERB_START },
+	{ "pid", 'p', required_argument, VERB_START | VERB_TOP },
 	{ "rtc", OPT_RTC, no_argument, RECORDING },
 	{ "user", OPT_USER, required_argument, VERB_RECORD },
 	{ "wall", OPT_WALL, no_argument, RECORDING },
@@ -75,13 +75,14 @@ void print_help(FILE *to)
 	      "                                     sample a command and its children\n"
 	      "       profile mark TEXT [--name NAME]\n"
 	      "                                     label this moment, for sprofalyze --time\n"
+	      "       profile top [OPTION]...       watch the system live; -o keeps a file\n"
 	      "\n"
 	      "  -f, --frequency HZ   samples a second on each CPU (default 997)\n"
 	      "      --rtc            -f is MINIX's rate code: 3 to 15, 65536/2^n Hz\n"
 	      "  -m, --memory SIZE    buffer over all CPUs (default 64M; a bare number is MiB)\n"
 	      "  -o, --output FILE    default " DEFAULT_OUTPUT
 	      "; an older one becomes FILE.old\n"
-	      "  -p, --pid PID,...    only these processes and their descendants (start)\n"
+	      "  -p, --pid PID,...    only these processes and their descendants (start, top)\n"
 	      "  -C, --cpu CPUS       only these CPUs, as in 0,2-5\n"
 	      "      --wall           record waits too (the default for record and with -p)\n"
 	      "      --no-wall        record only running time\n"
@@ -322,7 +323,7 @@ void options_parse(struct options *options, enum verb verb, int argc,
 	GError *error = NULL;
 
 	*config = (struct record_config){
-		.output = DEFAULT_OUTPUT,
+		.output = verb == VERB_TOP ? NULL : DEFAULT_OUTPUT,
 		.depth = RECORD_DEFAULT_DEPTH,
 		.pids = g_array_new(false, false, sizeof(uint32_t)),
 		.argv = argv,

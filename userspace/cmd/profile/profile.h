@@ -21,10 +21,11 @@ enum verb {
 	VERB_STOP = 1 << 2,
 	VERB_STATUS = 1 << 3,
 	VERB_MARK = 1 << 4,
+	VERB_TOP = 1 << 5,
 };
 
 struct options {
-	struct record_config config; /* its name is NULL unless given */
+	struct record_config config; /* its name, and top's output, may be NULL */
 	const char *user;
 	const char *mark;
 };
@@ -40,6 +41,7 @@ int run_record(struct options *options);
 int run_stop(struct options *options);
 int run_status(struct options *options);
 int run_mark(struct options *options);
+int run_top(struct options *options);
 
 /* signals.c. Sets up what the recorder needs, and remembers how it was. */
 void signals_prepare(void);

@@ -122,6 +122,18 @@ static const char *remedy(const struct request *request, const GError *error)
 	return "";
 }
 
+static int run_live(const struct view *view, struct request request,
+		    char **paths)
+{
+	GError *error = NULL;
+
+	request.inputs = paths;
+	if (!view->run(&request, &error))
+		die(EXIT_FAILURE, "%s%s", error->message,
+		    remedy(&request, error));
+	return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
 	static struct request request;
@@ -135,6 +147,8 @@ int main(int argc, char **argv)
 	view = parse_command_line(argv, &request);
 	paths = input_paths(&request);
 
+	if (view->takes & VIEW_LIVE)
+		return run_live(view, request, paths);
 	if (!load(&request, paths, &error) ||
 	    !open_output(&request, paths, &error) ||
 	    !run(view, &request, &error))

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "top/heading.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "view/output.h"
+#include "view/summary.h"
+
+/* A recorder writes twice a second, if it has anything to write. */
+#define SILENT_SECONDS 3
+
+static void print_state(const struct top *top, const struct request *request)
+{
+	const struct model_recording *recording =
+		model_recording(request->selection->model, 0);
+	double seconds = output_seconds(recording->duration);
+
+	if (recording->end_reason)
+		output_field(request, "Ended", "after %.1f s: %s", seconds,
+			     recording->end_reason);
+	else if (top->paused)
+		output_field(
+			request, "Paused",
+			"at %.1f s; the recording goes on, and p catches up",
+			seconds);
+	else if (top->silence >= SILENT_SECONDS)
+		output_field(
+			request, "Silent",
+			"at %.1f s, for %ld s: nothing ran, or the recorder is gone",
+			seconds, top->silence);
+	else if (top->interval > TOP_REFRESH_MS)
+		output_field(
+			request, "Live",
+			"at %.1f s; so much is shown that it is refreshed every %.1f s",
+			seconds, top->interval / 1000.0);
+	else
+		output_field(request, "Live", "at %.1f s", seconds);
+}
+
+static void print_amount(const struct top *top, const struct request *request)
+{
+	const struct selection *selection = request->selection;
+
+	output_field(request, "Samples", "%" PRIu64 "%s in %s %.1f s, by %s%s",
+		     selection_samples(selection, selection->weight),
+		     filter_narrows(&request->filter) ? " selected" : "",
+		     top->all ? "all" : "the last",
+		     output_seconds(selection->duration),
+		     selection->event->name,
+		     request->filter.wall ? ", waits included" : "");
+}
+
+static void print_quality(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	const struct prof_tally *tally = &selection->tally;
+	g_autoptr(GString) text = g_string_new(NULL);
+	uint64_t cut = 0;
+
+	for (size_t i = 0; i < selection->count; i++)
+		if (selection->picks[i].sample->end > PROF_END_NONE)
+			cut += selection->picks[i].weight;
+	summary_add_fault(text, "lost", tally->lost, tally->taken);
+	if (request->filter.wall)
+		summary_add_fault(text, "of waits lost", tally->waits_lost,
+				  tally->waits_taken);
+	summary_add_fault(text, "cut", cut, selection->weight);
+	output_field(request, "Quality", "%s", text->str);
+}
+
+static void print_warnings(const struct top *top, const struct request *request)
+{
+	const struct model *model = request->selection->model;
+	const struct model_recording *recording = model_recording(model, 0);
+
+	if (recording->damaged)
+		output_field(request, "Warning",
+			     "the file is damaged; showing what is intact");
+	if (request->filter.wall && !recording->end_reason)
+		output_field(request, "Warning",
+			     "waits still in progress are missing");
+	for (size_t i = 0; i < recording->notes->len; i++) {
+		const struct prof_note *note =
+			&g_array_index(recording->notes, struct prof_note, i);
+
+		if (note->kind == PROF_NOTE_WARNING)
+			output_field(request, "Warning", "%s", note->text);
+	}
+	if (top->recursive)
+		output_field(request, "Note",
+			     "the function is recursive, so its rows overlap");
+}
+
+GStrv top_heading(const struct top *top, int width)
+{
+	g_autofree char *search = text_printable(top->search->str);
+	struct request request = top->request;
+	g_autofree char *text = NULL;
+	size_t size;
+
+	request.width = width;
+	request.out = open_memstream(&text, &size);
+	if (!request.out)
+		g_error("out of memory");
+	if (request.selection) {
+		print_state(top, &request);
+		print_amount(top, &request);
+		summary_print_split(&request);
+		print_quality(&request);
+		print_warnings(top, &request);
+	} else {
+		output_field(&request, "Waiting",
+			     "the file holds no recording yet");
+	}
+	if (*search && !top->opened.function)
+		output_field(&request, "Filter", "%s (Esc clears it)", search);
+	fclose(request.out);
+	return g_strsplit(text, "\n", -1);
+}
