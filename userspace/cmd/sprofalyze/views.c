@@ -12,6 +12,7 @@
 	X(annotate) \
 	X(diff)     \
 	X(info)     \
+	X(html)     \
 	X(export)   \
 	/* end */
 
