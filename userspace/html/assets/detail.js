@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The chosen function: its callers above it, its callees below, and its source. */
 
+const BUTTERFLY_ROWS = 20;
+
 /**
  * Scrolls a pane, and not the page.
  * @param {string} selector @param {?HTMLElement} row
@@ -11,9 +13,9 @@ function centre(selector, row) {
 	pane.scrollTop = row ? row.offsetTop - (pane.clientHeight - row.offsetHeight) / 2 : 0;
 }
 
-/** @param {string} text */
-function breakRow(text) {
-	const cell = element("td", "", text);
+/** @param {Node|string} content */
+function breakRow(content) {
+	const cell = element("td", "", content);
 
 	cell.setAttribute("colspan", "4");
 	return element("tr", "break", cell);
@@ -23,14 +25,17 @@ class Detail {
 	/** @param {App} app */
 	constructor(app) {
 		this.app = app;
+		/** The function whose callers and callees are all shown. */
+		this.unfolded = 0;
 	}
 
 	update() {
-		const { weights, chosen } = this.app;
+		const { profile, weights, chosen } = this.app;
 
 		for (const body of $("#detail").querySelectorAll("tbody"))
 			body.replaceChildren();
 		$("#source-note").textContent = "";
+		$("#source-pane").hidden = !profile.excerpts.some(({ func }) => func === chosen);
 		if (!chosen)
 			return;
 
@@ -61,9 +66,22 @@ class Detail {
 	 * @param {string} role @param {Sums} sums
 	 */
 	rows(role, { total }) {
-		return [...total.keys()].filter(func => total[func])
-			.sort((a, b) => total[b] - total[a])
-			.map(func => this.row(role, func, total[func]));
+		const all = [...total.keys()].filter(func => total[func])
+			.sort((a, b) => total[b] - total[a]);
+		const shown = this.unfolded === this.app.chosen ? all : all.slice(0, BUTTERFLY_ROWS);
+		const rows = shown.map(func => this.row(role, func, total[func]));
+
+		if (shown.length < all.length) {
+			const more = element("button", "",
+				`Show ${counted(all.length - shown.length, `more ${role}`)}`);
+
+			more.onclick = () => {
+				this.unfolded = this.app.chosen;
+				this.update();
+			};
+			rows.push(breakRow(more));
+		}
+		return rows;
 	}
 
 	/** @param {Sums} sites */
@@ -92,16 +110,16 @@ class Detail {
 			}
 		}
 		$("#source-note").textContent = excerpts.length ?
-			this.sourceNote(weights.functions.self[chosen] - placed) : this.noSource();
+			this.sourceNote(excerpts, weights.functions.self[chosen] - placed) :
+			this.noSource();
 		centre("#source-pane", hottest);
 	}
 
-	/** @param {number} lineless weight */
-	sourceNote(lineless) {
-		const { profile, weights, chosen } = this.app;
+	/** @param {Excerpt[]} excerpts @param {number} lineless weight */
+	sourceNote(excerpts, lineless) {
+		const files = excerpts.map(({ path }) => path.split("/").at(-1)).join(", ");
 
-		return (lineless ? `${weights.percent(lineless)} is on no line of ` : "") +
-			profile.functions[chosen].name;
+		return lineless ? `${files}; ${this.app.weights.percent(lineless)} is on no line` : files;
 	}
 
 	noSource() {
@@ -111,6 +129,6 @@ class Detail {
 			return "Left out by --no-source";
 		if (profile.functions[chosen].kind === "marker")
 			return "None: this is not code";
-		return "None: it needs debug information, and 0.1% of the profile";
+		return "None: no debug information was found, or it is under 0.1% of the profile";
 	}
 }
