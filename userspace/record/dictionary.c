@@ -2,6 +2,7 @@
 #include "record/dictionary.h"
 
 #define UNKNOWN "[unknown]"
+#define RECENT_BITS 12
 
 /* Each maps its key to a row. */
 enum table {
@@ -33,6 +34,11 @@ struct dictionary {
 	struct kernel *kernel;
 	uint64_t kernel_changed;
 	GHashTable *tables[NR_TABLES];
+	/* In front of USER_FRAMES, which is asked for each frame of a new stack. */
+	struct recent {
+		uint64_t frame;
+		uint32_t row;
+	} recent[1 << RECENT_BITS];
 };
 
 static guint hash_number(const void *key)
@@ -227,8 +233,13 @@ uint32_t dictionary_user_frame(struct dictionary *d,
 			       const struct sprof_sample *sample,
 			       uint64_t frame)
 {
-	return find(d, USER_FRAMES, (void *)frame) ?:
-		       add_user_frame(d, sample, frame);
+	struct recent *recent =
+		&d->recent[hash_number((void *)frame) >> (32 - RECENT_BITS)];
+
+	if (recent->frame != frame || !recent->row)
+		*recent = (struct recent){ frame, find(d, USER_FRAMES,
+						       (void *)frame) };
+	return recent->row ?: add_user_frame(d, sample, frame);
 }
 
 static uint32_t add_module(struct dictionary *d, const char *module)
@@ -326,6 +337,7 @@ void dictionary_clear(struct dictionary *d)
 {
 	for (int i = 0; i < NR_TABLES; i++)
 		g_hash_table_remove_all(d->tables[i]);
+	memset(d->recent, 0, sizeof(d->recent));
 }
 
 struct dictionary *dictionary_create(struct prof_writer *writer,

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Most samples repeat an earlier stack. So a direct-mapped cache leads from the
- * module's frames, as they are, to the stack's row in one look-up, and only a
- * miss goes through the dictionaries frame by frame.
+ * Most samples repeat an earlier stack, but for the instruction at its leaf. So
+ * a direct-mapped cache leads from the callers, as the module gives them, to
+ * their row in one look-up, and only a miss goes through them frame by frame.
  */
 #include "record/samples.h"
 
 #include "record/waits.h"
 
 #define SLOT_BITS 14
+#define MARK_INTERVAL (4 * TICKS_PER_S)
 #define ARENA_FRAMES (4 * MIB / sizeof(__u64))
 
 /* These bound the memory of the recorder, and of whoever reads a segment. */
@@ -37,11 +38,11 @@ SAME(SPROF_SAMPLE_OLD_MAPS, PROF_SAMPLE_OLD_MAPS);
 	 SPROF_SAMPLE_KERNEL_CUT | SPROF_SAMPLE_OLD_MAPS)
 
 struct slot {
-	uint32_t stack; /* 0: empty */
+	uint32_t stack; /* of the callers; 0: empty */
 	uint32_t frames; /* index into the arena */
 	uint32_t thread; /* if the frames mean this in one process only */
 	uint32_t tick; /* when its objects were last marked as in use */
-	uint16_t nr_kernel;
+	uint16_t nr_kernel; /* both count the leaf too */
 	uint16_t nr_user;
 };
 
@@ -67,15 +68,20 @@ static void clear_cache(struct samples *samples)
 	samples->arena_used = 0;
 }
 
+static unsigned int count_frames(const struct sprof_sample *sample)
+{
+	return sample->nr_kernel + sample->nr_user;
+}
+
 static struct slot *find_slot(struct samples *samples,
 			      const struct sprof_sample *sample)
 {
 	const __u64 *frames = sample_frames(sample);
-	unsigned int count = sample->nr_kernel + sample->nr_user;
+	unsigned int count = count_frames(sample);
 	uint64_t hash = 0;
 
 #pragma GCC unroll 4
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 1; i < count; i++)
 		hash = (hash + frames[i]) * 0x9e3779b97f4a7c15;
 	return &samples->slots[hash >> (64 - SLOT_BITS)];
 }
@@ -86,15 +92,15 @@ static bool slot_holds(const struct samples *samples, const struct slot *slot,
 	return slot->stack && slot->nr_kernel == sample->nr_kernel &&
 	       slot->nr_user == sample->nr_user &&
 	       (!slot->thread || slot->thread == thread) &&
-	       !memcmp(samples->arena + slot->frames, sample_frames(sample),
-		       (slot->nr_kernel + slot->nr_user) * sizeof(__u64));
+	       !memcmp(samples->arena + slot->frames, sample_frames(sample) + 1,
+		       (count_frames(sample) - 1) * sizeof(__u64));
 }
 
 static void fill_slot(struct samples *samples, struct slot *slot,
 		      const struct sprof_sample *sample,
 		      const struct prof_sample *row)
 {
-	unsigned int count = sample->nr_kernel + sample->nr_user;
+	unsigned int count = count_frames(sample) - 1;
 	const __u64 *user = sample_user_frames(sample);
 	uint64_t any = 0;
 
@@ -110,47 +116,78 @@ static void fill_slot(struct samples *samples, struct slot *slot,
 		.nr_kernel = sample->nr_kernel,
 		.nr_user = sample->nr_user,
 	};
-	memcpy(samples->arena + slot->frames, sample_frames(sample),
+	memcpy(samples->arena + slot->frames, sample_frames(sample) + 1,
 	       count * sizeof(__u64));
 	samples->arena_used += count;
 }
 
-static uint32_t intern_stack(struct samples *samples,
-			     const struct sprof_sample *sample)
+/* The stack of the sample's frame @i, called from @callers. */
+static uint32_t push_frame(struct samples *samples,
+			   const struct sprof_sample *sample, unsigned int i,
+			   uint32_t callers)
 {
-	const __u64 *kernel = sample_frames(sample);
-	const __u64 *user = sample_user_frames(sample);
-	struct dictionary *dictionary = samples->dictionary;
-	uint32_t stack = 0;
+	uint64_t frame = sample_frames(sample)[i];
+	uint32_t row;
 
-	for (int i = sample->nr_user - 1; i >= 0; i--) {
-		uint64_t frame = user[i];
-
+	if (i < sample->nr_kernel) {
+		row = dictionary_kernel_frame(samples->dictionary, frame, i > 0,
+					      sample->time);
+	} else {
 		/* An address that was never looked up is not JIT code. */
-		if (!stack && sample->end == SPROF_END_NO_MAPS &&
+		if (!callers && sample->end == SPROF_END_NO_MAPS &&
 		    frame & SPROF_FRAME_ADDRESS)
 			frame = SPROF_FRAME_EXACT;
-		stack = prof_intern_stack(samples->writer, stack,
-					  dictionary_user_frame(dictionary,
-								sample, frame));
+		row = dictionary_user_frame(samples->dictionary, sample, frame);
 	}
-	for (int i = sample->nr_kernel - 1; i >= 0; i--)
-		stack = prof_intern_stack(
-			samples->writer, stack,
-			dictionary_kernel_frame(dictionary, kernel[i], i > 0,
-						sample->time));
-	samples->nr_stacks = MAX(samples->nr_stacks, stack);
-	return stack;
+	return prof_intern_stack(samples->writer, callers, row);
 }
 
-uint32_t samples_write(struct samples *samples,
-		       const struct sprof_sample *sample, bool force)
+static bool leaf_is_ready(struct samples *samples,
+			  const struct sprof_sample *sample)
+{
+	uint64_t leaf = sample_frames(sample)[0];
+	const struct object *object;
+
+	if (sample->nr_kernel || leaf & SPROF_FRAME_ADDRESS)
+		return true;
+	object = objects_use(samples->objects, SPROF_FRAME_OBJECT(leaf));
+	return object && object->ready;
+}
+
+/* Sets @row's stack to that of the leaf's callers. Returns as samples_write(). */
+static uint32_t intern_callers(struct samples *samples,
+			       const struct sprof_sample *sample, bool force,
+			       struct prof_sample *row)
 {
 	struct slot *slot = find_slot(samples, sample);
 	bool cacheable =
 		sample->end != SPROF_END_NO_MAPS &&
 		(!sample->nr_kernel ||
 		 dictionary_kernel_settled(samples->dictionary, sample->time));
+	uint32_t unready;
+
+	if (cacheable && slot_holds(samples, slot, sample, row->thread) &&
+	    leaf_is_ready(samples, sample)) {
+		if (samples->tick - slot->tick >= MARK_INTERVAL) {
+			objects_use_sample(samples->objects, sample);
+			slot->tick = samples->tick;
+		}
+		row->stack = slot->stack;
+		return 0;
+	}
+	unready = objects_use_sample(samples->objects, sample);
+	if (unready && !force)
+		return unready;
+	for (unsigned int i = count_frames(sample) - 1; i; i--)
+		row->stack = push_frame(samples, sample, i, row->stack);
+	if (cacheable && !unready)
+		fill_slot(samples, slot, sample, row);
+	return 0;
+}
+
+uint32_t samples_write(struct samples *samples,
+		       const struct sprof_sample *sample, bool force)
+{
 	struct prof_sample row = {
 		.time = sample->time - MIN(sample->time, samples->origin),
 		.weight = sample->weight,
@@ -164,19 +201,13 @@ uint32_t samples_write(struct samples *samples,
 		.end = sample->end,
 	};
 
-	if (cacheable && slot_holds(samples, slot, sample, row.thread)) {
-		if (slot->tick != samples->tick)
-			objects_use_sample(samples->objects, sample);
-		slot->tick = samples->tick;
-		row.stack = slot->stack;
-	} else {
-		uint32_t unready = objects_use_sample(samples->objects, sample);
+	if (count_frames(sample)) {
+		uint32_t unready = intern_callers(samples, sample, force, &row);
 
-		if (unready && !force)
+		if (unready)
 			return unready;
-		row.stack = intern_stack(samples, sample);
-		if (cacheable && !unready)
-			fill_slot(samples, slot, sample, &row);
+		row.stack = push_frame(samples, sample, 0, row.stack);
+		samples->nr_stacks = MAX(samples->nr_stacks, row.stack);
 	}
 	if (sample->head.type == SPROF_RECORD_WAIT) {
 		waits_write(&samples->waits, (const void *)sample, &row);
