@@ -49,7 +49,7 @@ static void print_side(const struct request *request, const struct runs *runs,
 		picks += first[i].picks;
 		duration += first[i].duration;
 	}
-	if (count == 1)
+	if (count < 2)
 		output_field(request, label,
 			     "%s: %" PRIu64 " samples in %.2f s", first->file,
 			     picks, output_seconds(duration));
