@@ -183,6 +183,15 @@ test_pprof_has_build_ids_times_and_thread_labels() {
 	assert_match "$(pprof -traces cpu | xargs)" '45000000ns scan query main -'
 }
 
+test_pprof_is_named_for_the_busiest_program() {
+	make_profile <<-'EOF'
+		sample 2 /bin/brief!main
+		sample 3 /bin/busy!main;[kernel]!read
+	EOF
+	sprofalyze export -t pprof -o cpu
+	assert_match "$(pprof -top cpu)" '^File: busy$'
+}
+
 make_lines() {
 	build_store -O2
 	profile_store <<-EOF

@@ -10,6 +10,7 @@
 #include "export/common.h"
 #include "export/export.h"
 #include "format/pairs.h"
+#include "model/system.h"
 
 /* Mappings have the model's numbers for objects, and locations for frames. */
 struct writer {
@@ -223,6 +224,32 @@ static void put_samples(struct writer *writer,
 	pairs_deinit(&keys);
 }
 
+/* Readers take the first mapping for the program: give them the busiest. */
+static void put_program(struct writer *writer,
+			const struct selection *selection)
+{
+	const struct model *model = writer->model;
+	g_autofree uint64_t *weights = g_new0(uint64_t, model->objects->len);
+	g_autofree bool *system = system_objects(model);
+	uint32_t busiest = 0;
+
+	for (size_t i = 0; i < selection->count; i++) {
+		uint32_t stack = selection->picks[i].sample->stack, own = 0;
+
+		for (; stack; stack = model_stack(model, stack)->parent) {
+			uint32_t frame = model_stack(model, stack)->frame;
+			uint32_t object = model_frame(model, frame)->object;
+
+			own = system[object] ? own : object;
+		}
+		weights[own] += own ? selection->picks[i].weight : 0;
+		if (weights[own] > weights[busiest])
+			busiest = own;
+	}
+	if (busiest)
+		mapping_id(writer, busiest);
+}
+
 /* In nanoseconds since 1970, or 0 if no recording says. */
 static int64_t start_time(const struct selection *selection)
 {
@@ -294,6 +321,7 @@ static void put_profile(const struct selection *selection, gzFile gzip)
 	pairs_init(&writer.functions);
 	string_id(&writer, "");
 	put_header(&writer, selection);
+	put_program(&writer, selection);
 	put_samples(&writer, selection);
 	pairs_deinit(&writer.functions);
 }
