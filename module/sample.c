@@ -206,7 +206,7 @@ void sprof_note_waker(struct sprof_sampler *sampler, struct sprof_waker *waker)
 	};
 	memcpy(waker->comm, who.comm, sizeof(who.comm));
 	memcpy(waker->process, who.process, sizeof(who.process));
-	/* Skips this function and the probe. */
+	/* Skips this function and its caller. */
 	waker->nr_kernel = stack_trace_save((unsigned long *)waker->kernel,
 					    SPROF_WAKER_DEPTH, 2);
 }

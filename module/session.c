@@ -103,6 +103,7 @@ int sprof_session_add_source(struct sprof_session *session,
  */
 int sprof_session_start(struct sprof_session *session)
 {
+	struct sprof_trigger *trigger;
 	int err;
 
 	if (!session->nr_triggers)
@@ -111,6 +112,8 @@ int sprof_session_start(struct sprof_session *session)
 	if (err)
 		return err;
 	WRITE_ONCE(session->sampler->from, ktime_get_ns());
+	for_each_trigger(session, trigger) if (trigger->type->start)
+		trigger->type->start(trigger);
 	enter(session, SPROF_RUNNING);
 	return 0;
 }
@@ -121,8 +124,8 @@ void sprof_session_stop(struct sprof_session *session)
 
 	WRITE_ONCE(session->sampler->until, ktime_get_ns());
 	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
-	for_each_trigger(session, trigger) if (trigger->type->flush)
-		trigger->type->flush(trigger);
+	for_each_trigger(session, trigger) if (trigger->type->stop)
+		trigger->type->stop(trigger);
 	enter(session, SPROF_STOPPED);
 	wake_up_all(&session->sampler->notes.readers);
 }

@@ -11,8 +11,9 @@
 #include <linux/sprof.h>
 
 /*
- * A thread's present wait. The switch to it takes @lock, so whoever holds that
- * and finds it off the CPU keeps it there. Nothing is taken inside.
+ * A thread's present wait. The scheduler orders the probes that write it: out,
+ * waking, in. @lock is for the sweep: once that begins, the last two take it, so
+ * holding it keeps a thread off the CPU. Nothing is taken inside.
  */
 struct sprof_thread_wait {
 	raw_spinlock_t lock;

@@ -33,8 +33,9 @@ struct sprof_source_type {
 	u64 feature;
 	int (*init)(struct sprof_trigger *trigger);
 	void (*deinit)(struct sprof_trigger *trigger);
-	/* After the stop; it may go on for as long as it counts as flushing. */
-	void (*flush)(struct sprof_trigger *trigger);
+	void (*start)(struct sprof_trigger *trigger);
+	/* It may write on, for as long as it counts itself as flushing. */
+	void (*stop)(struct sprof_trigger *trigger);
 	/* On each sampled CPU, while the session runs and the CPU is online. */
 	void (*cpu_start)(struct sprof_trigger *trigger);
 	void (*cpu_stop)(struct sprof_trigger *trigger);

@@ -24,40 +24,46 @@ static u64 first_tick(u64 *random, u64 period)
 	return sprof_random_below(random, interval);
 }
 
-static noinline u64 take_ticks(struct sprof_trigger *trigger,
-			       struct sprof_thread_wait *wait)
-{
-	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
-	u64 weight = 0;
-
-	if (!wait->phased)
-		wait->credit += first_tick(&pace->random, trigger->period);
-	wait->phased = true;
-	while (wait->credit < 0) {
-		wait->credit += sprof_jitter(&pace->random, trigger->period);
-		weight += trigger->period << pace->shift;
-	}
-	return weight;
-}
-
 /* The weight of one part of a wait. */
-static __always_inline u64 weigh(struct sprof_waits *waits,
-				 struct sprof_thread_wait *wait, u64 from,
-				 u64 until)
+static u64 weigh(struct sprof_waits *waits, struct sprof_thread_wait *wait,
+		 u64 from, u64 until)
 {
-	struct sprof_trigger *trigger = waits->trigger;
-	u64 length, slowed;
+	struct sprof_pace *pace = this_cpu_ptr(waits->pace);
+	u64 period = waits->period, weight = 0;
 
 	from = max(from, READ_ONCE(waits->sampler->from));
 	until = min(until, READ_ONCE(waits->sampler->until));
 	if (until <= from)
 		return 0;
-	length = until - from;
-	slowed = length >> __this_cpu_read(trigger->pace->shift);
-	if (slowed >= trigger->period)
-		return length;
-	wait->credit -= slowed;
-	return likely(wait->credit >= 0) ? 0 : take_ticks(trigger, wait);
+	if ((until - from) >> pace->shift >= period)
+		return until - from;
+
+	if (!wait->phased)
+		wait->credit = first_tick(&pace->random, period);
+	wait->phased = true;
+	wait->credit -= (until - from) >> pace->shift;
+	while (wait->credit < 0) {
+		wait->credit += sprof_jitter(&pace->random, period);
+		weight += period << pace->shift;
+	}
+	return weight;
+}
+
+/*
+ * The usual case of weigh(): the part is short, unclipped and meets no tick. If
+ * that is not so, it changes nothing and returns false.
+ */
+static __always_inline bool passes(struct sprof_waits *waits,
+				   struct sprof_thread_wait *wait, u64 from,
+				   u64 until)
+{
+	u64 length = (until - from) >> __this_cpu_read(waits->pace->shift);
+
+	if (from < READ_ONCE(waits->steady_from) || length >= waits->period ||
+	    length >= wait->credit)
+		return false;
+	wait->credit -= length;
+	return true;
 }
 
 static void note(struct sprof_waits *waits, struct sprof_waiter *waiter,
@@ -83,7 +89,7 @@ static void note(struct sprof_waits *waits, struct sprof_waiter *waiter,
 
 void sprof_wait_emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
 {
-	struct sprof_pace *pace = this_cpu_ptr(waits->trigger->pace);
+	struct sprof_pace *pace = this_cpu_ptr(waits->pace);
 	struct sprof_sample *sample = &waiter->record.sample;
 
 	sample->source = pace->tally.source;
@@ -118,7 +124,7 @@ static noinline void begin_capture(struct sprof_waits *waits,
 	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
 
 	if (cpu->pending) {
-		sprof_tally_count(&this_cpu_ptr(waits->trigger->pace)->tally,
+		sprof_tally_count(&this_cpu_ptr(waits->pace)->tally,
 				  thread->wait.blocked_weight + runnable_weight,
 				  false);
 		return;
@@ -130,11 +136,25 @@ static noinline void begin_capture(struct sprof_waits *waits,
 }
 
 /* A thread that nobody was seen to wake has been runnable all along. */
-static __always_inline u64 weigh_runnable(struct sprof_waits *waits,
-					  struct sprof_thread_wait *wait,
-					  u64 now)
+static u64 runnable_since(const struct sprof_thread_wait *wait)
 {
-	return weigh(waits, wait, max(wait->began, wait->woken), now);
+	return max(wait->began, wait->woken);
+}
+
+static noinline void end_wait(struct sprof_waits *waits,
+			      struct sprof_thread *thread, u64 now)
+{
+	struct sprof_thread_wait *wait = &thread->wait;
+	u64 weight;
+
+	raw_spin_lock(&wait->lock);
+	if (wait->began) {
+		weight = weigh(waits, wait, runnable_since(wait), now);
+		if (weight || wait->blocked_weight)
+			begin_capture(waits, thread, now, weight);
+		WRITE_ONCE(wait->began, 0);
+	}
+	raw_spin_unlock(&wait->lock);
 }
 
 /* Under the runqueue lock, with @prev still current. */
@@ -144,53 +164,56 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	struct sprof_waits *waits = data;
 	struct sprof_thread *out = sprof_thread_active(waits->threads, prev);
 	struct sprof_thread *in = sprof_thread_active(waits->threads, next);
-	u64 now, weight;
+	u64 now;
 
 	if (!out && !in)
 		return;
 	now = ktime_get_mono_fast_ns();
 	if (out) {
-		raw_spin_lock(&out->wait.lock);
-		out->wait.began = now;
 		out->wait.woken = 0;
 		out->wait.blocked_weight = 0;
 		out->wait.preempted = preempt;
-		raw_spin_unlock(&out->wait.lock);
+		WRITE_ONCE(out->wait.began, now);
 	}
-	if (in) {
-		raw_spin_lock(&in->wait.lock);
-		if (in->wait.began) {
-			weight = weigh_runnable(waits, &in->wait, now);
-			if (unlikely(weight || in->wait.blocked_weight))
-				begin_capture(waits, in, now, weight);
-			in->wait.began = 0;
-		}
-		raw_spin_unlock(&in->wait.lock);
-	}
+	if (!in)
+		return;
+	if (likely(!in->wait.blocked_weight &&
+		   passes(waits, &in->wait, runnable_since(&in->wait), now)))
+		WRITE_ONCE(in->wait.began, 0);
+	else
+		end_wait(waits, in, now);
 }
 
-/* In the waker, under the task's pi_lock unless it is waking itself. */
+static noinline void end_blocking(struct sprof_waits *waits,
+				  struct sprof_thread_wait *wait, u64 now)
+{
+	raw_spin_lock(&wait->lock);
+	if (wait->began) {
+		wait->woken = now;
+		wait->blocked_weight = weigh(waits, wait, wait->began, now);
+		if (wait->blocked_weight) {
+			sprof_note_waker(waits->sampler, &wait->waker);
+			sprof_pace_charge(waits->trigger, now);
+		}
+	}
+	raw_spin_unlock(&wait->lock);
+}
+
+/* In the waker; under the task's pi_lock, unless it is on a CPU. */
 static void on_waking(void *data, struct task_struct *task)
 {
 	struct sprof_waits *waits = data;
 	struct sprof_thread *thread = sprof_thread_active(waits->threads, task);
-	struct sprof_thread_wait *wait;
+	u64 now;
 
-	if (!thread || task == current)
+	/* It may not have got to sleep, and then it was never blocked. */
+	if (!thread || sprof_task_on_cpu(task) || thread->wait.preempted)
 		return;
-	wait = &thread->wait;
-	raw_spin_lock(&wait->lock);
-	/* One that was preempted on its way to sleep never got there. */
-	if (wait->began && !wait->woken && !wait->preempted) {
-		wait->woken = ktime_get_mono_fast_ns();
-		wait->blocked_weight =
-			weigh(waits, wait, wait->began, wait->woken);
-		if (unlikely(wait->blocked_weight)) {
-			sprof_note_waker(waits->sampler, &wait->waker);
-			sprof_pace_charge(waits->trigger, wait->woken);
-		}
-	}
-	raw_spin_unlock(&wait->lock);
+	now = ktime_get_mono_fast_ns();
+	if (likely(passes(waits, &thread->wait, thread->wait.began, now)))
+		thread->wait.woken = now;
+	else
+		end_blocking(waits, &thread->wait, now);
 }
 
 bool sprof_wait_cut_short(struct sprof_waits *waits,
@@ -207,7 +230,7 @@ bool sprof_wait_cut_short(struct sprof_waits *waits,
 		wait->woken = until;
 		wait->blocked_weight = weigh(waits, wait, wait->began, until);
 	}
-	weight = weigh_runnable(waits, wait, until);
+	weight = weigh(waits, wait, runnable_since(wait), until);
 	if (!weight && !wait->blocked_weight)
 		return false;
 	note(waits, &waits->swept, thread, until, weight);
@@ -238,6 +261,8 @@ static void sweep(struct work_struct *work)
 		container_of(work, struct sprof_waits, sweep);
 	struct sprof_sampler *sampler = waits->sampler;
 
+	/* From here on the probes lock every thread that they wake or run. */
+	synchronize_rcu();
 	sprof_waits_sweep(waits);
 	detach(waits);
 	/* Pairs with finished(). */
@@ -245,10 +270,18 @@ static void sweep(struct work_struct *work)
 	sprof_notes_wake(&sampler->notes);
 }
 
-static void wait_flush(struct sprof_trigger *trigger)
+static void wait_start(struct sprof_trigger *trigger)
 {
 	struct sprof_waits *waits = trigger->data;
 
+	WRITE_ONCE(waits->steady_from, trigger->sampler->from);
+}
+
+static void wait_stop(struct sprof_trigger *trigger)
+{
+	struct sprof_waits *waits = trigger->data;
+
+	WRITE_ONCE(waits->steady_from, U64_MAX);
 	atomic_inc(&trigger->sampler->flushing);
 	queue_work(system_unbound_wq, &waits->sweep);
 }
@@ -292,6 +325,9 @@ static int wait_init(struct sprof_trigger *trigger)
 		return -ENOMEM;
 	waits->trigger = trigger;
 	waits->sampler = sampler;
+	waits->pace = trigger->pace;
+	waits->period = trigger->period;
+	waits->steady_from = U64_MAX;
 	INIT_WORK(&waits->sweep, sweep);
 	waits->cpus =
 		alloc_percpu_gfp(struct sprof_wait_cpu, GFP_KERNEL_ACCOUNT);
@@ -323,5 +359,6 @@ const struct sprof_source_type sprof_wait_source = {
 	.feature = SPROF_FEATURE_WAIT,
 	.init = wait_init,
 	.deinit = wait_deinit,
-	.flush = wait_flush,
+	.start = wait_start,
+	.stop = wait_stop,
 };

@@ -18,6 +18,9 @@ struct sprof_waits {
 	struct sprof_trigger *trigger;
 	struct sprof_threads *threads;
 	struct sprof_sampler *sampler;
+	struct sprof_pace __percpu *pace; /* the trigger's, a load nearer */
+	u64 period;
+	u64 steady_from; /* the start, while it runs; otherwise U64_MAX */
 	struct sprof_wait_cpu __percpu *cpus;
 	bool attached;
 

@@ -307,9 +307,9 @@ struct sprof_ksym {
 
 /*
  * read() returns whole records, each a multiple of 8 bytes long. Skip the types
- * that you do not know. Samples are in time order within a CPU only. An object
- * is announced before any record that names it, and a KMOD record comes before
- * any sample taken after it.
+ * that you do not know. Samples are in time order within a CPU only, and waits
+ * in none. An object is announced before any record that names it, and a KMOD
+ * record comes before any sample taken after it.
  *
  * poll() reports input once a ring passes its watermark, an OBJECT, MAPS or
  * KMOD record waits, or the session has stopped and no more records will come;
