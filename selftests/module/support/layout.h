@@ -135,6 +135,23 @@ AT(sample, comm, 56);
 AT(sample, process, 72);
 SIZE(sample, 88);
 
+AT(waker, pid, 8);
+AT(waker, tid, 12);
+AT(waker, comm, 16);
+AT(waker, process, 32);
+AT(waker, flags, 48);
+AT(waker, nr_kernel, 52);
+AT(waker, kernel, 56);
+SIZE(waker, 312);
+
+AT(wait, began, 88);
+AT(wait, woken, 96);
+AT(wait, blocked_weight, 104);
+AT(wait, flags, 112);
+AT(wait, reserved, 116);
+AT(wait, waker, 120);
+SIZE(wait, 432);
+
 AT(regs, valid, 8);
 AT(regs, flags, 12);
 AT(regs, r, 16);

@@ -24,6 +24,7 @@ struct session *session_open(void)
 	s->info.size = sizeof(s->info);
 	must(!session_call(s, SPROF_IOC_INFO, &s->info));
 	s->samples = g_ptr_array_new();
+	s->waits = g_ptr_array_new();
 	s->objects = g_ptr_array_new();
 	s->maps = g_ptr_array_new();
 	s->kmods = g_ptr_array_new();

@@ -22,6 +22,7 @@ struct session {
 	bool ended;
 	/* What has been read so far, by type. */
 	GPtrArray *samples;
+	GPtrArray *waits;
 	GPtrArray *objects;
 	GPtrArray *maps;
 	GPtrArray *kmods;

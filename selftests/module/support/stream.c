@@ -26,11 +26,24 @@ static void check_sample(struct session *s, const struct sprof_sample *sample)
 	must(end == (const void *)sample + sample->head.size);
 	must(sample->weight && sample->cpu < s->info.nr_cpus);
 	must(!(sample->flags & SPROF_SAMPLE_KERNEL) == !sample->nr_kernel);
-	must(sample->time >= s->latest[sample->cpu]);
-	s->latest[sample->cpu] = sample->time;
 	for (unsigned int i = 0; i < sample->nr_user; i++)
 		must(frames[i] & SPROF_FRAME_ADDRESS ||
 		     is_announced(s, SPROF_FRAME_OBJECT(frames[i])));
+}
+
+static void check_order(struct session *s, const struct sprof_sample *sample)
+{
+	must(sample->time >= s->latest[sample->cpu]);
+	s->latest[sample->cpu] = sample->time;
+}
+
+static void check_wait(struct session *s, const struct sprof_wait *wait)
+{
+	check_sample(s, &wait->sample);
+	must(wait->sample.head.fixed >= sizeof(*wait) && !wait->reserved);
+	must(wait->began <= wait->woken && wait->woken <= wait->sample.time);
+	must(wait->blocked_weight <= wait->sample.weight);
+	must(wait->waker.nr_kernel <= SPROF_WAKER_DEPTH);
 }
 
 static void check_object(const struct session *s,
@@ -61,7 +74,12 @@ static void keep(struct session *s, void *record)
 	switch (((struct sprof_record *)record)->type) {
 	case SPROF_RECORD_SAMPLE:
 		check_sample(s, record);
+		check_order(s, record);
 		g_ptr_array_add(s->samples, record);
+		break;
+	case SPROF_RECORD_WAIT:
+		check_wait(s, record);
+		g_ptr_array_add(s->waits, record);
 		break;
 	case SPROF_RECORD_OBJECT:
 		check_object(s, record);

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The source of waits: its refusals, and what its records say. */
+#include <errno.h>
+#include <sched.h>
+
+#include "support/session.h"
+
+static int add_waits(struct session *s)
+{
+	return CALL(s, SOURCE, source, .type = SPROF_SOURCE_WAIT,
+		    .period = PERIOD, .budget = 50);
+}
+
+static struct session *run_following(pid_t pid, uint64_t ring_bytes)
+{
+	struct session *s =
+		PREPARE(.flags = SPROF_SETUP_FOLLOW, .ring_bytes = ring_bytes);
+
+	must(add_waits(s) == 1);
+	session_follow(s, pid, 0);
+	session_start(s);
+	return s;
+}
+
+static const struct sprof_wait *longest_block(struct session *s, pid_t tid)
+{
+	const struct sprof_wait *wait, *longest = NULL;
+
+	for_each_record(wait, s->waits)
+		if (wait->sample.tid == (uint32_t)tid &&
+		    (!longest ||
+		     wait->blocked_weight > longest->blocked_weight))
+			longest = wait;
+	must(longest);
+	return longest;
+}
+
+TEST(feature_is_announced)
+{
+	EXPECT_TRUE(session_open()->info.features & SPROF_FEATURE_WAIT);
+}
+
+TEST(refuses_a_second_source_of_waits)
+{
+	struct session *s = PREPARE();
+
+	EXPECT_EQ(1, add_waits(s));
+	EXPECT_EQ(-EEXIST, add_waits(s));
+}
+
+TEST(refuses_a_session_that_leaves_out_a_cpu)
+{
+	if (allowed_cpu(1) < 0)
+		SKIP(return, "needs a second CPU");
+	EXPECT_EQ(-EINVAL, add_waits(PREPARE(.this_cpu = true)));
+}
+
+TEST(thread_that_never_wakes_waits_from_start_to_stop)
+{
+	pid_t child = fork_paused();
+	const struct sprof_wait *wait;
+	struct sprof_stats stats;
+	struct session *s;
+
+	if (!child)
+		_exit(0);
+	/* It has told us that it stopped, and may still be on its way there. */
+	usleep(200000);
+	s = run_following(child, 0);
+	usleep(100000);
+	session_stop(s);
+	stats = session_stats(s);
+
+	ASSERT_EQ(1, s->waits->len);
+	wait = s->waits->pdata[0];
+	EXPECT_EQ(stats.started, wait->began);
+	EXPECT_EQ(stats.stopped, wait->sample.time);
+	EXPECT_EQ(stats.stopped - stats.started, wait->blocked_weight);
+	EXPECT_TRUE(wait->flags & SPROF_WAIT_UNFINISHED);
+	EXPECT_EQ(0, wait->waker.flags);
+	EXPECT_NE(0, wait->sample.nr_user);
+	end_child(child);
+}
+
+TEST(wait_names_the_thread_that_ended_it_and_when)
+{
+	pid_t child = fork_paused();
+	const struct sprof_wait *wait;
+	uint64_t before, after;
+	struct session *s;
+
+	if (!child)
+		_exit(0);
+	s = run_following(child, 0);
+	usleep(200000);
+	before = now();
+	resume(child);
+	after = now();
+	reap(child);
+	session_stop(s);
+
+	wait = longest_block(s, child);
+	EXPECT_LE(before, wait->woken);
+	EXPECT_GE(after, wait->woken);
+	EXPECT_EQ(wait->woken - wait->began, wait->blocked_weight);
+	EXPECT_EQ(SPROF_WAKER_THREAD, wait->waker.flags);
+	EXPECT_EQ(gettid(), wait->waker.tid);
+	EXPECT_NE(0, wait->waker.nr_kernel);
+	EXPECT_FALSE(wait->flags & SPROF_WAIT_UNFINISHED);
+}
+
+TEST(timer_interrupt_ends_a_sleep)
+{
+	struct session *s = run_following(getpid(), 0);
+
+	usleep(200000);
+	session_stop(s);
+	EXPECT_EQ(SPROF_WAKER_IRQ, longest_block(s, gettid())->waker.flags);
+	EXPECT_LE(200 * NS_PER_MS, longest_block(s, gettid())->blocked_weight);
+}
+
+TEST(waits_kept_plus_lost_are_those_taken)
+{
+	struct session *s = run_following(getpid(), 64 * KIB);
+	struct sprof_tally tally;
+
+	for (int i = 0; i < 300; i++)
+		usleep(2000);
+	session_stop(s);
+	tally = session_tally(s, ALL_CPUS);
+	EXPECT_NE(0, tally.lost);
+	EXPECT_EQ(tally.taken, s->samples->len + s->waits->len + tally.lost);
+}
+
+TEST(closing_abandons_a_sweep_that_nobody_reads)
+{
+	struct session *s = PREPARE(.ring_bytes = 64 * KIB);
+
+	for (int i = 0; i < 100; i++)
+		if (!fork_child())
+			_exit(pause());
+	ASSERT_EQ(1, add_waits(s));
+	session_start(s);
+	usleep(100000);
+	ASSERT_EQ(0, session_call(s, SPROF_IOC_STOP, NULL));
+	usleep(100000);
+	EXPECT_EQ(0, close(s->fd));
+}
+
+TEST_HARNESS_MAIN
