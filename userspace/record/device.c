@@ -10,6 +10,9 @@
 /* Percent of a CPU. Past it, short waits are sampled more thinly. */
 #define WAITS_BUDGET 10
 
+/* A wait costs twice as much to capture as a sample: it has a waker too. */
+#define WAITS_PERIODS 2
+
 #define out_of_range(error, ...) \
 	(g_set_error(error, SPROF_ERROR, ERANGE, __VA_ARGS__), false)
 
@@ -168,7 +171,8 @@ static bool add_waits(struct device *device, const struct record_config *config,
 		.size = sizeof(source),
 		.type = SPROF_SOURCE_WAIT,
 		.budget = WAITS_BUDGET,
-		.period = record_period(config),
+		.period = MIN(WAITS_PERIODS * record_period(config),
+			      device->info.max_period),
 	};
 
 	if (!config->wall || ioctl(device->fd, SPROF_IOC_SOURCE, &source) >= 0)
