@@ -253,7 +253,7 @@ static json_t *refuse(const char *why)
 	return json_pack("{so}", "refused", describe_text(why));
 }
 
-static json_t *mark(struct recorder *r, const char *text)
+static json_t *add_mark(struct recorder *r, const char *text)
 {
 	struct prof_note note = { .kind = PROF_NOTE_MARK, .text = text };
 	g_autoptr(GError) error = NULL;
@@ -284,8 +284,8 @@ static json_t *answer(void *context, const char *request,
 		return NULL;
 	}
 	if (!strcmp(request, "mark"))
-		return mark(r, json_string_value(
-				       json_object_get(arguments, "text")));
+		return add_mark(r, json_string_value(
+					   json_object_get(arguments, "text")));
 	return refuse("it is from an older release, which lacks this request");
 }
 
