@@ -27,7 +27,7 @@ record_until() {
 	quietly profile start -f "$FREQUENCY" -o "$2"
 	until [[ $(profile status 2>&1) =~ ([0-9]+)\ samples\ kept ]] &&
 		((BASH_REMATCH[1] >= $1)); do
-		sleep 0.5
+		sleep 0.2
 	done
 	quietly profile stop
 	: >/tmp/enough
@@ -46,12 +46,13 @@ guest() {
 	quietly profile record -f "$FREQUENCY" --no-wall -o /tmp/lines.data -- ./templates
 	quietly gcc -c -o /tmp/object.o -xc /dev/null
 	record_until $((MIN_SAMPLES / 10)) /tmp/tenth.data
+	# perf is slow to start. The pipe opens once it samples, and ends it too.
+	mkfifo /tmp/recording
 	perf record -q -a -g -F "$FREQUENCY" -e cpu-clock:I -m 16M --no-bpf-event \
-		--no-buildid-cache -o /tmp/perf.data &
+		--no-buildid-cache -o /tmp/perf.data -- cat /tmp/recording &
 	perf=$!
-	record_until $((MIN_SAMPLES * 21 / 20)) /tmp/sprof.data
-	kill -INT "$perf"
-	wait "$perf" || true
+	record_until $((MIN_SAMPLES * 21 / 20)) /tmp/sprof.data 8>/tmp/recording
+	wait "$perf"
 	# Direct, since a long writeback would look hung on this guest's clock.
 	for file in /tmp/*.data; do
 		dd if="$file" of="${file##*/}" bs=1M oflag=direct status=none
