@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/units.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Far above any real use, and safe to add up in 64 bits. */
@@ -44,7 +45,8 @@ static bool take_quantity(const char **text, const struct unit *units,
 	*value = g_ascii_strtod(number, &end);
 	if (!length || *end)
 		return false;
-	for (at += length + strspn(at + length, " "); g_ascii_isalpha(*at); at++)
+	for (at += length + strspn(at + length, " "); g_ascii_isalpha(*at);
+	     at++)
 		g_string_append_c(name, g_ascii_tolower(*at));
 	*text = at + strspn(at, " ");
 	if (name->len == 1) {
@@ -121,6 +123,14 @@ bool units_parse_cpus(const char *text, uint8_t bitmap[UNITS_MAX_CPUS / 8],
 	return good ||
 	       fail(error, "'%s' is not a list of CPUs; write it like 0,2-5",
 		    text);
+}
+
+double units_percentage(const char *text)
+{
+	char *end;
+	double value = g_ascii_strtod(text, &end);
+
+	return end == text || (*end && strcmp(end, "%")) ? NAN : value;
 }
 
 char *units_format_size(uint64_t bytes)

@@ -26,6 +26,9 @@ bool units_parse_time(const char *text, uint64_t *ns, GError **error);
 bool units_parse_cpus(const char *text, uint8_t bitmap[UNITS_MAX_CPUS / 8],
 		      GError **error);
 
+/* "5" or "2.5%"; NAN for anything else. */
+double units_percentage(const char *text);
+
 /* "1.5 MiB"; the caller frees it. */
 char *units_format_size(uint64_t bytes);
 

@@ -39,3 +39,21 @@ char *demangle_symbol(const char *symbol)
 	plain = cplus_demangle(stem, options);
 	return g_strconcat(plain ? plain : stem, suffix, NULL);
 }
+
+size_t demangle_original_length(const char *name)
+{
+	static const char *const clones[] = { "cold", "constprop", "isra",
+					      "part", "lto_priv",  "llvm" };
+	const char *dot = name;
+
+	while (*(dot += strcspn(dot, "."))) {
+		size_t length = strcspn(++dot, ".");
+
+		for (size_t i = 0; i < G_N_ELEMENTS(clones); i++)
+			if (length == strlen(clones[i]) &&
+			    !memcmp(dot, clones[i], length) &&
+			    !dot[strspn(dot, G_CSET_a_2_z G_CSET_DIGITS "._")])
+				return dot - 1 - name;
+	}
+	return dot - name;
+}

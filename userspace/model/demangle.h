@@ -2,10 +2,15 @@
 #ifndef MODEL_DEMANGLE_H
 #define MODEL_DEMANGLE_H
 
+#include <stddef.h>
+
 /*
  * A C++ or Rust symbol as its source spells it, without parameters; any other
  * as it is. Suffixes such as "@plt" and ".cold" stay. The caller frees it.
  */
 char *demangle_symbol(const char *symbol);
+
+/* The length of @name without the suffixes of a clone, as in "f.isra.0". */
+size_t demangle_original_length(const char *name);
 
 #endif

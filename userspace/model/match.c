@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/match.h"
 
+#include "model/demangle.h"
+
 #define BOTH_SIDES (1U << SIDE_BEFORE | 1U << SIDE_AFTER)
-#define CLONE_SUFFIX "(\\.(cold|constprop|isra|part|lto_priv|llvm)(\\.\\d+)?)+$"
 
 /* Sets of sides. */
 struct presence {
@@ -43,9 +44,10 @@ static void survey(struct presence *presence, const struct selection *selection,
 
 static const char *lasting_name(const struct model *model,
 				const struct presence *presence,
-				const GRegex *clone, uint32_t number)
+				uint32_t number)
 {
 	const struct model_function *function = model_function(model, number);
+	const char *full = model_function_name(model, number);
 	g_autofree char *name = NULL;
 
 	if ((function->kind == MODEL_FUNCTION_UNNAMED ||
@@ -53,9 +55,7 @@ static const char *lasting_name(const struct model *model,
 	    presence->objects[function->object] != BOTH_SIDES)
 		name = g_strdup(MATCH_UNNAMED);
 	else
-		name = g_regex_replace_literal(
-			clone, model_function_name(model, number), -1, 0, "", 0,
-			NULL);
+		name = g_strndup(full, demangle_original_length(full));
 	return g_string_chunk_insert_const(model->strings, name);
 }
 
@@ -68,7 +68,6 @@ uint32_t *match_functions(const struct selection *selection,
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) known =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GRegex) clone = g_regex_new(CLONE_SUFFIX, 0, 0, NULL);
 	struct presence presence = { functions, objects, names };
 	uint32_t *indices = g_new0(uint32_t, model->functions->len);
 
@@ -81,7 +80,7 @@ uint32_t *match_functions(const struct selection *selection,
 
 		if (!functions[i])
 			continue;
-		match.function = lasting_name(model, &presence, clone, i);
+		match.function = lasting_name(model, &presence, i);
 		match.object = model_object_name(model, i);
 		shared = sides_of_name(&presence, match.object) == BOTH_SIDES;
 		key = g_strdup_printf("%p %p", match.function,

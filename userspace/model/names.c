@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
 
+#include "model/demangle.h"
+
 #define SUGGESTIONS 3
 #define LONGEST_COMPARED 128
 
@@ -33,19 +35,10 @@ static char *unqualified(const char *name)
 
 static bool is_called(const char *pattern, const char *name)
 {
-	static const char *const clones[] = {
-		".cold",  ".constprop.", ".isra.",
-		".part.", ".lto_priv.",	 ".llvm."
-	};
+	size_t length = demangle_original_length(name);
 
-	if (g_pattern_match_simple(pattern, name))
-		return true;
-	if (!g_str_has_prefix(name, pattern))
-		return false;
-	for (size_t i = 0; i < G_N_ELEMENTS(clones); i++)
-		if (g_str_has_prefix(name + strlen(pattern), clones[i]))
-			return true;
-	return false;
+	return g_pattern_match_simple(pattern, name) ||
+	       (strlen(pattern) == length && g_str_has_prefix(name, pattern));
 }
 
 /* A user may type a name as it is, or paste it as it was shown. */

@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "base/units.h"
 #include "view/changes.h"
 #include "view/output.h"
 
@@ -170,19 +171,10 @@ static gboolean parse_right(const char *option, const char *value,
 	return true;
 }
 
-/* NAN unless it is a number, with or without "%". */
-static double percentage(const char *text)
-{
-	char *end;
-	double value = g_ascii_strtod(text, &end);
-
-	return end == text || (*end && strcmp(end, "%")) ? NAN : value;
-}
-
 static gboolean parse_limit(const char *option, const char *value, void *data,
 			    GError **error)
 {
-	limit = percentage(value);
+	limit = units_percentage(value);
 	return (limit >= 0 && isfinite(limit)) ||
 	       fail(error, "%s takes a percentage, such as 5", option);
 }
@@ -190,7 +182,7 @@ static gboolean parse_limit(const char *option, const char *value, void *data,
 static gboolean parse_confidence(const char *option, const char *value,
 				 void *data, GError **error)
 {
-	confidence = percentage(value);
+	confidence = units_percentage(value);
 	return (confidence >= 50 && confidence < 100) ||
 	       fail(error, "%s takes a percentage from 50 to under 100",
 		    option);

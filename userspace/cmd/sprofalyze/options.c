@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cmd/message.h"
 #include "cmd/sprofalyze/filters.h"
 #include "cmd/sprofalyze/views.h"
@@ -18,11 +19,9 @@ static gboolean wants_help, wants_version;
 static gboolean parse_percent(const char *option, const char *value,
 			      struct request *request, GError **error)
 {
-	char *end;
-	double percent = g_ascii_strtod(value, &end);
+	double percent = units_percentage(value);
 
-	if (end == value || (*end && strcmp(end, "%")) ||
-	    !(percent >= 0 && percent <= 100))
+	if (!(percent >= 0 && percent <= 100))
 		return fail(
 			error,
 			"%s takes a percentage from 0 to 100; --pid picks a process",
