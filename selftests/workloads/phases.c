@@ -32,6 +32,11 @@
 		statement;                                       \
 	} while (0)
 
+/* A macro, so that its time is on the line that uses it. */
+#define COUNT_DOWN(from)              \
+	for (long i = (from); i; i--) \
+	asm volatile("")
+
 #define CHECK(call) ((call) < 0 ? err(1, #call) : (void)0)
 
 static int data_file, sockets[2], pipe_ends[2];
@@ -84,7 +89,7 @@ static void compete(void)
 
 static FRAME void compute(void)
 {
-	MARKED("compute", spin(5000000));
+	MARKED("compute", COUNT_DOWN(5000000));
 }
 
 static FRAME void read_directly(void)
@@ -154,14 +159,14 @@ static FRAME void fault(void)
 		mmap(NULL, BLOCK, PROT_READ, MAP_SHARED, data_file, offset);
 
 	CHECK(madvise(page, BLOCK, MADV_RANDOM));
-	MARKED("paging", *(volatile char *)page);
+	MARKED("paging", block[0] = *page);
 	munmap(page, BLOCK);
 	posix_fadvise(data_file, offset, BLOCK, POSIX_FADV_DONTNEED);
 }
 
 static FRAME void share_cpu(void)
 {
-	MARKED("runqueue", spin(20000000));
+	MARKED("runqueue", COUNT_DOWN(20000000));
 }
 
 static void connect_sockets(void)
