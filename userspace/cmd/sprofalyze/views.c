@@ -11,6 +11,7 @@
 	X(threads)  \
 	X(annotate) \
 	X(diff)     \
+	X(top)      \
 	X(info)     \
 	X(html)     \
 	X(export)   \
