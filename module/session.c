@@ -97,6 +97,14 @@ int sprof_session_add_source(struct sprof_session *session,
 		       session->nr_triggers++;
 }
 
+/* With no gap between reading the clock and the sources seeing it. */
+static void stamp(u64 *time)
+{
+	local_irq_disable();
+	WRITE_ONCE(*time, ktime_get_ns());
+	local_irq_enable();
+}
+
 /*
  * Reaching every CPU can take long. All sources count the same stretch of time,
  * during which all of them run.
@@ -111,7 +119,7 @@ int sprof_session_start(struct sprof_session *session)
 	err = cpuhp_state_add_instance(hotplug_state, &session->hotplug);
 	if (err)
 		return err;
-	WRITE_ONCE(session->sampler->from, ktime_get_ns());
+	stamp(&session->sampler->from);
 	for_each_trigger(session, trigger) if (trigger->type->start)
 		trigger->type->start(trigger);
 	enter(session, SPROF_RUNNING);
@@ -122,7 +130,7 @@ void sprof_session_stop(struct sprof_session *session)
 {
 	struct sprof_trigger *trigger;
 
-	WRITE_ONCE(session->sampler->until, ktime_get_ns());
+	stamp(&session->sampler->until);
 	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
 	for_each_trigger(session, trigger) if (trigger->type->stop)
 		trigger->type->stop(trigger);

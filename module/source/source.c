@@ -11,6 +11,11 @@
 #define WINDOW_PERIODS 64
 #define WINDOW_SAMPLES 8
 
+/* Percent of a CPU that all sources of all sessions may take together. */
+#define SHARED_BUDGET 40
+
+static DEFINE_PER_CPU(u64, shared_cost);
+
 static const struct sprof_source_type *const types[] = {
 	&sprof_timer_source,
 	&sprof_wait_source,
@@ -80,15 +85,26 @@ void sprof_trigger_deinit(struct sprof_trigger *trigger)
 static void adjust(const struct sprof_trigger *trigger, struct sprof_pace *pace,
 		   u64 elapsed)
 {
-	u64 allowed = div_u64(elapsed, 100) * trigger->budget;
+	u64 percent = div_u64(elapsed, 100), own = pace->window.cost;
+	u64 all = __this_cpu_read(shared_cost) - pace->window.shared_cost;
+	u64 own_limit = percent * trigger->budget;
+	u64 all_limit = max(percent * SHARED_BUDGET, own_limit);
 
 	/* One long stall, as when a host holds a guest up, is no trend. */
-	if (pace->window.cost - pace->window.worst > allowed) {
+	if (own - pace->window.worst > own_limit ||
+	    all - pace->window.worst > all_limit) {
 		if (trigger->period << pace->shift < SPROF_MAX_PERIOD)
 			pace->shift++;
-	} else if (pace->shift && pace->window.cost < allowed / 3) {
+	} else if (pace->shift && own < own_limit / 3 && all < all_limit / 2) {
 		pace->shift--;
 	}
+}
+
+static void open_window(struct sprof_pace *pace, u64 now)
+{
+	memset(&pace->window, 0, sizeof(pace->window));
+	pace->window.start = now;
+	pace->window.shared_cost = __this_cpu_read(shared_cost);
 }
 
 u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start)
@@ -99,7 +115,8 @@ u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start)
 	s64 elapsed;
 
 	if (!pace->window.start)
-		pace->window.start = start;
+		open_window(pace, start);
+	__this_cpu_add(shared_cost, cost);
 	pace->tally.cost += cost;
 	pace->window.cost += cost;
 	pace->window.worst = max(pace->window.worst, cost);
@@ -109,7 +126,6 @@ u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start)
 		return now;
 
 	adjust(trigger, pace, elapsed);
-	memset(&pace->window, 0, sizeof(pace->window));
-	pace->window.start = now;
+	open_window(pace, now);
 	return now;
 }

@@ -14,6 +14,7 @@ struct sprof_pace {
 		u64 start;
 		u64 cost;
 		u64 worst;
+		u64 shared_cost; /* of all sources on this CPU, at @start */
 		unsigned int count;
 	} window; /* of recent costs */
 };

@@ -16,6 +16,7 @@ struct timer {
 	struct hrtimer hrtimer;
 	struct sprof_trigger *trigger;
 	u64 owed; /* the weight of ticks that fell during the last sample */
+	const struct task_struct *debtor; /* whose sample; only compared */
 };
 
 static struct timer __percpu *timers_of(struct sprof_trigger *trigger)
@@ -48,7 +49,10 @@ static enum hrtimer_restart tick(struct hrtimer *hrtimer)
 	u64 now = ktime_get_mono_fast_ns(), from = READ_ONCE(sampler->from);
 
 	hrtimer_add_expires_ns(hrtimer, sprof_jitter(&pace->random, period));
-	weight = period + timer->owed + catch_up(timer, pace, period, now);
+	weight = period + catch_up(timer, pace, period, now);
+	if (timer->debtor == current)
+		weight += timer->owed;
+	timer->debtor = current;
 	if (now < from || now >= READ_ONCE(sampler->until))
 		return HRTIMER_RESTART;
 
@@ -66,6 +70,7 @@ static void timer_cpu_start(struct sprof_trigger *trigger)
 	u64 *random = &this_cpu_ptr(trigger->pace)->random;
 
 	timer->trigger = trigger;
+	timer->owed = 0;
 	hrtimer_setup(&timer->hrtimer, tick, CLOCK_MONOTONIC, MODE);
 	hrtimer_start(&timer->hrtimer,
 		      ktime_get() + sprof_random_below(random, trigger->period),

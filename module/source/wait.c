@@ -60,7 +60,7 @@ static __always_inline bool passes(struct sprof_waits *waits,
 	u64 length = (until - from) >> __this_cpu_read(waits->pace->shift);
 
 	if (from < READ_ONCE(waits->steady_from) || length >= waits->period ||
-	    length >= wait->credit)
+	    (s64)length >= wait->credit)
 		return false;
 	wait->credit -= length;
 	return true;
@@ -224,7 +224,7 @@ bool sprof_wait_cut_short(struct sprof_waits *waits,
 
 	lockdep_assert_held(&wait->lock);
 	/* Only its state tells of a wake-up that came before the switch. */
-	if (!wait->woken && !wait->preempted &&
+	if (wait->woken < waits->sampler->from && !wait->preempted &&
 	    !task_is_running(thread->task) &&
 	    READ_ONCE(thread->task->__state) != TASK_WAKING) {
 		wait->woken = until;

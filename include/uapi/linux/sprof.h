@@ -104,7 +104,8 @@ struct sprof_setup {
  * of @period, so that no periodic program stays in step with it. A sample's
  * weight is in nanoseconds: the period in force, times the ticks it stands for
  * if the timer was late. While sampling takes more than @budget percent of a
- * CPU, that CPU's period doubles.
+ * CPU, or all sessions together take more than that and 40 percent, that CPU's
+ * period doubles.
  */
 #define SPROF_SOURCE_TIMER 1
 
@@ -200,7 +201,8 @@ struct sprof_stats {
  * linked or unlinked, it is another object. The module numbers objects from
  * 1, never reuses a number, and announces each with SPROF_RECORD_OBJECT; the
  * ioctls know it once that has been read. The module pins the file until it is
- * claimed, for ten seconds at most, and again if a later sample meets it.
+ * claimed, for ten seconds at most, and again if a later sample meets it. A pin
+ * is dropped in the background, so it may outlast the session by a moment.
  *
  * SPROF_IOC_CLAIM returns a close-on-exec O_PATH descriptor for the file and
  * drops the pin. It does not call into the file system, so it cannot block
