@@ -88,12 +88,13 @@ assert_share() {
 }
 
 # assert_seconds REGEX SECONDS [HZ]: the samples that match stand for SECONDS,
-# within four deviations of a Poisson count, which overstates the timer's.
+# within four deviations of a Poisson count, which overstates the timer's. A late
+# tick is one sample that counts as several, so such a file has fewer to go by.
 assert_seconds() {
 	local want slack
 
 	want=$(calc "$2 * ${3:-997}")
-	slack=$(calc "4 * sqrt($want)")
+	slack=$(calc "4 * sqrt($want * $(info '.nominal_samples / .effective_samples'))")
 	assert_between "$(samples "$1")" "$(calc "$want - $slack")" \
 		"$(calc "$want + $slack")"
 }

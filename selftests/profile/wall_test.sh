@@ -41,9 +41,10 @@ top_waker() {
 }
 
 # attach SCENE...: runs it as $scene, reading from descriptor 3, until ready.
+# It is niced, since a crowd would leave this script next to no CPU.
 attach() {
 	mkfifo input
-	"$WORKLOADS/waiters" "$@" <input >ready &
+	nice -n 19 "$WORKLOADS/waiters" "$@" <input >ready &
 	scene=$!
 	exec 3>input
 	await test -s ready
@@ -180,14 +181,14 @@ test_five_thousand_sleepers_are_all_found_with_a_small_buffer() {
 test_flood_of_waits_is_thinned_and_still_adds_up() {
 	local duration
 
-	attach crowd 0.002 300
+	attach crowd 0.002 100
 	start -p "$scene" -f 9973 --duration 3s
 	await status_shows ended
 	run profile stop
 	assert_match "$err" "so many waits"
 	analyse
 	duration=$(info .duration)
-	assert_near "$(spent dozer)" "300 * $duration" "0.03 * 300 * $duration"
+	assert_near "$(spent dozer)" "100 * $duration" "0.03 * 100 * $duration"
 }
 
 test_waits_are_the_default_only_for_chosen_processes() {

@@ -193,6 +193,17 @@ static json_t *split_json(const struct selection *selection)
 	return json;
 }
 
+/* So many samples of equal weight would have the same sampling error. */
+static double effective_samples(const struct selection *selection)
+{
+	double sum = selection->weight, squares = 0;
+
+	for (size_t i = 0; i < selection->count; i++)
+		squares += (double)selection->picks[i].weight *
+			   selection->picks[i].weight;
+	return squares ? sum * sum / squares : 0;
+}
+
 json_t *summary_json(const struct selection *selection)
 {
 	const struct model_event *event = selection->event;
@@ -209,6 +220,8 @@ json_t *summary_json(const struct selection *selection)
 				      json_string(model->warnings->pdata[i]));
 
 	add_counts(json, selection);
+	json_object_set_new(json, "effective_samples",
+			    json_real(effective_samples(selection)));
 	json_object_update_new(
 		json,
 		json_pack("{s:o, s:f, s:f, s:b, s:{s:s, s:s, s:s, s:I}, s:o}",
