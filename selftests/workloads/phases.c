@@ -210,7 +210,7 @@ static void *go_through_phases(void *argument)
 	double seconds = *(double *)argument, born = wall_seconds();
 
 	pthread_setname_np(pthread_self(), "worker");
-	repeat(compute, "other", seconds);
+	repeat(compute, "other", 1.5 * seconds);
 	repeat(read_directly, "file", seconds);
 	repeat(receive, "network", 1.5 * seconds);
 	repeat(poll_socket, "network", 0.75 * seconds);

@@ -12,6 +12,11 @@ static FRAME void tread(unsigned long rounds)
 	do {
 		a = rounds; /* light */
 		b = a * c + (b ^ a) - (c >> 3); /* heavy */
+		/*
+		 * Makes the loop's length odd. An emulator's timer has a coarse
+		 * grain, and can favour every other instruction of an even one.
+		 */
+		asm volatile("nop");
 	} while (--rounds);
 }
 
