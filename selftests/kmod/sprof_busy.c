@@ -13,9 +13,10 @@ static noinline void sprof_busy_spin(void)
 	u64 end = ktime_get_ns() + duration * NSEC_PER_MSEC;
 	unsigned int i;
 
+	/* The loop is three instructions: an emulator can favour one of two. */
 	while (ktime_get_ns() < end)
 		for (i = 0; i < 100000; i++)
-			barrier();
+			asm volatile("nop");
 }
 
 static void spin_masked(void)
