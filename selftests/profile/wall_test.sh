@@ -9,11 +9,11 @@ spent() {
 	jq --arg name "$1" '[.threads[] | select(.name == $name) | .seconds |
 		to_entries[] | select(.key | IN($ARGS.positional[]) or
 			$ARGS.positional == []) | .value] | add // 0' \
-		activity --args "${@:2}"
+		spent.json --args "${@:2}"
 }
 
 analyse() {
-	sprofalyze activity --json >activity
+	sprofalyze activity --json >spent.json
 	sprofalyze export -t folded --wall >stacks
 	sprofalyze activity
 	assert_eq "$(info '.lost + .waits_lost')" 0
@@ -33,11 +33,11 @@ assert_sampled() {
 # assert_top_line CAUSE PHASE: the phase's line comes first under the cause.
 assert_top_line() {
 	assert_eq "$(jq -r ".processes[0].lines.$1[0] | \"\(.file):\(.line)\"" \
-		activity | sed 's|.*/||')" "phases.c:$(truth "line-$2")"
+		spent.json | sed 's|.*/||')" "phases.c:$(truth "line-$2")"
 }
 
 top_waker() {
-	jq -r ".processes[0].wakers.$1[0] | .name // .kind" activity
+	jq -r ".processes[0].wakers.$1[0] | .name // .kind" spent.json
 }
 
 # attach SCENE...: runs it as $scene, reading from descriptor 3, until ready.
@@ -57,8 +57,8 @@ test_each_cause_has_the_time_and_line_that_the_program_measured() {
 	profile record -- "$WORKLOADS/phases" "$SPROF_DISK" 0.85 >truth
 	analyse
 	# Its children have its name; it is the one that waited for them.
-	worker=$(jq '.threads | max_by(.seconds.child).tid' activity)
-	sprofalyze activity --json --tid "$worker" >activity
+	worker=$(jq '.threads | max_by(.seconds.child).tid' spent.json)
+	sprofalyze activity --json --tid "$worker" >spent.json
 
 	life=$(truth lifetime)
 	assert_between "$life" 10 1000
@@ -172,7 +172,7 @@ test_five_thousand_sleepers_are_all_found_with_a_small_buffer() {
 	profile stop
 	analyse
 	duration=$(info .duration)
-	assert_eq "$(jq '[.threads[] | select(.name == "dozer")] | length' activity)" 5000
+	assert_eq "$(jq '[.threads[] | select(.name == "dozer")] | length' spent.json)" 5000
 	assert_near "$(spent dozer)" "5000 * $duration" "50 * $duration"
 	assert_share '^dozer;[^[]*;doze;usleep;' '^dozer;' 99
 	assert_between "$(sprofalyze activity | wc -l)" 1 40
