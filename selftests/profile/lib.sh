@@ -6,6 +6,8 @@
 . "$(dirname "$0")/../lib/tap.sh"
 
 unset SUDO_UID SUDO_GID
+# "sprofalyze info" asks dpkg, whose lists are slow to read in a guest.
+export DPKG_ADMINDIR=/nonexistent
 status='' out='' err=''
 
 # Every case leaves the machine as it found it; undo COMMAND... adds to that.

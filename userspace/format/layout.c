@@ -23,6 +23,7 @@ static const struct prof_column objects[] = {
 	VALUE(prof_object, size, PLAIN),
 	VALUE(prof_object, mtime, PLAIN),
 	VALUE(prof_object, pid, PLAIN),
+	VALUE(prof_object, ticket, STRING),
 };
 
 static const struct prof_column functions[] = {

@@ -33,6 +33,7 @@ struct prof_object {
 	uint64_t size; /* with @mtime, tells builds apart that have no ID */
 	uint64_t mtime; /* nanoseconds since 1970 */
 	uint32_t pid; /* of an ANON object */
+	const char *ticket; /* names the recorder's copy, if it kept one */
 };
 
 struct prof_function {

@@ -83,6 +83,7 @@ uint32_t builder_object(struct builder *builder, const struct prof_object *row)
 			g_string_chunk_insert_const(model->strings, row->path),
 		.build_id = model_text(model, row->build_id),
 		.problem = model_text(model, row->problem),
+		.ticket = model_text(model, row->ticket ?: ""),
 		.size = row->size,
 		.mtime = row->mtime,
 		.pid = row->pid,

@@ -84,8 +84,8 @@ static char *find_in_folders(char *const *folders, const char *recorded,
 	return NULL;
 }
 
-static char *find(const struct listings *listings,
-		  const struct source_file *file)
+char *listing_path(const struct listings *listings,
+		   const struct source_file *file)
 {
 	const struct model_object *object =
 		model_object(listings->model, file->object);
@@ -144,7 +144,7 @@ static GArray *lines_of(struct listings *listings,
 	listing = g_new0(struct listing, 1);
 	listing->lines = g_array_new(false, false, sizeof(struct line));
 	g_hash_table_insert(listings->by_file, (void *)file, listing);
-	path = find(listings, file);
+	path = listing_path(listings, file);
 	if (path)
 		read_lines(listing, path);
 	return listing->lines;

@@ -19,6 +19,10 @@ void listings_destroy(struct listings *listings);
 uint32_t listing_length(struct listings *listings,
 			const struct source_file *file);
 
+/* Where @file is now, or NULL; it warns likewise. The caller frees it. */
+char *listing_path(const struct listings *listings,
+		   const struct source_file *file);
+
 /* Printable, with tabs expanded, or NULL. The caller frees it. */
 char *listing_text(struct listings *listings, struct source_line line);
 

@@ -26,6 +26,7 @@ struct model_object {
 	const char *raw_path; /* for open() */
 	const char *build_id;
 	const char *problem;
+	const char *ticket;
 	uint64_t size;
 	uint64_t mtime;
 	uint32_t pid;

@@ -44,12 +44,15 @@ struct field {
 #key, offsetof(struct row, key), 0 \
 	}
 
-static const struct field object_fields[] = {
-	NUMBER(prof_object, kind),     NUMBER(prof_object, flags),
-	STRING(prof_object, build_id), STRING(prof_object, problem),
-	NUMBER(prof_object, size),     NUMBER(prof_object, mtime),
-	NUMBER(prof_object, pid),      {}
-};
+static const struct field object_fields[] = { NUMBER(prof_object, kind),
+					      NUMBER(prof_object, flags),
+					      STRING(prof_object, build_id),
+					      STRING(prof_object, problem),
+					      NUMBER(prof_object, size),
+					      NUMBER(prof_object, mtime),
+					      NUMBER(prof_object, pid),
+					      STRING(prof_object, ticket),
+					      {} };
 
 static const struct field function_fields[] = { NUMBER(prof_function, start),
 						NUMBER(prof_function, size),
