@@ -72,6 +72,26 @@ TEST_F(step, reads_the_cfa_of_a_realigned_frame)
 	EXPECT_EQ(109, self->regs.pc);
 }
 
+TEST_F(step, follows_a_frame_pointer_down_to_another_stack)
+{
+	self->regs.r[SP] = 2 * STACK;
+	self->rule.cfa_reg = FP;
+	ASSERT_EQ(SPROF_END_BAD_FRAME, STEP(&self->rule));
+	self->rule.flags = SPROF_RULE_SWITCH;
+	ASSERT_EQ(SPROF_STEPPED, STEP(&self->rule));
+	EXPECT_EQ(106, self->regs.pc);
+	EXPECT_EQ(SPROF_FRAME_GUESSED, sprof_caller_flags(&self->rule));
+}
+
+TEST_F(step, tells_the_child_of_a_clone_from_its_parent)
+{
+	self->rule.flags = SPROF_RULE_CLONED;
+	ASSERT_EQ(SPROF_END_WHOLE, STEP(&self->rule));
+	self->regs.r[0] = 1234;
+	ASSERT_EQ(SPROF_STEPPED, STEP(&self->rule));
+	EXPECT_EQ(102, self->regs.pc);
+}
+
 TEST_F(step, goes_down_the_stack_only_from_a_signal_frame)
 {
 	self->rule.flags = SPROF_RULE_DEREF;
@@ -175,7 +195,7 @@ TEST(malformed_rules_are_invalid)
 		{ .kind = SPROF_RULE_UNSUPPORTED + 1 },
 		{ .kind = SPROF_RULE_ROOT, .cfa_offset = 8 },
 		{ .kind = SPROF_RULE_STEP, .reserved = 1 },
-		{ .kind = SPROF_RULE_STEP, .flags = 4 },
+		{ .kind = SPROF_RULE_STEP, .flags = 0x80 },
 		{ .kind = SPROF_RULE_STEP, .cfa_reg = SPROF_NR_REGS },
 		{ .kind = SPROF_RULE_STEP, .cfa_addend = 8 },
 		{ .kind = SPROF_RULE_STEP,

@@ -273,6 +273,10 @@ struct sprof_loc {
 #define SPROF_RULE_DEREF (1U << 0)
 /* A signal trampoline: the next frame was interrupted, and made no call. */
 #define SPROF_RULE_SIGNAL (1U << 1)
+/* The frame pointer leads to another stack, anywhere. The next frame is GUESSED. */
+#define SPROF_RULE_SWITCH (1U << 2)
+/* Just after a clone(): if register 0 is zero, this is the child, and a root. */
+#define SPROF_RULE_CLONED (1U << 3)
 
 /*
  * How to get from a frame to its caller. The canonical frame address (CFA),
