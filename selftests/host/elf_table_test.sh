@@ -62,15 +62,44 @@ test_debug_frame_is_read_however_it_is_compressed() {
 	done
 }
 
-test_a_go_program_agrees_with_libdw() {
+# build_gopher FLAG...: ./gopher, stripped, and ./gopher.full.
+build_gopher() {
 	need go
-	echo 'package main; func main() { println(1) }' >main.go
-	GOCACHE=$PWD/cache GOPATH=$PWD/path go build -o program main.go
-	# The roots are known by name, so with no names the table is libdw's.
-	objcopy --strip-all --keep-section='.*debug*' program nameless
-	agrees_with_libdw nameless debug_frame
-	assert_eq "$(at program runtime.goexit.abi0)" "runtime.goexit.abi0 root"
-	assert_eq "$(at program main.main)" "main.main r7+8 $KEPT"
+	GOCACHE=$PWD/cache GOPATH=$PWD/path go build "$@" -o gopher.full \
+		"$TEST_DIR/../workloads/gopher.go"
+	strip -o gopher gopher.full
+}
+
+# The rule of each instruction in a function of ./gopher, without repeats.
+go_rules() {
+	objdump -d --disassemble="$1" gopher.full | awk -F'[:\t]' 'NF > 3 { print $1 }' |
+		"$TOOLS/digest_dump" at gopher | cut -d' ' -f2-5 | uniq
+}
+
+test_a_stripped_go_program_has_the_depths_of_its_fdes() {
+	build_gopher -ldflags=-compressdwarf=false
+	readelf -wF gopher.full | awk '$2 ~ /^rsp/ { sub(/rsp/, "r7", $2); print $1, $2 }' |
+		grep -v '^0* ' >theirs
+	cut -d' ' -f1 theirs | "$TOOLS/digest_dump" at gopher | awk '{ print $2 }' |
+		paste theirs - >both
+	(($(awk '$2 == $3' both | wc -l) > 3000))
+	# The others are roots and switches of stack, which FDEs do not know of.
+	assert_between "$(awk '$2 != $3' both | wc -l)" 1 40
+	assert_eq "$(awk '$2 != $3 && $3 ~ /^r7/' both)" ""
+}
+
+test_gos_roots_and_switches_of_stack_are_known_in_every_kind_of_build() {
+	for flags in -buildmode=exe '-buildmode=pie -ldflags=-linkmode=external'; do
+		# shellcheck disable=SC2086
+		build_gopher $flags
+		assert_eq "$(go_rules runtime.goexit.abi0)" root
+		assert_eq "$(go_rules runtime.mcall | xargs)" "r7+8 $KEPT root"
+		assert_eq "$(go_rules runtime.systemstack.abi0 | tail -n 1)" \
+			'r6+16 ra=[cfa-8] fp=[cfa-16] aux=lost'
+		assert_match "$(go_rules main.middle | xargs)" \
+			'^r7\+8 [^ ]+ fp=r6 [^ ]+ r7\+[0-9]+ [^ ]+ fp=r6 [^ ]+ r7\+[0-9]+ [^ ]+ fp=\[cfa-16'
+	done
+	assert_eq "$(at gopher _start | cut -d' ' -f2)" root
 }
 
 test_a_file_with_no_section_headers_has_the_same_rules() {
@@ -130,7 +159,7 @@ test_the_parent_returns_from_clone() {
 	libc=$(library libc.so.6)
 	after=$(objdump -d --no-show-raw-insn "$libc" |
 		awk '/mov +\$0x(38|1b3),%eax/ { n = NR } /syscall/ && NR == n + 1 { getline; print $1 }')
-	assert_eq "$("$TOOLS/digest_dump" at "$libc" <<<"$after" | cut -d' ' -f2- | uniq)" \
+	assert_eq "$("$TOOLS/digest_dump" at "$libc" <<<"$after" | cut -d' ' -f2-5 | uniq)" \
 		"r7+8 $KEPT"
 }
 
@@ -172,8 +201,24 @@ test_bytes_that_prove_nothing_get_no_rule() {
 	assert_eq "$(rule_of 'je 1f' 'here: pop %rax' '1: ret')" none
 	assert_eq "$(rule_of 'push %rax' 'here: ret')" none
 	assert_eq "$(rule_of 'here: mov %rdi, %rsp' ret)" none
-	# musl's signal trampoline.
-	assert_eq "$(rule_of "here: mov \$15, %eax" syscall ret)" none
+}
+
+test_a_signal_trampoline_with_no_fde_has_the_rule_of_glibcs() {
+	local rule
+
+	rule=$("$TOOLS/digest_dump" rows "$(library libc.so.6)" | grep signal | cut -d' ' -f2-)
+	# As in musl. A return address is looked up one byte early.
+	assert_eq "$(rule_of 'here: nop' "mov \$15, %eax" syscall ret)" "$rule"
+	assert_eq "$(rule_of nop "mov \$15, %eax" 'here: syscall' ret)" "$rule"
+}
+
+test_what_makecontext_plants_as_a_return_address_is_a_root() {
+	local planted
+
+	gcc -static -xc - -o program <<<'void makecontext(); int main() { makecontext(); }'
+	planted=$((0x$(address_of program __start_context)))
+	assert_eq "$(printf '%x\n' $((planted - 1)) "$planted" |
+		"$TOOLS/digest_dump" at program | cut -d' ' -f2 | xargs)" 'root root'
 }
 
 test_only_the_entry_code_is_a_root() {

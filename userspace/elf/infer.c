@@ -91,6 +91,13 @@ static void decode(GArray *nodes, struct cursor bytes, GArray *functions,
 	}
 }
 
+static bool is_sigreturn(const struct node *node, const struct node *first)
+{
+	return node->insn.op == X86_SYSCALL && node > first &&
+	       node[-1].insn.op == X86_PLAIN &&
+	       node[-1].insn.value == SYS_rt_sigreturn;
+}
+
 static bool falls_through(const struct node *node, const struct node *first,
 			  GArray *functions)
 {
@@ -101,10 +108,8 @@ static bool falls_through(const struct node *node, const struct node *first,
 		return false;
 	if (insn->op != X86_CALL && insn->op != X86_SYSCALL)
 		return true;
-	if (insn->op == X86_SYSCALL && node > first &&
-	    node[-1].insn.value == SYS_rt_sigreturn)
-		return false;
-	return !array_find(functions, node[1].insn.address);
+	return !is_sigreturn(node, first) &&
+	       !array_find(functions, node[1].insn.address);
 }
 
 static void link_nodes(GArray *nodes, GArray *functions, uint64_t start,
@@ -261,15 +266,20 @@ static void check(struct node *node)
 	}
 }
 
-static void emit(struct rows *rows, struct node *node)
+static void emit(struct rows *rows, struct node *node, const struct node *first,
+		 uint8_t flags)
 {
 	const struct frame *frame = &node->frame;
+	struct sprof_rule rule =
+		call_rule(frame->reg, frame->offset, frame->fp, frame->aux);
 
-	if (!frame->reg || leader(node)->refuted)
+	rule.flags = flags;
+	if (is_sigreturn(node, first))
+		rows_add_signal_return(rows, node[-1].insn.address);
+	else if (frame->reg && !leader(node)->refuted)
+		rows_add(rows, node->insn.address, rows_intern(rows, &rule));
+	else
 		return;
-	rows_add(rows, node->insn.address,
-		 rows_intern_call(rows, frame->reg, frame->offset, frame->fp,
-				  frame->aux));
 	rows_add(rows, node->insn.address + node->insn.length, RULE_NONE);
 }
 
@@ -302,14 +312,16 @@ static uint64_t entry_end(const struct image *image, GArray *nodes)
 }
 
 void infer_rows(struct rows *rows, const struct image *image, GArray *functions,
-		uint64_t start, uint64_t end)
+		uint64_t start, uint64_t end, bool before_root)
 {
 	g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct node));
 	uint64_t entry = image->header.e_entry, root_end;
 	struct node *nodes;
+	bool cloned;
 
 	decode(list, image_bytes(image, start, end - start), functions, start);
 	nodes = (struct node *)list->data;
+	cloned = before_root && list->len && nodes->insn.op == X86_SYSCALL;
 	link_nodes(list, functions, start, end);
 	root_end = entry_end(image, list);
 	for (int pass = 0; pass < MAX_PASSES; pass++)
@@ -322,10 +334,32 @@ void infer_rows(struct rows *rows, const struct image *image, GArray *functions,
 		uint64_t address = nodes[i].insn.address;
 
 		if (address < entry || address >= root_end) {
-			emit(rows, &nodes[i]);
+			emit(rows, &nodes[i], nodes,
+			     cloned ? SPROF_RULE_CLONED : 0);
 		} else if (address == entry) {
 			rows_add(rows, entry, RULE_ROOT);
 			rows_add(rows, root_end, RULE_NONE);
 		}
 	}
+}
+
+uint64_t infer_context_root(const struct image *image, GArray *functions,
+			    const char *names)
+{
+	const struct digest_function *function = (void *)functions->data;
+	struct x86_insn insn;
+	struct cursor c;
+	size_t i = 0;
+
+	while (i < functions->len &&
+	       strcmp(names + function[i].name, "makecontext"))
+		i++;
+	if (i == functions->len)
+		return 0;
+	c = image_bytes(image, function[i].start, function[i].size);
+	for (uint64_t at = function[i].start; x86_decode(&c, at, &insn);
+	     at += insn.length)
+		if (insn.op == X86_PLAIN && array_find(functions, insn.value))
+			return insn.value;
+	return 0;
 }

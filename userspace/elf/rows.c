@@ -58,10 +58,10 @@ uint16_t rows_intern(struct rows *rows, const struct sprof_rule *rule)
 	return rows->buckets[at];
 }
 
-uint16_t rows_intern_call(struct rows *rows, uint8_t reg, int32_t offset,
-			  struct sprof_loc fp, struct sprof_loc aux)
+struct sprof_rule call_rule(uint8_t reg, int32_t offset, struct sprof_loc fp,
+			    struct sprof_loc aux)
 {
-	struct sprof_rule rule = {
+	return (struct sprof_rule){
 		.kind = SPROF_RULE_STEP,
 		.cfa_reg = reg,
 		.cfa_offset = offset,
@@ -69,6 +69,12 @@ uint16_t rows_intern_call(struct rows *rows, uint8_t reg, int32_t offset,
 		.fp = fp,
 		.aux = aux,
 	};
+}
+
+uint16_t rows_intern_call(struct rows *rows, uint8_t reg, int32_t offset,
+			  struct sprof_loc fp, struct sprof_loc aux)
+{
+	struct sprof_rule rule = call_rule(reg, offset, fp, aux);
 
 	return rows_intern(rows, &rule);
 }
@@ -100,4 +106,20 @@ void rows_add(struct rows *rows, uint64_t address, uint16_t rule)
 		rows->indices[count++] = rule;
 	}
 	rows->count = count;
+}
+
+/* The stack holds a ucontext_t. Return addresses are looked up a byte early. */
+void rows_add_signal_return(struct rows *rows, uint64_t address)
+{
+	static const struct sprof_rule rule = {
+		.kind = SPROF_RULE_STEP,
+		.flags = SPROF_RULE_DEREF | SPROF_RULE_SIGNAL,
+		.cfa_reg = SPROF_REG_SP,
+		.cfa_offset = 160,
+		.ra = { SPROF_LOC_AT_REG, SPROF_REG_SP, 168 },
+		.fp = { SPROF_LOC_AT_REG, SPROF_REG_SP, 120 },
+		.aux = { SPROF_LOC_AT_REG, SPROF_REG_SP, 128 },
+	};
+
+	rows_add(rows, address - 1, rows_intern(rows, &rule));
 }

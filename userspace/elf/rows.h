@@ -33,7 +33,11 @@ void rows_deinit(struct rows *rows);
 /* The number of a STEP rule. */
 uint16_t rows_intern(struct rows *rows, const struct sprof_rule *rule);
 
-/* The number of the rule for a CFA of @reg plus @offset, after a plain call. */
+/* The rule for a CFA of @reg plus @offset, after a plain call. */
+struct sprof_rule call_rule(uint8_t reg, int32_t offset, struct sprof_loc fp,
+			    struct sprof_loc aux);
+
+/* The number of such a rule. */
 uint16_t rows_intern_call(struct rows *rows, uint8_t reg, int32_t offset,
 			  struct sprof_loc fp, struct sprof_loc aux);
 
@@ -53,5 +57,8 @@ static inline struct sprof_loc loc_in_memory(uint8_t how, uint8_t reg,
 
 /* @rule holds from @address on, in place of whatever did. */
 void rows_add(struct rows *rows, uint64_t address, uint16_t rule);
+
+/* The x86-64 code at @address is what a signal handler returns to. */
+void rows_add_signal_return(struct rows *rows, uint64_t address);
 
 #endif

@@ -2,15 +2,17 @@
 #include "elf/table.h"
 
 #include "elf/cfi.h"
+#include "elf/golang.h"
 #include "elf/infer.h"
 #include "elf/plt.h"
 #include "elf/sort.h"
 
 #define FUNCTION_ALIGNMENT 16
+#define GO_ALIGNMENT 32
 
 /*
  * Inference is for start-up code and assembly. More than this is a runtime's
- * own code, such as Go's or V8's, which keeps frame pointers.
+ * own code, such as V8's, which keeps frame pointers.
  */
 #define MAX_GAP_BYTES (128 << 10)
 #define MAX_INFERRED_BYTES (1 << 20)
@@ -23,8 +25,9 @@ struct compiler {
 	GArray *fdes;
 	const struct functions *functions;
 	struct cfi *cfi;
+	struct golang golang;
+	uint64_t context_root;
 	uint64_t spent;
-	bool is_go;
 };
 
 /*
@@ -48,49 +51,57 @@ static void fill_gap(struct compiler *compiler, uint64_t start, uint64_t end,
 		return;
 	compiler->spent += end - start + GAP_COST;
 	infer_rows(compiler->rows, compiler->image, compiler->functions->list,
-		   start, end);
+		   start, end, next && cfi_starts_as_root(next));
 }
 
-/* Go's stacks end in these, though its FDEs give them a return address. */
-static bool is_go_root(const struct functions *functions, const struct fde *fde)
-{
-	static const char *const roots[] = { "runtime.goexit.abi0",
-					     "runtime.mstart.abi0",
-					     "runtime.rt0_go.abi0", NULL };
-	const struct digest_function *function =
-		array_find(functions->list, fde->start);
-
-	return function &&
-	       g_strv_contains(roots, functions->names->str + function->name);
-}
-
-static void compile_code(struct compiler *compiler, const struct code *code)
+/* Covers the part of @code from @at to @end. */
+static void compile_span(struct compiler *compiler, const struct code *code,
+			 uint64_t at, uint64_t end)
 {
 	const struct fde *fde = (struct fde *)compiler->fdes->data;
-	size_t i = array_rank(compiler->fdes, code->start);
+	size_t i = array_rank(compiler->fdes, at);
 	struct rows *rows = compiler->rows;
-	uint64_t at = code->start;
 
-	rows->start = code->start;
-	rows->end = code->end;
-	rows->offset = code->offset;
 	if (i && fde[i - 1].end > at)
 		i--;
-	for (;
-	     i < compiler->fdes->len && fde[i].start < code->end && !rows->full;
+	for (; i < compiler->fdes->len && fde[i].start < end && !rows->full;
 	     i++) {
 		if (at < fde[i].start)
 			fill_gap(compiler, at, fde[i].start, &fde[i]);
-		if (compiler->is_go && is_go_root(compiler->functions, &fde[i]))
-			rows_add(rows, fde[i].start, RULE_ROOT);
+		/* Nothing called it, so its frame is looked up in the padding. */
+		if (fde[i].start == compiler->context_root)
+			rows_add(rows, fde[i].start - (at < fde[i].start),
+				 RULE_ROOT);
 		else
 			cfi_compile(compiler->cfi, &fde[i]);
 		at = fde[i].end;
 	}
 	if (at == code->start && plt_is(code))
 		plt_rows(rows, compiler->image, code);
-	else if (at < code->end)
-		fill_gap(compiler, at, code->end, NULL);
+	else if (at < end)
+		fill_gap(compiler, at, end, NULL);
+}
+
+/* Go's own table knows more than its FDEs, and is there when they are not. */
+static void compile_code(struct compiler *compiler, const struct code *code)
+{
+	GArray *list = compiler->golang.functions;
+	const struct golang_function *go = (void *)list->data;
+	struct rows *rows = compiler->rows;
+	uint64_t at = code->start;
+
+	rows->start = code->start;
+	rows->end = code->end;
+	rows->offset = code->offset;
+	for (size_t i = at ? array_rank(list, at - 1) : 0;
+	     i < list->len && go[i].start < code->end && !rows->full; i++) {
+		if (go[i].start - at >= GO_ALIGNMENT)
+			compile_span(compiler, code, at, go[i].start);
+		golang_rows(rows, compiler->image, &compiler->golang, &go[i]);
+		at = go[i].end;
+		rows_add(rows, at, RULE_NONE);
+	}
+	compile_span(compiler, code, at, code->end);
 	rows_add(rows, code->end, RULE_NONE);
 }
 
@@ -112,13 +123,14 @@ bool table_compile(struct rows *rows, const struct image *image,
 		.fdes = fdes->list,
 		.functions = functions,
 	};
-	GElf_Shdr header;
 
 	if (image->header.e_machine != EM_X86_64 ||
 	    image->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return true;
 	compiler.cfi = cfi_create(rows);
-	compiler.is_go = image_section(image, ".go.buildinfo", &header);
+	golang_init(&compiler.golang, image);
+	compiler.context_root = infer_context_root(image, functions->list,
+						   functions->names->str);
 	g_array_sort(sorted, compare_offsets);
 	for (size_t i = 0; i < sorted->len && !rows->full; i++) {
 		const struct code *code =
@@ -128,6 +140,7 @@ bool table_compile(struct rows *rows, const struct image *image,
 		if (code->offset + (code->end - code->start) <= UINT32_MAX)
 			compile_code(&compiler, code);
 	}
+	golang_deinit(&compiler.golang);
 	cfi_destroy(compiler.cfi);
 	return !rows->full ||
 	       fail(error,

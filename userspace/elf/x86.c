@@ -367,6 +367,8 @@ static void classify(const struct fields *f, struct x86_insn *insn)
 	case 0x8b:
 		return classify_move(f, insn, f->reg, f->rm, 0);
 	case 0x8d:
+		if (f->base == BASE_PC)
+			insn->value = next + f->displacement;
 		return classify_move(f, insn, f->reg, f->base, f->displacement);
 	case 0x90:
 		if (!f->repeat && !(f->rex & REX_B))

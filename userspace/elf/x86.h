@@ -20,7 +20,7 @@ enum {
 };
 
 enum x86_op {
-	X86_PLAIN, /* @value is its immediate, if any */
+	X86_PLAIN, /* @value is its immediate, or the address of a lea */
 	X86_PADDING,
 	X86_SYSCALL,
 	X86_CALL,
