@@ -19,7 +19,7 @@ struct walk {
 /*
  * @sample has a copy. @out becomes the same sample with all the frames that can
  * be found and no copy, so it needs room for @walk->depth user frames. If it
- * ends in SPROF_END_NO_TABLE, its last frame's rows were missing.
+ * ends in SPROF_END_NO_TABLE, rows were missing or the copy was too short.
  */
 void walk_finish(const struct walk *walk, const struct sprof_sample *sample,
 		 struct sprof_sample *out);
