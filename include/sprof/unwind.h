@@ -13,12 +13,44 @@
 #include <linux/sprof.h>
 
 /* The registers that survive a step, by DWARF number. */
-#ifdef __x86_64__
-#define SPROF_REG_AUX 3
-#define SPROF_REG_FP 6
-#define SPROF_REG_SP 7
+#define SPROF_X86_BX 3
+#define SPROF_X86_FP 6
+#define SPROF_X86_SP 7
+#define SPROF_ARM64_FP 29
+#define SPROF_ARM64_LR 30 /* survives only a step out of a signal frame */
+#define SPROF_ARM64_SP 31
+
+/*
+ * Stacks are walked on the machine that they belong to. Where it has a link
+ * register, a call pushes nothing, and a function saves the return address and
+ * its frame record wherever in its frame it likes.
+ */
+#if defined(__x86_64__)
+#define SPROF_REG_AUX SPROF_X86_BX
+#define SPROF_REG_FP SPROF_X86_FP
+#define SPROF_REG_SP SPROF_X86_SP
+#define SPROF_HAS_LINK_REGISTER false
+
+static __always_inline __u64 sprof_code_address(__u64 pointer)
+{
+	return pointer;
+}
+#elif defined(__aarch64__)
+#define SPROF_REG_AUX SPROF_ARM64_LR
+#define SPROF_REG_FP SPROF_ARM64_FP
+#define SPROF_REG_SP SPROF_ARM64_SP
+#define SPROF_HAS_LINK_REGISTER true
+
+/* Takes the signature off a return address, if this CPU puts any on. */
+static __always_inline __u64 sprof_code_address(__u64 pointer)
+{
+	register __u64 lr __asm__("x30") = pointer;
+
+	__asm__("hint #7 // xpaclri" : "+r"(lr));
+	return lr;
+}
 #else
-#error "sprof unwinds x86-64 only"
+#error "sprof unwinds x86-64 and arm64 only"
 #endif
 
 /* A step's result, beside the SPROF_END_* values: there is another frame. */
@@ -144,8 +176,11 @@ static __always_inline int sprof_step_by_fp(struct sprof_regs *regs,
 	int failure = compat ? SPROF_END_COMPAT : SPROF_END_NO_RULE;
 	__u64 frame = regs->r[SPROF_REG_FP], word = compat ? 4 : 8, fp, pc;
 
+	/* Go on arm64 has its record one word below the stack pointer. */
 	if (!sprof_has_reg(regs, SPROF_REG_FP) || frame & (word - 1) ||
-	    frame < regs->r[SPROF_REG_SP] || !read(memory, frame, &fp))
+	    frame + (SPROF_HAS_LINK_REGISTER ? word : 0) <
+		    regs->r[SPROF_REG_SP] ||
+	    !read(memory, frame, &fp))
 		return failure;
 	if (compat) {
 		pc = fp >> 32;
@@ -153,11 +188,37 @@ static __always_inline int sprof_step_by_fp(struct sprof_regs *regs,
 	} else if (!read(memory, frame + word, &pc)) {
 		return failure;
 	}
-	regs->pc = pc;
+	regs->pc = sprof_code_address(pc);
 	regs->r[SPROF_REG_SP] = frame + 2 * word;
 	regs->r[SPROF_REG_FP] = fp;
-	regs->valid = 1U << SPROF_REG_SP | 1U << SPROF_REG_FP;
+	regs->valid = 1U << SPROF_REG_FP;
+	/* If locals may lie above the record, that is only a lower bound. */
+	if (!SPROF_HAS_LINK_REGISTER)
+		regs->valid |= 1U << SPROF_REG_SP;
 	return SPROF_STEPPED;
+}
+
+/*
+ * Finds the stack pointer that a step by frame pointer has lost, if @rule says
+ * where in this frame the record is.
+ */
+static __always_inline bool sprof_recover_sp(struct sprof_regs *regs,
+					     const struct sprof_rule *rule)
+{
+	__u64 sp = regs->r[SPROF_REG_FP] - rule->fp.offset;
+
+	if (rule->flags || rule->cfa_reg != SPROF_REG_SP ||
+	    !sprof_has_reg(regs, SPROF_REG_FP) ||
+	    rule->ra.how != rule->fp.how ||
+	    rule->ra.offset != rule->fp.offset + 8)
+		return false;
+	if (rule->fp.how == SPROF_LOC_AT_CFA)
+		sp -= rule->cfa_offset;
+	if (sp < regs->r[SPROF_REG_SP])
+		return false;
+	regs->r[SPROF_REG_SP] = sp;
+	regs->valid |= 1U << SPROF_REG_SP;
+	return true;
 }
 
 static __always_inline int sprof_step_by_rule(struct sprof_regs *regs,
@@ -170,7 +231,8 @@ static __always_inline int sprof_step_by_rule(struct sprof_regs *regs,
 	if (rule->flags & SPROF_RULE_CLONED && sprof_has_reg(regs, 0) &&
 	    !regs->r[0])
 		return SPROF_END_WHOLE;
-	if (!sprof_has_reg(regs, rule->cfa_reg))
+	if (!sprof_has_reg(regs, rule->cfa_reg) &&
+	    !(SPROF_HAS_LINK_REGISTER && sprof_recover_sp(regs, rule)))
 		return SPROF_END_UNSUPPORTED;
 	cfa = regs->r[rule->cfa_reg] + rule->cfa_offset;
 	if (rule->flags & SPROF_RULE_DEREF) {
@@ -196,7 +258,7 @@ static __always_inline int sprof_step_by_rule(struct sprof_regs *regs,
 	if (sprof_fetch(regs, rule->aux, cfa, read, memory, &aux))
 		valid |= 1U << SPROF_REG_AUX;
 
-	regs->pc = pc;
+	regs->pc = sprof_code_address(pc);
 	regs->r[SPROF_REG_SP] = cfa;
 	regs->r[SPROF_REG_FP] = fp;
 	regs->r[SPROF_REG_AUX] = aux;
@@ -206,7 +268,7 @@ static __always_inline int sprof_step_by_rule(struct sprof_regs *regs,
 
 /*
  * Turn @regs into the caller's, or return the SPROF_END_* reason why not and
- * leave them alone. @rule is NULL for code that has no table. The caller bounds
+ * leave them this frame's. @rule is NULL for code that has no table. The caller bounds
  * the number of steps.
  */
 static __always_inline int sprof_step(struct sprof_regs *regs,

@@ -7,7 +7,7 @@
 #include <linux/sched.h>
 #include <linux/sprof.h>
 
-/* Bytes below the stack pointer that a function may use. */
+/* Bytes below the stack pointer that a function may use, at most. */
 #define SPROF_RED_ZONE 128
 
 /* How a thread left user mode. */
@@ -34,7 +34,7 @@ enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
 /* Thread libraries put this just above a thread's stack. */
 unsigned long sprof_arch_thread_pointer(const struct task_struct *task);
 
-/* A number that no other address space has had since boot. */
+/* A number that no other address space has had since boot. It may change. */
 u64 sprof_arch_space(const struct mm_struct *mm);
 
 /* Is it the vDSO that a native process, such as the recorder, has too? */

@@ -10,7 +10,7 @@
 
 /*
  * Nearly every rule is plain: the CFA is above the stack or frame pointer, the
- * return address is just below it, and a register is either saved or unchanged.
+ * return address is in the frame, and a register is either saved or unchanged.
  */
 enum sprof_shape {
 	SPROF_SHAPE_OTHER,
@@ -24,9 +24,16 @@ struct sprof_cached_rule {
 	const struct sprof_rule *rule;
 	enum sprof_shape shape;
 	u32 cfa_offset;
-	s32 fp_offset; /* from the CFA; 0 if the register is unchanged */
-	s32 aux_offset;
+	s16 ra_offset;
+	s16 fp_offset; /* from the CFA; 0 if the register is unchanged */
+	s16 aux_offset;
 };
+
+/* From the CFA. Where a call pushes the return address, no load is needed. */
+static inline long sprof_cached_ra_offset(const struct sprof_cached_rule *entry)
+{
+	return SPROF_HAS_LINK_REGISTER ? entry->ra_offset : -(long)sizeof(u64);
+}
 
 struct sprof_rule_cache {
 	struct sprof_cached_rule entries[1 << SPROF_RULE_CACHE_BITS];
