@@ -72,7 +72,7 @@ shell:
 
 .PHONY: clean
 clean:
-	rm -rf $(addprefix $(O)/,asan bin kbuild kmod lint logs obj selftests \
+	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin kbuild kmod lint logs obj selftests \
 		tools vm workloads) sprof.ko
 
 define HELP
@@ -89,7 +89,7 @@ Try, in a QEMU guest
 Check
   test        test-host and test-guest                  TESTS= CASES= V=1
   test-host   tests that need no module                 BUILDS='plain asan'
-  test-guest  the kselftest collections, in guests      KERNELS='6.1 6.12'
+  test-guest  the kselftest collections, in guests      KERNELS=6.1-arm64
   test-local  the same here, with sprof.ko loaded
   lint        style and static checks                   FILES= CHECKS=
   format      lay out the C sources                     FILES=

@@ -6,15 +6,39 @@
 TROUBLE='WARNING:|BUG:|Oops|Kernel panic|Call Trace:|general protection fault'
 TROUBLE+='|detected stall|blocked for more than|UBSAN:|NMI received for unknown'
 
+# By Debian's names.
+case $HOSTTYPE in
+aarch64) HOST_ARCH=arm64 ;;
+*) HOST_ARCH=amd64 ;;
+esac
+declare -A GNU_ARCH=([amd64]=x86_64 [arm64]=aarch64)
+
 if [[ ${KERNEL_IMAGE-} ]]; then
 	KERNELS=custom
 else
-	KERNELS=${KERNELS:-6.1 6.12}
+	KERNELS=${KERNELS:-6.1 6.12 6.1-arm64}
 fi
 
-# select_kernel VERSION: sets kernel_{image,modules,headers,release}, and kernel,
-# a folder with lib/modules in it for modprobe.
+# arch_of VERSION
+arch_of() {
+	case ${KERNEL_IMAGE:+custom}/$1 in
+	custom/*) echo "$HOST_ARCH" ;;
+	*-arm64) echo arm64 ;;
+	*) echo amd64 ;;
+	esac
+}
+
+# select_kernel VERSION: sets kernel_{arch,image,modules,headers,release}; kernel,
+# a folder with lib/modules in it for modprobe; guest_build, where its programs
+# are built; and cross, the prefix of its compiler if that is not the host's.
 select_kernel() {
+	kernel_arch=$(arch_of "$1")
+	guest_build=$BUILD cross=
+	if [[ $kernel_arch != "$HOST_ARCH" ]]; then
+		guest_build=$BUILD/$kernel_arch
+		cross=${GNU_ARCH[$kernel_arch]}-linux-gnu-
+		"$TOP/selftests/vm/packages" "cross-$kernel_arch"
+	fi
 	if [[ ${KERNEL_IMAGE-} ]]; then
 		[[ -f $KERNEL_IMAGE && -d ${KERNEL_MODULES-} && -d ${KDIR-} ]] ||
 			die "KERNEL_IMAGE, KERNEL_MODULES and KDIR must name a kernel, its /lib/modules/RELEASE and its headers"
@@ -39,11 +63,31 @@ show_trouble() {
 	grep -E -m1 -B8 -A60 "$TROUBLE" <<<"${1#*"$2"}" >&2
 }
 
+# kernel_make ARGUMENT...: builds modules for the selected kernel.
+kernel_make() {
+	CROSS_COMPILE=$cross top_make KDIR="$kernel_headers" "$@"
+}
+
+# guest_make ARGUMENT...: builds programs for the selected kernel's guest.
+guest_make() {
+	local root libraries
+
+	if [[ -z $cross ]]; then
+		top_make "$@"
+		return
+	fi
+	root=$("$TOP/selftests/vm/fetch" root "$kernel_arch")
+	libraries=$root/usr/lib/${cross%-}
+	O=$guest_build PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_PATH='' \
+		PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$root/usr/share/pkgconfig \
+		top_make CC="${cross}gcc --sysroot=$root" AR="${cross}ar" \
+		CFLAGS=-O2 LDFLAGS="-Wl,-rpath-link=$libraries" "$@"
+}
+
 # build_module [VARIABLE=VALUE]...: for the selected kernel; prints its path.
 # shellcheck disable=SC2120
 build_module() {
 	local tree=${MODULE_TREE:-$BUILD/kbuild/$kernel_release}
 
-	top_make KDIR="$kernel_headers" MODULE_TREE="$tree" "$@" module-tree >&2 &&
-		echo "$tree/sprof.ko"
+	kernel_make MODULE_TREE="$tree" "$@" module-tree >&2 && echo "$tree/sprof.ko"
 }
