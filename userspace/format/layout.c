@@ -90,6 +90,13 @@ static const struct prof_column notes[] = {
 	VALUE(prof_note, text, STRING),
 };
 
+static const struct prof_column codes[] = {
+	VALUE(prof_code, pid, DELTA),	  VALUE(prof_code, born, DELTA),
+	VALUE(prof_code, start, DELTA),	  VALUE(prof_code, size, PLAIN),
+	VALUE(prof_code, rank, DELTA),	  VALUE(prof_code, since, DELTA),
+	VALUE(prof_code, settled, DELTA), VALUE(prof_code, name, STRING),
+};
+
 #define TABLE(row, list)                                     \
 	{                                                    \
 		list, G_N_ELEMENTS(list), sizeof(struct row) \
@@ -104,4 +111,5 @@ const struct prof_table prof_tables[PROF_TABLE_LIMIT] = {
 	[PROF_TABLE_SAMPLE] = TABLE(prof_sample, samples),
 	[PROF_TABLE_TALLY] = TABLE(prof_tally, tallies),
 	[PROF_TABLE_NOTE] = TABLE(prof_note, notes),
+	[PROF_TABLE_CODE] = TABLE(prof_code, codes),
 };

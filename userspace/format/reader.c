@@ -113,6 +113,9 @@ static uint32_t visit(struct reader *reader, unsigned int table_id, void *row)
 	case PROF_TABLE_NOTE:
 		visitor->note(reader->context, row);
 		break;
+	case PROF_TABLE_CODE:
+		visitor->code(reader->context, row);
+		break;
 	}
 	return 0;
 }

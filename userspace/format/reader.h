@@ -30,6 +30,7 @@ struct prof_visitor {
 	void (*sample)(void *context, const struct prof_sample *row);
 	void (*tally)(void *context, const struct prof_tally *row);
 	void (*note)(void *context, const struct prof_note *row);
+	void (*code)(void *context, const struct prof_code *row);
 
 	/*
 	 * Optional, to follow a growing file: every whole chunk so far has been

@@ -163,4 +163,20 @@ struct prof_note {
 	const char *text;
 };
 
+/*
+ * Generated code, which names the frames in its process's ANON objects, in any
+ * segment of the recording. Of the rows that hold a frame's address and have
+ * come by the sample's time, that of the highest rank applies.
+ */
+struct prof_code {
+	uint32_t pid;
+	uint64_t born;
+	uint64_t start;
+	uint64_t size;
+	uint64_t rank; /* rows of one process and rank are the same row */
+	uint64_t since;
+	uint64_t settled; /* unless 0, @since is a guess; it had come by this time */
+	const char *name; /* "": whatever was there has gone */
+};
+
 #endif

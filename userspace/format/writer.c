@@ -149,6 +149,14 @@ void prof_add_note(struct prof_writer *writer, const struct prof_note *note)
 	add_row(writer, PROF_TABLE_NOTE, &row, sizeof(row));
 }
 
+void prof_add_code(struct prof_writer *writer, const struct prof_code *code)
+{
+	struct prof_code row = *code;
+
+	row.name = keep(writer, row.name);
+	add_row(writer, PROF_TABLE_CODE, &row, sizeof(row));
+}
+
 size_t prof_writer_pending(const struct prof_writer *writer)
 {
 	size_t bytes = writer->string_bytes;

@@ -36,6 +36,7 @@ void prof_add_sample(struct prof_writer *writer,
 		     const struct prof_sample *sample);
 void prof_add_tally(struct prof_writer *writer, const struct prof_tally *tally);
 void prof_add_note(struct prof_writer *writer, const struct prof_note *note);
+void prof_add_code(struct prof_writer *writer, const struct prof_code *code);
 
 /* Bytes added since the last flush, before compression. */
 size_t prof_writer_pending(const struct prof_writer *writer);

@@ -9,12 +9,15 @@
 #include "format/reader.h"
 #include "model/build.h"
 #include "model/events.h"
+#include "model/jit.h"
 
 struct loader {
 	struct model *model;
 	struct builder builder;
 	const char *file;
 	struct model_recording *recording;
+	struct jit_names *jit; /* of that recording, if it has any */
+	size_t first_sample; /* likewise */
 
 	/* Stand-ins for what a file lacks, and markers. */
 	uint32_t unknown_object;
@@ -30,6 +33,21 @@ static bool present(uint32_t row)
 	return row && row != PROF_ROW_LOST;
 }
 
+static void name_generated_code(struct loader *loader)
+{
+	size_t doubtful;
+
+	if (!loader->jit)
+		return;
+	doubtful = jit_names_apply(loader->jit, loader->first_sample);
+	g_clear_pointer(&loader->jit, jit_names_destroy);
+	if (doubtful)
+		model_warn(
+			loader->model,
+			"%s: %zu of the samples ran where a perf map lists two functions, and got the later name; a jitdump would tell them apart",
+			loader->file, doubtful);
+}
+
 static void on_begin(void *context)
 {
 	struct loader *loader = context;
@@ -40,6 +58,8 @@ static void on_begin(void *context)
 		.notes = g_array_new(false, false, sizeof(struct prof_note)),
 	};
 
+	name_generated_code(loader);
+	loader->first_sample = loader->model->samples->len;
 	g_array_append_val(recordings, recording);
 	loader->recording = model_recording(loader->model, recordings->len - 1);
 }
@@ -229,6 +249,15 @@ static void on_note(void *context, const struct prof_note *row)
 	}
 }
 
+static void on_code(void *context, const struct prof_code *row)
+{
+	struct loader *loader = context;
+
+	if (!loader->jit)
+		loader->jit = jit_names_create(&loader->builder);
+	jit_names_add(loader->jit, row);
+}
+
 static const struct prof_visitor visitor = {
 	.begin = on_begin,
 	.describe = on_describe,
@@ -240,6 +269,7 @@ static const struct prof_visitor visitor = {
 	.sample = on_sample,
 	.tally = on_tally,
 	.note = on_note,
+	.code = on_code,
 };
 
 static void warn_of_damage(struct loader *loader, uint64_t bytes)
@@ -301,6 +331,7 @@ static bool load_file(struct loader *loader, const char *path, GError **error)
 
 	ok = prof_read(fd, &visitor, loader, &damage, error);
 	close(fd);
+	name_generated_code(loader);
 	return ok && check_file(loader, first, &damage, error);
 }
 
@@ -341,6 +372,7 @@ static struct model *loader_init(struct loader *loader)
 /* Leaves the model. */
 static void loader_deinit(struct loader *loader)
 {
+	g_clear_pointer(&loader->jit, jit_names_destroy);
 	builder_deinit(&loader->builder);
 	g_hash_table_unref(loader->damaged_stacks);
 }
@@ -387,6 +419,8 @@ static bool on_caught_up(void *context)
 			&follower->error,
 			"it holds several recordings, and only one can be followed; 'sprofalyze report' sums them");
 
+	if (follower->loader.jit)
+		jit_names_apply(follower->loader.jit, 0);
 	recording->damaged = follower->damage.bytes || follower->damage.gaps;
 	return check_kind(&follower->loader, recording, &follower->error) &&
 	       model_merge_events(model, &follower->error) &&

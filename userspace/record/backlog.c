@@ -33,6 +33,7 @@ struct maps {
 struct backlog {
 	struct samples *samples;
 	struct objects *objects;
+	struct runtimes *runtimes;
 	uint32_t depth;
 	uint64_t now;
 	GHashTable *waiters; /* by what they wait for */
@@ -100,6 +101,7 @@ static void hold(struct backlog *backlog, const struct sprof_sample *sample,
 	g_ptr_array_add(waiters->samples, g_memdup2(sample, sample->head.size));
 	backlog->bytes += sample->head.size;
 	backlog->length++;
+	runtimes_expect(backlog->runtimes, sample);
 }
 
 static void submit(struct backlog *backlog, const struct sprof_sample *sample,
@@ -243,12 +245,13 @@ size_t backlog_length(const struct backlog *backlog)
 }
 
 struct backlog *backlog_create(struct samples *samples, struct objects *objects,
-			       uint32_t depth)
+			       struct runtimes *runtimes, uint32_t depth)
 {
 	struct backlog *backlog = g_new0(struct backlog, 1);
 
 	backlog->samples = samples;
 	backlog->objects = objects;
+	backlog->runtimes = runtimes;
 	backlog->depth = depth;
 	backlog->waiters = g_hash_table_new(NULL, NULL);
 	backlog->maps = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -12,7 +12,7 @@
 struct backlog;
 
 struct backlog *backlog_create(struct samples *samples, struct objects *objects,
-			       uint32_t depth);
+			       struct runtimes *runtimes, uint32_t depth);
 void backlog_destroy(struct backlog *backlog);
 
 void backlog_add_sample(struct backlog *backlog,

@@ -32,6 +32,7 @@ struct dictionary {
 	struct prof_writer *writer;
 	struct objects *objects;
 	struct kernel *kernel;
+	struct runtimes *runtimes;
 	uint64_t kernel_changed;
 	GHashTable *tables[NR_TABLES];
 	/* In front of USER_FRAMES, which is asked for each frame of a new stack. */
@@ -212,6 +213,8 @@ static uint32_t add_user_frame(struct dictionary *d,
 	if (raw & SPROF_FRAME_ADDRESS) {
 		frame.object = process_row(d, sample);
 		frame.address = SPROF_FRAME_VALUE(raw);
+		if (!find(d, FRAMES, &frame))
+			runtimes_ask(d->runtimes, sample, frame.address - lag);
 		return frame_row(d, &frame);
 	}
 	object = objects_use(d->objects, SPROF_FRAME_OBJECT(raw)) ?: &unknown;
@@ -338,17 +341,20 @@ void dictionary_clear(struct dictionary *d)
 	for (int i = 0; i < NR_TABLES; i++)
 		g_hash_table_remove_all(d->tables[i]);
 	memset(d->recent, 0, sizeof(d->recent));
+	runtimes_next_segment(d->runtimes);
 }
 
 struct dictionary *dictionary_create(struct prof_writer *writer,
 				     struct objects *objects,
-				     struct kernel *kernel)
+				     struct kernel *kernel,
+				     struct runtimes *runtimes)
 {
 	struct dictionary *d = g_new0(struct dictionary, 1);
 
 	d->writer = writer;
 	d->objects = objects;
 	d->kernel = kernel;
+	d->runtimes = runtimes;
 	for (int i = 0; i < THREADS; i++)
 		d->tables[i] = g_hash_table_new(hash_number, NULL);
 	d->tables[THREADS] =

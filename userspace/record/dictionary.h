@@ -6,12 +6,14 @@
 #include "format/writer.h"
 #include "record/kernel.h"
 #include "record/objects.h"
+#include "record/runtimes.h"
 
 struct dictionary;
 
 struct dictionary *dictionary_create(struct prof_writer *writer,
 				     struct objects *objects,
-				     struct kernel *kernel);
+				     struct kernel *kernel,
+				     struct runtimes *runtimes);
 void dictionary_destroy(struct dictionary *dictionary);
 
 /* Each returns a row, which it adds if need be. */

@@ -15,7 +15,7 @@
 #define TICK_NS (NS_PER_S / TICKS_PER_S)
 #define NEVER UINT64_MAX
 #define FLUSH_BYTES (1 * MIB)
-#define SPARE_FDS 256
+#define SPARE_FDS (256 + RUNTIMES_MAX_WATCHERS)
 
 /* How long a stopped recording waits for the files that its samples need. */
 #define FINISH_TIMEOUT (30 * NS_PER_S)
@@ -30,6 +30,7 @@ enum state {
 enum {
 	POLL_CALLER,
 	POLL_DEVICE,
+	POLL_RUNTIMES,
 	POLL_CONTROL,
 	POLL_READERS = POLL_CONTROL + CONTROL_FDS,
 	NR_POLLED = POLL_READERS + OBJECTS_MAX_READERS,
@@ -66,6 +67,7 @@ static bool start_sampling(struct recorder *r, GError **error)
 	if (!tallies_update(&r->tallies, error))
 		return false;
 	samples_set_origin(r->stream.samples, r->tallies.stats.started);
+	runtimes_set_origin(r->stream.runtimes, r->tallies.stats.started);
 	return true;
 }
 
@@ -146,10 +148,12 @@ static bool meet_deadline(struct recorder *r, GError **error)
 {
 	if (r->state == WAITING)
 		return start_sampling(r, error);
-	if (r->state == RECORDING)
+	if (r->state == RECORDING) {
 		recorder_stop(r, "--duration has passed");
-	else if (r->stream.ended)
+	} else if (r->stream.ended) {
 		backlog_give_up(r->stream.backlog);
+		r->deadline = NEVER;
+	}
 	return true;
 }
 
@@ -167,6 +171,7 @@ static bool wait_for_work(struct recorder *r, struct pollfd *fds,
 		.events = POLLIN,
 	};
 	control_prepare(r->control, fds + POLL_CONTROL);
+	runtimes_prepare(r->stream.runtimes, fds + POLL_RUNTIMES);
 	objects_prepare(r->stream.objects, fds + POLL_READERS);
 	return poll(fds, NR_POLLED, timeout) >= 0 || errno == EINTR ||
 	       fail_errno(error, "cannot wait for samples");
@@ -177,6 +182,7 @@ static bool work(struct recorder *r, const struct pollfd *fds, GError **error)
 {
 	if (now() >= r->deadline && !meet_deadline(r, error))
 		return false;
+	runtimes_dispatch(r->stream.runtimes, fds + POLL_RUNTIMES);
 	objects_dispatch(r->stream.objects, fds + POLL_READERS);
 	if (r->state != WAITING && !r->stream.ended &&
 	    !stream_read(&r->stream, error))
@@ -196,7 +202,7 @@ bool recorder_run(struct recorder *r, int fd)
 			[POLL_CALLER] = { .fd = fd, .events = POLLIN }
 		};
 
-		if ((r->stream.ended && !backlog_length(r->stream.backlog)) ||
+		if (stream_finished(&r->stream) ||
 		    !wait_for_work(r, fds, &r->error) ||
 		    !work(r, fds, &r->error))
 			finish(r);
@@ -213,6 +219,12 @@ static json_int_t count_lost(const struct recorder *r, uint64_t taken,
 	return r->error ? taken - MIN(kept, taken) : lost;
 }
 
+static void append_texts(json_t *array, const GPtrArray *texts)
+{
+	for (guint i = 0; i < texts->len; i++)
+		json_array_append_new(array, json_string(texts->pdata[i]));
+}
+
 json_t *recorder_status(const struct recorder *r)
 {
 	static const char *const states[] = { "waiting", "recording",
@@ -221,9 +233,8 @@ json_t *recorder_status(const struct recorder *r)
 	json_t *status, *warnings = json_array();
 	const struct prof_tally *total = &tallies->total;
 
-	for (guint i = 0; i < tallies->warnings->len; i++)
-		json_array_append_new(warnings,
-				      json_string(tallies->warnings->pdata[i]));
+	append_texts(warnings, tallies->warnings);
+	append_texts(warnings, runtimes_warnings(r->stream.runtimes));
 	status = json_pack(
 		"{ss si so ss sI sI sI sI sI so ss*}", "name", r->config->name,
 		"pid", getpid(), "file", describe_text(r->output.path), "state",
@@ -308,7 +319,7 @@ static bool begin_file(struct recorder *r, GError **error)
 	r->writer = prof_writer_create(r->output.fd, description, &cause);
 	if (!r->writer)
 		return explain_write(r, cause, error);
-	stream_init(&r->stream, &r->device, r->writer, r->config->depth);
+	stream_init(&r->stream, &r->device, r->writer, r->config);
 	tallies_init(&r->tallies, &r->device, r->writer);
 	return flush(r, error);
 }

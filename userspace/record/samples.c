@@ -256,7 +256,8 @@ bool samples_flush(struct samples *samples, GError **error)
 
 struct samples *samples_create(const struct device *device,
 			       struct prof_writer *writer,
-			       struct objects *objects)
+			       struct objects *objects,
+			       struct runtimes *runtimes)
 {
 	struct samples *samples = g_new0(struct samples, 1);
 
@@ -264,7 +265,7 @@ struct samples *samples_create(const struct device *device,
 	samples->objects = objects;
 	samples->kernel = kernel_create(device);
 	samples->dictionary =
-		dictionary_create(writer, objects, samples->kernel);
+		dictionary_create(writer, objects, samples->kernel, runtimes);
 	waits_init(&samples->waits, writer, samples->dictionary,
 		   samples->kernel);
 	return samples;

@@ -5,6 +5,7 @@
 
 #include "format/writer.h"
 #include "record/objects.h"
+#include "record/runtimes.h"
 
 /* Beside the module's SPROF_SAMPLE_* flags: the recorder finished the walk. */
 #define SAMPLE_FROM_COPY (1U << 31)
@@ -18,7 +19,8 @@ struct samples;
 
 struct samples *samples_create(const struct device *device,
 			       struct prof_writer *writer,
-			       struct objects *objects);
+			       struct objects *objects,
+			       struct runtimes *runtimes);
 void samples_destroy(struct samples *samples);
 
 /* The module's time at which the recording began. */

@@ -115,6 +115,13 @@ void stream_tick(struct stream *stream)
 	objects_tick(stream->objects);
 	samples_tick(stream->samples);
 	backlog_tick(stream->backlog);
+	runtimes_tick(stream->runtimes);
+}
+
+bool stream_finished(struct stream *stream)
+{
+	return stream->ended && !backlog_length(stream->backlog) &&
+	       runtimes_finish(stream->runtimes);
 }
 
 static void object_ready(void *context, uint32_t id)
@@ -127,20 +134,23 @@ static void object_ready(void *context, uint32_t id)
 }
 
 void stream_init(struct stream *stream, const struct device *device,
-		 struct prof_writer *writer, uint32_t depth)
+		 struct prof_writer *writer, const struct record_config *config)
 {
 	*stream = (struct stream){ .device = device };
 	stream->buffer = g_malloc(buffer_size(stream));
 	stream->objects = objects_create(device, object_ready, stream);
-	stream->samples = samples_create(device, writer, stream->objects);
-	stream->backlog =
-		backlog_create(stream->samples, stream->objects, depth);
+	stream->runtimes = runtimes_create(writer, config->owner);
+	stream->samples = samples_create(device, writer, stream->objects,
+					 stream->runtimes);
+	stream->backlog = backlog_create(stream->samples, stream->objects,
+					 stream->runtimes, config->depth);
 }
 
 void stream_deinit(struct stream *stream)
 {
 	backlog_destroy(stream->backlog);
 	samples_destroy(stream->samples);
+	runtimes_destroy(stream->runtimes);
 	objects_destroy(stream->objects);
 	g_free(stream->buffer);
 }

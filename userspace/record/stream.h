@@ -9,6 +9,7 @@ struct stream {
 	struct objects *objects;
 	struct samples *samples;
 	struct backlog *backlog;
+	struct runtimes *runtimes;
 	bool more; /* the latest read may have left records behind */
 	bool ended; /* the session has stopped, and all has been read */
 
@@ -18,11 +19,15 @@ struct stream {
 };
 
 void stream_init(struct stream *stream, const struct device *device,
-		 struct prof_writer *writer, uint32_t depth);
+		 struct prof_writer *writer,
+		 const struct record_config *config);
 void stream_deinit(struct stream *stream);
 
 /* Reads and handles one buffer of records. */
 bool stream_read(struct stream *stream, GError **error);
 void stream_tick(struct stream *stream);
+
+/* Whether the writer has all the samples, and all their names. */
+bool stream_finished(struct stream *stream);
 
 #endif

@@ -12,6 +12,7 @@
  *   thread PID TID NAME [KEY=VALUE...]   of the samples that follow
  *   sample COUNT STACK [KEY=VALUE...]    each 1 ms after the last, of 1 ms
  *   tally [KEY=VALUE...]                 from the last one's time until now
+ *   code NAME [KEY=VALUE...]             generated code
  *   warn TEXT | mark TEXT
  *   flush | segment
  *   cut                                  leaves out the closing note
@@ -91,6 +92,13 @@ static const struct field tally_fields[] = { NUMBER(prof_tally, since),
 					     NUMBER(prof_tally,
 						    waits_lost_weight),
 					     {} };
+
+static const struct field code_fields[] = {
+	NUMBER(prof_code, pid),	    NUMBER(prof_code, born),
+	NUMBER(prof_code, start),   NUMBER(prof_code, size),
+	NUMBER(prof_code, rank),    NUMBER(prof_code, since),
+	NUMBER(prof_code, settled), {}
+};
 
 static const char default_description[] =
 	"{\"version\": \"0\", \"kind\": \"sampled\", \"host\": \"synthetic\","
@@ -266,6 +274,14 @@ static void add_tally(char **words)
 	now = MAX(now, tally.time);
 }
 
+static void add_code(const char *name, char **words)
+{
+	struct prof_code code = { .name = unescape(name) };
+
+	set_fields(&code, code_fields, words);
+	prof_add_code(writer, &code);
+}
+
 static void add_note(enum prof_note_kind kind, const char *text)
 {
 	prof_add_note(writer, &(struct prof_note){ now, kind, unescape(text) });
@@ -300,6 +316,8 @@ static void obey(char **words, int count)
 		add_samples(number(words[1]), words[2], words + 3);
 	else if (!strcmp(words[0], "tally"))
 		add_tally(words + 1);
+	else if (!strcmp(words[0], "code") && count > 1)
+		add_code(words[1], words + 2);
 	else if (!strcmp(words[0], "warn") && count == 2)
 		add_note(PROF_NOTE_WARNING, words[1]);
 	else if (!strcmp(words[0], "mark") && count == 2)

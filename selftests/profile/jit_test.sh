@@ -1,0 +1,117 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Names of generated code. Each runtime is a link to one workload, so that its
+# stacks begin with a name of their own.
+
+. "$(dirname "$0")/lib.sh"
+
+runtimes() {
+	local name
+
+	cp "$WORKLOADS/jit" .
+	for name; do
+		ln jit "$name"
+	done
+}
+
+# callers: each runtime, what its generated code is called, and what that called.
+callers() {
+	sed -nE 's/^([^;]*;)(.*;)?([^;]*;in_[ab])[; ].*/\1\3/p' stacks | LC_ALL=C sort -u
+}
+
+shows() {
+	sprofalyze export -t folded >stacks 2>/dev/null
+	(($(grep -o "$1" stacks | sort -u | wc -l) == $2))
+}
+
+# prepared SCRIPT COMMAND...: SCRIPT first makes $map, that of COMMAND's process.
+prepared() {
+	# shellcheck disable=SC2016
+	bash -c 'map=/tmp/perf-$$.map; echo "$map" >>maps; eval "$0"; exec "$@"' "$@"
+}
+
+remove_maps() {
+	xargs rm -f <maps
+}
+
+test_running_runtimes_have_names_after_their_files_have_gone() {
+	local watcher private='mount -t tmpfs tmpfs /mnt && cp "$0" /mnt && cd /mnt &&
+		mount -t tmpfs tmpfs /tmp && exec "$@"'
+
+	runtimes user inner dumper
+	undo remove_maps
+	chmod 755 .
+	mkfifo gate
+	start -p $$
+	prepared 'umask 077' setpriv --reuid 4242 --regid 4242 --clear-groups \
+		./user list 0 'early one (a b)' a 0 b 1 wait list 1 'at exit' <gate &
+	unshare -mpf sh -c "$private" inner \
+		./inner list 0 'early two' a 0 b 1 wait list 1 'inside, at exit' <gate &
+	# Its clock is ahead, and its jitdump is found by its mapping alone.
+	unshare -mpfT --monotonic 1000 sh -c "$private" dumper \
+		./dumper list 9 'early three' load 0 old a 0 load 0 new b 0 \
+		move 0 1 a 1 b 9 wait <gate &
+	exec 3>gate
+	await shows 'early [a-z]*' 3
+
+	for watcher in $(pgrep -P "$(pgrep -P "$recorder" profile-jit)"); do
+		assert_match "$(<"/proc/$watcher/status")" '^Uid:.65534.65534.65534'
+		assert_match "$(<"/proc/$watcher/status")" '^CapPrm:.0*$'
+	done
+	exec 3>&-
+	wait
+	profile stop
+	remove_maps
+	fold_stacks
+	assert_eq "$(callers)" "$(
+		cat <<-EOF
+			dumper;early three;in_b
+			dumper;new;in_a
+			dumper;new;in_b
+			dumper;old;in_a
+			inner;early two;in_a
+			inner;inside, at exit;in_b
+			user;at exit;in_b
+			user;early one (a b);in_a
+		EOF
+	)"
+}
+
+# shellcheck disable=SC2016
+test_ended_runtimes_have_names_from_their_own_files_only() {
+	local line='10000000 8 wrong'
+
+	runtimes mapper dumper stale foreign link fifo
+	undo remove_maps
+	echo "$line" >wrong
+	start -p $$
+	kill -STOP "$recorder"
+	prepared 'echo nonsense >$map' ./mapper a 0 b 1 list 0 'its name'
+	./dumper load 0 old a 0 move 0 1 b 0
+	prepared 'cp wrong $map; touch -d "1 minute ago" $map' ./stale a 0
+	prepared 'install -o 4242 wrong $map' ./foreign a 0
+	prepared 'ln -s "$PWD/wrong" $map' ./link a 0
+	prepared 'mkfifo $map' ./fifo a 0
+	kill -CONT "$recorder"
+	stop
+	assert_eq "$(callers)" "$(
+		cat <<-EOF
+			dumper;[anon];in_b
+			dumper;old;in_a
+			fifo;[anon];in_a
+			foreign;[anon];in_a
+			link;[anon];in_a
+			mapper;[anon];in_b
+			mapper;its name;in_a
+			stale;[anon];in_a
+		EOF
+	)"
+	run sprofalyze report
+	assert_match "$err" 'map: skipped 1 of 2 lines as malformed'
+	assert_match "$err" 'map: it is older than the process'
+	assert_match "$err" 'map: it belongs to user 4242'
+	assert_match "$err" 'map: it is a link'
+	assert_match "$err" 'map: it is not a regular file'
+}
+
+run_tests

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "jit/watcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "jit/target.h"
+
+#define LOOK_INTERVAL_MS 250
+
+/* After its process has ended. Samples can wait almost this long for a binary. */
+#define LINGER_MS 30000
+
+/* Files are stamped by a clock that only moves at the kernel's tick. */
+#define STAMP_LAG (20 * NS_PER_MS)
+
+struct file {
+	char name[32];
+	struct jit_listing *listing;
+	int fd; /* the listing's; -1 until one is found */
+	bool mapped; /* so it is not to be looked for by name */
+	GError *refusal; /* of what has that name now */
+};
+
+struct watcher {
+	int socket;
+	struct jit_target target;
+	struct file files[JIT_NR_FORMATS];
+	uint64_t looked;
+	bool all_read;
+	bool all_asked;
+};
+
+static void say(const struct watcher *watcher, enum jit_answer_kind kind,
+		struct prof_code code, const char *text)
+{
+	static struct jit_answer answer;
+	size_t length = strnlen(text, PROF_MAX_STRING);
+
+	answer.kind = kind;
+	answer.code = code;
+	memcpy(answer.text, text, length);
+	send(watcher->socket, &answer,
+	     offsetof(struct jit_answer, text) + length, MSG_NOSIGNAL);
+}
+
+static void tell(void *context, const struct prof_code *code)
+{
+	say(context, JIT_ANSWER_CODE, *code, code->name);
+}
+
+static void warn(const struct watcher *watcher, const struct file *file,
+		 const char *problem)
+{
+	g_autofree char *text = g_strdup_printf("%s: %s", file->name, problem);
+
+	say(watcher, JIT_ANSWER_WARNING, (struct prof_code){}, text);
+}
+
+/* By the clock of files. Some file systems keep only whole seconds. */
+static int64_t written_by(const struct stat *status)
+{
+	uint64_t seconds = CLAMP(status->st_mtim.tv_sec, 0, UINT32_MAX);
+
+	return seconds * NS_PER_S +
+	       (status->st_mtim.tv_nsec ?: (long)NS_PER_S) + STAMP_LAG;
+}
+
+/* Closes @path_fd. */
+static void consider(struct watcher *watcher, struct file *file, int path_fd)
+{
+	struct stat found, held;
+
+	if (path_fd < 0)
+		return;
+	if (!fstat(path_fd, &found) &&
+	    (file->fd < 0 || fstat(file->fd, &held) ||
+	     found.st_ino != held.st_ino || found.st_dev != held.st_dev)) {
+		bool stale = written_by(&found) < watcher->target.began;
+		int fd;
+
+		g_clear_error(&file->refusal);
+		fd = jit_target_open(&watcher->target, path_fd, &file->refusal);
+		if (fd >= 0) {
+			file->fd = fd;
+			jit_listing_open(file->listing, fd,
+					 stale ? found.st_size : 0);
+		}
+	}
+	close(path_fd);
+}
+
+static void look_in(struct watcher *watcher, struct file *file, int folder)
+{
+	if (!file->mapped)
+		consider(watcher, file, jit_target_locate(folder, file->name));
+}
+
+static bool read_file(struct watcher *watcher, struct file *file, bool last,
+		      GError **error)
+{
+	struct jit_times times = { .born = watcher->target.born,
+				   .since = watcher->looked,
+				   .offset = watcher->target.clock_offset };
+	struct stat status;
+	int64_t age;
+
+	if (file->fd < 0)
+		return true;
+	if (fstat(file->fd, &status))
+		return fail_errno(error, "cannot examine it");
+	age = g_get_real_time() * NS_PER_US - written_by(&status);
+	times.settled = g_get_monotonic_time() * NS_PER_US;
+	if (age > 0 && (uint64_t)age < times.settled - times.since)
+		times.settled -= age;
+	return jit_listing_read(file->listing, status.st_size, &times, last,
+				error);
+}
+
+/* Once the process has ended, whatever is written is some other's. */
+static bool read_files(struct watcher *watcher, GError **error)
+{
+	uint64_t now = g_get_monotonic_time() * NS_PER_US;
+
+	if (watcher->all_read)
+		return true;
+	watcher->all_read = watcher->all_asked ||
+			    jit_target_has_ended(&watcher->target);
+	for (int i = 0; i < JIT_NR_FORMATS; i++) {
+		struct file *file = &watcher->files[i];
+
+		look_in(watcher, file, watcher->target.folder);
+		if (!read_file(watcher, file, watcher->all_read, error)) {
+			g_prefix_error(error, "%s: ", file->name);
+			return false;
+		}
+	}
+	watcher->looked = now;
+	return true;
+}
+
+static bool has_files(const struct watcher *watcher)
+{
+	return watcher->files[JIT_MAP].fd >= 0 ||
+	       watcher->files[JIT_DUMP].fd >= 0;
+}
+
+/* Returns how many have come, after a wait that the process's end cuts short. */
+static size_t hear(struct watcher *watcher,
+		   struct jit_question questions[JIT_MAX_QUESTIONS])
+{
+	struct pollfd fds[] = {
+		{ .fd = watcher->socket, .events = POLLIN },
+		{ .fd = watcher->target.pidfd, .events = POLLIN },
+	};
+	bool lingering = watcher->all_read;
+	ssize_t size;
+
+	poll(fds, lingering ? 1 : 2, lingering ? LINGER_MS : LOOK_INTERVAL_MS);
+	size = recv(watcher->socket, questions,
+		    JIT_MAX_QUESTIONS * sizeof(*questions), MSG_DONTWAIT);
+	if (size > 0)
+		return size / sizeof(*questions);
+	watcher->all_asked = !size || lingering || errno != EAGAIN;
+	return 0;
+}
+
+static bool serve(struct watcher *watcher, GError **error)
+{
+	static struct jit_question questions[JIT_MAX_QUESTIONS];
+	size_t count = 0;
+
+	while (read_files(watcher, error)) {
+		if (watcher->all_asked ||
+		    (watcher->all_read && !has_files(watcher)))
+			return true;
+		for (size_t i = 0; i < count * JIT_NR_FORMATS; i++)
+			if (!jit_listing_ask(watcher->files[i / count].listing,
+					     &questions[i % count], error))
+				return false;
+		count = hear(watcher, questions);
+	}
+	return false;
+}
+
+/* While still root, since a process may have dropped that after making them. */
+static void open_files(struct watcher *watcher)
+{
+	struct file *map = &watcher->files[JIT_MAP];
+	struct file *dump = &watcher->files[JIT_DUMP];
+	const struct jit_target *target = &watcher->target;
+
+	g_snprintf(map->name, sizeof(map->name), "perf-%u.map",
+		   target->inner_pid);
+	g_snprintf(dump->name, sizeof(dump->name), "jit-%u.dump",
+		   target->inner_pid);
+	look_in(watcher, map, target->folder);
+	consider(watcher, dump, target->mapped_dump);
+	/* A recorded command shares the recorder's folder, where node writes. */
+	if (dump->fd < 0 && jit_target_has_ended(target))
+		look_in(watcher, dump, AT_FDCWD);
+	dump->mapped = dump->fd >= 0;
+	look_in(watcher, dump, target->folder);
+}
+
+static bool watch(struct watcher *watcher, GError **error)
+{
+	bool ok;
+
+	for (int i = 0; i < JIT_NR_FORMATS; i++)
+		watcher->files[i] = (struct file){
+			.listing = jit_listing_create(i, tell, watcher),
+			.fd = -1,
+		};
+	open_files(watcher);
+	ok = jit_target_confine(&watcher->target, error) &&
+	     serve(watcher, error);
+	for (int i = 0; i < JIT_NR_FORMATS; i++) {
+		struct file *file = &watcher->files[i];
+		g_autofree char *remarks = jit_listing_remarks(file->listing);
+
+		if (file->refusal)
+			warn(watcher, file, file->refusal->message);
+		if (remarks)
+			warn(watcher, file, remarks);
+		g_clear_error(&file->refusal);
+		jit_listing_destroy(file->listing);
+	}
+	return ok;
+}
+
+void jit_watch(int socket, const struct jit_job *job)
+{
+	struct watcher watcher = { .socket = socket };
+	g_autoptr(GError) error = NULL;
+
+	if (jit_target_find(&watcher.target, job->pid, job->born, job->user,
+			    &error))
+		watch(&watcher, &error);
+	say(&watcher, error ? JIT_ANSWER_FAILED : JIT_ANSWER_DONE,
+	    (struct prof_code){}, error ? error->message : "");
+}

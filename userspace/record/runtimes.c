@@ -1,0 +1,393 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/runtimes.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "jit/nursery.h"
+
+/* No sample is written this much later than one that was taken after it. */
+#define DISORDER (60 * NS_PER_S)
+#define FORGET_AFTER (60 * TICKS_PER_S)
+#define FINISH_TIMEOUT (20 * TICKS_PER_S)
+
+/* So that no program can fill the disk, or the memory, through its names. */
+#define FIRST_ALLOWANCE (64 * MIB)
+#define ALLOWANCE_A_QUESTION (4 * KIB)
+#define MAX_UNSENT (1U << 20)
+#define MAX_WARNINGS 20
+#define MAX_WARNING_BYTES 512
+
+/* What one round takes, lest the rings wait. */
+#define ROUND_WATCHERS 16
+#define ROUND_ANSWERS 128
+
+struct runtime {
+	struct jit_job job; /* first, as the key */
+	int socket; /* -1 once the watcher has finished */
+	GArray *unsent; /* struct jit_question */
+	int64_t allowance; /* bytes of answers */
+	uint64_t used; /* the tick at which it was last sampled */
+	bool has_names;
+};
+
+struct runtimes {
+	struct prof_writer *writer;
+	uid_t user;
+	uint64_t origin;
+	uint64_t segment;
+	uint64_t tick;
+	uint64_t deadline; /* a tick; 0 until the questions end */
+	struct jit_nursery nursery;
+	int epoll;
+	GHashTable *all;
+	unsigned int nr_watchers;
+	GPtrArray *warnings;
+	unsigned int nr_unshown;
+	struct jit_answer answer;
+};
+
+static uint64_t file_time(const struct runtimes *runtimes, uint64_t time)
+{
+	return time - MIN(time, runtimes->origin);
+}
+
+static uint64_t elapsed(const struct runtimes *runtimes)
+{
+	return file_time(runtimes, g_get_monotonic_time() * NS_PER_US);
+}
+
+/* Takes @text. */
+static void add_warning(struct runtimes *runtimes, char *text)
+{
+	struct prof_note note = { elapsed(runtimes), PROF_NOTE_WARNING, text };
+
+	prof_add_note(runtimes->writer, &note);
+	g_ptr_array_add(runtimes->warnings, text);
+}
+
+static void warn(struct runtimes *runtimes, const struct runtime *runtime,
+		 const char *what, const char *why)
+{
+	g_autofree char *start = g_strndup(why, MAX_WARNING_BYTES);
+	g_autofree char *shown = text_printable(start);
+
+	if (runtimes->warnings->len >= MAX_WARNINGS)
+		runtimes->nr_unshown++;
+	else
+		add_warning(runtimes,
+			    g_strdup_printf("JIT names of process %u%s: %s",
+					    runtime->job.pid, what, shown));
+}
+
+static void add_code(struct runtimes *runtimes, const struct runtime *runtime,
+		     struct prof_code code)
+{
+	code.pid = runtime->job.pid;
+	code.born = runtime->job.born;
+	prof_add_code(runtimes->writer, &code);
+}
+
+static void hang_up(struct runtimes *runtimes, struct runtime *runtime)
+{
+	epoll_ctl(runtimes->epoll, EPOLL_CTL_DEL, runtime->socket, NULL);
+	close(runtime->socket);
+	runtime->socket = -1;
+	g_clear_pointer(&runtime->unsent, g_array_unref);
+	runtimes->nr_watchers--;
+}
+
+/* Nobody will tell when code is replaced, so the names so far must lapse. */
+static void give_up(struct runtimes *runtimes, struct runtime *runtime,
+		    const char *why)
+{
+	struct prof_code nothing = { .size = UINT64_MAX,
+				     .rank = UINT64_MAX,
+				     .since = elapsed(runtimes) };
+
+	if (runtime->has_names)
+		add_code(runtimes, runtime, nothing);
+	warn(runtimes, runtime, " are missing", why);
+	hang_up(runtimes, runtime);
+}
+
+static bool listen_for(struct runtimes *runtimes, struct runtime *runtime,
+		       int operation, uint32_t events)
+{
+	struct epoll_event event = { events, { .ptr = runtime } };
+
+	return !epoll_ctl(runtimes->epoll, operation, runtime->socket, &event);
+}
+
+static void start_watcher(struct runtimes *runtimes, struct runtime *runtime)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (runtimes->nr_watchers < RUNTIMES_MAX_WATCHERS)
+		runtime->socket = jit_nursery_start(&runtimes->nursery,
+						    &runtime->job, &error);
+	else
+		fail(&error,
+		     "too many processes generate code at once; record fewer with -p");
+	if (error) {
+		warn(runtimes, runtime, " are missing", error->message);
+		return;
+	}
+	runtimes->nr_watchers++;
+	runtime->unsent =
+		g_array_new(false, false, sizeof(struct jit_question));
+	if (runtimes->epoll < 0)
+		runtimes->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (!listen_for(runtimes, runtime, EPOLL_CTL_ADD, EPOLLIN))
+		give_up(runtimes, runtime, g_strerror(errno));
+}
+
+static struct runtime *find_runtime(struct runtimes *runtimes,
+				    const struct sprof_sample *sample)
+{
+	struct jit_job job = { sample->born, sample->pid, runtimes->user };
+	struct runtime *runtime = g_hash_table_lookup(runtimes->all, &job);
+
+	if (!runtime) {
+		runtime = g_new(struct runtime, 1);
+		*runtime = (struct runtime){ .job = job,
+					     .socket = -1,
+					     .allowance = FIRST_ALLOWANCE };
+		g_hash_table_add(runtimes->all, runtime);
+		/* One outside the recorder's PID namespace has no number. */
+		if (job.pid && !runtimes->deadline)
+			start_watcher(runtimes, runtime);
+	}
+	runtime->used = runtimes->tick;
+	return runtime;
+}
+
+void runtimes_expect(struct runtimes *runtimes,
+		     const struct sprof_sample *sample)
+{
+	const __u64 *frames = sample_user_frames(sample);
+	/* An address that was never looked up is not JIT code. */
+	int count = sample->nr_user - (sample->end == SPROF_END_NO_MAPS);
+
+	for (int i = 0; i < count; i++) {
+		if (frames[i] & SPROF_FRAME_ADDRESS) {
+			find_runtime(runtimes, sample);
+			return;
+		}
+	}
+}
+
+void runtimes_ask(struct runtimes *runtimes, const struct sprof_sample *sample,
+		  uint64_t address)
+{
+	struct runtime *runtime = find_runtime(runtimes, sample);
+	struct jit_question question = {
+		.address = address,
+		.time = MAX(runtimes->origin,
+			    sample->time - MIN(sample->time, DISORDER)),
+		.segment = runtimes->segment,
+	};
+
+	if (runtime->socket < 0)
+		return;
+	runtime->allowance += ALLOWANCE_A_QUESTION;
+	g_array_append_val(runtime->unsent, question);
+	if (runtime->unsent->len == 1)
+		listen_for(runtimes, runtime, EPOLL_CTL_MOD,
+			   EPOLLIN | EPOLLOUT);
+	else if (runtime->unsent->len > MAX_UNSENT)
+		give_up(runtimes, runtime, "reading them is stuck");
+}
+
+/* If the watcher has ended, its last answer tells why. */
+static void send_questions(struct runtimes *runtimes, struct runtime *runtime)
+{
+	GArray *unsent = runtime->unsent;
+	size_t count = MIN(unsent->len, JIT_MAX_QUESTIONS);
+
+	if (count) {
+		if (send(runtime->socket, unsent->data,
+			 count * sizeof(struct jit_question),
+			 MSG_NOSIGNAL) < 0 &&
+		    errno == EAGAIN)
+			return;
+		g_array_remove_range(unsent, 0, count);
+	}
+	if (unsent->len)
+		return;
+	listen_for(runtimes, runtime, EPOLL_CTL_MOD, EPOLLIN);
+	if (runtimes->deadline)
+		shutdown(runtime->socket, SHUT_WR);
+}
+
+static void take_answer(struct runtimes *runtimes, struct runtime *runtime,
+			const struct jit_answer *answer)
+{
+	struct prof_code code = answer->code;
+
+	switch (answer->kind) {
+	case JIT_ANSWER_CODE:
+		code.since = file_time(runtimes, code.since);
+		code.settled = file_time(runtimes, code.settled);
+		code.name = answer->text;
+		add_code(runtimes, runtime, code);
+		runtime->has_names = true;
+		break;
+	case JIT_ANSWER_WARNING:
+		warn(runtimes, runtime, "", answer->text);
+		break;
+	case JIT_ANSWER_DONE:
+		hang_up(runtimes, runtime);
+		break;
+	default:
+		give_up(runtimes, runtime, answer->text);
+	}
+}
+
+static void take_answers(struct runtimes *runtimes, struct runtime *runtime)
+{
+	const ssize_t head = offsetof(struct jit_answer, text);
+	struct jit_answer *answer = &runtimes->answer;
+
+	for (int i = 0; i < ROUND_ANSWERS && runtime->socket >= 0; i++) {
+		ssize_t size = recv(runtime->socket, answer,
+				    head + PROF_MAX_STRING, 0);
+
+		/* A reset only means unread questions; answers may follow it. */
+		if (size < 0 && (errno == EAGAIN || errno == ECONNRESET))
+			return;
+		runtime->allowance -= size;
+		if (size < head) {
+			give_up(runtimes, runtime,
+				"the process that read them died");
+		} else if (runtime->allowance < 0) {
+			give_up(runtimes, runtime,
+				"it renames its code too often");
+		} else {
+			answer->text[size - head] = '\0';
+			take_answer(runtimes, runtime, answer);
+		}
+	}
+}
+
+void runtimes_prepare(const struct runtimes *runtimes, struct pollfd *fd)
+{
+	*fd = (struct pollfd){ .fd = runtimes->epoll, .events = POLLIN };
+}
+
+void runtimes_dispatch(struct runtimes *runtimes, const struct pollfd *fd)
+{
+	struct epoll_event events[ROUND_WATCHERS];
+	int count = fd->revents ? epoll_wait(runtimes->epoll, events,
+					     ROUND_WATCHERS, 0) :
+				  0;
+
+	for (int i = 0; i < count; i++) {
+		if (events[i].events & EPOLLOUT)
+			send_questions(runtimes, events[i].data.ptr);
+		if (events[i].events & ~EPOLLOUT)
+			take_answers(runtimes, events[i].data.ptr);
+	}
+}
+
+static gboolean expire(void *key, void *value, void *context)
+{
+	struct runtimes *runtimes = context;
+	struct runtime *runtime = key;
+
+	if (runtime->socket >= 0 && runtimes->deadline &&
+	    runtimes->tick >= runtimes->deadline)
+		give_up(runtimes, runtime, "reading them took too long");
+	/* A second watcher would use the first one's ranks again. */
+	return runtime->socket < 0 && !runtime->has_names &&
+	       runtimes->tick - runtime->used > FORGET_AFTER;
+}
+
+void runtimes_tick(struct runtimes *runtimes)
+{
+	runtimes->tick++;
+	g_hash_table_foreach_remove(runtimes->all, expire, runtimes);
+}
+
+static void end_questions(void *key, void *value, void *context)
+{
+	struct runtime *runtime = key;
+
+	if (runtime->socket >= 0)
+		send_questions(context, runtime);
+}
+
+bool runtimes_finish(struct runtimes *runtimes)
+{
+	if (!runtimes->deadline) {
+		runtimes->deadline = runtimes->tick + FINISH_TIMEOUT;
+		g_hash_table_foreach(runtimes->all, end_questions, runtimes);
+	}
+	if (runtimes->nr_watchers)
+		return false;
+	if (runtimes->nr_unshown)
+		add_warning(
+			runtimes,
+			g_strdup_printf(
+				"there were %u more problems with JIT names",
+				runtimes->nr_unshown));
+	runtimes->nr_unshown = 0;
+	return true;
+}
+
+const GPtrArray *runtimes_warnings(const struct runtimes *runtimes)
+{
+	return runtimes->warnings;
+}
+
+void runtimes_set_origin(struct runtimes *runtimes, uint64_t time)
+{
+	runtimes->origin = time;
+}
+
+void runtimes_next_segment(struct runtimes *runtimes)
+{
+	runtimes->segment++;
+}
+
+static gboolean same_job(const void *a, const void *b)
+{
+	const struct jit_job *x = a, *y = b;
+
+	return x->born == y->born && x->pid == y->pid;
+}
+
+struct runtimes *runtimes_create(struct prof_writer *writer, uid_t user)
+{
+	struct runtimes *runtimes = g_new0(struct runtimes, 1);
+
+	runtimes->writer = writer;
+	runtimes->user = user;
+	runtimes->epoll = -1;
+	runtimes->all =
+		g_hash_table_new_full(g_int64_hash, same_job, g_free, NULL);
+	runtimes->warnings = g_ptr_array_new_with_free_func(g_free);
+	return runtimes;
+}
+
+static void abandon(void *key, void *value, void *context)
+{
+	struct runtime *runtime = key;
+
+	if (runtime->socket >= 0)
+		hang_up(context, runtime);
+}
+
+void runtimes_destroy(struct runtimes *runtimes)
+{
+	g_hash_table_foreach(runtimes->all, abandon, runtimes);
+	jit_nursery_stop(&runtimes->nursery);
+	if (runtimes->epoll >= 0)
+		close(runtimes->epoll);
+	g_hash_table_unref(runtimes->all);
+	g_ptr_array_unref(runtimes->warnings);
+	g_free(runtimes);
+}
