@@ -83,6 +83,7 @@ uint32_t prof_add_object(struct prof_writer *writer,
 	row.path = keep(writer, row.path);
 	row.build_id = keep(writer, row.build_id);
 	row.problem = keep(writer, row.problem);
+	row.ticket = keep(writer, row.ticket);
 	return add_row(writer, PROF_TABLE_OBJECT, &row, sizeof(row));
 }
 
