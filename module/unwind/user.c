@@ -154,10 +154,12 @@ static noinline u64 *climb_plainly(struct sprof_walk *walk,
 			cfa = regs->r[SPROF_REG_FP];
 		}
 		cfa += entry->cfa_offset;
-		if (cfa <= sp || !read_word(faults, cfa - sizeof(u64), &caller))
+		if (cfa <= sp ||
+		    !read_word(faults, cfa + sprof_cached_ra_offset(entry),
+			       &caller))
 			break;
 		*next++ = frame;
-		pc = caller;
+		pc = sprof_code_address(caller);
 		sp = cfa;
 		if (entry->fp_offset)
 			fp_slot = cfa + entry->fp_offset;

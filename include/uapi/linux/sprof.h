@@ -291,7 +291,7 @@ struct sprof_rule {
 	__s32 cfa_addend;
 	struct sprof_loc ra; /* the return address */
 	struct sprof_loc fp; /* the frame pointer */
-	struct sprof_loc aux; /* one more register: rbx on x86-64 */
+	struct sprof_loc aux; /* one more: rbx on x86-64, x30 on arm64 */
 };
 
 /*
