@@ -96,14 +96,24 @@ static FRAME void clocks(void)
 /* Code with no file and no unwind data, which keeps a frame pointer. */
 static FRAME void generated(void)
 {
+#ifdef __aarch64__
+	/*
+	 * stp x29, x30, [sp, #-48]!; mov x29, sp; blr x0;
+	 * ldp x29, x30, [sp], #48; ret
+	 */
+	static const unsigned int code[] = { 0xa9bd7bfd, 0x910003fd, 0xd63f0000,
+					     0xa8c37bfd, 0xd65f03c0 };
+#else
 	/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
 	static const char code[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+#endif
 	void *page = mmap(NULL, sizeof(code),
 			  PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	double (*call)(void *callee) = page;
 
 	memcpy(page, code, sizeof(code));
+	__builtin___clear_cache(page, (char *)page + sizeof(code));
 	report("leaf", call(leaf));
 }
 
