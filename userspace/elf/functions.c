@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Four sources say where functions are. Each fills only what those before it
- * left: PLT stubs, symbols with a size, symbols without, and last FDEs, which
- * give bounds but no name.
+ * Five sources say where functions are. Each fills only what those before it
+ * left: PLT stubs, symbols with a size, symbols without, Go's own table, and
+ * last FDEs, which give bounds but no name.
  */
 #include "elf/functions.h"
 
+#include "elf/golang.h"
 #include "elf/plt.h"
 #include "elf/sort.h"
 #include "elf/symtab.h"
@@ -267,6 +268,29 @@ static void add_symbols(struct builder *builder)
 	underlay(builder->out, unsized);
 }
 
+static void add_golang(struct builder *builder)
+{
+	GString *names = builder->out->names;
+	const struct golang_function *go;
+	struct golang golang;
+	size_t base = names->len;
+
+	golang_init(&golang, builder->image);
+	go = (struct golang_function *)golang.functions->data;
+	if (golang.functions->len &&
+	    base + cursor_left(&golang.names) < INT32_MAX) {
+		GArray *list = new_list(golang.functions->len);
+
+		g_string_append_len(names, (const char *)golang.names.at,
+				    cursor_left(&golang.names));
+		for (size_t i = 0; i < golang.functions->len; i++)
+			add(list, go[i].start, go[i].end, base + go[i].name);
+		underlay(builder->out, list);
+		builder->out->has_symtab = true;
+	}
+	golang_deinit(&golang);
+}
+
 static void add_fdes(struct builder *builder)
 {
 	const struct fde *fde = (struct fde *)builder->fdes->data;
@@ -291,6 +315,8 @@ void functions_init(struct functions *functions, const struct image *image,
 	read_symbols(&builder, full.symbols ? &full : &dynamic);
 	add_stubs(&builder, &dynamic);
 	add_symbols(&builder);
+	if (!full.symbols)
+		add_golang(&builder);
 	add_fdes(&builder);
 }
 

@@ -39,7 +39,9 @@ static void print_rule(const struct sprof_rule *rule)
 		print_loc("fp", rule->fp);
 		print_loc("aux", rule->aux);
 	}
-	puts(rule->flags & SPROF_RULE_SIGNAL ? " signal" : "");
+	printf("%s%s%s\n", rule->flags & SPROF_RULE_SIGNAL ? " signal" : "",
+	       rule->flags & SPROF_RULE_SWITCH ? " switch" : "",
+	       rule->flags & SPROF_RULE_CLONED ? " cloned" : "");
 }
 
 static void print_at(const struct digest *digest, uint64_t address)
