@@ -40,6 +40,7 @@ stop_quietly() {
 }
 
 fold_stacks() {
+	rm -f lateness
 	sprofalyze export -t folded >stacks
 	awk '{ print $NF, $0 }' stacks | sort -nr | sed -n 1,8p | cut -c-400
 }
@@ -89,6 +90,13 @@ assert_share() {
 		fail "/$1/ has $part of the $whole samples in /$2/"
 }
 
+# lateness [FILTER]...: how many ticks a sample stands for. The first answer is
+# kept, since asking takes a second in a guest.
+lateness() {
+	[[ -s lateness ]] || info '.nominal_samples / .effective_samples' "$@" >lateness
+	echo "$(<lateness)"
+}
+
 # assert_seconds REGEX SECONDS [HZ]: the samples that match stand for SECONDS,
 # within four deviations of a Poisson count, which overstates the timer's. A late
 # tick is one sample that counts as several, so such a file has fewer to go by.
@@ -96,7 +104,7 @@ assert_seconds() {
 	local want slack
 
 	want=$(calc "$2 * ${3:-997}")
-	slack=$(calc "4 * sqrt($want * $(info '.nominal_samples / .effective_samples'))")
+	slack=$(calc "4 * sqrt($want * $(lateness))")
 	assert_between "$(samples "$1")" "$(calc "$want - $slack")" \
 		"$(calc "$want + $slack")"
 }
