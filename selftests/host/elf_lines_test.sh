@@ -161,7 +161,7 @@ test_with_no_build_id_size_and_time_decide() {
 test_each_failure_has_its_reason() {
 	build_small
 	strip program
-	is_refused 'no debug information; build it with -g'
+	is_refused 'has no debug information'
 	echo text >program
 	is_refused 'not an ELF file'
 	rm program

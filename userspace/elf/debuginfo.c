@@ -65,10 +65,7 @@ static bool take(const struct candidate *candidate, void *result,
 		info.dwarf = dwarf_begin_elf(info.elf, DWARF_C_READ, NULL);
 	if (!info.dwarf || is_empty(info.dwarf)) {
 		end_dwarf(&info);
-		return fail(
-			error,
-			"%s has no debug information; build it with -g, or install its debug package",
-			candidate->path);
+		return search_lacks(candidate, "debug information", error);
 	}
 	if (!fstat(candidate->fd, &status))
 		info.mtime = status.st_mtim.tv_sec * NS_PER_S +
@@ -120,8 +117,11 @@ static bool find_shared(struct debuginfo *info, const char *const *places,
 			error,
 			"%s keeps part of its debug information in another file: ",
 			info->path);
+		if (error)
+			(*error)->code = 0;
 		return false;
 	}
+	info->shared_name = search_build_id_name(id, size);
 	dwarf_setalt(info->dwarf, info->shared->dwarf);
 	return true;
 }
@@ -144,6 +144,7 @@ void debuginfo_close(struct debuginfo *info)
 	end_dwarf(info);
 	elf_end(info->elf);
 	debuginfo_close(info->shared);
+	g_free(info->shared_name);
 	g_free(info->folder);
 	g_free(info->path);
 	g_free(info);

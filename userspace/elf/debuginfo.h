@@ -17,6 +17,7 @@ struct debuginfo {
 	Dwfl *relocator; /* owns the DWARF of a module */
 	struct ksyms *symbols; /* of the kernel or a module */
 	struct debuginfo *shared; /* what dwz moved out of it, or NULL */
+	char *shared_name; /* that one's, by search_build_id_name() */
 };
 
 /* See search_build() for the search, @places and the error. */

@@ -94,11 +94,12 @@ static bool names_code(const GElf_Sym *symbol, bool has_symtab)
 	       (type == STT_NOTYPE && (has_symtab || symbol->st_size));
 }
 
-/* The names are a NUL and then the string table, taken over in one piece. */
+/* The names are a NUL and then string tables, each taken over in one piece. */
 static void read_symbols(struct builder *builder, const struct symtab *symtab)
 {
-	size_t size = MIN(cursor_left(&symtab->strings), INT32_MAX);
+	size_t size = MIN(cursor_left(&symtab->strings), INT32_MAX / 2);
 	GString *names = builder->out->names;
+	size_t base = names->len;
 	GElf_Sym raw;
 
 	g_string_append_len(names, (const char *)symtab->strings.at, size);
@@ -108,7 +109,7 @@ static void read_symbols(struct builder *builder, const struct symtab *symtab)
 		struct symbol symbol;
 
 		if (!names_code(&raw, builder->out->has_symtab) ||
-		    raw.st_name >= size || !names->str[raw.st_name + 1])
+		    raw.st_name >= size || !names->str[base + raw.st_name])
 			continue;
 		code = image_code_at(builder->image, raw.st_value);
 		if (!code)
@@ -116,7 +117,7 @@ static void read_symbols(struct builder *builder, const struct symtab *symtab)
 		symbol = (struct symbol){
 			.start = raw.st_value,
 			.size = MIN(raw.st_size, code->end - raw.st_value),
-			.name = raw.st_name + 1,
+			.name = base + raw.st_name,
 			.type = GELF_ST_TYPE(raw.st_info),
 			.binding = GELF_ST_BIND(raw.st_info),
 		};
@@ -248,7 +249,7 @@ static void close_until(GArray *list, GPtrArray *open, uint64_t *at,
 
 static void add_symbols(struct builder *builder)
 {
-	GArray *sized = new_list(builder->symbols->len), *unsized = new_list(0);
+	GArray *sized = new_list(builder->symbols->len);
 	g_autoptr(GPtrArray) open = g_ptr_array_new();
 	uint64_t at = 0;
 
@@ -259,13 +260,12 @@ static void add_symbols(struct builder *builder)
 			close_until(sized, open, &at, symbol->start);
 			g_ptr_array_add(open, (void *)symbol);
 		} else {
-			add(unsized, symbol->start,
+			add(builder->out->labels, symbol->start,
 			    guess_end(builder, symbol, next), symbol->name);
 		}
 	}
 	close_until(sized, open, &at, UINT64_MAX);
 	underlay(builder->out, sized);
-	underlay(builder->out, unsized);
 }
 
 static void add_golang(struct builder *builder)
@@ -301,6 +301,26 @@ static void add_fdes(struct builder *builder)
 	underlay(builder->out, list);
 }
 
+static void init_empty(struct functions *functions)
+{
+	*functions = (struct functions){ .list = new_list(0),
+					 .labels = new_list(0),
+					 .names = g_string_new_len("", 1) };
+}
+
+static void read_stripped(struct builder *builder, const struct symtab *dynamic)
+{
+	g_autofree char *bytes = NULL;
+	Elf *elf = symtab_open_mini(builder->image, &bytes);
+	struct symtab mini = symtab_of(elf, SHT_SYMTAB);
+
+	builder->out->has_symtab = mini.symbols;
+	read_symbols(builder, dynamic);
+	if (mini.symbols)
+		read_symbols(builder, &mini);
+	elf_end(elf);
+}
+
 void functions_init(struct functions *functions, const struct image *image,
 		    const struct fdes *fdes)
 {
@@ -309,19 +329,37 @@ void functions_init(struct functions *functions, const struct image *image,
 	struct symtab full = symtab_full(image),
 		      dynamic = symtab_dynamic(image);
 
-	functions->list = new_list(0);
-	functions->names = g_string_new_len("", 1);
+	init_empty(functions);
 	functions->has_symtab = full.symbols;
-	read_symbols(&builder, full.symbols ? &full : &dynamic);
+	if (full.symbols)
+		read_symbols(&builder, &full);
+	else
+		read_stripped(&builder, &dynamic);
 	add_stubs(&builder, &dynamic);
 	add_symbols(&builder);
+	underlay(functions, g_steal_pointer(&functions->labels));
 	if (!full.symbols)
 		add_golang(&builder);
 	add_fdes(&builder);
 }
 
+void functions_init_hollow(struct functions *functions,
+			   const struct image *image)
+{
+	g_autoptr(GArray) symbols = g_array_new(0, 0, sizeof(struct symbol));
+	g_autoptr(GArray) fdes = g_array_new(0, 0, sizeof(struct fde));
+	struct builder builder = { image, fdes, functions, symbols };
+	struct symtab full = symtab_full(image);
+
+	init_empty(functions);
+	functions->has_symtab = true;
+	read_symbols(&builder, &full);
+	add_symbols(&builder);
+}
+
 void functions_deinit(struct functions *functions)
 {
 	g_array_unref(functions->list);
+	g_clear_pointer(&functions->labels, g_array_unref);
 	g_string_free(functions->names, true);
 }

@@ -93,15 +93,28 @@ static void prefer_code_sections(struct image *image)
 		g_array_remove_range(image->code, 0, segments);
 }
 
-bool image_init(struct image *image, Elf *elf, GError **error)
+static void init_empty(struct image *image, Elf *elf)
 {
-	struct code *code;
-
 	*image = (struct image){
 		.elf = elf,
 		.segments = g_array_new(0, 0, sizeof(struct digest_segment)),
 		.code = g_array_new(0, 0, sizeof(struct code)),
 	};
+}
+
+static void order_code(struct image *image)
+{
+	struct code *code;
+
+	sort_by_key(image->code);
+	code = (struct code *)image->code->data;
+	for (size_t i = 1; i < image->code->len; i++)
+		code[i - 1].end = MIN(code[i - 1].end, code[i].start);
+}
+
+bool image_init(struct image *image, Elf *elf, GError **error)
+{
+	init_empty(image, elf);
 	if (!gelf_getehdr(elf, &image->header))
 		return fail(error, "it is not an ELF file");
 	if (image->header.e_ident[EI_DATA] != ELFDATA2LSB)
@@ -109,11 +122,28 @@ bool image_init(struct image *image, Elf *elf, GError **error)
 	if (!read_program_headers(image, error))
 		return false;
 	prefer_code_sections(image);
-	sort_by_key(image->code);
-	code = (struct code *)image->code->data;
-	for (size_t i = 1; i < image->code->len; i++)
-		code[i - 1].end = MIN(code[i - 1].end, code[i].start);
+	order_code(image);
 	return true;
+}
+
+void image_init_hollow(struct image *image, Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	init_empty(image, elf);
+	while ((section = elf_nextscn(elf, section))) {
+		struct code code = { .name = "" };
+
+		if (!gelf_getshdr(section, &header) ||
+		    !(header.sh_flags & SHF_EXECINSTR))
+			continue;
+		code.start = header.sh_addr;
+		code.end = header.sh_addr + header.sh_size;
+		if (code.start < code.end)
+			g_array_append_val(image->code, code);
+	}
+	order_code(image);
 }
 
 void image_deinit(struct image *image)

@@ -30,6 +30,9 @@ struct image {
 };
 
 bool image_init(struct image *image, Elf *elf, GError **error);
+
+/* For a debug file: it says where code is, but has no bytes and no segments. */
+void image_init_hollow(struct image *image, Elf *elf);
 void image_deinit(struct image *image);
 
 /* The section with this name, unless it is missing or has no bytes. */

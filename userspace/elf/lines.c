@@ -51,6 +51,7 @@ struct lines {
 	GArray *spans;
 	GHashTable *
 		paths; /* from libdw's string, by its address, to a full path */
+	GHashTable *split_files;
 	GArray *frames;
 };
 
@@ -155,11 +156,8 @@ static const char *string_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static bool would_block(const char *folder, const char *subfolder,
-			const char *name)
+static bool would_block(const char *path)
 {
-	g_autofree char *base = debuginfo_join(folder, subfolder ?: ".");
-	g_autofree char *path = debuginfo_join(base, name);
 	struct stat status;
 
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
@@ -171,14 +169,22 @@ static bool find_split_unit(const struct lines *lines, struct unit *unit,
 {
 	const char *name = string_of(&unit->die, DW_AT_dwo_name) ?:
 				   string_of(&unit->die, DW_AT_GNU_dwo_name);
-	const char *folder = lines->info->folder;
+	g_autofree char *folder = NULL, *beside = NULL, *built = NULL;
+	const char *path = NULL;
 
-	return name && !would_block(folder, NULL, name) &&
-	       !would_block(folder, string_of(&unit->die, DW_AT_comp_dir),
-			    name) &&
-	       !dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, split, NULL, NULL,
-			      NULL) &&
-	       split->addr;
+	if (!name)
+		return false;
+	folder = debuginfo_join(lines->info->folder,
+				string_of(&unit->die, DW_AT_comp_dir) ?: ".");
+	beside = debuginfo_join(lines->info->folder, name);
+	built = debuginfo_join(folder, name);
+	if (!would_block(beside) && !would_block(built) &&
+	    !dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, split, NULL, NULL,
+			   NULL) &&
+	    split->addr)
+		path = g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : built;
+	g_hash_table_insert(lines->split_files, (char *)name, g_strdup(path));
+	return path;
 }
 
 static void index_unit(const struct lines *lines, struct unit *unit)
@@ -334,6 +340,16 @@ bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
 	return true;
 }
 
+const struct debuginfo *lines_debuginfo(const struct lines *lines)
+{
+	return lines->info;
+}
+
+GHashTable *lines_split_files(const struct lines *lines)
+{
+	return lines->split_files;
+}
+
 uint64_t lines_mtime(const struct lines *lines)
 {
 	return lines->info->mtime;
@@ -393,6 +409,8 @@ struct lines *lines_open(const struct recorded_file *file,
 		.units = g_array_new(false, false, sizeof(struct unit)),
 		.spans = g_array_new(false, false, sizeof(struct span)),
 		.paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.split_files = g_hash_table_new_full(g_str_hash, g_str_equal,
+						     NULL, g_free),
 		.frames = g_array_new(false, false, sizeof(struct lines_frame)),
 	};
 	g_array_set_clear_func(lines->units, clear_unit);
@@ -405,6 +423,7 @@ void lines_close(struct lines *lines)
 	if (!lines)
 		return;
 	g_array_unref(lines->frames);
+	g_hash_table_unref(lines->split_files);
 	g_hash_table_unref(lines->paths);
 	g_array_unref(lines->spans);
 	g_array_unref(lines->units);

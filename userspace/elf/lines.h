@@ -38,6 +38,14 @@ uint64_t lines_next(struct lines *lines, uint64_t address);
 bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
 		  uint64_t *address);
 
+const struct debuginfo *lines_debuginfo(const struct lines *lines);
+
+/*
+ * The .dwo files that look-ups have needed so far. Each name, as the DWARF gives
+ * it, maps to where the file is, or to NULL if it was not found.
+ */
+GHashTable *lines_split_files(const struct lines *lines);
+
 /* When the file that has them was written, in nanoseconds since 1970. */
 uint64_t lines_mtime(const struct lines *lines);
 

@@ -7,13 +7,15 @@
 #include "elf/search.h"
 
 #include <elfutils/libdwelf.h>
-#include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+
+#include "base/cache.h"
+#include "elf/servers.h"
 
 #define SYSTEM_PLACE "/usr/lib/debug"
 
@@ -22,7 +24,8 @@ enum miss {
 	MISS_ABSENT,
 	MISS_UNREADABLE,
 	MISS_OTHER_KERNEL, /* several may be installed side by side */
-	MISS_CONTENT
+	MISS_CONTENT,
+	MISS_PRIVATE
 };
 
 struct search {
@@ -35,8 +38,11 @@ struct search {
 	char *link_folder;
 	uint32_t link_crc;
 	bool following_link;
+	bool on_copy;
+	bool seen; /* a file of the right build */
 	bool found;
 	enum miss miss;
+	int code; /* of the error */
 	char *reason;
 };
 
@@ -46,13 +52,15 @@ static G_GNUC_PRINTF(3, 4) bool missed(struct search *search, enum miss miss,
 	va_list args;
 
 	/* An ELF file met later, such as a stale debug file, says more. */
-	if (search->reason && miss <= search->miss && miss != MISS_CONTENT)
+	if (search->reason && (miss < search->miss ||
+			       (miss == search->miss && miss != MISS_CONTENT)))
 		return false;
 	g_free(search->reason);
 	va_start(args, format);
 	search->reason = g_strdup_vprintf(format, args);
 	va_end(args);
 	search->miss = miss;
+	search->code = 0;
 	return false;
 }
 
@@ -84,12 +92,29 @@ static const char *difference(const struct search *search, Elf *elf, int fd)
 		return NULL;
 	}
 	if (!fstat(fd, &status) && (uint64_t)status.st_size == file->size &&
-	    status.st_mtim.tv_sec == file->mtime_sec &&
-	    status.st_mtim.tv_nsec == file->mtime_nsec)
+	    (search->on_copy || (status.st_mtim.tv_sec == file->mtime_sec &&
+				 status.st_mtim.tv_nsec == file->mtime_nsec)))
 		return NULL;
 	if (!search->following_link)
 		return "size or modification time";
 	return file_crc(fd) != search->link_crc ? "checksum" : NULL;
+}
+
+bool search_lacks(const struct candidate *candidate, const char *what,
+		  GError **error)
+{
+	g_set_error(error, SPROF_ERROR, SEARCH_STRIPPED, "%s has no %s",
+		    candidate->path, what);
+	return false;
+}
+
+char *search_build_id_name(const uint8_t *id, size_t size)
+{
+	GString *name = g_string_new(".build-id/");
+
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(name, i ? "%02x" : "%02x/", id[i]);
+	return g_string_free(name, false);
 }
 
 char *search_real_folder(const char *path)
@@ -127,10 +152,16 @@ static bool accept_elf(struct search *search, Elf *elf, int fd,
 							      MISS_OTHER_KERNEL,
 			"%s is not from the build that was recorded: its %s differs",
 			path, differs);
-	note_link(search, elf, path);
+	note_link(search, elf, search->on_copy ? search->file->path : path);
+	search->seen = true;
 	search->found = search->quest->take(&candidate, search->result, &error);
-	return search->found ||
-	       missed(search, MISS_CONTENT, "%s", error->message);
+	if (search->found)
+		return true;
+	/* Who cannot read the copy has no use for it, once the build is here. */
+	search->miss = MISS_CONTENT;
+	missed(search, MISS_CONTENT, "%s", error->message);
+	search->code = error->code;
+	return false;
 }
 
 /*
@@ -185,15 +216,14 @@ static void try_in(struct search *search, const char *root, const char *folder,
 static void try_build_id(struct search *search, const char *root)
 {
 	const struct recorded_file *file = search->file;
-	g_autoptr(GString) name = g_string_new(NULL);
+	g_autofree char *name =
+		search_build_id_name(file->build_id, file->build_id_size);
+	g_autofree char *debug = g_strconcat(name, ".debug", NULL);
 
 	if (!file->build_id_size)
 		return;
-	for (size_t i = 0; i < file->build_id_size; i++)
-		g_string_append_printf(name, i ? "%02x" : "%02x/",
-				       file->build_id[i]);
-	try_in(search, root, ".build-id", name->str);
-	try_in(search, root, ".build-id", g_string_append(name, ".debug")->str);
+	try_in(search, root, "", name);
+	try_in(search, root, "", debug);
 }
 
 static void try_place(struct search *search, const char *place,
@@ -224,31 +254,35 @@ static void try_link(struct search *search)
 	try_places(search, search->link_folder, search->link);
 }
 
-/* With no folders to search, libdwfl goes straight to debuginfod. */
 static void try_servers(struct search *search)
 {
-	static char *no_folders = "";
-	static const Dwfl_Callbacks callbacks = { .debuginfo_path =
-							  &no_folders };
-	const struct recorded_file *file = search->file;
-	Dwfl *dwfl = dwfl_begin(&callbacks);
-	Dwfl_Module *module = dwfl_report_module(dwfl, file->path, 0, 1);
 	g_autofree char *path = NULL;
-	Elf *elf = NULL;
-	int fd;
+	int fd = servers_fetch(search->file, search->quest->code, &path);
 
-	dwfl_module_report_build_id(module, file->build_id, file->build_id_size,
-				    0);
-	if (search->quest->code)
-		fd = dwfl_build_id_find_elf(module, NULL, file->path, 0, &path,
-					    &elf);
-	else
-		fd = dwfl_standard_find_debuginfo(module, NULL, file->path, 0,
-						  NULL, NULL, 0, &path);
-	elf_end(elf);
 	if (fd >= 0)
-		try_descriptor(search, fd, path ?: file->path);
-	dwfl_end(dwfl);
+		try_descriptor(search, fd, path ?: search->file->path);
+}
+
+/* False if no copy was kept, or if it is not for this user to read. */
+static bool try_copy(struct search *search)
+{
+	const char *ticket = search->file->ticket;
+	g_autofree char *path = NULL;
+
+	if (!ticket || !*ticket || ticket[strspn(ticket, "0123456789abcdef-")])
+		return false;
+	path = cache_path(CACHE_BINARIES, ticket);
+	if (!path || access(path, F_OK))
+		return false;
+	if (access(path, R_OK))
+		return missed(
+			search, MISS_PRIVATE,
+			"%s is gone, and the copy that was kept is another user's; use sudo",
+			search->file->path);
+	search->on_copy = true;
+	try_path(search, path);
+	search->on_copy = false;
+	return search->seen;
 }
 
 static void try_user_file(struct search *search)
@@ -257,7 +291,8 @@ static void try_user_file(struct search *search)
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
 
-	try_path(search, path);
+	if (!try_copy(search))
+		try_path(search, path);
 	try_places(search, folder, name);
 }
 
@@ -355,10 +390,11 @@ bool search_build(const struct recorded_file *file, const char *const *places,
 	try_build_id(&search, SYSTEM_PLACE);
 	if (search.link && !quest->code)
 		try_link(&search);
-	if (!search.found && file->build_id_size)
+	if (!search.found && file->build_id_size && !quest->offline)
 		try_servers(&search);
 	if (!search.found)
-		fail(error, "%s", search.reason);
+		g_set_error_literal(error, SPROF_ERROR, search.code,
+				    search.reason);
 	g_free(search.link);
 	g_free(search.link_folder);
 	g_free(search.reason);

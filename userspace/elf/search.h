@@ -24,6 +24,7 @@ struct recorded_file {
 	uint64_t size;
 	int64_t mtime_sec;
 	uint32_t mtime_nsec;
+	const char *ticket; /* for the recorder's copy, or NULL */
 };
 
 /* A file of the right build, which may yet lack what is wanted. */
@@ -34,16 +35,21 @@ struct candidate {
 	Elf *elf;
 };
 
+/* An error's code: the build is there, but without what is wanted. */
+#define SEARCH_STRIPPED (-1)
+
 struct quest {
 	bool code; /* is wanted, so debug files are not */
+	bool offline; /* no server is asked */
 	/* On success it owns the descriptor and the Elf. */
 	bool (*take)(const struct candidate *candidate, void *result,
 		     GError **error);
 };
 
 /*
- * Looks at the recorded path, in @places, under /usr/lib/debug, and last asks
- * the servers in $DEBUGINFOD_URLS. @places is NULL, or a NULL-terminated list.
+ * Looks for the recorder's copy or at the recorded path, in @places, under
+ * /usr/lib/debug, and last asks the servers in $DEBUGINFOD_URLS.
+ * @places is NULL, or a NULL-terminated list.
  * Each is a binary, a debug file, or a folder that holds one: by its name, under
  * its whole path, or in .build-id. The kernel and its modules may be anywhere
  * below a folder, or where they are installed. The error says why the nearest
@@ -51,6 +57,13 @@ struct quest {
  */
 bool search_build(const struct recorded_file *file, const char *const *places,
 		  const struct quest *quest, void *result, GError **error);
+
+/* Fails with SEARCH_STRIPPED: @candidate "has no @what". */
+bool search_lacks(const struct candidate *candidate, const char *what,
+		  GError **error);
+
+/* Its name under a folder's .build-id. The caller frees it. */
+char *search_build_id_name(const uint8_t *id, size_t size);
 
 /* The folder that @path is in, without links. The caller frees it. */
 char *search_real_folder(const char *path);

@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/symtab.h"
 
+#include <lzma.h>
+
+#include "base/units.h"
+
+/* Symbols pack to a quarter or a tenth. Pages that are not filled cost nothing. */
+#define MINI_ROOM(packed) MIN(64 * (packed) + 4 * MIB, 256 * MIB)
+
 struct symtab symtab_of(Elf *elf, uint32_t type)
 {
 	Elf_Scn *section = NULL;
@@ -74,6 +81,25 @@ struct symtab symtab_dynamic(const struct image *image)
 	symtab.strings = image_bytes(image, image_dynamic(image, DT_STRTAB),
 				     image_dynamic(image, DT_STRSZ));
 	return symtab;
+}
+
+Elf *symtab_open_mini(const struct image *image, char **bytes)
+{
+	uint64_t memory = 256 * MIB;
+	size_t taken = 0, size = 0;
+	struct cursor packed;
+	GElf_Shdr header;
+
+	packed = image_cursor(elf_rawdata(
+		image_section(image, ".gnu_debugdata", &header), NULL));
+	if (!cursor_left(&packed))
+		return NULL;
+	*bytes = g_malloc(MINI_ROOM(cursor_left(&packed)));
+	if (lzma_stream_buffer_decode(&memory, 0, NULL, packed.at, &taken,
+				      cursor_left(&packed), (uint8_t *)*bytes,
+				      &size, MINI_ROOM(cursor_left(&packed))))
+		return NULL;
+	return elf_memory(*bytes, size);
 }
 
 const char *symtab_name(const struct symtab *symtab, const GElf_Sym *symbol)

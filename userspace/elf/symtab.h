@@ -18,6 +18,12 @@ struct symtab symtab_full(const struct image *image);
 /* Found through the dynamic section if there are no section headers. */
 struct symtab symtab_dynamic(const struct image *image);
 
+/*
+ * MiniDebugInfo: a packed ELF file inside this one, with the functions that are
+ * not exported. NULL if there is none. Free *@bytes after elf_end().
+ */
+Elf *symtab_open_mini(const struct image *image, char **bytes);
+
 /* "" if it has none. */
 const char *symtab_name(const struct symtab *symtab, const GElf_Sym *symbol);
 

@@ -2,6 +2,7 @@
 #include "model/inline.h"
 
 #include "model/build.h"
+#include "model/reach.h"
 #include "model/source.h"
 
 /* The frames that take one frame's place, outermost first. */
@@ -16,21 +17,6 @@ struct inliner {
 	GHashTable *functions; /* by the address of a step's symbol */
 	struct run *runs; /* by original frame */
 };
-
-/* The others may be in binaries that nobody has asked about. */
-static bool *wanted_stacks(const struct model *model,
-			   const struct filter *filter)
-{
-	g_autofree bool *threads = filter_threads(filter, model);
-	bool *wanted = g_new0(bool, model->stacks->len);
-
-	for (size_t i = 0; i < model->samples->len; i++)
-		wanted[model_sample(model, i)->stack] |=
-			threads[model_sample(model, i)->thread];
-	for (size_t i = model->stacks->len - 1; i; i--)
-		wanted[model_stack(model, i)->parent] |= wanted[i];
-	return wanted;
-}
 
 static uint32_t inlined_function(struct inliner *inliner, uint32_t object,
 				 const char *symbol)
@@ -83,7 +69,8 @@ void model_inline(struct model *model, const struct filter *filter)
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
 	g_autofree struct run *runs = g_new0(struct run, model->frames->len);
 	g_autofree uint32_t *moved = g_new0(uint32_t, model->stacks->len);
-	g_autofree bool *wanted = wanted_stacks(model, filter);
+	/* The others may be in binaries that nobody has asked about. */
+	g_autofree uint32_t *wanted = reach_stacks(model, filter);
 	g_autoptr(GArray) old = g_array_copy(model->stacks);
 	struct inliner inliner = { .model = model,
 				   .functions = functions,

@@ -3,7 +3,7 @@
 
 #include "base/units.h"
 #include "elf/lines.h"
-#include "elf/program.h"
+#include "elf/symbols.h"
 
 /* It only says where to look: the build ID decides. */
 static const char *kernel_release(const struct model *model)
@@ -28,6 +28,7 @@ static bool describe(const struct model *model, uint32_t number,
 		.size = object->size,
 		.mtime_sec = object->mtime / NS_PER_S,
 		.mtime_nsec = object->mtime % NS_PER_S,
+		.ticket = object->ticket,
 	};
 	for (size_t i = 0; i < file->build_id_size; i++)
 		(*id)[i] = g_ascii_xdigit_value(hex[2 * i]) * 16 +
@@ -48,6 +49,18 @@ static bool describe(const struct model *model, uint32_t number,
 	return true;
 }
 
+/* What to do about a build that is stripped depends on where it came from. */
+static void explain(const struct model *model, const GError *raw,
+		    GError **error)
+{
+	bool stripped = raw->code == SEARCH_STRIPPED;
+
+	g_set_error(error, SPROF_ERROR, stripped ? raw->code : 0, "%s%s",
+		    model_text(model, raw->message),
+		    stripped ? "; 'sprofalyze info' says how to mend that" :
+			       "; -b takes the recorded build from elsewhere");
+}
+
 struct lines *recorded_lines(const struct model *model, uint32_t object,
 			     char *const *places, GError **error)
 {
@@ -60,9 +73,7 @@ struct lines *recorded_lines(const struct model *model, uint32_t object,
 		return NULL;
 	lines = lines_open(&file, (const char *const *)places, &raw);
 	if (!lines)
-		fail(error,
-		     "%s; -b takes the recorded build, or its debug file, from elsewhere",
-		     model_text(model, raw->message));
+		explain(model, raw, error);
 	return lines;
 }
 
@@ -78,7 +89,38 @@ struct program *recorded_program(const struct model *model, uint32_t object,
 		return NULL;
 	program = program_open(&file, (const char *const *)places, &raw);
 	if (!program)
-		fail(error, "%s; -b takes the recorded build from elsewhere",
-		     model_text(model, raw->message));
+		explain(model, raw, error);
 	return program;
+}
+
+struct symbols *recorded_symbols(const struct model *model, uint32_t object,
+				 char *const *places, bool offline)
+{
+	const struct model_object *row = model_object(model, object);
+	g_autofree uint8_t *id = NULL;
+	struct recorded_file file;
+
+	/* The kernel's debug package has the vDSO, under its build ID. */
+	if (!describe(model, object, &file, &id, NULL) &&
+	    (row->kind != PROF_OBJECT_VDSO || !*row->build_id))
+		return NULL;
+	return symbols_open(&file, (const char *const *)places, offline);
+}
+
+char *recorded_survey(const struct model *model, uint32_t object,
+		      char *const *places, enum survey_want want, bool offline,
+		      GError **error)
+{
+	g_autoptr(GError) raw = NULL;
+	g_autofree uint8_t *id = NULL;
+	struct recorded_file file;
+	char *path;
+
+	if (!describe(model, object, &file, &id, error))
+		return NULL;
+	path = survey_find(&file, (const char *const *)places, want, offline,
+			   &raw);
+	if (!path)
+		explain(model, raw, error);
+	return path;
 }

@@ -6,11 +6,22 @@
 #ifndef MODEL_RECORDED_H
 #define MODEL_RECORDED_H
 
+#include "elf/survey.h"
 #include "model/model.h"
+
+/* Servers are asked unbidden only about objects on this share of the stacks. */
+#define RECORDED_FETCH_PERCENT 1
 
 struct lines *recorded_lines(const struct model *model, uint32_t object,
 			     char *const *places, GError **error);
 struct program *recorded_program(const struct model *model, uint32_t object,
 				 char *const *places, GError **error);
+struct symbols *recorded_symbols(const struct model *model, uint32_t object,
+				 char *const *places, bool offline);
+
+/* See survey_find(). The path is raw. */
+char *recorded_survey(const struct model *model, uint32_t object,
+		      char *const *places, enum survey_want want, bool offline,
+		      GError **error);
 
 #endif

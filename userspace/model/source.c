@@ -5,6 +5,7 @@
 #include "elf/program.h"
 #include "format/pairs.h"
 #include "model/demangle.h"
+#include "model/packages.h"
 #include "model/recorded.h"
 #include "model/system.h"
 
@@ -12,10 +13,13 @@
 #define OWN_PERCENT 1
 #define SYSTEM_PERCENT 10
 
+#define MOST_LISTED 3U
+
 struct binary {
 	bool tried;
 	struct lines *lines;
 	char *problem;
+	bool stripped; /* is all that @problem says */
 	bool told; /* the user has heard of @problem */
 	struct program *program;
 	GError *no_program;
@@ -124,10 +128,12 @@ static struct binary *binary_of(const struct model *model, uint32_t number)
 	binary->tried = true;
 	binary->lines =
 		recorded_lines(model, number, model->source->places, &error);
-	if (binary->lines)
+	if (binary->lines) {
 		binary->files = g_hash_table_new(NULL, NULL);
-	else
+	} else {
 		binary->problem = g_strdup(error->message);
+		binary->stripped = error->code == SEARCH_STRIPPED;
+	}
 	return binary;
 }
 
@@ -164,6 +170,11 @@ struct program *source_program(const struct model *model, uint32_t object,
 }
 
 bool source_has_lines(const struct model *model, uint32_t object)
+{
+	return binary_of(model, object)->lines;
+}
+
+const struct lines *source_lines(const struct model *model, uint32_t object)
 {
 	return binary_of(model, object)->lines;
 }
@@ -427,23 +438,74 @@ static uint64_t *weigh_objects(const struct selection *selection)
 	return weights;
 }
 
+/* The lines are in the binary, so nothing else would show that these are lost. */
+static void warn_of_split_files(const struct model *model, uint32_t object,
+				struct binary *binary)
+{
+	GHashTableIter iter;
+	void *name, *path;
+
+	g_hash_table_iter_init(&iter, lines_split_files(binary->lines));
+	while (!binary->told && g_hash_table_iter_next(&iter, &name, &path)) {
+		if (path)
+			continue;
+		model_warn(
+			model,
+			"no inlined calls for parts of %s: %s is missing, or from another build",
+			model_object(model, object)->name,
+			model_text(model, name));
+		binary->told = true;
+	}
+}
+
+static void warn_of_stripped(const struct model *model, GPtrArray *names,
+			     const char *remedy)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(names->len, MOST_LISTED); i++)
+		g_string_append_printf(text, "%s%s", i ? ", " : "",
+				       (char *)names->pdata[i]);
+	if (names->len > MOST_LISTED)
+		g_string_append_printf(text, " and %u more",
+				       names->len - MOST_LISTED);
+	if (names->len)
+		model_warn(model, "no source lines for %s: %s", text->str,
+			   remedy);
+}
+
 void source_warn(const struct selection *selection)
 {
 	const struct model *model = selection->model;
 	GArray *binaries = model->source->binaries;
+	g_autoptr(GPtrArray) own = g_ptr_array_new();
+	g_autoptr(GPtrArray) installed = g_ptr_array_new();
 	g_autofree uint64_t *weights = NULL;
 
 	for (size_t i = 0; i < binaries->len; i++) {
+		const struct model_object *object = model_object(model, i);
 		struct binary *binary = slot(binaries, i);
 
+		if (binary->lines)
+			warn_of_split_files(model, i, binary);
 		if (!binary->problem || binary->told)
 			continue;
 		if (!weights)
 			weights = weigh_objects(selection);
 		if (percent_of(weights[i], selection->weight) < OWN_PERCENT)
 			continue;
-		model_warn(model, "no source lines for %s: %s",
-			   model_object(model, i)->name, binary->problem);
+		if (binary->stripped)
+			g_ptr_array_add(packages_may_own(object) ? installed :
+								   own,
+					(char *)object->name);
+		else
+			model_warn(model, "no source lines for %s: %s",
+				   object->name, binary->problem);
 		binary->told = true;
 	}
+	warn_of_stripped(model, own,
+			 own->len > 1 ? "build them with -g" :
+					"build it with -g");
+	warn_of_stripped(model, installed,
+			 "'sprofalyze info' says what to install");
 }

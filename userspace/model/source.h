@@ -93,6 +93,9 @@ const char *source_frame_name(const struct model *model, uint32_t frame);
 /* Whether the recorded build of @object was found, with debug information. */
 bool source_has_lines(const struct model *model, uint32_t object);
 
+/* The lines themselves, or NULL; see elf/lines.h. */
+const struct lines *source_lines(const struct model *model, uint32_t object);
+
 /* Why not, or NULL. The caller tells the user, so source_warn() will not. */
 const char *source_take_problem(const struct model *model, uint32_t object);
 
@@ -108,8 +111,8 @@ void source_narrow(struct model *model, uint32_t copy, uint32_t frame,
 		   size_t step);
 
 /*
- * Adds a warning to the model, once, for each object that was asked about in
- * vain and that matters to @selection. The command does so after every view.
+ * Warns in the model, once, of each object that was asked about in vain and that
+ * matters to @selection. The command does so after every view.
  */
 void source_warn(const struct selection *selection);
 

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "model/marks.h"
+#include "view/objects.h"
 #include "view/output.h"
 #include "view/summary.h"
 
@@ -202,6 +203,7 @@ static json_t *info_json(const struct request *request)
 					"marks", marks_json(recording)));
 	}
 	json_object_set_new(json, "recordings", list);
+	json_object_set_new(json, "objects", objects_json(request));
 	return json;
 }
 
@@ -216,14 +218,15 @@ static bool run(const struct request *request, GError **error)
 		print_recording(request, model_recording(request->model, i));
 	summary_print(request);
 	print_counts(request);
+	objects_print(request, cut_reasons);
 	return true;
 }
 
 const struct view info_view = {
 	.name = "info",
-	.summary = "how and where it was recorded, and what was lost or cut",
+	.summary = "how it was recorded, what is missing, and how to mend that",
 	.examples = "  sprofalyze info build.out\n"
 		    "  sprofalyze info --json | jq .lost\n",
-	.takes = VIEW_JSON,
+	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
 	.run = run,
 };

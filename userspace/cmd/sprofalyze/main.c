@@ -5,27 +5,12 @@
 #include <sys/stat.h>
 
 #include "cmd/message.h"
+#include "cmd/sprofalyze/inputs.h"
 #include "cmd/sprofalyze/options.h"
 #include "cmd/sprofalyze/pager.h"
+#include "cmd/sprofalyze/progress.h"
 #include "model/source.h"
 #include "view/request.h"
-
-#define DEFAULT_FILE "profile.stat.out"
-
-/* The caller frees the list, but not its strings. */
-static char **input_paths(const struct request *request)
-{
-	GPtrArray *paths = g_ptr_array_new();
-
-	for (char **path = request->inputs; path && *path; path++)
-		g_ptr_array_add(paths, *path);
-	for (char **path = request->operands; *path; path++)
-		g_ptr_array_add(paths, *path);
-	if (!paths->len)
-		g_ptr_array_add(paths, DEFAULT_FILE);
-	g_ptr_array_add(paths, NULL);
-	return (char **)g_ptr_array_free(paths, false);
-}
 
 /* Those that have not been printed yet. */
 static void print_warnings(const struct model *model)
@@ -111,7 +96,8 @@ static bool run(const struct view *view, const struct request *request,
 	return ok;
 }
 
-static const char *remedy(const struct request *request, const GError *error)
+static const char *remedy(const struct request *request, char **paths,
+			  const GError *error)
 {
 	if (request->model)
 		return "";
@@ -119,6 +105,9 @@ static const char *remedy(const struct request *request, const GError *error)
 		return "\nName a profile, or make one with 'profile record -- COMMAND'.";
 	if (error->code == EACCES)
 		return "\nA profile is private to whoever recorded it; ask for a copy, or use sudo.";
+	for (; *paths; paths++)
+		if (inputs_is_archive(*paths))
+			return "\nUnpack an archive with 'tar xf', and name the profile in it.";
 	return "";
 }
 
@@ -130,7 +119,7 @@ static int run_live(const struct view *view, struct request request,
 	request.inputs = paths;
 	if (!view->run(&request, &error))
 		die(EXIT_FAILURE, "%s%s", error->message,
-		    remedy(&request, error));
+		    remedy(&request, paths, error));
 	return EXIT_SUCCESS;
 }
 
@@ -145,15 +134,17 @@ int main(int argc, char **argv)
 	/* A closed pipe ends the program quietly, whatever its parent ignores. */
 	signal(SIGPIPE, SIG_DFL);
 	view = parse_command_line(argv, &request);
-	paths = input_paths(&request);
+	paths = inputs_list(&request);
+	inputs_add_unpacked(&request, paths);
 
 	if (view->takes & VIEW_LIVE)
 		return run_live(view, request, paths);
+	progress_show_downloads();
 	if (!load(&request, paths, &error) ||
 	    !open_output(&request, paths, &error) ||
 	    !run(view, &request, &error))
 		die(EXIT_FAILURE, "%s%s", error->message,
-		    remedy(&request, error));
+		    remedy(&request, paths, error));
 
 	selection_destroy(request.selection);
 	model_destroy(request.model);

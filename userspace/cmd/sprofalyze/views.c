@@ -15,6 +15,7 @@
 	X(info)     \
 	X(html)     \
 	X(export)   \
+	X(archive)  \
 	/* end */
 
 #define DECLARE(name) extern const struct view name##_view;

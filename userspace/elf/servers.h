@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Asks the debuginfod servers in $DEBUGINFOD_URLS, through libdw. */
+#ifndef ELF_SERVERS_H
+#define ELF_SERVERS_H
+
+#include "elf/search.h"
+
+/* Neither is called for a file that the client's own cache answers for. */
+struct servers_watcher {
+	/* @total is 0 while it is not known, and then so is @done. */
+	void (*progress)(const char *path, uint64_t done, uint64_t total);
+	void (*end)(const char *path, bool fetched);
+};
+
+bool servers_exist(void);
+
+/* For the whole process. */
+void servers_watch(const struct servers_watcher *watcher);
+
+/* A descriptor of the binary or of its debug file, or -1. Free *@path. */
+int servers_fetch(const struct recorded_file *file, bool code, char **path);
+
+#endif
