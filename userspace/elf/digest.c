@@ -5,11 +5,15 @@
 #include <sys/stat.h>
 
 #include "elf/functions.h"
+#include "elf/key.h"
 #include "elf/sort.h"
 #include "elf/table.h"
 
 #define MAGIC 0x31676964666c65ULL /* "elfdig1" */
 #define ALIGNMENT 8
+
+/* A smaller table is compiled in a few milliseconds. */
+#define LEAST_CACHED_FDES 15000
 
 /* The parts follow the header in this order, each padded to the alignment. */
 enum {
@@ -33,10 +37,19 @@ static const size_t item_sizes[PARTS] = {
 	[RULES] = sizeof(struct sprof_rule),
 };
 
+/* Where the table came from. */
+enum {
+	COMPILED,
+	KEYED, /* compiled, and with its key */
+	REUSED,
+};
+
 struct header {
 	uint64_t magic;
 	uint32_t counts[PARTS];
-	uint32_t has_symtab;
+	uint16_t has_symtab;
+	uint16_t origin;
+	uint8_t key[DIGEST_HASH_BYTES];
 	uint8_t rows_hash[DIGEST_HASH_BYTES];
 };
 
@@ -83,8 +96,9 @@ static GBytes *flatten(const struct header *header,
 	return g_bytes_new_take(bytes, size);
 }
 
-static GBytes *pack(const struct image *image,
-		    const struct functions *functions, const struct rows *rows)
+static GBytes *pack(struct header header, const struct image *image,
+		    const struct functions *functions,
+		    const struct sprof_rows *rows)
 {
 	const void *parts[PARTS] = {
 		[SEGMENTS] = image->segments->data,
@@ -92,46 +106,83 @@ static GBytes *pack(const struct image *image,
 		[NAMES] = functions->names->str,
 		[OFFSETS] = rows->offsets,
 		[INDICES] = rows->indices,
-		[RULES] = rows->rules->data,
+		[RULES] = rows->rules,
 	};
 	ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &parts[BUILD_ID]);
-	struct header header = {
-		.magic = MAGIC,
-		.counts[BUILD_ID] =
-			id_size <= DIGEST_MAX_BUILD_ID ? MAX(id_size, 0) : 0,
-		.counts[SEGMENTS] = image->segments->len,
-		.counts[FUNCTIONS] = functions->list->len,
-		.counts[NAMES] = functions->names->len,
-		.counts[OFFSETS] = rows->count,
-		.counts[INDICES] = rows->count,
-		.counts[RULES] = rows->count ? rows->rules->len : 0,
-		.has_symtab = functions->has_symtab,
-	};
 
-	hash_rows(&header, parts);
+	header.magic = MAGIC;
+	header.counts[BUILD_ID] =
+		id_size <= DIGEST_MAX_BUILD_ID ? MAX(id_size, 0) : 0;
+	header.counts[SEGMENTS] = image->segments->len;
+	header.counts[FUNCTIONS] = functions->list->len;
+	header.counts[NAMES] = functions->names->len;
+	header.counts[OFFSETS] = rows->nr_rows;
+	header.counts[INDICES] = rows->nr_rows;
+	header.counts[RULES] = rows->nr_rows ? rows->nr_rules : 0;
+	header.has_symtab = functions->has_symtab;
+	if (header.origin != REUSED)
+		hash_rows(&header, parts);
 	return flatten(&header, parts);
 }
 
-static GBytes *digest_image(const struct image *image, GError **error)
+static GBytes *compile(struct header header, const struct image *image,
+		       const struct fdes *fdes,
+		       const struct functions *functions, GError **error)
 {
+	GBytes *bytes = NULL;
+	struct rows rows;
+
+	rows_init(&rows);
+	if (table_compile(&rows, image, fdes, functions, error))
+		bytes = pack(header, image, functions,
+			     &(struct sprof_rows){ rows.offsets, rows.indices,
+						   (void *)rows.rules->data,
+						   rows.count,
+						   rows.rules->len });
+	rows_deinit(&rows);
+	return bytes;
+}
+
+static GBytes *reuse(GBytes *earlier, struct header header,
+		     const struct image *image,
+		     const struct functions *functions)
+{
+	size_t size;
+	const struct header *old = g_bytes_get_data(earlier, &size);
+	struct digest digest;
+
+	if (!digest_parse(&digest, old, size, NULL) ||
+	    memcmp(old->key, header.key, sizeof(header.key)))
+		return NULL;
+	header.origin = REUSED;
+	memcpy(header.rows_hash, old->rows_hash, sizeof(header.rows_hash));
+	return pack(header, image, functions, &digest.rows);
+}
+
+static GBytes *digest_image(const struct image *image, GBytes *earlier,
+			    GError **error)
+{
+	struct header header = { .origin = COMPILED };
 	struct functions functions;
 	GBytes *bytes = NULL;
 	struct fdes fdes;
-	struct rows rows;
 
 	fdes_init(&fdes, image);
 	functions_init(&functions, image, &fdes);
-	rows_init(&rows);
-	if (table_compile(&rows, image, &fdes, &functions, error))
-		bytes = pack(image, &functions, &rows);
-	rows_deinit(&rows);
+	if (earlier && fdes.list->len >= LEAST_CACHED_FDES) {
+		header.origin = KEYED;
+		key_of_table(header.key, image, &fdes, &functions);
+		bytes = reuse(earlier, header, image, &functions);
+	}
+	if (!bytes)
+		bytes = compile(header, image, &fdes, &functions, error);
 	functions_deinit(&functions);
 	fdes_deinit(&fdes);
 	return bytes;
 }
 
 /* Takes @elf, which is NULL if libelf refused the file. */
-static GBytes *digest_elf(Elf *elf, GError **error)
+static GBytes *digest_elf(Elf *elf, GBytes *earlier, GError **error)
 {
 	GBytes *bytes = NULL;
 	struct image image;
@@ -141,13 +192,13 @@ static GBytes *digest_elf(Elf *elf, GError **error)
 		return NULL;
 	}
 	if (image_init(&image, elf, error))
-		bytes = digest_image(&image, error);
+		bytes = digest_image(&image, earlier, error);
 	image_deinit(&image);
 	elf_end(elf);
 	return bytes;
 }
 
-GBytes *digest_build(int fd, GError **error)
+GBytes *digest_rebuild(int fd, GBytes *earlier, GError **error)
 {
 	g_autoptr(GBytes) bytes = NULL;
 	struct stat before, after;
@@ -157,7 +208,7 @@ GBytes *digest_build(int fd, GError **error)
 		return NULL;
 	}
 	elf_version(EV_CURRENT);
-	bytes = digest_elf(elf_begin(fd, ELF_C_READ, NULL), error);
+	bytes = digest_elf(elf_begin(fd, ELF_C_READ, NULL), earlier, error);
 	/* Half of one build and half of another would look like a whole. */
 	if (bytes &&
 	    (fstat(fd, &after) || after.st_size != before.st_size ||
@@ -168,10 +219,15 @@ GBytes *digest_build(int fd, GError **error)
 	return g_steal_pointer(&bytes);
 }
 
+GBytes *digest_build(int fd, GError **error)
+{
+	return digest_rebuild(fd, NULL, error);
+}
+
 GBytes *digest_build_from_memory(void *image, size_t size, GError **error)
 {
 	elf_version(EV_CURRENT);
-	return digest_elf(elf_memory(image, size), error);
+	return digest_elf(elf_memory(image, size), NULL, error);
 }
 
 static bool functions_valid(const struct digest *digest, uint32_t names_size)
@@ -220,6 +276,7 @@ bool digest_parse(struct digest *digest, const void *data, size_t size,
 		.build_id_size = header->counts[BUILD_ID],
 		.has_symtab = header->has_symtab,
 		.rows_hash = header->rows_hash,
+		.worth_caching = header->origin == KEYED,
 		.rows = { parts[OFFSETS], parts[INDICES], parts[RULES],
 			  header->counts[OFFSETS], header->counts[RULES] },
 		.segments = parts[SEGMENTS],

@@ -37,6 +37,7 @@ struct digest {
 	bool has_symtab; /* more than the exported names */
 	/* Of @rows' content: equal hashes may share one table. */
 	const uint8_t *rows_hash;
+	bool worth_caching; /* @rows are many, and were compiled just now */
 	struct sprof_rows rows;
 	const struct digest_segment *segments;
 	uint32_t nr_segments;
@@ -45,9 +46,15 @@ struct digest {
 	const char *names; /* as the file spells them: not demangled */
 };
 
-/* Neither opens another file or descriptor. */
+/* None of these opens another file or descriptor. */
 GBytes *digest_build(int fd, GError **error);
 GBytes *digest_build_from_memory(void *image, size_t size, GError **error);
+
+/*
+ * Takes the table from @earlier, if that is a digest made by this function from
+ * the same unwind data and layout. It may be any bytes at all, or none.
+ */
+GBytes *digest_rebuild(int fd, GBytes *earlier, GError **error);
 
 /* Checks every bound and the table. @data must be aligned to 8 bytes. */
 bool digest_parse(struct digest *digest, const void *data, size_t size,

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "record/keeper.h"
 #include "record/sandbox.h"
 
 /* Readers that are slow do not count, so that they hold up no other file. */
@@ -31,6 +32,7 @@ struct reader {
 
 struct objects {
 	const struct device *device;
+	struct keeper *keeper;
 	object_ready_fn *ready;
 	void *context;
 	uint64_t now;
@@ -62,6 +64,7 @@ static void object_free(void *data)
 	g_bytes_unref(object->bytes);
 	g_free(object->path);
 	g_free(object->problem);
+	g_free(object->ticket);
 	g_free(object);
 }
 
@@ -160,6 +163,20 @@ static bool load_rows(struct objects *objects, struct object *object)
 	return true;
 }
 
+static void let_file_go(struct objects *objects, struct object *object)
+{
+	if (object->path_fd < 0)
+		return;
+	if (object->bytes)
+		object->ticket = keeper_take(
+			objects->keeper, object->path_fd, object->path,
+			&object->file,
+			object->digest.worth_caching ? object->bytes : NULL);
+	else
+		close(object->path_fd);
+	object->path_fd = -1;
+}
+
 /* Takes @bytes, or else @error says why there are none. */
 static void settle(struct objects *objects, struct object *object,
 		   GBytes *bytes, GError *error)
@@ -183,6 +200,7 @@ static void settle(struct objects *objects, struct object *object,
 	if (!object->has_table)
 		ioctl(objects->device->fd, SPROF_IOC_TABLE, &empty);
 
+	let_file_go(objects, object);
 	object->ready = true;
 	object->used = objects->now;
 	objects->digest_bytes += digest_size(object);
@@ -303,9 +321,8 @@ static bool start_reader(struct objects *objects, struct reader *reader)
 	reader->object = object;
 	reader->started = objects->now;
 	reader->running = sandbox_start(&reader->sandbox, object->path_fd,
-					&object->file, &error);
-	close(object->path_fd);
-	object->path_fd = -1;
+					&object->file,
+					keeper_tables(objects->keeper), &error);
 	if (!reader->running)
 		settle(objects, object, NULL, error);
 	return true;
@@ -369,6 +386,7 @@ void objects_tick(struct objects *objects)
 	struct object *object;
 
 	objects->now++;
+	keeper_tick(objects->keeper);
 	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
 		struct reader *reader = &objects->readers[i];
 
@@ -389,6 +407,7 @@ struct objects *objects_create(const struct device *device,
 	struct objects *objects = g_new0(struct objects, 1);
 
 	objects->device = device;
+	objects->keeper = keeper_create();
 	objects->ready = ready;
 	objects->context = context;
 	objects->by_id = g_hash_table_new_full(NULL, NULL, NULL, object_free);
@@ -401,5 +420,6 @@ void objects_destroy(struct objects *objects)
 		if (objects->readers[i].running)
 			sandbox_abandon(&objects->readers[i].sandbox);
 	g_hash_table_destroy(objects->by_id);
+	keeper_destroy(objects->keeper);
 	g_free(objects);
 }

@@ -21,6 +21,7 @@ struct object {
 	bool deleted;
 	bool ready;
 	char *problem;
+	char *ticket; /* see keeper_take() */
 	GBytes *bytes; /* NULL if it could not be read */
 	struct digest digest; /* then all zero */
 

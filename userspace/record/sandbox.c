@@ -17,6 +17,7 @@
 
 #include "base/units.h"
 #include "elf/digest.h"
+#include "record/tables.h"
 
 #define NOBODY 65534
 #define MAX_HEAP (2 * GIB)
@@ -30,17 +31,23 @@ enum {
 	LEFT_NOTHING
 };
 
-static void close_all_but(unsigned int a, unsigned int b)
+void sandbox_close_others(const int *fds, size_t count)
 {
-	unsigned int low = MIN(a, b), high = MAX(a, b);
+	for (unsigned int from = 0;;) {
+		unsigned int next = ~0U;
 
-	if (low)
-		close_range(0, low - 1, 0);
-	close_range(low + 1, high - 1, 0);
-	close_range(high + 1, ~0U, 0);
+		for (size_t i = 0; i < count; i++)
+			if (fds[i] >= (int)from)
+				next = MIN(next, (unsigned int)fds[i]);
+		if (from < next)
+			close_range(from, next - 1, 0);
+		if (next == ~0U)
+			return;
+		from = next + 1;
+	}
 }
 
-static bool become(uid_t uid, gid_t gid)
+bool sandbox_become(uid_t uid, gid_t gid)
 {
 	return !setresgid(gid, gid, gid) && !setresuid(uid, uid, uid);
 }
@@ -67,7 +74,7 @@ static int reopen(int path_fd)
 static int reopen_as_user(int path_fd, const struct sprof_object_record *file)
 {
 	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) ||
-	    !become(file->uid, file->gid))
+	    !sandbox_become(file->uid, file->gid))
 		return -errno;
 	return reopen(path_fd);
 }
@@ -87,8 +94,9 @@ static bool confine(uid_t uid, gid_t gid, pid_t recorder, GError **error)
 		{ RLIMIT_FSIZE, MAX_DIGEST },
 	};
 
-	if (!become(0, 0) || prctl(PR_SET_SECUREBITS, 0) ||
-	    setgroups(0, NULL) || !become(uid ?: NOBODY, gid ?: NOBODY) ||
+	if (!sandbox_become(0, 0) || prctl(PR_SET_SECUREBITS, 0) ||
+	    setgroups(0, NULL) ||
+	    !sandbox_become(uid ?: NOBODY, gid ?: NOBODY) ||
 	    prctl(PR_SET_DUMPABLE, 0) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != recorder)
@@ -105,8 +113,8 @@ static bool confine(uid_t uid, gid_t gid, pid_t recorder, GError **error)
 	return true;
 }
 
-static bool unchanged(int fd, const struct sprof_object_record *file,
-		      GError **error)
+bool sandbox_unchanged(int fd, const struct sprof_object_record *file,
+		       GError **error)
 {
 	struct stat status;
 
@@ -118,42 +126,52 @@ static bool unchanged(int fd, const struct sprof_object_record *file,
 	       fail(error, "it was rewritten after it ran");
 }
 
-static GBytes *digest_file(int path_fd, const struct sprof_object_record *file,
-			   pid_t recorder, GError **error)
+int sandbox_open(int path_fd, const struct sprof_object_record *file,
+		 GError **error)
 {
 	int fd = reopen(path_fd);
-	bool as_user = fd == -EACCES || fd == -EPERM;
 
-	if (as_user)
+	if (fd == -EACCES || fd == -EPERM)
 		fd = reopen_as_user(path_fd, file);
-	if (fd == -ENODEV) {
+	if (fd >= 0)
+		return fd;
+	errno = -fd;
+	if (fd == -ENODEV)
 		fail(error, "it is not a regular file");
-		return NULL;
-	}
-	if (fd < 0) {
-		errno = -fd;
+	else
 		fail_errno(error, "cannot open it");
+	return -1;
+}
+
+static GBytes *digest_file(int path_fd, const struct sprof_object_record *file,
+			   struct cache tables, pid_t recorder, GError **error)
+{
+	int fd = sandbox_open(path_fd, file, error);
+	g_autoptr(GBytes) earlier = NULL;
+
+	if (fd < 0)
 		return NULL;
-	}
-	/* FUSE goes on answering that user only. */
-	if (!confine(as_user ? file->uid : 0, as_user ? file->gid : 0, recorder,
-		     error) ||
-	    !unchanged(fd, file, error))
+	earlier = tables_load(&tables, fd);
+	cache_deinit(&tables);
+	/* If it took the file's user to open it, FUSE answers no other. */
+	if (!confine(geteuid(), geteuid() ? getegid() : 0, recorder, error) ||
+	    !sandbox_unchanged(fd, file, error))
 		return NULL;
-	return digest_build(fd, error);
+	return digest_rebuild(fd, earlier, error);
 }
 
 static int run(int result, int path_fd, const struct sprof_object_record *file,
-	       pid_t recorder)
+	       const struct cache *tables, pid_t recorder)
 {
+	int needed[] = { result, path_fd, tables->folder };
 	GError *error = NULL;
 	const void *data;
 	GBytes *digest;
 	size_t size;
 
-	close_all_but(result, path_fd);
+	sandbox_close_others(needed, G_N_ELEMENTS(needed));
 	prctl(PR_SET_NAME, "profile-digest");
-	digest = digest_file(path_fd, file, recorder, &error);
+	digest = digest_file(path_fd, file, *tables, recorder, &error);
 	data = digest ? g_bytes_get_data(digest, &size) : error->message;
 	if (!digest)
 		size = strlen(data);
@@ -163,7 +181,8 @@ static int run(int result, int path_fd, const struct sprof_object_record *file,
 }
 
 bool sandbox_start(struct sandbox *sandbox, int path_fd,
-		   const struct sprof_object_record *file, GError **error)
+		   const struct sprof_object_record *file,
+		   const struct cache *tables, GError **error)
 {
 	pid_t recorder = getpid();
 
@@ -173,7 +192,7 @@ bool sandbox_start(struct sandbox *sandbox, int path_fd,
 		return fail_errno(error, "cannot make room for its digest");
 	sandbox->pid = fork();
 	if (!sandbox->pid)
-		_exit(run(sandbox->result, path_fd, file, recorder));
+		_exit(run(sandbox->result, path_fd, file, tables, recorder));
 	if (sandbox->pid > 0) {
 		sandbox->pidfd = syscall(SYS_pidfd_open, sandbox->pid, 0);
 		if (sandbox->pidfd >= 0)

@@ -10,6 +10,7 @@
 #include <linux/sprof.h>
 #include <sys/types.h>
 
+#include "base/cache.h"
 #include "base/error.h"
 
 struct sandbox {
@@ -20,7 +21,8 @@ struct sandbox {
 
 /* @path_fd is from SPROF_IOC_CLAIM, and stays the caller's. */
 bool sandbox_start(struct sandbox *sandbox, int path_fd,
-		   const struct sprof_object_record *file, GError **error);
+		   const struct sprof_object_record *file,
+		   const struct cache *tables, GError **error);
 
 /* Once @pidfd is readable: frees all, and returns bytes for digest_parse(). */
 GBytes *sandbox_finish(struct sandbox *sandbox, GError **error);
@@ -28,5 +30,19 @@ GBytes *sandbox_finish(struct sandbox *sandbox, GError **error);
 /* Does not wait: a process that is stuck in a file system may never end. */
 void sandbox_kill(const struct sandbox *sandbox);
 void sandbox_abandon(struct sandbox *sandbox);
+
+/* The rest is for any process that is forked to meet a profiled file. */
+
+/* Negative ones among the @count @fds are passed over. */
+void sandbox_close_others(const int *fds, size_t count);
+
+bool sandbox_become(uid_t uid, gid_t gid);
+
+/* A descriptor, or -1. Where root is refused, it becomes the file's user. */
+int sandbox_open(int path_fd, const struct sprof_object_record *file,
+		 GError **error);
+
+bool sandbox_unchanged(int fd, const struct sprof_object_record *file,
+		       GError **error);
 
 #endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elf/key.h"
+
+#include "base/units.h"
+#include "elf/sort.h"
+
+/* Less is padding; of more, no rules are inferred. */
+#define LEAST_GAP 16
+#define MOST_GAP (128 * KIB)
+
+static void add_bytes(GChecksum *sum, struct cursor bytes)
+{
+	uint32_t size = cursor_left(&bytes);
+
+	g_checksum_update(sum, (void *)&size, sizeof(size));
+	g_checksum_update(sum, bytes.at, size);
+}
+
+static void add_array(GChecksum *sum, GArray *array)
+{
+	add_bytes(sum, cursor_over(array->data,
+				   (size_t)array->len *
+					   g_array_get_element_size(array)));
+}
+
+static void add_fdes(GChecksum *sum, GArray *fdes)
+{
+	const struct cie *cie = NULL;
+
+	for (size_t i = 0; i < fdes->len; i++) {
+		const struct fde *fde = &g_array_index(fdes, struct fde, i);
+		uint64_t bounds[] = { fde->start, fde->end };
+
+		if (fde->cie != cie) {
+			cie = fde->cie;
+			add_bytes(sum, cie->program);
+			g_checksum_update(sum,
+					  (void *)(uint64_t[]){ cie->code_align,
+								cie->data_align,
+								cie->ra_column,
+								cie->signal },
+					  4 * sizeof(uint64_t));
+		}
+		g_checksum_update(sum, (void *)bounds, sizeof(bounds));
+		add_bytes(sum, cursor_over(fde->program, fde->program_size));
+	}
+}
+
+static void add_gap(GChecksum *sum, const struct image *image, uint64_t start,
+		    uint64_t end)
+{
+	if (start < end && end - start >= LEAST_GAP && end - start <= MOST_GAP)
+		add_bytes(sum, image_bytes(image, start, end - start));
+}
+
+static void add_code(GChecksum *sum, const struct image *image,
+		     const struct code *code, GArray *fdes)
+{
+	uint64_t place[] = { code->start, code->end, code->offset };
+	const struct fde *fde = (struct fde *)fdes->data;
+	size_t i = array_rank(fdes, code->start);
+	uint64_t at = i ? MAX(code->start, fde[i - 1].end) : code->start;
+
+	g_checksum_update(sum, (void *)place, sizeof(place));
+	for (; i < fdes->len && fde[i].start < code->end; at = fde[i++].end)
+		add_gap(sum, image, at, fde[i].start);
+	add_gap(sum, image, at, code->end);
+}
+
+/* MD5 is enough, for the reason given at hash_rows() in digest.c. */
+void key_of_table(uint8_t key[DIGEST_HASH_BYTES], const struct image *image,
+		  const struct fdes *fdes, const struct functions *functions)
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
+	size_t size = DIGEST_HASH_BYTES;
+
+	g_checksum_update(sum, (void *)&image->header, sizeof(image->header));
+	add_array(sum, image->segments);
+	add_array(sum, functions->list);
+	add_fdes(sum, fdes->list);
+	for (size_t i = 0; i < image->code->len; i++)
+		add_code(sum, image,
+			 &g_array_index(image->code, struct code, i),
+			 fdes->list);
+	g_checksum_get_digest(sum, key, &size);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Fills the caches of tables and binaries, in the background. Only processes of
+ * its own touch a profiled file, and no failure of theirs harms the recording.
+ */
+#ifndef RECORD_KEEPER_H
+#define RECORD_KEEPER_H
+
+#include <glib.h>
+#include <linux/sprof.h>
+
+#include "base/cache.h"
+
+struct keeper;
+
+struct keeper *keeper_create(void);
+
+/* Waits some seconds for copies; slower ones finish by themselves. */
+void keeper_destroy(struct keeper *keeper);
+
+const struct cache *keeper_tables(const struct keeper *keeper);
+
+/*
+ * Takes @path_fd, from SPROF_IOC_CLAIM, which was at @path. Caches @digest, unless
+ * that is NULL. Keeps a copy of the file if it is not at @path, or leaves there
+ * during the recording. Returns that copy's ticket, or NULL; the caller frees it.
+ */
+char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
+		  const struct sprof_object_record *file, GBytes *digest);
+
+void keeper_tick(struct keeper *keeper);
+
+#endif
