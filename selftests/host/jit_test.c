@@ -86,7 +86,8 @@ static const char *ask_in(files_t *self, struct jit_question question)
 	return self->told->str;
 }
 
-#define ask(self, ...) ask_in(self, (struct jit_question){ __VA_ARGS__ })
+#define ask(self, ...) \
+	ask_in(self, (struct jit_question){ .address = __VA_ARGS__ })
 
 static const char *remarks(files_t *self)
 {
@@ -130,9 +131,8 @@ TEST_F(files, lines_are_read_as_runtimes_spell_them)
 		{ "0X7FAB00 2A void [m] C::F()[Tier1]\r\n",
 		  "void [m] C::F()[Tier1]@0," },
 		{ "7fab00 20 TRACE_1::a.lua:3\n", "TRACE_1::a.lua:3@0," },
-		{ "\n \t7fab00\t20  \tpy::f:/a.py \n\r\n", "py::f:/a.py@0," },
-		{ "\xef\xbb\xbf"
-		  "7fab00 20 add\n",
+		{ "\n \t7fab00\t20  \tpy::f:/a.py \r\n\r\n", "py::f:/a.py@0," },
+		{ "\357\273\2777fab00 20 add\n",
 		  "add@0," },
 		{ "7fab00 20 real\n7fab1f 0 empty\n", "real@0," },
 		{ "7fab00 1f before\n7fab20 1 after\n", "" },

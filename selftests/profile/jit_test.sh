@@ -26,14 +26,19 @@ shows() {
 
 # prepared SCRIPT COMMAND...: SCRIPT first makes $map, that of COMMAND's process.
 prepared() {
-	# shellcheck disable=SC2016
-	bash -c 'map=/tmp/perf-$$.map; echo "$map" >>maps; eval "$0"; exec "$@"' "$@"
+	(
+		map=/tmp/perf-$BASHPID.map
+		echo "$map" >>maps
+		eval "$1"
+		exec "${@:2}"
+	)
 }
 
 remove_maps() {
 	xargs rm -f <maps
 }
 
+# shellcheck disable=SC2016
 test_running_runtimes_have_names_after_their_files_have_gone() {
 	local watcher private='mount -t tmpfs tmpfs /mnt && cp "$0" /mnt && cd /mnt &&
 		mount -t tmpfs tmpfs /tmp && exec "$@"'
@@ -77,29 +82,34 @@ test_running_runtimes_have_names_after_their_files_have_gone() {
 	)"
 }
 
+# As the recorded command. The recorder is held up, once it knows the workload.
 # shellcheck disable=SC2016
-test_ended_runtimes_have_names_from_their_own_files_only() {
-	local line='10000000 8 wrong'
-
-	runtimes mapper dumper stale foreign link fifo
-	undo remove_maps
-	echo "$line" >wrong
-	start -p $$
-	kill -STOP "$recorder"
+end_unseen() {
+	./jit a 0
+	until shows ';in_a' 1; do sleep 0.1; done
+	kill -STOP "$PPID"
 	prepared 'echo nonsense >$map' ./mapper a 0 b 1 list 0 'its name'
 	./dumper load 0 old a 0 move 0 1 b 0
-	prepared 'cp wrong $map; touch -d "1 minute ago" $map' ./stale a 0
+	prepared 'cp wrong $map; touch -d "1 hour ago" $map' ./stale a 0
 	prepared 'install -o 4242 wrong $map' ./foreign a 0
 	prepared 'ln -s "$PWD/wrong" $map' ./link a 0
 	prepared 'mkfifo $map' ./fifo a 0
-	kill -CONT "$recorder"
-	stop
+	kill -CONT "$PPID"
+}
+
+test_ended_runtimes_have_names_from_their_own_files_only() {
+	runtimes mapper dumper stale foreign link fifo
+	undo remove_maps
+	echo '10000000 8 wrong' >wrong
+	export -f end_unseen shows prepared
+	record -- bash -c end_unseen
 	assert_eq "$(callers)" "$(
 		cat <<-EOF
 			dumper;[anon];in_b
 			dumper;old;in_a
 			fifo;[anon];in_a
 			foreign;[anon];in_a
+			jit;[anon];in_a
 			link;[anon];in_a
 			mapper;[anon];in_b
 			mapper;its name;in_a

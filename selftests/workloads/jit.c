@@ -61,7 +61,7 @@ static void list(uint64_t address, const char *name)
 	fclose(map);
 }
 
-static FILE *dump(void)
+static FILE *records(void)
 {
 	uint32_t header[10] = { 0x4a695444, 1, sizeof(header), 62, 0, getpid() };
 	static FILE *file;
@@ -85,7 +85,7 @@ static void begin_record(uint32_t type, size_t size)
 	} head = { type, sizeof(head) + size, seconds_on(CLOCK_MONOTONIC) * 1e9,
 		   getpid(), getpid() };
 
-	fwrite(&head, sizeof(head), 1, dump());
+	fwrite(&head, sizeof(head), 1, records());
 }
 
 static void load(uint64_t address, const char *name)
@@ -93,9 +93,9 @@ static void load(uint64_t address, const char *name)
 	uint64_t fields[] = { address, address, sizeof(code), 0 };
 
 	begin_record(0, sizeof(fields) + strlen(name) + 1 + sizeof(code));
-	fwrite(fields, sizeof(fields), 1, dump());
-	fwrite(name, strlen(name) + 1, 1, dump());
-	fwrite(code, sizeof(code), 1, dump());
+	fwrite(fields, sizeof(fields), 1, records());
+	fwrite(name, strlen(name) + 1, 1, records());
+	fwrite(code, sizeof(code), 1, records());
 }
 
 static void move(uint64_t from, uint64_t to)
@@ -103,7 +103,7 @@ static void move(uint64_t from, uint64_t to)
 	uint64_t fields[] = { to, from, to, sizeof(code), 0 };
 
 	begin_record(1, sizeof(fields));
-	fwrite(fields, sizeof(fields), 1, dump());
+	fwrite(fields, sizeof(fields), 1, records());
 }
 
 int main(int argc, char **argv)
