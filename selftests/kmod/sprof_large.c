@@ -3,6 +3,11 @@
 #include <linux/linkage.h>
 #include <linux/module.h>
 
+/* x86 has its own, for its mitigations. */
+#ifndef ASM_RET
+#define ASM_RET "ret\n"
+#endif
+
 /* The assembler numbers each use of a macro. */
 #define NAME "sprof_large_function_with_a_name_that_takes_up_a_lot_of_room_\\@"
 
