@@ -10,6 +10,11 @@
 
 #include <stdint.h>
 
+/* The events of a call profile, and their source. */
+#define PROF_EVENT_TIME "time"
+#define PROF_EVENT_CALLS "calls"
+#define PROF_SOURCE_HOOKS "hooks"
+
 enum prof_object_kind {
 	PROF_OBJECT_FILE,
 	PROF_OBJECT_VDSO,

@@ -54,7 +54,9 @@ static void measure(struct change *change, const struct evidence *evidence,
 
 	change->mean[SIDE_BEFORE] = stats_mean(before, count[SIDE_BEFORE]);
 	change->mean[SIDE_AFTER] = stats_mean(after, count[SIDE_AFTER]);
-	change->sampling = sampling_noise(change, evidence, &comparison->runs);
+	if (!comparison->exact)
+		change->sampling =
+			sampling_noise(change, evidence, &comparison->runs);
 	if (comparison->welch)
 		change->spread = stats_welch(before, count[SIDE_BEFORE], after,
 					     count[SIDE_AFTER]);
@@ -78,7 +80,7 @@ static void judge(struct change *change, const struct comparison *comparison,
 	chance = MAX(stats_chance(change->sampling, growth),
 		     comparison->welch ? stats_chance(change->spread, growth) :
 					 0);
-	change->chance = MIN(chance / change->part, 1);
+	change->chance = comparison->blind ? 1 : MIN(chance / change->part, 1);
 	change->significant = change->chance < comparison->risk;
 }
 
@@ -136,8 +138,11 @@ void comparison_init(struct comparison *comparison,
 	*comparison = (struct comparison){
 		.risk = risk,
 		.welch = before > 1 && after > 1,
+		.exact = model_is_hooked(selection->event),
 		.changes = g_array_new(false, false, sizeof(struct change)),
 	};
+	comparison->blind = comparison->exact && !comparison->welch &&
+			    !strcmp(selection->event->unit, "ns");
 	runs_init(&comparison->runs, selection, before, after);
 	indices = match_functions(selection, &comparison->runs, matches);
 	compare(comparison, selection, matches, indices);

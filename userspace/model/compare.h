@@ -6,6 +6,9 @@
  * several runs a side it must pass Welch's test too: alone, that would take a few
  * runs that happen to agree for certainty.
  *
+ * A call profile has no sampling error. Its counts differ or do not; its times can
+ * only be judged by several runs.
+ *
  * The risk of any false alarm is divided among the rows, half evenly and half by
  * their size (a weighted Bonferroni correction), so that a thousand rows of one
  * sample do not hide a change in a hot one.
@@ -32,6 +35,8 @@ struct comparison {
 	struct runs runs;
 	double risk;
 	bool welch;
+	bool exact; /* the weights have no sampling error */
+	bool blind; /* they are times, and nothing tells how much those vary */
 	struct change total;
 	GArray *changes; /* the significant first, then by size of change */
 };

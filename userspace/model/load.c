@@ -288,9 +288,9 @@ static bool check_kind(const struct loader *loader,
 	const char *kind = json_string_value(
 		json_object_get(recording->description, "kind"));
 
-	return !kind || !strcmp(kind, "sampled") ||
+	return !kind || !strcmp(kind, "sampled") || !strcmp(kind, "calls") ||
 	       fail(error,
-		    "this profile is of the kind '%s', and sprofalyze reads only sampled ones",
+		    "this profile is of the kind '%s', which only a newer sprof reads",
 		    model_text(loader->model, kind));
 }
 

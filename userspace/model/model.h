@@ -88,6 +88,12 @@ struct model_event {
 	uint64_t period; /* the nominal weight of a sample: the least, if several */
 };
 
+/* A call profile's events are measured in full: its samples are call paths. */
+static inline bool model_is_hooked(const struct model_event *event)
+{
+	return !strcmp(event->source, PROF_SOURCE_HOOKS);
+}
+
 struct model_recording {
 	const char *file;
 	json_t *description; /* raw; NULL if it was lost to damage */

@@ -52,15 +52,14 @@ static const char *scope(const struct record_config *config)
 	return config->pids->len ? "processes" : "system";
 }
 
-json_t *describe_recording(const struct record_config *config,
-			   const struct device *device)
+json_t *describe_origin(const struct record_config *config, const char *kind)
 {
 	json_t *all = json_object();
 	struct utsname system;
 
 	uname(&system);
 	json_object_set_new(all, "version", json_string(SPROF_VERSION));
-	json_object_set_new(all, "kind", json_string("sampled"));
+	json_object_set_new(all, "kind", json_string(kind));
 	json_object_set_new(all, "host", describe_text(system.nodename));
 	json_object_set_new(all, "kernel", describe_text(system.release));
 	json_object_set_new(all, "arch", describe_text(system.machine));
@@ -74,6 +73,14 @@ json_t *describe_recording(const struct record_config *config,
 	json_object_set_new(all, "scope", json_string(scope(config)));
 	json_object_set_new(all, "command", describe_words(config->command));
 	json_object_set_new(all, "pids", describe_pids(config->pids));
+	return all;
+}
+
+json_t *describe_recording(const struct record_config *config,
+			   const struct device *device)
+{
+	json_t *all = describe_origin(config, "sampled");
+
 	json_object_set_new(all, "cpu_list",
 			    describe_text(config->cpu_list ?: ""));
 	json_object_set_new(all, "wall", json_boolean(config->wall));

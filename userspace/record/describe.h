@@ -7,6 +7,9 @@
 
 #include "record/device.h"
 
+/* The part that profiles of every kind have. */
+json_t *describe_origin(const struct record_config *config, const char *kind);
+
 json_t *describe_recording(const struct record_config *config,
 			   const struct device *device);
 

@@ -23,7 +23,8 @@
 #define OPERAND 1 /* what getopt returns for one, if asked to with "-" */
 
 enum {
-	OPT_DELAY = 256,
+	OPT_CALLS = 256,
+	OPT_DELAY,
 	OPT_DEPTH,
 	OPT_DURATION,
 	OPT_MAX_SIZE,
@@ -40,6 +41,7 @@ static const struct {
 	int argument;
 	unsigned int verbs;
 } flags[] = {
+	{ "calls", OPT_CALLS, no_argument, VERB_RECORD },
 	{ "cpu", 'C', required_argument, RECORDING },
 	{ "delay", OPT_DELAY, required_argument, RECORDING },
 	{ "depth", OPT_DEPTH, required_argument, RECORDING },
@@ -64,6 +66,8 @@ struct parser {
 	const char *frequency;
 	bool rtc;
 	bool chose_wall;
+	bool chose_output;
+	const char *sampling_flag; /* one that --calls has no use for */
 };
 
 void print_help(FILE *to)
@@ -76,6 +80,9 @@ void print_help(FILE *to)
 	      "       profile mark TEXT [--name NAME]\n"
 	      "                                     label this moment, for sprofalyze --time\n"
 	      "       profile top [OPTION]...       watch the system live; -o keeps a file\n"
+	      "       profile get [-m SIZE] [-o FILE] [-p PID,...]\n"
+	      "                                     save the calls that libcprof has counted\n"
+	      "       profile reset [-p PID,...]    count calls from zero again\n"
 	      "\n"
 	      "  -f, --frequency HZ   samples a second on each CPU (default 997)\n"
 	      "      --rtc            -f is MINIX's rate code: 3 to 15, 65536/2^n Hz\n"
@@ -92,13 +99,17 @@ void print_help(FILE *to)
 	      "      --max-size SIZE  stop once the file has reached SIZE\n"
 	      "      --name NAME      tells recordings apart that run side by side\n"
 	      "      --user USER      run COMMAND as USER, not as who called sudo (record)\n"
+	      "      --calls          count every call of a program that was built with\n"
+	      "                       -finstrument-functions, into " DEFAULT_CALL_OUTPUT
+	      " (record)\n"
 	      "  -h, --help           show this\n"
 	      "      --version        show the version\n"
 	      "\n"
 	      "Examples:\n"
 	      "  sudo profile start; sleep 10; sudo profile stop; sprofalyze\n"
 	      "  sudo profile start -p \"$(pgrep -d, nginx)\" --duration 30s\n"
-	      "  sudo profile record -o build.out -- make -j8\n",
+	      "  sudo profile record -o build.out -- make -j8\n"
+	      "  profile record --calls -- ./app; cprofalyze\n",
 	      to);
 }
 
@@ -114,7 +125,7 @@ static bool parse_number(const char *text, const char *what, uint32_t *number,
 }
 
 /* Spaces and newlines separate too, as pidof and pgrep print them. */
-static bool parse_pids(const char *text, GArray *pids, GError **error)
+bool parse_pids(const char *text, GArray *pids, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit_set(text, "\n, ", -1);
 	guint before = pids->len;
@@ -163,9 +174,13 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		       above_zero(config->memory, "the size for -m", error);
 	case 'o':
 		config->output = text;
+		parser->chose_output = true;
 		return *text || fail(error, "-o needs the name of a file");
 	case 'p':
 		return parse_pids(text, config->pids, error);
+	case OPT_CALLS:
+		parser->options->calls = true;
+		return true;
 	case OPT_DELAY:
 		return units_parse_time(text, &config->delay, error);
 	case OPT_DEPTH:
@@ -234,12 +249,25 @@ static bool settle_wall(const struct parser *parser, GError **error)
 		    "a waiting thread is on no CPU, so --wall cannot go with -C; leave one out");
 }
 
-static bool check_verb(const struct parser *parser, int key, GError **error)
+static bool settle_calls(const struct parser *parser, GError **error)
+{
+	if (!parser->options->calls)
+		return true;
+	if (!parser->chose_output)
+		parser->options->config.output = DEFAULT_CALL_OUTPUT;
+	return !parser->sampling_flag ||
+	       fail(error, "--%s is for sampling; leave out it or --calls",
+		    parser->sampling_flag);
+}
+
+static bool check_verb(struct parser *parser, int key, GError **error)
 {
 	size_t i = 0;
 
 	while (flags[i].key != key)
 		i++;
+	if (key != OPT_CALLS && key != OPT_USER && key != 'o')
+		parser->sampling_flag = flags[i].name;
 	return flags[i].verbs & parser->verb ||
 	       fail(error, "'%s' does not take --%s; see 'profile --help'",
 		    parser->verb_name, flags[i].name);
@@ -329,6 +357,7 @@ void options_parse(struct options *options, enum verb verb, int argc,
 		.argv = argv,
 	};
 	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
+	    !settle_calls(&parser, &error) ||
 	    !settle_frequency(&parser, &error) ||
 	    !settle_wall(&parser, &error) ||
 	    (verb & RECORDING &&

@@ -15,6 +15,8 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
+#define DEFAULT_CALL_OUTPUT "profile.call.out"
+
 enum verb {
 	VERB_START = 1 << 0,
 	VERB_RECORD = 1 << 1,
@@ -28,12 +30,15 @@ struct options {
 	struct record_config config; /* its name, and top's output, may be NULL */
 	const char *user;
 	const char *mark;
+	bool calls; /* count calls, and take no samples */
 };
 
 /* options.c. @argv is the whole command line. Exits if that is wrong. */
 void options_parse(struct options *options, enum verb verb, int argc,
 		   char **argv);
 void print_help(FILE *to);
+/* Appends to @pids, which holds uint32_t. */
+bool parse_pids(const char *text, GArray *pids, GError **error);
 
 /* Each returns the exit status. */
 int run_start(struct options *options);
