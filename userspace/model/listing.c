@@ -65,21 +65,29 @@ static bool is_text_file(const char *path, uint64_t *mtime)
 	return true;
 }
 
+static char *find_whole(char *const *folders, const char *recorded,
+			uint64_t *mtime)
+{
+	for (; folders && *folders; folders++) {
+		g_autofree char *path =
+			g_build_filename(*folders, recorded, NULL);
+
+		if (is_text_file(path, mtime))
+			return g_steal_pointer(&path);
+	}
+	return NULL;
+}
+
 /* Takes the match that has most of @recorded's folders. */
 static char *find_in_folders(char *const *folders, const char *recorded,
 			     uint64_t *mtime)
 {
 	for (const char *tail = recorded; folders && tail;
 	     tail = strchr(tail + 1, '/')) {
-		for (char *const *folder = folders; *folder; folder++) {
-			g_autofree char *path =
-				g_build_filename(*folder, tail, NULL);
+		char *path = find_whole(folders, tail, mtime);
 
-			if (is_text_file(path, mtime))
-				return g_steal_pointer(&path);
-		}
-		if (!*tail)
-			break;
+		if (path || !*tail)
+			return path;
 	}
 	return NULL;
 }
@@ -93,9 +101,10 @@ char *listing_path(const struct listings *listings,
 								       UINT64_MAX;
 	uint64_t mtime = 0;
 	bool in_place = is_text_file(file->raw_path, &mtime);
-	char *path = NULL;
+	/* A copy under its whole path, as in an archive, beats what is here. */
+	char *path = find_whole(listings->folders, file->raw_path, &mtime);
 
-	if (!in_place || mtime > built)
+	if (!path && (!in_place || mtime > built))
 		path = find_in_folders(listings->folders, file->raw_path,
 				       &mtime);
 	if (!path && in_place)

@@ -143,6 +143,7 @@ static uint32_t add_file(struct dictionary *d, const struct object *object)
 		.path = object->path ?: UNKNOWN,
 		.build_id = build_id,
 		.problem = object->problem ?: "",
+		.ticket = object->ticket,
 		.size = object->file.file_size,
 		.mtime = object->file.mtime_sec * NS_PER_S +
 			 object->file.mtime_nsec,

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "model/live.h"
 #include "model/load.h"
+#include "model/symbolize.h"
 #include "top/heading.h"
 #include "top/keys.h"
 #include "top/rows.h"
@@ -23,6 +24,7 @@ struct session {
 	struct top top;
 	int fd;
 	struct live *live;
+	uint32_t symbolized; /* frames */
 	struct screen *screen;
 	GError *error;
 };
@@ -91,6 +93,9 @@ static bool on_caught_up(void *context, struct model *model)
 	if (!fstat(session->fd, &status))
 		session->top.silence = time(NULL) - status.st_mtime;
 	if (model) {
+		symbolize_frames(model, session->top.request.binaries,
+				 session->symbolized);
+		session->symbolized = model->frames->len;
 		live_absorb(session->live, model);
 		if (!select_anew(session))
 			return false;

@@ -4,6 +4,7 @@
 #include "model/inline.h"
 #include "model/load.h"
 #include "model/source.h"
+#include "model/symbolize.h"
 
 #define LEAST_ROWS 10
 
@@ -32,6 +33,7 @@ struct model *request_load(const struct request *request, char *const *paths,
 	if (request->filter.wall)
 		warn_of_open_waits(model);
 	source_set_places(model, request->binaries);
+	symbolize_model(model, request->binaries, &request->filter);
 	if (request->inlines)
 		model_inline(model, &request->filter);
 	return model;
