@@ -54,6 +54,17 @@ lists() {
 	[[ $(screen | awk '$1 ~ /%$/ { print $5 }' | xargs) == "$1" ]]
 }
 
+test_generated_code_has_its_name() {
+	make_profile whole <<-'EOF'
+		object [anon] kind=2 pid=10
+		thread 10 10 vm
+		sample 10 [anon]!?:0x100
+		code compiled pid=10 start=0x100 size=1
+	EOF
+	open_terminal sprofalyze top whole
+	sees ' 10  vm +compiled +.jit.$'
+}
+
 test_follows_a_file_that_grows_from_within_a_chunk() {
 	begin_growing
 	sees '^(Live|Silent): +at 4.0 s'
