@@ -235,9 +235,13 @@ TEST(refuses_to_answer_into_read_only_memory)
 TEST(serves_a_32_bit_caller)
 {
 	const char *path = workload("caller32");
-	pid_t child = fork_child();
+	pid_t child;
 	int status;
 
+#ifndef __x86_64__
+	SKIP(return, "the 32-bit caller is an x86 program");
+#endif
+	child = fork_child();
 	if (!child) {
 		execl(path, path, NULL);
 		_exit(errno == ENOEXEC ? 126 : 127);

@@ -15,6 +15,8 @@ declare -A GNU_ARCH=([amd64]=x86_64 [arm64]=aarch64)
 
 if [[ ${KERNEL_IMAGE-} ]]; then
 	KERNELS=custom
+elif [[ $HOST_ARCH == arm64 ]]; then
+	KERNELS=${KERNELS:-6.1-arm64 6.12-arm64}
 else
 	KERNELS=${KERNELS:-6.1 6.12 6.1-arm64}
 fi

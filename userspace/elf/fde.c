@@ -111,7 +111,7 @@ static bool parse_augmentation(const struct frames *frames, struct cie *cie,
 			cursor_take(&data, 1);
 		else if (*letters == 'S')
 			cie->signal = true;
-		else
+		else if (!strchr("BG", *letters)) /* arm64's B key and tags */
 			return false;
 	}
 	return !data.bad;

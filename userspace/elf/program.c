@@ -86,7 +86,8 @@ static bool is_slot(const GElf_Shdr tables[2], const GElf_Rela *raw)
 	return (raw->r_offset - tables[0].sh_addr < tables[0].sh_size ||
 		raw->r_offset - tables[1].sh_addr < tables[1].sh_size) &&
 	       (GELF_R_SYM(raw->r_info) ||
-		GELF_R_TYPE(raw->r_info) == R_X86_64_RELATIVE);
+		GELF_R_TYPE(raw->r_info) == R_X86_64_RELATIVE ||
+		GELF_R_TYPE(raw->r_info) == R_AARCH64_RELATIVE);
 }
 
 static GElf_Shdr offset_table(const struct program *program, const char *name)

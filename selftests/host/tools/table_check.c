@@ -12,7 +12,14 @@
 
 #include "host/support/digests.h"
 
-#define REG_PC 16
+#define X86_PC 16
+
+/* A step leaves registers in this machine's places, whatever the file's is. */
+static struct {
+	int sp;
+	int fp;
+	int aux; /* or -1 */
+} columns = { SPROF_X86_SP, SPROF_X86_FP, SPROF_X86_BX };
 
 struct machine {
 	struct sprof_regs regs;
@@ -85,18 +92,34 @@ static bool recover(const struct machine *m, Dwarf_Frame *frame, int reg,
 	if (dwarf_frame_register(frame, reg, room, &ops, &count))
 		errx(1, "%s", dwarf_errmsg(-1));
 	*value = count ? evaluate(m, ops, count, true) : m->regs.r[reg];
-	/* libdw's defaults for x86-64 leave out that a callee keeps rbx. */
-	return count || !ops || reg == SPROF_REG_AUX;
+	/* libdw's defaults leave out that sp is the CFA, and that rbx is kept. */
+	if (!count && reg == SPROF_ARM64_SP)
+		*value = m->cfa;
+	return count || !ops || reg == columns.aux || reg == SPROF_ARM64_SP;
 }
 
 static bool same_register(const struct machine *m, Dwarf_Frame *frame,
-			  const struct sprof_regs *ours, int reg)
+			  const struct sprof_regs *ours, int reg, int column)
 {
 	uint64_t value;
 
-	if (!recover(m, frame, reg, &value))
+	if (column < 0 || !recover(m, frame, column, &value))
 		return !sprof_has_reg(ours, reg);
 	return sprof_has_reg(ours, reg) && ours->r[reg] == value;
+}
+
+/*
+ * One row of a file may be a root though its FDE does not say so: glibc's start
+ * of a makecontext() stack, or on arm64 the first instruction of _start.
+ */
+static bool is_the_unmarked_root(Dwarf_Frame *frame)
+{
+	static Dwarf_Addr first_end;
+	Dwarf_Addr end;
+
+	dwarf_frame_info(frame, NULL, &end, NULL);
+	first_end = first_end ?: end;
+	return end == first_end;
 }
 
 static bool agrees(Dwarf_Frame *frame, uint64_t pc,
@@ -112,11 +135,16 @@ static bool agrees(Dwarf_Frame *frame, uint64_t pc,
 
 	if (rule->kind == SPROF_RULE_UNSUPPORTED)
 		return true;
-	for (uint64_t reg = 0; reg < REG_PC; reg++)
-		m.regs.r[reg] = (reg == SPROF_REG_SP ? 1 : reg + 2) << 40;
-	m.regs.r[REG_PC] = pc;
-	if (!recover(&m, frame, ra, &caller))
+	for (uint64_t reg = 0; reg < SPROF_NR_REGS; reg++)
+		m.regs.r[reg] = (reg + 2) << 40;
+	m.regs.r[columns.sp] = 1ULL << 40;
+	m.regs.r[SPROF_REG_SP] = 1ULL << 40;
+	m.regs.r[X86_PC] = pc;
+	/* libdw takes a return address in a scratch register for none at all. */
+	if (!recover(&m, frame, ra, &caller) && ra >= X86_PC)
 		return rule->kind == SPROF_RULE_ROOT;
+	if (rule->kind == SPROF_RULE_ROOT)
+		return is_the_unmarked_root(frame);
 	if (rule->kind != SPROF_RULE_STEP ||
 	    dwarf_frame_cfa(frame, &ops, &count))
 		return false;
@@ -128,9 +156,9 @@ static bool agrees(Dwarf_Frame *frame, uint64_t pc,
 		return m.cfa <= m.regs.r[SPROF_REG_SP];
 	return ours.pc == caller &&
 	       signal == !!(rule->flags & SPROF_RULE_SIGNAL) &&
-	       same_register(&m, frame, &ours, SPROF_REG_SP) &&
-	       same_register(&m, frame, &ours, SPROF_REG_FP) &&
-	       same_register(&m, frame, &ours, SPROF_REG_AUX);
+	       same_register(&m, frame, &ours, SPROF_REG_SP, columns.sp) &&
+	       same_register(&m, frame, &ours, SPROF_REG_FP, columns.fp) &&
+	       same_register(&m, frame, &ours, SPROF_REG_AUX, columns.aux);
 }
 
 static void check_segment(Dwarf_CFI *cfi, const struct digest *digest,
@@ -169,6 +197,9 @@ int main(int argc, char **argv)
 	Dwarf *dwarf = eh ? NULL : dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	GElf_Phdr segment;
 
+	if (elf64_getehdr(elf)->e_machine == EM_AARCH64)
+		columns =
+			(typeof(columns)){ SPROF_ARM64_SP, SPROF_ARM64_FP, -1 };
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			check_segment(eh ?: dwarf_getcfi(dwarf), &digest,

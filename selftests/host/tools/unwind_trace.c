@@ -14,15 +14,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <errno.h>
 #include <unistd.h>
 
 #include "host/support/digests.h"
-
-#define LONGEST_CALL 8
-#define BREAKPOINT 0xcc
 
 struct mapping {
 	uint64_t start;
@@ -74,12 +72,14 @@ static const struct mapping *mapping_at(uint64_t pc)
 	return &mappings[nr_mappings++];
 }
 
-static struct sprof_regs read_regs(void)
-{
-	struct user_regs_struct u;
+#ifdef __x86_64__
+#define PC rip
+#define LONGEST_CALL 8
+#define BREAKPOINT 0xcc
+#define BREAKPOINT_MASK 0xffULL
 
-	if (ptrace(PTRACE_GETREGS, child, 0, &u))
-		err(1, "ptrace");
+static struct sprof_regs convert(struct user_regs_struct u)
+{
 	return (struct sprof_regs){
 		.pc = u.rip,
 		.valid = 0xffff,
@@ -89,19 +89,66 @@ static struct sprof_regs read_regs(void)
 }
 
 /* A call pushes an address just past itself, and goes somewhere else. */
+static bool was_call(const struct sprof_regs *before,
+		     const struct sprof_regs *now, __u64 *back)
+{
+	__u64 sp = now->r[SPROF_REG_SP];
+
+	return sp == before->r[SPROF_REG_SP] - 8 && peek(NULL, sp, back) &&
+	       *back - before->pc - 1 < LONGEST_CALL && *back != now->pc;
+}
+#else
+#define PC pc
+#define BREAKPOINT 0xd4200000
+#define BREAKPOINT_MASK 0xffffffffULL
+
+static struct sprof_regs convert(struct user_regs_struct u)
+{
+	struct sprof_regs regs = { .pc = u.pc, .valid = UINT32_MAX };
+
+	memcpy(regs.r, u.regs, sizeof(u.regs));
+	regs.r[SPROF_REG_SP] = u.sp;
+	return regs;
+}
+
+/* A call leaves an address just past itself in x30, and goes somewhere else. */
+static bool was_call(const struct sprof_regs *before,
+		     const struct sprof_regs *now, __u64 *back)
+{
+	*back = now->r[SPROF_ARM64_LR];
+	return *back == before->pc + 4 && *back != now->pc;
+}
+#endif
+
+/* @request is PTRACE_GETREGSET or PTRACE_SETREGSET. */
+static void move_regs(int request, struct user_regs_struct *regs)
+{
+	struct iovec vector = { regs, sizeof(*regs) };
+
+	if (ptrace(request, child, NT_PRSTATUS, &vector))
+		err(1, "ptrace");
+}
+
+static struct sprof_regs read_regs(void)
+{
+	struct user_regs_struct regs;
+
+	move_regs(PTRACE_GETREGSET, &regs);
+	return convert(regs);
+}
+
 static void follow_calls(const struct sprof_regs *before,
 			 const struct sprof_regs *now)
 {
-	__u64 sp = now->r[SPROF_REG_SP], top;
+	__u64 back;
 
 	if (nr_callers && now->pc == callers[nr_callers - 1].pc &&
-	    sp == callers[nr_callers - 1].r[SPROF_REG_SP]) {
+	    now->r[SPROF_REG_SP] == callers[nr_callers - 1].r[SPROF_REG_SP]) {
 		nr_callers--;
-	} else if (sp == before->r[SPROF_REG_SP] - 8 && peek(NULL, sp, &top) &&
-		   top - before->pc - 1 < LONGEST_CALL && top != now->pc) {
+	} else if (was_call(before, now, &back)) {
 		g_assert(nr_callers < G_N_ELEMENTS(callers));
 		callers[nr_callers] = *before;
-		callers[nr_callers++].pc = top;
+		callers[nr_callers++].pc = back;
 	}
 }
 
@@ -163,13 +210,14 @@ static void run_to_entry(void)
 		i++;
 	entry = vector[i].a_un.a_val;
 	peek(NULL, entry, &code);
-	ptrace(PTRACE_POKEDATA, child, entry, (code & ~0xffULL) | BREAKPOINT);
+	ptrace(PTRACE_POKEDATA, child, entry,
+	       (code & ~BREAKPOINT_MASK) | BREAKPOINT);
 	ptrace(PTRACE_CONT, child, 0, 0);
 	waitpid(child, NULL, 0);
 	ptrace(PTRACE_POKEDATA, child, entry, code);
-	ptrace(PTRACE_GETREGS, child, 0, &regs);
-	regs.rip = entry;
-	ptrace(PTRACE_SETREGS, child, 0, &regs);
+	move_regs(PTRACE_GETREGSET, &regs);
+	regs.PC = entry;
+	move_regs(PTRACE_SETREGSET, &regs);
 }
 
 int main(int argc, char **argv)
