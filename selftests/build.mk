@@ -50,7 +50,8 @@ WORKLOAD_PROGS += $(O)/workloads/$(2)
 $(O)/workloads/$(2): $(1) $(WORKLOAD_HDRS) $(wildcard $(basename $(1)).mk) \
 		$(addprefix $(O)/workloads/,$($(2).needs)) selftests/build.mk
 	@mkdir -p $$(@D)
-	$$(call quiet,CC) $(if $(filter %.cc,$(1)),$$(CXX),$$(CC)) -D_GNU_SOURCE \
+	$$(call quiet,CC) \
+		$(or $($(2).compiler),$(if $(filter %.cc,$(1)),$$(CXX),$$(CC))) -D_GNU_SOURCE \
 		-Wall $$(WORKLOAD_FLAGS) $(if $(filter %.so,$(2)),-shared -fPIC) \
 		$$($(2).flags) -o $$@ $$< -L$$(@D) $$($(2).libs)
 endef

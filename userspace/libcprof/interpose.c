@@ -26,6 +26,10 @@ typedef void jump_fn(jmp_buf target, int value);
 extern jump_fn __libc_siglongjmp __attribute__((weak));
 extern typeof(dlclose) __dlclose __attribute__((weak));
 
+/* A weak name alone would link nothing in. This one's code needs the first. */
+static typeof(pthread_exit) *const links_longjmp __attribute__((used)) =
+	pthread_exit;
+
 static struct {
 	jump_fn *jump;
 	jump_fn *checked_jump;

@@ -106,7 +106,7 @@ static void leave_hooks(const stack_t *signals, uintptr_t sp)
 {
 	struct lane *lane = cprof_lane;
 
-	while (lane && lane->busy && !is_beyond(signals, lane->busy, sp))
+	while (lane && lane->busy && is_beyond(signals, sp, lane->busy))
 		lane = lane->inner;
 	if (!lane_is_own(lane) || !lane->busy)
 		return;

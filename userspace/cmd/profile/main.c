@@ -45,6 +45,10 @@ static int dispatch(int argc, char **argv)
 		puts("profile (sprof) " SPROF_VERSION);
 		return EXIT_SUCCESS;
 	}
+	if (!strcmp(argv[1], "get"))
+		return run_get(argv);
+	if (!strcmp(argv[1], "reset"))
+		return run_reset(argv);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
 		if (strcmp(argv[1], commands[i].name))
 			continue;
@@ -52,7 +56,7 @@ static int dispatch(int argc, char **argv)
 		return commands[i].run(&options);
 	}
 	die(EXIT_USAGE,
-	    "'%s' is not a command; use start, stop, status, record, mark or top",
+	    "'%s' is not a command; use start, stop, status, record, mark, top, get or reset",
 	    argv[1]);
 }
 

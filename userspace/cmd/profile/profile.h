@@ -48,6 +48,14 @@ int run_status(struct options *options);
 int run_mark(struct options *options);
 int run_top(struct options *options);
 
+/* get.c. These parse the whole command line themselves. */
+int run_get(char **argv);
+int run_reset(char **argv);
+
+/* preload.c */
+struct user;
+int record_calls(const struct record_config *config, const struct user *user);
+
 /* signals.c. Sets up what the recorder needs, and remembers how it was. */
 void signals_prepare(void);
 void signals_restore(void);

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Takes snapshots of, or resets, the processes in a folder. */
+#ifndef CALLS_COLLECT_H
+#define CALLS_COLLECT_H
+
+#include "calls/folder.h"
+#include "calls/snapshot.h"
+
+struct collection {
+	GArray *snapshots; /* struct snapshot */
+	GPtrArray *warnings; /* printable sentences */
+	uint64_t needed; /* bytes; past the limit, @snapshots lacks some */
+	uint32_t live; /* processes */
+	uint32_t ended;
+	uint32_t failed; /* each has a warning */
+};
+
+void collection_init(struct collection *collection);
+void collection_deinit(struct collection *collection);
+
+/* @entries is from folder_list(). */
+void collection_take(struct collection *collection, const struct folder *folder,
+		     const GArray *entries, uint64_t limit);
+
+/* Zeroes the live processes, and forgets the others. */
+void collection_reset(struct collection *collection,
+		      const struct folder *folder, const GArray *entries);
+
+#endif

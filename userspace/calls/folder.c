@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Everyone can write here, so names prove nothing and links are not followed. */
+#include "calls/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sprof/calls.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define PRIVATE_PREFIX "cprof-run."
+#define AS_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+#define ATTEMPTS 8
+
+static bool unusable(const char *path, GError **error)
+{
+	int code = errno;
+	g_autofree char *shown = text_printable(path);
+
+	return fail(error,
+		    "cannot use %s for shared memory: %s; set CPROF_DIR to a folder on a tmpfs",
+		    shown, g_strerror(code));
+}
+
+bool folder_open(struct folder *folder, GError **error)
+{
+	const char *path = getenv("CPROF_DIR");
+
+	folder->path = g_canonicalize_filename(
+		path && *path ? path : CPROF_DEFAULT_DIR, NULL);
+	folder->fd = open(folder->path, AS_FOLDER);
+	return folder->fd >= 0 || unusable(folder->path, error);
+}
+
+void folder_close(struct folder *folder)
+{
+	if (folder->fd >= 0)
+		close(folder->fd);
+	folder->fd = -1;
+	g_clear_pointer(&folder->path, g_free);
+}
+
+static GStrv names_in(int fd, const char *prefix)
+{
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+	struct dirent **entries = NULL;
+	int count = scandirat(fd, ".", &entries, NULL, NULL);
+
+	for (int i = 0; i < count; i++) {
+		if (g_str_has_prefix(entries[i]->d_name, prefix))
+			g_strv_builder_add(names, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return g_strv_builder_end(names);
+}
+
+static bool may_see(uid_t owner)
+{
+	return !geteuid() || owner == geteuid();
+}
+
+/* Whoever holds a private folder's lock owns it. */
+static bool claim(const struct folder *folder)
+{
+	struct stat status;
+
+	return folder->fd >= 0 && !flock(folder->fd, LOCK_EX | LOCK_NB) &&
+	       !fstat(folder->fd, &status) && status.st_nlink &&
+	       may_see(status.st_uid);
+}
+
+bool folder_create_private(struct folder *folder, const struct folder *parent,
+			   uid_t owner, GError **error)
+{
+	*folder = (struct folder){ .fd = -1 };
+	/* Until it is claimed, another's sweep may take it. */
+	for (int i = 0; i < ATTEMPTS && !claim(folder); i++) {
+		folder_close(folder);
+		folder->path = g_build_filename(parent->path,
+						PRIVATE_PREFIX "XXXXXX", NULL);
+		if (!mkdtemp(folder->path))
+			return unusable(parent->path, error);
+		folder->fd = open(folder->path, AS_FOLDER | O_NOFOLLOW);
+	}
+	return (claim(folder) && !fchown(folder->fd, owner, -1)) ||
+	       unusable(parent->path, error);
+}
+
+void folder_remove_private(const struct folder *folder)
+{
+	g_auto(GStrv) names = NULL;
+
+	if (folder->fd < 0)
+		return;
+	names = names_in(folder->fd, CPROF_PREFIX);
+	for (char **name = names; *name; name++)
+		unlinkat(folder->fd, *name, 0);
+	rmdir(folder->path);
+}
+
+void folder_sweep(const struct folder *parent)
+{
+	g_auto(GStrv) names = names_in(parent->fd, PRIVATE_PREFIX);
+
+	for (char **name = names; *name; name++) {
+		struct folder folder = {
+			openat(parent->fd, *name, AS_FOLDER | O_NOFOLLOW),
+			g_build_filename(parent->path, *name, NULL),
+		};
+
+		if (claim(&folder))
+			folder_remove_private(&folder);
+		folder_close(&folder);
+	}
+}
+
+static bool parse_name(const char *name, struct folder_entry *entry)
+{
+	g_auto(GStrv) words = g_strsplit(name + strlen(CPROF_PREFIX), ".", -1);
+	static const guint64 most[] = { UINT32_MAX, UINT64_MAX, UINT32_MAX };
+	guint64 numbers[G_N_ELEMENTS(most)];
+
+	if (g_strv_length(words) != G_N_ELEMENTS(most))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(most); i++)
+		if (!g_ascii_string_to_unsigned(words[i], 10, 0, most[i],
+						&numbers[i], NULL))
+			return false;
+	*entry = (struct folder_entry){ NULL, numbers[0], numbers[1],
+					numbers[2] };
+	return true;
+}
+
+/* A second link could lead root to a file that is not what it is called. */
+static bool is_genuine(const struct stat *status,
+		       const struct folder_entry *entry)
+{
+	return S_ISREG(status->st_mode) && status->st_uid == entry->uid &&
+	       status->st_nlink == 1;
+}
+
+static bool is_wanted(const GArray *pids, uint32_t pid)
+{
+	for (size_t i = 0; i < pids->len; i++)
+		if (g_array_index(pids, uint32_t, i) == pid)
+			return true;
+	return !pids->len;
+}
+
+static int older_first(const void *a, const void *b)
+{
+	const struct folder_entry *x = a, *y = b;
+
+	return (x->born > y->born) - (x->born < y->born);
+}
+
+static void clear_entry(void *entry)
+{
+	g_free(((struct folder_entry *)entry)->name);
+}
+
+GArray *folder_list(const struct folder *folder, const GArray *pids)
+{
+	GArray *list = g_array_new(false, false, sizeof(struct folder_entry));
+	g_auto(GStrv) names = names_in(folder->fd, CPROF_PREFIX);
+
+	g_array_set_clear_func(list, clear_entry);
+	for (char **name = names; *name; name++) {
+		struct folder_entry entry;
+		struct stat status;
+
+		if (!parse_name(*name, &entry) || !may_see(entry.uid) ||
+		    !is_wanted(pids, entry.pid) ||
+		    fstatat(folder->fd, *name, &status, AT_SYMLINK_NOFOLLOW) ||
+		    !is_genuine(&status, &entry))
+			continue;
+		entry.name = g_strdup(*name);
+		g_array_append_val(list, entry);
+	}
+	g_array_sort(list, older_first);
+	return list;
+}
+
+int folder_open_entry(const struct folder *folder,
+		      const struct folder_entry *entry, GError **error)
+{
+	int fd = openat(folder->fd, entry->name,
+			O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY |
+				O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 && errno != ENOENT)
+		fail_errno(error, "cannot open its shared memory");
+	if (fd < 0 || (!fstat(fd, &status) && is_genuine(&status, entry)))
+		return fd;
+	close(fd);
+	return -1;
+}

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "calls/snapshot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "calls/check.h"
+
+#define BATCH 1024 /* records */
+#define TURN_PAUSE_US 2000
+#define TURN_ATTEMPTS 2500
+
+#define WRITE_FIELD(fd, header, field, error)                 \
+	write_at(fd, &(header)->field, sizeof((header)->field), \
+		 offsetof(struct cprof_header, field), error)
+
+static bool damaged(GError **error)
+{
+	return fail(error, "its shared memory is damaged");
+}
+
+/* What lies beyond the end of the file reads as zeros. */
+static bool read_at(int fd, void *data, size_t size, uint64_t offset,
+		    GError **error)
+{
+	size_t done = 0;
+	ssize_t n = 0;
+
+	while (done < size &&
+	       (n = pread(fd, data + done, size - done, offset + done)) > 0)
+		done += n;
+	memset(data + done, 0, size - done);
+	return n >= 0 || fail_errno(error, "cannot read its shared memory");
+}
+
+static bool write_at(int fd, const void *data, size_t size, uint64_t offset,
+		     GError **error)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t n = pwrite(fd, data + done, size - done, offset + done);
+
+		if (n < 0)
+			return fail_errno(error,
+					  "cannot write its shared memory");
+		done += n;
+	}
+	return true;
+}
+
+bool snapshot_read_header(int fd, struct cprof_header *header, GError **error)
+{
+	struct stat status;
+
+	/* The magic comes first, since it vouches for the rest. */
+	if (!read_at(fd, &header->magic, sizeof(header->magic), 0, error))
+		return false;
+	if (!header->magic)
+		return true;
+	if (!read_at(fd, header, sizeof(*header), 0, error))
+		return false;
+	if (header->magic == CPROF_MAGIC && header->version > CPROF_VERSION)
+		return fail(
+			error,
+			"its libcprof is newer than this program (layout %u, not %u); use the 'profile' that came with it",
+			header->version, CPROF_VERSION);
+	return (header->magic == CPROF_MAGIC && header->version &&
+		!fstat(fd, &status) &&
+		check_header(header, status.st_blocks * 512)) ||
+	       damaged(error);
+}
+
+static bool read_set_up_header(int fd, struct cprof_header *header,
+			       GError **error)
+{
+	return snapshot_read_header(fd, header, error) &&
+	       (header->magic || damaged(error));
+}
+
+uint64_t snapshot_size(const struct cprof_header *header)
+{
+	return header->names_end +
+	       (uint64_t)header->nr_records * sizeof(struct cprof_record);
+}
+
+bool snapshot_is_live(int fd)
+{
+	return flock(fd, LOCK_SH | LOCK_NB);
+}
+
+/* A second reader's epoch would spoil the first's. The turn ends with @fd. */
+static bool take_turn(int fd, GError **error)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+
+	for (int i = 0; i < TURN_ATTEMPTS; i++) {
+		if (!fcntl(fd, F_OFD_SETLK, &lock))
+			return true;
+		if (errno != EAGAIN)
+			return fail_errno(error,
+					  "cannot lock its shared memory");
+		g_usleep(TURN_PAUSE_US);
+	}
+	return fail(error,
+		    "another reader has held its shared memory for too long");
+}
+
+/*
+ * Pairs with lane_touch(), which stores the saved counters, the epoch and the
+ * present counters in that order. One read may copy them in any, so it takes
+ * three: counters that were read before an old epoch had not changed, and saved
+ * ones that were read after the new epoch are complete.
+ */
+static bool read_batch(struct snapshot *snapshot, int fd, uint32_t first,
+		       struct cprof_record *spare, GError **error)
+{
+	const struct cprof_header *header = &snapshot->header;
+	size_t count = MIN(header->nr_records - first, BATCH);
+	struct cprof_record *records = snapshot->records + first;
+	struct cprof_record *passes[] = { records, spare, spare + BATCH };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
+		if (!read_at(fd, passes[i], count * sizeof(*records),
+			     header->records_offset + first * sizeof(*records),
+			     error))
+			return false;
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	}
+	for (size_t i = 0; i < count; i++)
+		if (passes[1][i].epoch == header->epoch)
+			records[i].now = passes[2][i].saved;
+	return true;
+}
+
+static bool copy(struct snapshot *snapshot, int fd, GError **error)
+{
+	g_autofree struct cprof_record *spare =
+		g_new(struct cprof_record, 2 * BATCH);
+	struct cprof_header *header = &snapshot->header, later;
+
+	snapshot->records = g_try_new(struct cprof_record, header->nr_records);
+	if (!snapshot->records)
+		return fail(error, "there is no memory for its paths");
+	for (uint64_t first = 0; first < header->nr_records; first += BATCH)
+		if (!read_batch(snapshot, fd, first, spare, error))
+			return false;
+
+	/* A record's names are published before it is. */
+	if (!read_set_up_header(fd, &later, error))
+		return false;
+	header->names_end = later.names_end;
+	snapshot->names = g_try_malloc(header->names_end);
+	if (!snapshot->names)
+		return fail(error, "there is no memory for its names");
+	return read_at(fd, snapshot->names, header->names_end, 0, error) &&
+	       (check_snapshot(snapshot) || damaged(error));
+}
+
+static struct cprof_record *running(const struct snapshot *snapshot,
+				    const struct cprof_record *cursor)
+{
+	uint64_t node = cursor->now.node;
+
+	if (cursor->kind != CPROF_CURSOR ||
+	    node >= snapshot->header.nr_records ||
+	    !is_path(&snapshot->records[node]))
+		return NULL;
+	return &snapshot->records[node];
+}
+
+/* Of a process that did not exit, the last hook is the last that is known. */
+static uint64_t time_of_death(const struct snapshot *snapshot)
+{
+	uint64_t end = snapshot->header.exited;
+
+	for (uint32_t i = 1; i < snapshot->header.nr_records; i++)
+		if (snapshot->records[i].kind == CPROF_CURSOR)
+			end = MAX(end, snapshot->records[i].now.since);
+	return end;
+}
+
+static uint64_t less(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+/* Backwards, so that a signal handler can stop the clock of what it interrupts. */
+static void add_running_time(struct snapshot *snapshot, uint64_t end)
+{
+	for (uint32_t i = snapshot->header.nr_records - 1; i; i--) {
+		const struct cprof_record *cursor = &snapshot->records[i];
+		struct cprof_record *node = running(snapshot, cursor);
+
+		if (!node)
+			continue;
+		node->now.ticks += less(end, cursor->now.since);
+		if (cursor->parent)
+			snapshot->records[cursor->parent].now.since = end;
+	}
+}
+
+/* The counters since the process began, up to the moment left in *@end. */
+static bool freeze(struct snapshot *snapshot, int fd, uint64_t room,
+		   uint64_t *end, GError **error)
+{
+	struct cprof_header *header = &snapshot->header;
+
+	*snapshot = (struct snapshot){};
+	if (!take_turn(fd, error) || !read_set_up_header(fd, header, error))
+		return false;
+	/* New records are of epoch 0, and have saved nothing. */
+	header->epoch = header->epoch + 1 ?: 1;
+	if (!WRITE_FIELD(fd, header, epoch, error))
+		return false;
+	*end = cprof_ticks(header->clock);
+	snapshot->live = snapshot_is_live(fd);
+
+	if (!read_set_up_header(fd, header, error))
+		return false;
+	if (snapshot_size(header) > room) {
+		g_set_error_literal(error, SPROF_ERROR, SNAPSHOT_TOO_LARGE,
+				    "it has too many paths");
+		return false;
+	}
+	if (!copy(snapshot, fd, error))
+		return false;
+	if (!snapshot->live)
+		*end = time_of_death(snapshot);
+	add_running_time(snapshot, *end);
+	return true;
+}
+
+static bool subtract_baselines(struct snapshot *snapshot, int fd,
+			       GError **error)
+{
+	const struct cprof_header *header = &snapshot->header;
+	g_autofree struct cprof_counters *base =
+		g_new(struct cprof_counters, BATCH);
+
+	for (uint64_t i = 0; i < header->nr_records; i++) {
+		struct cprof_counters *now = &snapshot->records[i].now;
+
+		if (i % BATCH == 0 &&
+		    !read_at(fd, base, BATCH * sizeof(*base),
+			     header->baselines_offset + i * sizeof(*base),
+			     error))
+			return false;
+		now->calls = less(now->calls, base[i % BATCH].calls);
+		now->ticks = less(now->ticks, base[i % BATCH].ticks);
+	}
+	return true;
+}
+
+static void deduct(struct cprof_record *record, uint64_t calls, uint32_t cost)
+{
+	unsigned __int128 ticks =
+		(unsigned __int128)calls * cost / CPROF_COST_SCALE;
+
+	record->now.ticks = less(record->now.ticks, MIN(ticks, UINT64_MAX));
+}
+
+/* Below an overflow the callers are not known, but most are in the same list. */
+static void deduct_hooks(struct snapshot *snapshot)
+{
+	const struct cprof_header *header = &snapshot->header;
+
+	for (uint32_t i = 1; i < header->nr_records; i++) {
+		struct cprof_record *record = &snapshot->records[i];
+		struct cprof_record *caller = &snapshot->records[record->parent];
+
+		if (!is_path(record))
+			continue;
+		if (record->kind == CPROF_OVERFLOW ||
+		    caller->kind == CPROF_OVERFLOW)
+			caller = record;
+		deduct(record, record->now.calls, header->callee_cost);
+		deduct(caller, record->now.calls, header->caller_cost);
+	}
+}
+
+bool snapshot_take(struct snapshot *snapshot, int fd, uint64_t room,
+		   GError **error)
+{
+	const struct cprof_header *header = &snapshot->header;
+	uint64_t end;
+
+	if (!freeze(snapshot, fd, room, &end, error) ||
+	    !subtract_baselines(snapshot, fd, error))
+		return false;
+	deduct_hooks(snapshot);
+	snapshot->ticks = less(end, header->reset ?: header->began);
+	return true;
+}
+
+void snapshot_deinit(struct snapshot *snapshot)
+{
+	g_clear_pointer(&snapshot->records, g_free);
+	g_clear_pointer(&snapshot->names, g_free);
+}
+
+static bool write_baselines(struct snapshot *snapshot, int fd, GError **error)
+{
+	struct cprof_header *header = &snapshot->header;
+	g_autofree struct cprof_counters *base =
+		g_new(struct cprof_counters, header->nr_records);
+	size_t size = header->nr_records * sizeof(*base);
+
+	for (uint32_t i = 0; i < header->nr_records; i++)
+		base[i] = snapshot->records[i].now;
+	header->lost_calls = 0;
+	header->evicted = 0;
+
+	/* Half a reset would be worse than none. */
+	errno = posix_fallocate(fd, header->baselines_offset, size);
+	if (errno)
+		return fail_errno(error, "cannot extend its shared memory");
+	return write_at(fd, base, size, header->baselines_offset, error) &&
+	       WRITE_FIELD(fd, header, reset, error) &&
+	       WRITE_FIELD(fd, header, lost_calls, error) &&
+	       WRITE_FIELD(fd, header, evicted, error);
+}
+
+bool snapshot_reset(int fd, GError **error)
+{
+	struct snapshot snapshot;
+	uint64_t end = 0;
+	bool ok = freeze(&snapshot, fd, UINT64_MAX, &end, error);
+
+	snapshot.header.reset = end;
+	ok = ok && write_baselines(&snapshot, fd, error);
+	snapshot_deinit(&snapshot);
+	return ok;
+}

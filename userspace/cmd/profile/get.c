@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* profile get and profile reset: the calls that libcprof has counted. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "calls/save.h"
+#include "cmd/profile/calls.h"
+#include "cmd/profile/user.h"
+#include "record/describe.h"
+
+#define PARSED_BY(function) \
+	G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, function
+
+static struct record_config settings = { .memory = RECORD_DEFAULT_MEMORY };
+static char *output_name;
+
+static gboolean take_memory(const char *option, const char *value, void *data,
+			    GError **error)
+{
+	return units_parse_size(value, &settings.memory, error) &&
+	       (settings.memory ||
+		fail(error, "the size for %s must be above zero", option));
+}
+
+static gboolean take_pids(const char *option, const char *value, void *data,
+			  GError **error)
+{
+	return parse_pids(value, settings.pids, error);
+}
+
+/* reset takes only the last. */
+static const GOptionEntry flags[] = {
+	{ "memory", 'm', PARSED_BY(take_memory),
+	  "Most data to take (default 64M; a bare number is MiB)", "SIZE" },
+	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_name,
+	  "Default " DEFAULT_CALL_OUTPUT "; an older one becomes FILE.old",
+	  "FILE" },
+	{ "pid", 'p', PARSED_BY(take_pids), "Only these processes", "PID,..." },
+	{}
+};
+
+static void parse(char **argv, const GOptionEntry *entries, const char *summary)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new(argv[1]);
+	g_auto(GStrv) words = g_strdupv(argv + 1);
+	GError *error = NULL;
+
+	settings.argv = argv;
+	settings.pids = g_array_new(false, false, sizeof(uint32_t));
+	g_option_context_set_summary(context, summary);
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!g_option_context_parse_strv(context, &words, &error))
+		die(EXIT_USAGE, "%s; see 'profile %s --help'", error->message,
+		    argv[1]);
+	if (words[1])
+		die(EXIT_USAGE,
+		    "'%s' takes only options, not '%s'; see 'profile %s --help'",
+		    argv[1], words[1], argv[1]);
+	if (output_name && !*output_name)
+		die(EXIT_USAGE, "-o needs the name of a file");
+}
+
+static bool is_listed(const GArray *entries, uint32_t pid)
+{
+	for (size_t i = 0; i < entries->len; i++)
+		if (g_array_index(entries, struct folder_entry, i).pid == pid)
+			return true;
+	return false;
+}
+
+/* Exits unless every process that was named is there. */
+static GArray *list_processes(struct folder *folder)
+{
+	GError *error = NULL;
+	GArray *entries;
+
+	if (!folder_open(folder, &error))
+		die(EXIT_FAILURE, "%s", error->message);
+	entries = folder_list(folder, settings.pids);
+	for (size_t i = 0; i < settings.pids->len; i++) {
+		uint32_t pid = g_array_index(settings.pids, uint32_t, i);
+
+		if (!is_listed(entries, pid))
+			die(EXIT_FAILURE,
+			    "no calls of process %u are counted; it must be yours, built with -finstrument-functions and linked with -lcprof",
+			    pid);
+	}
+	return entries;
+}
+
+void print_call_warnings(const struct collection *collection)
+{
+	for (size_t i = 0; i < collection->warnings->len; i++)
+		complain("warning: %s", (char *)collection->warnings->pdata[i]);
+}
+
+bool save_calls(struct collection *collection, struct output *output,
+		const struct record_config *config, FILE *to, GError **error)
+{
+	json_auto_t *description = describe_origin(config, "calls");
+	g_autofree char *path = text_printable(output->path), *size = NULL;
+	struct saved saved;
+
+	if (!calls_save(collection, output->fd, description, &saved, error) ||
+	    !output_sync(output, error) || !output_commit(output, error))
+		return false;
+	size = units_format_size(saved.bytes);
+	fprintf(to,
+		"%s: %s, %" PRIu64 " calls on %" PRIu64
+		" paths; processes: %u live, %u ended\n",
+		path, size, saved.calls, saved.paths, collection->live,
+		collection->ended);
+	fflush(to);
+	return true;
+}
+
+static bool check_collection(const struct collection *collection,
+			     GError **error)
+{
+	g_autofree char *needed = units_format_size(collection->needed);
+	g_autofree char *given = units_format_size(settings.memory);
+
+	if (collection->needed > settings.memory)
+		return fail(error,
+			    "the data needs %s, and -m allows %s; nothing was written; give -m %" PRIu64
+			    "M",
+			    needed, given,
+			    (uint64_t)(collection->needed / MIB + 1));
+	if (collection->snapshots->len)
+		return true;
+	if (collection->failed)
+		return fail(error, "no process could be read");
+	return fail(
+		error,
+		"no calls have been counted; build a program with -finstrument-functions, link it with -lcprof, and run it first");
+}
+
+/* The summary must not go into a profile that is written to standard output. */
+static FILE *summary_stream(const struct output *output)
+{
+	return output->temporary ? stdout : stderr;
+}
+
+static bool get(struct collection *collection, GError **error)
+{
+	struct output output;
+	bool ok;
+
+	if (!check_collection(collection, error) ||
+	    !user_behind_sudo(&settings.owner, &settings.group, error))
+		return false;
+	ok = output_open(&output, output_name ?: DEFAULT_CALL_OUTPUT,
+			 settings.owner, settings.group, error) &&
+	     save_calls(collection, &output, &settings, summary_stream(&output),
+			error);
+	output_close(&output);
+	return ok;
+}
+
+int run_get(char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GArray) entries = NULL;
+	struct collection collection;
+	struct folder folder;
+
+	parse(argv, flags,
+	      "Saves the calls of your instrumented processes, live or ended.");
+	signals_prepare();
+	entries = list_processes(&folder);
+	collection_init(&collection);
+	collection_take(&collection, &folder, entries, settings.memory);
+	folder_close(&folder);
+	get(&collection, &error);
+	print_call_warnings(&collection);
+	collection_deinit(&collection);
+	if (error)
+		complain("%s", error->message);
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int run_reset(char **argv)
+{
+	g_autoptr(GArray) entries = NULL;
+	struct collection collection;
+	struct folder folder;
+
+	parse(argv, flags + G_N_ELEMENTS(flags) - 2,
+	      "Zeroes your live instrumented processes, and forgets the ended ones.");
+	signals_prepare();
+	entries = list_processes(&folder);
+	collection_init(&collection);
+	collection_reset(&collection, &folder, entries);
+	if (!settings.pids->len)
+		folder_sweep(&folder);
+	folder_close(&folder);
+	print_call_warnings(&collection);
+	printf("Processes: %u live zeroed, %u ended forgotten\n",
+	       collection.live, collection.ended);
+	collection_deinit(&collection);
+	return collection.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
