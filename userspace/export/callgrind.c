@@ -19,6 +19,7 @@ struct cost {
 	uint32_t line;
 	uint32_t callee;
 	uint64_t weight;
+	uint64_t calls; /* if they were counted */
 };
 
 /* Each kind of name is spelled out once, and then given by number. */
@@ -41,12 +42,11 @@ struct writer {
 	GHashTable *names[NR_NAME_KINDS];
 };
 
-static uint32_t *label_frames(struct writer *writer,
-			      const struct selection *selection)
+static void label_frames(struct writer *writer,
+			 const struct selection *selection, uint32_t *labels)
 {
 	const struct model *model = writer->model;
 	g_autofree bool *selected = selection_frames(selection);
-	uint32_t *labels = g_new0(uint32_t, model->frames->len);
 
 	for (size_t i = 1; i < model->frames->len; i++) {
 		uint32_t function = model_frame(model, i)->function;
@@ -60,19 +60,24 @@ static uint32_t *label_frames(struct writer *writer,
 			&writer->sites, function,
 			line.file == writer->files[function] ? line.number : 0);
 	}
-	return labels;
 }
 
-static void add_cost(struct writer *writer, uint32_t site, uint32_t callee,
-		     uint64_t weight)
+static struct cost *cost_at(struct writer *writer, uint32_t site,
+			    uint32_t callee)
 {
 	uint32_t key = pairs_intern(&writer->keys, site, callee);
 	struct pair place = writer->sites.items[site];
-	struct cost fresh = { place.first, place.second, callee, 0 };
+	struct cost fresh = { place.first, place.second, callee, 0, 0 };
 
 	if (key > writer->costs->len)
 		g_array_append_val(writer->costs, fresh);
-	g_array_index(writer->costs, struct cost, key - 1).weight += weight;
+	return &g_array_index(writer->costs, struct cost, key - 1);
+}
+
+static uint32_t thread_site(struct writer *writer, uint32_t group)
+{
+	return pairs_intern(&writer->sites,
+			    writer->model->functions->len + group, 0);
 }
 
 /* @depths, by function, count how often it is on the present path. */
@@ -80,8 +85,7 @@ static void add_group(struct writer *writer, uint32_t group, uint32_t *depths)
 {
 	const struct calltree *tree = writer->tree;
 	struct calltree_walk walk = { .root = tree->groups[group].root };
-	uint32_t thread = pairs_intern(
-		&writer->sites, writer->model->functions->len + group, 0);
+	uint32_t thread = thread_site(writer, group);
 
 	while (calltree_step(tree, &walk)) {
 		const struct calltree_node *node = &tree->nodes[walk.node];
@@ -94,10 +98,45 @@ static void add_group(struct writer *writer, uint32_t group, uint32_t *depths)
 			depths[function]--;
 			continue;
 		}
-		add_cost(writer, caller, function,
-			 depths[function]++ ? 0 : node->total);
+		cost_at(writer, caller, function)->weight +=
+			depths[function]++ ? 0 : node->total;
 		if (node->self)
-			add_cost(writer, node->label, 0, node->self);
+			cost_at(writer, node->label, 0)->weight += node->self;
+	}
+}
+
+/* The picks of a call profile's other event, or NULL if there is none. */
+static struct selection *select_calls(const struct selection *selection)
+{
+	struct filter filter = *selection->filter;
+
+	filter.event = PROF_EVENT_CALLS;
+	return model_is_hooked(selection->event) ?
+		       selection_create(selection->model, &filter, NULL) :
+		       NULL;
+}
+
+static void add_calls(struct writer *writer, const struct selection *calls,
+		      const uint32_t *labels)
+{
+	g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+	const struct model *model = writer->model;
+
+	for (uint32_t i = 0; i < writer->tree->nr_groups; i++)
+		g_hash_table_insert(threads,
+				    (void *)writer->tree->groups[i].key,
+				    GUINT_TO_POINTER(thread_site(writer, i)));
+	for (size_t i = 0; i < calls->count; i++) {
+		const struct model_sample *sample = calls->picks[i].sample;
+		uint32_t parent = model_stack(model, sample->stack)->parent;
+		uint32_t site = GPOINTER_TO_UINT(g_hash_table_lookup(
+			threads, calltree_by_thread_name(model, sample)));
+
+		if (parent)
+			site = labels[model_stack(model, parent)->frame];
+		if (site)
+			cost_at(writer, site, model_leaf(model, sample->stack))
+				->calls += calls->picks[i].weight;
 	}
 }
 
@@ -197,7 +236,8 @@ static void put_costs(struct writer *writer)
 		if (cost->callee) {
 			put_function(writer, cost->callee, function);
 			/* Samples cannot count calls, and 0 would mean none. */
-			fputs("calls=1 0\n", writer->out);
+			fprintf(writer->out, "calls=%" PRIu64 " 0\n",
+				MAX(cost->calls, 1));
 		}
 		fprintf(writer->out, "%u %" PRIu64 "\n", cost->line,
 			cost->weight);
@@ -213,13 +253,17 @@ static void put_header(const struct selection *selection, FILE *out)
 		"version: 1\n"
 		"creator: sprof " SPROF_VERSION "\n"
 		"cmd: %s\n"
-		"desc: Note: sampled, so the numbers of calls are not known\n"
+		"desc: Note: %s\n"
 		"positions: line\n"
 		"event: %s : %s (%s)\n"
 		"events: %s\n"
 		"summary: %" PRIu64 "\n",
-		model_recording(selection->model, 0)->file, event,
-		export_measure(selection), event, event, selection->weight);
+		model_recording(selection->model, 0)->file,
+		model_is_hooked(selection->event) ?
+			"by call hooks" :
+			"sampled, so the numbers of calls are not known",
+		event, export_measure(selection), event, event,
+		selection->weight);
 }
 
 static bool write_callgrind(const struct selection *selection, FILE *out,
@@ -230,7 +274,8 @@ static bool write_callgrind(const struct selection *selection, FILE *out,
 	g_autoptr(GArray) costs =
 		g_array_new(false, false, sizeof(struct cost));
 	g_autofree uint32_t *depths = g_new0(uint32_t, model->functions->len);
-	g_autofree uint32_t *labels = NULL;
+	g_autofree uint32_t *labels = g_new0(uint32_t, model->frames->len);
+	struct selection *calls = select_calls(selection);
 	struct writer writer = { .model = model,
 				 .out = out,
 				 .files = files,
@@ -241,11 +286,16 @@ static bool write_callgrind(const struct selection *selection, FILE *out,
 	for (size_t i = 0; i < NR_NAME_KINDS; i++)
 		writer.names[i] = g_hash_table_new_full(g_str_hash, g_str_equal,
 							g_free, NULL);
-	labels = label_frames(&writer, selection);
+	label_frames(&writer, selection, labels);
+	if (calls)
+		label_frames(&writer, calls, labels);
 	writer.tree =
 		calltree_create(selection, calltree_by_thread_name, labels);
 	for (uint32_t i = 0; i < writer.tree->nr_groups; i++)
 		add_group(&writer, i, depths);
+	if (calls)
+		add_calls(&writer, calls, labels);
+	selection_destroy(calls);
 
 	put_header(selection, out);
 	put_costs(&writer);

@@ -10,7 +10,9 @@ const char *export_measure(const struct selection *selection)
 {
 	if (!export_weighs_time(selection))
 		return selection->event->name;
-	return selection->filter->wall ? "Wall-clock time" : "CPU time";
+	return selection->filter->wall || model_is_hooked(selection->event) ?
+		       "Wall-clock time" :
+		       "CPU time";
 }
 
 bool export_has_address(const struct model *model, uint32_t frame)

@@ -17,6 +17,7 @@ struct writer {
 	ProtobufCBuffer buffer; /* first, for append() */
 	gzFile gzip;
 	const struct model *model;
+	size_t first_value; /* 1 to leave out the count of samples */
 	GHashTable *strings;
 	struct pairs functions; /* the model's, and the file's string */
 	bool *mapped;
@@ -195,8 +196,8 @@ static void put_sample(struct writer *writer, uint32_t stack,
 	locate(writer, stack);
 	sample.n_location_id = writer->locations->len;
 	sample.location_id = (void *)writer->locations->data;
-	sample.n_value = G_N_ELEMENTS(values);
-	sample.value = values;
+	sample.n_value = G_N_ELEMENTS(values) - writer->first_value;
+	sample.value = values + writer->first_value;
 	sample.n_label = G_N_ELEMENTS(labels);
 	sample.label = labels;
 	put_row(writer, sample, &sample);
@@ -279,7 +280,9 @@ static Pprof__ValueType value_type(struct writer *writer, const char *type,
 static void put_header(struct writer *writer, const struct selection *selection)
 {
 	const struct model_event *event = selection->event;
-	const char *clock = selection->filter->wall ? "wall" : "cpu";
+	const char *clock = selection->filter->wall || model_is_hooked(event) ?
+				    "wall" :
+				    "cpu";
 	Pprof__ValueType count = value_type(writer, "samples", "count");
 	Pprof__ValueType weight =
 		export_weighs_time(selection) ?
@@ -288,8 +291,8 @@ static void put_header(struct writer *writer, const struct selection *selection)
 	Pprof__ValueType *types[] = { &count, &weight };
 	Pprof__Profile header = PPROF__PROFILE__INIT;
 
-	header.n_sample_type = G_N_ELEMENTS(types);
-	header.sample_type = types;
+	header.n_sample_type = G_N_ELEMENTS(types) - writer->first_value;
+	header.sample_type = types + writer->first_value;
 	header.default_sample_type = weight.type;
 	header.period_type = &weight;
 	header.period = event->period;
@@ -310,6 +313,7 @@ static void put_profile(const struct selection *selection, gzFile gzip)
 	struct writer writer = {
 		.buffer.append = append,
 		.gzip = gzip,
+		.first_value = model_is_hooked(selection->event),
 		.model = model,
 		.strings = strings,
 		.mapped = mapped,

@@ -188,6 +188,8 @@ static void put_header(const struct picture *picture)
 	g_autofree char *figures = describe(picture, picture->all);
 	g_autofree char *files = subject(picture);
 	g_autofree char *shown = text_shorten(files, TITLE_CHARS);
+	g_autofree char *count =
+		g_strdup_printf("%zu samples", selection->count);
 	const char *legend =
 		picture->split ?
 			"Red grew and blue shrank, callees included. Widths are the sum of both profiles." :
@@ -200,12 +202,13 @@ static void put_header(const struct picture *picture)
 		"<style>g rect { stroke: #fff; stroke-width: .2 } g:hover rect { stroke: #000; stroke-width: 1 }</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text x=\"%d\" y=\"22\" font-size=\"15\" font-weight=\"bold\">%s %s%s</text>\n"
-		"<text x=\"%d\" y=\"40\">%zu samples: %s</text>\n"
+		"<text x=\"%d\" y=\"40\">%s: %s</text>\n"
 		"<text x=\"%d\" y=\"56\" fill=\"#555\">%s Frames under %g%% are not drawn. Point at one for its figures.</text>\n",
 		WIDTH, picture->height, WIDTH, picture->height, MARGIN,
 		export_measure(selection), shown,
 		filter_narrows(selection->filter) ? ", filtered" : "", MARGIN,
-		selection->count, figures, MARGIN, legend, LEAST_PERCENT);
+		model_is_hooked(selection->event) ? "By call hooks" : count,
+		figures, MARGIN, legend, LEAST_PERCENT);
 }
 
 static bool compare_svg(const struct selection *selection, uint32_t split,

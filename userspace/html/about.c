@@ -67,11 +67,12 @@ json_t *about_json(const struct html_page *page,
 				      json_string(activity_cause_name(cause)));
 
 	return json_pack(
-		"{s:s, s:s?, s:b, s:b, s:s, s:f, s:f, s:f, s:o, s:o, s:o}",
+		"{s:s, s:s?, s:b, s:b, s:b, s:s, s:f, s:f, s:f, s:o, s:o, s:o}",
 		"cpuSummary", page->cpu.summary, "wallSummary",
 		page->wall.summary, "opensOnWall", page->opens_on_wall,
-		"hasSource", !!page->listings, "unit", selection->event->unit,
-		"period", (double)selection->event->period, "from",
+		"hooked", model_is_hooked(selection->event), "hasSource",
+		!!page->listings, "unit", selection->event->unit, "period",
+		(double)selection->event->period, "from",
 		(double)selection->filter->from, "until",
 		(double)selection->filter->until, "causes", causes,
 		"recordings", recordings, "warnings", warnings);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/amount.h"
 
+#include <inttypes.h>
+
 #include "view/output.h"
 
 bool amount_is_time(const struct selection *selection)
@@ -21,4 +23,31 @@ char *amount_text(const struct selection *selection, uint64_t weight)
 	for (; amount >= 1000; prefix++)
 		amount /= 1000;
 	return g_strdup_printf("%.2f %c", amount, *prefix);
+}
+
+const char *amount_noun(const struct selection *selection)
+{
+	return model_is_hooked(selection->event) ? selection->event->name :
+						   "samples";
+}
+
+char *amount_count(const struct selection *selection, uint64_t weight)
+{
+	if (model_is_hooked(selection->event) && amount_is_time(selection))
+		return amount_text(selection, weight);
+	return g_strdup_printf("%" PRIu64,
+			       selection_samples(selection, weight));
+}
+
+char *amount_extent(const struct selection *selection, uint64_t picks,
+		    uint64_t weight, uint64_t duration)
+{
+	g_autofree char *count = amount_count(selection, weight);
+
+	if (!model_is_hooked(selection->event))
+		return g_strdup_printf("%" PRIu64 " samples in %.2f s", picks,
+				       output_seconds(duration));
+	return g_strdup_printf("%s %s", count,
+			       amount_is_time(selection) ? "in calls" :
+							   "calls");
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The butterfly of a function or a line: callers above, and callees below. */
-#include <inttypes.h>
-
 #include "model/butterfly.h"
 #include "model/locate.h"
+#include "view/amount.h"
 #include "view/output.h"
 #include "view/place.h"
 #include "view/request.h"
@@ -22,12 +21,12 @@ static void add_shares(const struct sheet *sheet, const char *title,
 		       uint64_t weight)
 {
 	const struct selection *selection = sheet->request->selection;
+	g_autofree char *count = amount_count(selection, weight);
 
 	table_add(sheet->table, "%s", title);
 	table_add_percent(sheet->table, weight, selection->weight);
 	table_add_percent(sheet->table, weight, sheet->butterfly.total);
-	table_add(sheet->table, "%" PRIu64,
-		  selection_samples(selection, weight));
+	table_add(sheet->table, "%s", count);
 }
 
 static void add_rows(const struct sheet *sheet, const char *title,
@@ -66,11 +65,12 @@ static void add_rows(const struct sheet *sheet, const char *title,
 
 static void print_table(struct sheet *sheet)
 {
-	static const struct table_column columns[] = {
+	const struct table_column columns[] = {
 		{ .title = "" },
 		{ .title = "of all", .right = true },
 		{ .title = "of it", .right = true },
-		{ .title = "samples", .right = true },
+		{ .title = amount_noun(sheet->request->selection),
+		  .right = true },
 		{ .title = "function", .share = 3 },
 		{ .title = "object", .share = 1 },
 	};
@@ -115,10 +115,11 @@ static void print_text(struct sheet *sheet)
 		print_line(sheet);
 	if (butterfly->members->len > 1)
 		output_field(request, "Matches",
-			     "%u functions, taken as one: %.1f%% of samples",
+			     "%u functions, taken as one: %.1f%% of %s",
 			     butterfly->members->len,
 			     percent_of(butterfly->total,
-					request->selection->weight));
+					request->selection->weight),
+			     amount_noun(request->selection));
 	if (butterfly->recursive)
 		output_field(
 			request, "Overlap",
@@ -180,6 +181,9 @@ static bool run(const struct request *request, GError **error)
 
 	if (!code)
 		return false;
+	if (sheet.line && model_is_hooked(request->selection->event))
+		return fail(error,
+			    "a call profile knows no lines; name a function");
 
 	butterfly_init(&sheet.butterfly, request->selection, code);
 	if (!sheet.butterfly.total)
@@ -217,7 +221,7 @@ const struct view callers_view = {
 		"  sprofalyze callers malloc             who allocates\n"
 		"  sprofalyze callers parse.c:120        who reaches a line\n"
 		"  sprofalyze callers 'json_*' -i a.out  into and out of a set of functions\n",
-	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
+	.takes = VIEW_JSON | VIEW_MIN_PERCENT | VIEW_CALLS,
 	.prepare = prepare,
 	.run = run,
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/changes.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "view/amount.h"
@@ -43,22 +42,45 @@ static void print_side(const struct request *request, const struct runs *runs,
 		runs->all + side * runs->per_side[SIDE_BEFORE];
 	const char *label = side == SIDE_BEFORE ? "Before" : "After";
 	size_t count = runs->per_side[side];
-	uint64_t picks = 0, duration = 0;
+	uint64_t picks = 0, weight = 0, duration = 0;
+	g_autofree char *extent = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		picks += first[i].picks;
+		weight += first[i].weight;
 		duration += first[i].duration;
 	}
+	count = MAX(count, 1);
+	extent = amount_extent(request->selection, picks / count,
+			       weight / count, duration / count);
 	if (count < 2)
-		output_field(request, label,
-			     "%s: %" PRIu64 " samples in %.2f s", first->file,
-			     picks, output_seconds(duration));
+		output_field(request, label, "%s: %s", first->file, extent);
 	else
 		output_field(request, label,
-			     "%zu runs, %s first: on average %" PRIu64
-			     " samples in %.2f s",
-			     count, first->file, picks / count,
-			     output_seconds(duration / count));
+			     "%zu runs, %s first: on average %s", count,
+			     first->file, extent);
+}
+
+static void print_noise(const struct request *request,
+			const struct comparison *comparison)
+{
+	const char *test =
+		comparison->exact ?
+			"by Welch's test" :
+			"by Welch's test, and at least sampling error";
+
+	if (comparison->exact && !comparison->welch) {
+		output_field(request, "Noise", "none, as the counts are exact");
+		return;
+	}
+	output_field(
+		request, "Noise",
+		"%s, at %g%% confidence for all rows together%s",
+		comparison->welch ? test : "sampling error only",
+		100 * (1 - comparison->risk),
+		comparison->welch ?
+			"" :
+			". How much runs vary is unknown: for that, give several a side.");
 }
 
 static void print_verdict(const struct request *request,
@@ -85,16 +107,7 @@ static void print_verdict(const struct request *request,
 			comparison->total.significant ?
 				"the total (*), but no one function, changed" :
 				"nothing changed");
-	output_field(
-		request, "Noise",
-		"%s, at %g%% confidence for all rows together%s",
-		comparison->welch ?
-			"by Welch's test, and at least sampling error" :
-			"sampling error only",
-		100 * (1 - comparison->risk),
-		comparison->welch ?
-			"" :
-			". How much runs vary is unknown: for that, give several a side.");
+	print_noise(request, comparison);
 }
 
 static void add_means(struct table *table, const struct selection *selection,
@@ -129,7 +142,7 @@ static void add_change(struct table *table, const struct request *request,
 
 	add_means(table, request->selection, change);
 	table_add(table, "%s", change->significant ? "*" : " ");
-	if (noise < 1000 * before)
+	if (!comparison->blind && noise < 1000 * before)
 		table_add(table, "%.*f%%", noise < 100 * before,
 			  noise / before);
 	else
@@ -205,7 +218,12 @@ void changes_print(const struct request *request,
 	print_side(request, &comparison->runs, SIDE_BEFORE);
 	print_side(request, &comparison->runs, SIDE_AFTER);
 	summary_print_quality(request);
-	print_verdict(request, comparison);
+	if (comparison->blind)
+		output_field(
+			request, "Noise",
+			"unknown, so no change is marked; give several runs a side, or compare counts with -e calls");
+	else
+		print_verdict(request, comparison);
 	if (comparison->changes->len)
 		print_table(request, comparison);
 }
@@ -248,6 +266,15 @@ static json_t *side_json(const struct runs *runs, enum side side)
 	return list;
 }
 
+static const char *test_name(const struct comparison *comparison)
+{
+	if (comparison->welch)
+		return "welch";
+	if (comparison->blind)
+		return "none";
+	return comparison->exact ? "exact" : "sampling";
+}
+
 json_t *changes_json(const struct request *request,
 		     const struct comparison *comparison)
 {
@@ -264,9 +291,9 @@ json_t *changes_json(const struct request *request,
 		json_pack("{s:o, s:o, s:s, s:f, s:o, s:o}", "before",
 			  side_json(&comparison->runs, SIDE_BEFORE), "after",
 			  side_json(&comparison->runs, SIDE_AFTER), "test",
-			  comparison->welch ? "welch" : "sampling",
-			  "confidence_percent", 100 * (1 - comparison->risk),
-			  "total", change_json(comparison, &comparison->total),
+			  test_name(comparison), "confidence_percent",
+			  100 * (1 - comparison->risk), "total",
+			  change_json(comparison, &comparison->total),
 			  "functions", list));
 	return json;
 }

@@ -71,6 +71,10 @@ static bool gate(const struct request *request,
 	g_autofree char *label = NULL, *others = NULL;
 	size_t count = 0;
 
+	if (comparison->blind)
+		return fail(
+			error,
+			"--fail-above cannot judge a call profile's times by one run; give several a side, or -e calls");
 	for (size_t i = 0; i < comparison->runs.count; i++) {
 		const struct run *run = &comparison->runs.all[i];
 
@@ -206,7 +210,7 @@ const struct view diff_view = {
 		"  sprofalyze diff old.out new.out          by sampling error alone\n"
 		"  sprofalyze diff old.*.out -r new.*.out   allowing for how runs vary\n"
 		"  sprofalyze diff --fail-above 5 a* -r b*  a regression gate\n",
-	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
+	.takes = VIEW_JSON | VIEW_MIN_PERCENT | VIEW_CALLS,
 	.options = options,
 	.prepare = prepare,
 	.run = run,

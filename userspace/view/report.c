@@ -8,6 +8,7 @@
 
 #include "model/activity.h"
 #include "model/calltree.h"
+#include "view/amount.h"
 #include "view/request.h"
 #include "view/output.h"
 #include "view/summary.h"
@@ -137,10 +138,11 @@ static void add_row(const struct report *report, struct table *table,
 		    const struct row *row, const struct row *top,
 		    uint64_t whole)
 {
+	g_autofree char *count = amount_count(report->selection, row->self);
+
 	table_add_percent(table, row->self, whole);
 	table_add_percent(table, row->total, whole);
-	table_add(table, "%" PRIu64,
-		  selection_samples(report->selection, row->self));
+	table_add(table, "%s", count);
 	table_add_bar(table, rank(row), rank(top));
 }
 
@@ -148,6 +150,7 @@ static void add_row(const struct report *report, struct table *table,
 static void add_small_rows(const struct report *report, struct table *table,
 			   const struct row *rows, size_t count, uint64_t whole)
 {
+	g_autofree char *text = NULL;
 	uint64_t self = 0;
 	size_t hit = 0;
 
@@ -160,8 +163,8 @@ static void add_small_rows(const struct report *report, struct table *table,
 
 	table_add_percent(table, self, whole);
 	table_add(table, "%s", "");
-	table_add(table, "%" PRIu64,
-		  selection_samples(report->selection, self));
+	text = amount_count(report->selection, self);
+	table_add(table, "%s", text);
 	table_add(table, "%s", "");
 	table_add_rest(table, "(%zu function%s under %g%%)", hit,
 		       hit == 1 ? "" : "s", report->request->min_percent);
@@ -189,7 +192,7 @@ static void print_table(const struct report *report,
 	struct table_column columns[7] = {
 		{ .title = "self", .right = true },
 		{ .title = "total", .right = true },
-		{ .title = "samples", .right = true },
+		{ .title = amount_noun(report->selection), .right = true },
 		{ .title = "", .spare = true },
 	};
 	bool mixed = !process && report->nr_processes > 1;
@@ -227,13 +230,16 @@ static void print_heading(const struct report *report,
 			  const struct process *process)
 {
 	g_autofree char *pids = output_pids(process->pids);
+	g_autofree char *kernel = g_strdup_printf(
+		", %.1f%% of them in the kernel",
+		percent_of(process->kernel_weight, process->weight));
 
 	fputc('\n', report->request->out);
-	output_field(report->request, "Process",
-		     "%s (%s): %.1f%% of samples, %.1f%% of them in the kernel",
+	output_field(report->request, "Process", "%s (%s): %.1f%% of %s%s",
 		     process->name, pids,
 		     percent_of(process->weight, report->selection->weight),
-		     percent_of(process->kernel_weight, process->weight));
+		     amount_noun(report->selection),
+		     model_is_hooked(report->selection->event) ? "" : kernel);
 }
 
 static void print_text(const struct report *report)
@@ -269,9 +275,10 @@ static void print_text(const struct report *report)
 	}
 	if (small) {
 		fputc('\n', request->out);
-		output_field(request, "Others",
-			     "%zu under %g%%: %.1f%% of samples", small,
-			     request->min_percent, percent_of(rest, whole));
+		output_field(request, "Others", "%zu under %g%%: %.1f%% of %s",
+			     small, request->min_percent,
+			     percent_of(rest, whole),
+			     amount_noun(report->selection));
 	}
 }
 
@@ -376,7 +383,7 @@ const struct view report_view = {
 		"  sprofalyze                       report on profile.stat.out\n"
 		"  sprofalyze -p 0.1 a.out b.out    sum two files, in more detail\n"
 		"  sprofalyze --comm cc1 -d         one program, for a script\n",
-	.takes = VIEW_JSON | VIEW_DUMP | VIEW_MIN_PERCENT,
+	.takes = VIEW_JSON | VIEW_DUMP | VIEW_MIN_PERCENT | VIEW_CALLS,
 	.options = options,
 	.run = run,
 };

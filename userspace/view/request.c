@@ -22,6 +22,15 @@ static void warn_of_open_waits(const struct model *model)
 	}
 }
 
+static size_t count_hooked(const struct model *model)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < model->events->len; i++)
+		count += model_is_hooked(model_event(model, i));
+	return count;
+}
+
 struct model *request_load(const struct request *request, char *const *paths,
 			   GError **error)
 {
@@ -34,9 +43,38 @@ struct model *request_load(const struct request *request, char *const *paths,
 		warn_of_open_waits(model);
 	source_set_places(model, request->binaries);
 	symbolize_model(model, request->binaries, &request->filter);
-	if (request->inlines)
+	if (request->inlines && !count_hooked(model))
 		model_inline(model, &request->filter);
 	return model;
+}
+
+bool request_check_kind(const struct request *request, const struct view *view,
+			GError **error)
+{
+	const struct filter *filter = &request->filter;
+	size_t hooked = count_hooked(request->model);
+
+	if (!hooked)
+		return true;
+	if (hooked < request->model->events->len)
+		return fail(
+			error,
+			"call profiles and sampled ones do not add up; give files of one kind");
+	if (!(view->takes & VIEW_CALLS))
+		return fail(
+			error,
+			"'%s' needs a sampled profile, and this one counts calls; use cprofalyze, or report, tree or callers",
+			view->name);
+	if (filter->wall)
+		return fail(
+			error,
+			"a call profile's times always include waits; leave --wall out");
+	if (filter->mode || filter->cpus || filter->from || filter->until ||
+	    filter->from_mark || filter->until_mark)
+		return fail(
+			error,
+			"a call profile does not know when, on which CPU or in which mode a call ran; leave that filter out");
+	return true;
 }
 
 bool request_shows(const struct request *request, size_t index, uint64_t part,

@@ -8,6 +8,10 @@
 struct model *request_load(const struct request *request, char *const *paths,
 			   GError **error);
 
+/* Refuses a call profile unless @view and the filters have a meaning for it. */
+bool request_check_kind(const struct request *request, const struct view *view,
+			GError **error);
+
 /*
  * Whether the row at @index of a sorted table is shown. The first few of a flat
  * profile are, however small, unless -p was given.

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "model/source.h"
+#include "view/amount.h"
 #include "view/output.h"
 
 struct part {
@@ -130,8 +131,22 @@ static void print_cautions(const struct request *request)
 
 void summary_print_quality(const struct request *request)
 {
+	if (model_is_hooked(request->selection->event))
+		return;
 	print_quality(request);
 	print_cautions(request);
+}
+
+static void print_calls(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	g_autofree char *count = amount_count(selection, selection->weight);
+	bool timed = amount_is_time(selection);
+
+	output_field(request, timed ? "Time" : "Calls", "%s%s, %s", count,
+		     filter_narrows(selection->filter) ? " selected" : "",
+		     timed ? "by call hooks, waits included" :
+			     "counted by call hooks");
 }
 
 void summary_print(const struct request *request)
@@ -139,6 +154,10 @@ void summary_print(const struct request *request)
 	const struct selection *selection = request->selection;
 	uint64_t nominal = selection_samples(selection, selection->weight);
 
+	if (model_is_hooked(selection->event)) {
+		print_calls(request);
+		return;
+	}
 	print_amount(request);
 	summary_print_split(request);
 	summary_print_quality(request);
@@ -186,7 +205,7 @@ static json_t *split_json(const struct selection *selection)
 	json_t *json = json_object();
 
 	for (int i = 0; i < NR_PARTS; i++)
-		if (parts[i].shown)
+		if (parts[i].shown && !model_is_hooked(selection->event))
 			json_object_set_new(
 				json, parts[i].name,
 				json_real(percent_of(parts[i].weight, sum)));
@@ -221,7 +240,9 @@ json_t *summary_json(const struct selection *selection)
 
 	add_counts(json, selection);
 	json_object_set_new(json, "effective_samples",
-			    json_real(effective_samples(selection)));
+			    model_is_hooked(event) ?
+				    json_null() :
+				    json_real(effective_samples(selection)));
 	json_object_update_new(
 		json,
 		json_pack("{s:o, s:f, s:f, s:b, s:{s:s, s:s, s:s, s:I}, s:o}",

@@ -237,7 +237,7 @@ const struct view tree_view = {
 		"  sprofalyze tree -p 5              the main paths from the top\n"
 		"  sprofalyze tree --reverse         hot functions, and who calls them\n"
 		"  sprofalyze tree --fold-recursion  for a parser or an interpreter\n",
-	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
+	.takes = VIEW_JSON | VIEW_MIN_PERCENT | VIEW_CALLS,
 	.options = options,
 	.run = run,
 };

@@ -44,6 +44,9 @@ struct request {
 #define VIEW_LIVE \
 	(1U << 5) /* run() gets all files as @inputs, and reads them */
 
+/* It has a meaning for call profiles, which know no lines, moments or states. */
+#define VIEW_CALLS (1U << 6)
+
 /* The middle of a GOptionEntry whose text goes, unconverted, to a function. */
 #define PARSED_BY(function) \
 	G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, function

@@ -125,6 +125,8 @@ class Detail {
 	noSource() {
 		const { profile, chosen } = this.app;
 
+		if (profile.about.hooked)
+			return "None: a call profile knows no lines";
 		if (!profile.about.hasSource)
 			return "Left out by --no-source";
 		if (profile.functions[chosen].kind === "marker")

@@ -37,6 +37,8 @@ class App {
 		this.table = new FunctionTable(this);
 		this.detail = new Detail(this);
 		this.bindControls();
+		if (profile.about.hooked)
+			this.adaptToCalls();
 		this.followTheme();
 		this.update();
 	}
@@ -62,6 +64,12 @@ class App {
 				search.select();
 			}
 		};
+	}
+
+	adaptToCalls() {
+		for (const id of ["#clock", "#activity", "#moments"])
+			$(id).hidden = true;
+		$("#count-title").textContent = this.profile.about.unit === "ns" ? "Time" : "Calls";
 	}
 
 	followTheme() {

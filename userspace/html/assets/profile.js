@@ -26,6 +26,7 @@
  * @property {string} cpuSummary
  * @property {?string} wallSummary null if there are no waits
  * @property {boolean} opensOnWall
+ * @property {boolean} hooked a call profile: no samples, moments, states or lines
  * @property {boolean} hasSource
  * @property {string} unit of weights
  * @property {number} period the nominal weight of a sample

@@ -69,7 +69,7 @@ class FunctionTable {
 			this.body.append(functionRow(app, func, [
 				shareCell(weights, self[func]),
 				shareCell(weights, total[func]),
-				element("td", "count", grouped(app.profile.samples(self[func]))),
+				element("td", "count", weights.count(self[func])),
 			]));
 		$("#more").hidden = this.body.children.length === this.order.length;
 		this.markChosen();

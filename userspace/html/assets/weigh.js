@@ -164,14 +164,25 @@ class Weights {
 
 	/** @param {number} weight */
 	amount(weight) {
-		const { unit } = this.profile.about;
+		const { hooked, unit } = this.profile.about;
 
-		return unit === "ns" ? duration(weight) : `${grouped(weight)} ${unit}`;
+		if (unit === "ns")
+			return duration(weight);
+		return hooked ? counted(weight, "call") : `${grouped(weight)} ${unit}`;
 	}
 
 	/** @param {number} weight */
 	describe(weight) {
+		if (this.profile.about.hooked)
+			return this.amount(weight);
 		return `${this.amount(weight)}, ` +
 			counted(this.profile.samples(weight), "sample");
+	}
+
+	/** For the table's column of counts. @param {number} weight */
+	count(weight) {
+		const { hooked, unit } = this.profile.about;
+
+		return hooked && unit === "ns" ? duration(weight) : grouped(this.profile.samples(weight));
 	}
 }
