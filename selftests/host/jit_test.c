@@ -132,8 +132,7 @@ TEST_F(files, lines_are_read_as_runtimes_spell_them)
 		  "void [m] C::F()[Tier1]@0," },
 		{ "7fab00 20 TRACE_1::a.lua:3\n", "TRACE_1::a.lua:3@0," },
 		{ "\n \t7fab00\t20  \tpy::f:/a.py \r\n\r\n", "py::f:/a.py@0," },
-		{ "\357\273\2777fab00 20 add\n",
-		  "add@0," },
+		{ "\357\273\2777fab00 20 add\n", "add@0," },
 		{ "7fab00 20 real\n7fab1f 0 empty\n", "real@0," },
 		{ "7fab00 1f before\n7fab20 1 after\n", "" },
 	};
