@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "elf/search.h"
 #include "model/inventory.h"
 #include "model/packages.h"
@@ -95,6 +96,28 @@ static void print_table(const struct request *request, GArray *rows,
 	fputc('\n', request->out);
 }
 
+/* As output_field(), but a name or a path too long for a line is shortened. */
+static G_GNUC_PRINTF(3, 4) void print_field(const struct request *request,
+					    const char *label,
+					    const char *format, ...)
+{
+	g_autofree char *text = NULL, *fitted = NULL;
+	g_auto(GStrv) words = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	words = g_strsplit(text, " ", 0);
+	for (char **word = words; *word; word++) {
+		g_autofree char *whole = *word;
+
+		*word = text_shorten(whole, request->width - OUTPUT_INDENT);
+	}
+	fitted = g_strjoinv(" ", words);
+	output_field(request, label, "%s", fitted);
+}
+
 static bool is_stripped(const struct inventory_row *row)
 {
 	return row->no_lines && row->no_lines->code == SEARCH_STRIPPED;
@@ -151,8 +174,8 @@ static bool print_lack(const struct request *request,
 					   "names";
 
 	if (remedy)
-		output_field(request, "Missing", "%s of %s: %s", what,
-			     object->name, remedy);
+		print_field(request, "Missing", "%s of %s: %s", what,
+			    object->name, remedy);
 	return remedy && g_str_has_suffix(remedy, "-dbgsym");
 }
 
@@ -170,13 +193,13 @@ static void print_cuts(const struct request *request,
 		else if (end == PROF_END_NO_RULE && object->pid)
 			remedy = "; have its runtime keep frame pointers";
 		if (row->ends[end])
-			output_field(request, "Cut in", "%s: %" PRIu64 " %s%s",
-				     object->name, row->ends[end], reasons[end],
-				     remedy);
+			print_field(request, "Cut in", "%s: %" PRIu64 " %s%s",
+				    object->name, row->ends[end], reasons[end],
+				    remedy);
 	}
 	if (row->cut && *object->problem)
-		output_field(request, "Cause", "%s: %s", object->name,
-			     object->problem);
+		print_field(request, "Cause", "%s: %s", object->name,
+			    object->problem);
 }
 
 void objects_print(const struct request *request,

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <glib.h>
+#include <sys/stat.h>
+
+#include "base/cache.h"
+#include "base/units.h"
+
+#define SIZE (100 * KIB)
+
+FIXTURE(three_fit)
+{
+	char *top;
+	struct cache cache;
+};
+
+FIXTURE_SETUP(three_fit)
+{
+	self->top = g_dir_make_tmp(NULL, NULL);
+	setenv("SPROF_CACHE_PATH", self->top, true);
+	ASSERT_TRUE(cache_init(&self->cache, "kind", 3 * SIZE));
+}
+
+FIXTURE_TEARDOWN(three_fit)
+{
+	cache_deinit(&self->cache);
+	g_spawn_sync(NULL, (char *[]){ "rm", "-r", self->top, NULL }, NULL,
+		     G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
+	g_free(self->top);
+}
+
+static bool fill(int fd, void *succeeds)
+{
+	return succeeds;
+}
+
+static bool has(const struct cache *cache, const char *name)
+{
+	return !faccessat(cache->folder, name, F_OK, 0);
+}
+
+static bool add_at(const struct cache *cache, const char *name, time_t when)
+{
+	struct timespec times[] = { { when, 0 }, { when, 0 } };
+
+	return cache_add(cache, name, SIZE, fill, "") &&
+	       !utimensat(cache->folder, name, times, 0);
+}
+
+TEST_F(three_fit, the_entry_used_longest_ago_makes_room)
+{
+	ASSERT_TRUE(add_at(&self->cache, "a", 1));
+	ASSERT_TRUE(add_at(&self->cache, "b", 2));
+	ASSERT_TRUE(add_at(&self->cache, "c", 3));
+	close(cache_open(&self->cache, "a"));
+	ASSERT_TRUE(add_at(&self->cache, "d", 4));
+	EXPECT_TRUE(has(&self->cache, "a"));
+	EXPECT_FALSE(has(&self->cache, "b"));
+	EXPECT_TRUE(has(&self->cache, "c"));
+	EXPECT_TRUE(has(&self->cache, "d"));
+}
+
+TEST_F(three_fit, one_large_entry_cannot_push_out_all_others)
+{
+	EXPECT_FALSE(cache_add(&self->cache, "a", 2 * SIZE, fill, ""));
+}
+
+TEST_F(three_fit, a_failed_entry_leaves_nothing)
+{
+	g_autofree char *path = cache_path("kind", NULL);
+	g_autoptr(GDir) folder = NULL;
+
+	EXPECT_FALSE(cache_add(&self->cache, "a", SIZE, fill, NULL));
+	folder = g_dir_open(path, 0, NULL);
+	EXPECT_EQ(NULL, g_dir_read_name(folder));
+}
+
+TEST_HARNESS_MAIN
