@@ -5,8 +5,40 @@
 
 #define MAX_REMEMBERED 64
 #define OPERAND_MASK 0x3f
-#define REG_PC 16
+#define X86_PC 16
 #define PLT_ENTRY 16
+#define NO_COLUMN UINT64_MAX
+
+/* Beside SPROF_LOC_*: further from the CFA than a struct sprof_loc can say. */
+#define LOC_FAR 0xff
+
+/* What differs between machines. */
+struct abi {
+	uint64_t sp;
+	uint64_t fp;
+	uint64_t aux;
+	uint64_t nr_regs;
+	struct sprof_rule at_entry; /* what a CIE need not say */
+	bool arm64;
+};
+
+static const struct abi x86_64_abi = {
+	.sp = SPROF_X86_SP,
+	.fp = SPROF_X86_FP,
+	.aux = SPROF_X86_BX,
+	.nr_regs = X86_PC,
+	.at_entry.fp = { SPROF_LOC_IN_REG, SPROF_X86_FP, 0 },
+	.at_entry.aux = { SPROF_LOC_IN_REG, SPROF_X86_BX, 0 },
+};
+
+static const struct abi arm64_abi = {
+	.sp = SPROF_ARM64_SP,
+	.fp = SPROF_ARM64_FP,
+	.aux = NO_COLUMN,
+	.nr_regs = SPROF_NR_REGS,
+	.at_entry.fp = { SPROF_LOC_IN_REG, SPROF_ARM64_FP, 0 },
+	.arm64 = true,
+};
 
 /* Whatever the rule's own fields cannot say. */
 enum {
@@ -19,11 +51,14 @@ enum {
 struct state {
 	struct sprof_rule rule;
 	struct sprof_loc sp;
+	int32_t far_ra; /* the offsets of what is LOC_FAR */
+	int32_t far_fp;
 	uint8_t odd;
 	uint8_t plt_push;
 };
 
 struct cfi {
+	struct abi abi;
 	struct rows *rows;
 	const struct cie *cie;
 	bool cie_ran;
@@ -50,11 +85,11 @@ static __always_inline void set_loc(struct cfi *cfi, uint64_t column,
 {
 	struct state *now = &cfi->now;
 
-	if (column == SPROF_REG_FP) {
+	if (column == cfi->abi.fp) {
 		now->rule.fp = loc;
-	} else if (column == SPROF_REG_AUX) {
+	} else if (column == cfi->abi.aux) {
 		now->rule.aux = loc;
-	} else if (column == SPROF_REG_SP) {
+	} else if (column == cfi->abi.sp) {
 		now->sp = loc;
 		now->odd |= ODD_SP;
 	} else if (column == cfi->cie->ra_column) {
@@ -63,17 +98,33 @@ static __always_inline void set_loc(struct cfi *cfi, uint64_t column,
 	}
 }
 
+/* arm64 has its frame record at the bottom of a frame, however large. */
+static void set_far(struct cfi *cfi, uint64_t column, int32_t offset)
+{
+	struct state *now = &cfi->now;
+
+	if (column == cfi->abi.fp) {
+		now->rule.fp.how = LOC_FAR;
+		now->far_fp = offset;
+	} else if (column == cfi->cie->ra_column) {
+		now->rule.ra.how = LOC_FAR;
+		now->far_ra = offset;
+	}
+}
+
 static __always_inline void set_saved(struct cfi *cfi, uint64_t column,
 				      uint64_t factor)
 {
-	set_loc(cfi, column,
-		loc_in_memory(SPROF_LOC_AT_CFA, 0,
-			      factor * cfi->cie->data_align));
+	int64_t offset = factor * cfi->cie->data_align;
+
+	set_loc(cfi, column, loc_in_memory(SPROF_LOC_AT_CFA, 0, offset));
+	if (offset != (int16_t)offset && offset == (int32_t)offset)
+		set_far(cfi, column, offset);
 }
 
 static void set_in_reg(struct cfi *cfi, uint64_t column, uint64_t reg)
 {
-	set_loc(cfi, column, reg < REG_PC ? loc_in_reg(reg) : lost);
+	set_loc(cfi, column, reg < cfi->abi.nr_regs ? loc_in_reg(reg) : lost);
 }
 
 static void set_undefined(struct cfi *cfi, uint64_t column)
@@ -87,7 +138,7 @@ static void set_undefined(struct cfi *cfi, uint64_t column)
 static void set_value(struct cfi *cfi, uint64_t column, uint64_t factor)
 {
 	set_loc(cfi, column, lost);
-	if (column == SPROF_REG_SP && !factor)
+	if (column == cfi->abi.sp && !factor)
 		cfi->now.odd &= ~ODD_SP;
 }
 
@@ -96,11 +147,11 @@ static void restore(struct cfi *cfi, uint64_t column)
 	const struct state *initial = &cfi->initial;
 	struct state *now = &cfi->now;
 
-	if (column == SPROF_REG_FP) {
+	if (column == cfi->abi.fp) {
 		now->rule.fp = initial->rule.fp;
-	} else if (column == SPROF_REG_AUX) {
+	} else if (column == cfi->abi.aux) {
 		now->rule.aux = initial->rule.aux;
-	} else if (column == SPROF_REG_SP) {
+	} else if (column == cfi->abi.sp) {
 		now->sp = initial->sp;
 		now->odd = (now->odd & ~ODD_SP) | (initial->odd & ODD_SP);
 	} else if (column == cfi->cie->ra_column) {
@@ -109,10 +160,12 @@ static void restore(struct cfi *cfi, uint64_t column)
 	}
 }
 
-static void set_cfa(struct state *now, uint64_t reg, int64_t offset)
+static void set_cfa(struct cfi *cfi, uint64_t reg, int64_t offset)
 {
+	struct state *now = &cfi->now;
+
 	now->odd &= ~(ODD_CFA | ODD_PLT);
-	if (reg >= REG_PC || offset != (int32_t)offset)
+	if (reg >= cfi->abi.nr_regs || offset != (int32_t)offset)
 		now->odd |= ODD_CFA;
 	now->rule.flags &= ~SPROF_RULE_DEREF;
 	now->rule.cfa_reg = reg;
@@ -121,14 +174,16 @@ static void set_cfa(struct state *now, uint64_t reg, int64_t offset)
 }
 
 /* DWARF defines a change of half the CFA only for a register and an offset. */
-static __always_inline void change_cfa(struct state *now, uint64_t reg,
+static __always_inline void change_cfa(struct cfi *cfi, uint64_t reg,
 				       int64_t offset)
 {
+	struct state *now = &cfi->now;
+
 	if (now->odd & (ODD_CFA | ODD_PLT) ||
 	    now->rule.flags & SPROF_RULE_DEREF)
 		now->odd |= ODD_CFA;
 	else
-		set_cfa(now, reg, offset);
+		set_cfa(cfi, reg, offset);
 }
 
 static bool take_op(struct cursor *c, uint8_t op)
@@ -136,11 +191,12 @@ static bool take_op(struct cursor *c, uint8_t op)
 	return cursor_left(c) && *c->at == op && cursor_take(c, 1);
 }
 
-static bool take_breg(struct cursor *c, uint8_t *reg, int64_t *offset)
+static bool take_breg(const struct cfi *cfi, struct cursor *c, uint8_t *reg,
+		      int64_t *offset)
 {
 	*reg = cursor_uint(c, 1) - DW_OP_breg0;
 	*offset = cursor_sleb(c);
-	return !c->bad && *reg < REG_PC;
+	return !c->bad && *reg < cfi->abi.nr_regs;
 }
 
 static void set_expression(struct cfi *cfi, uint64_t column, struct cursor c)
@@ -148,7 +204,7 @@ static void set_expression(struct cfi *cfi, uint64_t column, struct cursor c)
 	int64_t offset;
 	uint8_t reg;
 
-	if (take_breg(&c, &reg, &offset) && !cursor_left(&c))
+	if (take_breg(cfi, &c, &reg, &offset) && !cursor_left(&c))
 		set_loc(cfi, column,
 			loc_in_memory(SPROF_LOC_AT_REG, reg, offset));
 	else
@@ -158,7 +214,7 @@ static void set_expression(struct cfi *cfi, uint64_t column, struct cursor c)
 /* The rest of "sp + 8 + (((pc & 15) >= N) << 3)". */
 static bool take_plt(struct cursor *c, uint8_t *push)
 {
-	if (!take_op(c, DW_OP_breg0 + REG_PC) || !take_op(c, 0) ||
+	if (!take_op(c, DW_OP_breg0 + X86_PC) || !take_op(c, 0) ||
 	    !take_op(c, DW_OP_lit15) || !take_op(c, DW_OP_and))
 		return false;
 	*push = cursor_uint(c, 1) - DW_OP_lit0;
@@ -167,14 +223,15 @@ static bool take_plt(struct cursor *c, uint8_t *push)
 	       take_op(c, DW_OP_plus);
 }
 
-static void set_cfa_expression(struct state *now, struct cursor c)
+static void set_cfa_expression(struct cfi *cfi, struct cursor c)
 {
+	struct state *now = &cfi->now;
 	uint64_t addend = 0;
 	int64_t offset;
 	uint8_t reg;
-	bool good = take_breg(&c, &reg, &offset);
+	bool good = take_breg(cfi, &c, &reg, &offset);
 
-	set_cfa(now, reg, offset);
+	set_cfa(cfi, reg, offset);
 	if (take_op(&c, DW_OP_deref)) {
 		if (take_op(&c, DW_OP_plus_uconst))
 			addend = cursor_uleb(&c);
@@ -235,11 +292,38 @@ static void emit(struct cfi *cfi, uint64_t end)
 			 rows_intern(cfi->rows, &now->rule));
 }
 
+/* Says from the CFA's register what is too far from the CFA. */
+static struct sprof_loc near_loc(const struct sprof_rule *rule,
+				 struct sprof_loc loc, int64_t offset)
+{
+	if (loc.how != LOC_FAR)
+		return loc;
+	if (rule->flags & SPROF_RULE_DEREF)
+		return lost;
+	return loc_in_memory(SPROF_LOC_AT_REG, rule->cfa_reg,
+			     rule->cfa_offset + offset);
+}
+
+static void emit_far(struct cfi *cfi, uint64_t end)
+{
+	struct state *now = &cfi->now;
+	struct sprof_rule rule = now->rule;
+
+	now->rule.ra = near_loc(&rule, rule.ra, now->far_ra);
+	now->rule.fp = near_loc(&rule, rule.fp, now->far_fp);
+	emit(cfi, end);
+	now->rule = rule;
+}
+
 static __always_inline void advance(struct cfi *cfi, uint64_t bytes)
 {
 	uint64_t next = cfi->address + MIN(bytes, cfi->end - cfi->address);
 
-	if (next != cfi->address)
+	if (next == cfi->address)
+		return;
+	if (cfi->now.rule.ra.how == LOC_FAR || cfi->now.rule.fp.how == LOC_FAR)
+		emit_far(cfi, next);
+	else
 		emit(cfi, next);
 	cfi->address = next;
 }
@@ -283,14 +367,14 @@ static bool run_column_op(struct cfi *cfi, uint8_t op, struct cursor *c)
 		set_loc(cfi, column, lost);
 		return true;
 	case DW_CFA_def_cfa:
-		set_cfa(&cfi->now, column, uleb(c));
+		set_cfa(cfi, column, uleb(c));
 		return true;
 	case DW_CFA_def_cfa_sf:
-		set_cfa(&cfi->now, column,
+		set_cfa(cfi, column,
 			(uint64_t)cursor_sleb(c) * cfi->cie->data_align);
 		return true;
 	case DW_CFA_def_cfa_register:
-		change_cfa(&cfi->now, column, cfi->now.rule.cfa_offset);
+		change_cfa(cfi, column, cfi->now.rule.cfa_offset);
 		return true;
 	}
 	return false;
@@ -312,15 +396,18 @@ static __always_inline bool run_extended_op(struct cfi *cfi, uint8_t op,
 		advance(cfi, cursor_uint(c, 4) * cfi->cie->code_align);
 		return true;
 	case DW_CFA_def_cfa_offset_sf:
-		change_cfa(now, now->rule.cfa_reg,
+		change_cfa(cfi, now->rule.cfa_reg,
 			   (uint64_t)cursor_sleb(c) * cfi->cie->data_align);
 		return true;
 	case DW_CFA_def_cfa_expression:
-		set_cfa_expression(now, take_block(c));
+		set_cfa_expression(cfi, take_block(c));
 		return true;
 	case DW_CFA_GNU_args_size:
 		uleb(c);
 		return true;
+	case DW_CFA_AARCH64_negate_ra_state:
+		/* A step strips every return address, signed or not. */
+		return cfi->abi.arm64;
 	case DW_CFA_remember_state:
 		if (cfi->depth == MAX_REMEMBERED)
 			return false;
@@ -343,7 +430,7 @@ static bool run(struct cfi *cfi, struct cursor c)
 		uint8_t op = *c.at++, operand = op & OPERAND_MASK;
 
 		if (op == DW_CFA_def_cfa_offset)
-			change_cfa(&cfi->now, cfi->now.rule.cfa_reg, uleb(&c));
+			change_cfa(cfi, cfi->now.rule.cfa_reg, uleb(&c));
 		else if (op >= DW_CFA_restore)
 			restore(cfi, operand);
 		else if (op >= DW_CFA_offset)
@@ -358,13 +445,11 @@ static bool run(struct cfi *cfi, struct cursor c)
 
 static void run_cie(struct cfi *cfi, const struct cie *cie)
 {
-	cfi->initial = (struct state){
-		.rule.kind = SPROF_RULE_STEP,
-		.rule.flags = cie->signal ? SPROF_RULE_SIGNAL : 0,
-		.rule.fp = loc_in_reg(SPROF_REG_FP),
-		.rule.aux = loc_in_reg(SPROF_REG_AUX),
-		.odd = ODD_CFA,
-	};
+	cfi->initial = (struct state){ cfi->abi.at_entry, .odd = ODD_CFA };
+	cfi->initial.rule.kind = SPROF_RULE_STEP;
+	cfi->initial.rule.flags = cie->signal ? SPROF_RULE_SIGNAL : 0;
+	if (cfi->abi.arm64 && cie->ra_column < cfi->abi.nr_regs)
+		cfi->initial.rule.ra = loc_in_reg(cie->ra_column);
 	cfi->now = cfi->initial;
 	cfi->cie = cie;
 	cfi->address = cfi->end;
@@ -372,11 +457,23 @@ static void run_cie(struct cfi *cfi, const struct cie *cie)
 	cfi->initial = cfi->now;
 }
 
+/* glibc's _start says that it is a root only after its landing pad. */
+static bool is_late_root(const struct fde *fde)
+{
+	static const uint8_t program[] = { DW_CFA_advance_loc | 1,
+					   DW_CFA_undefined, SPROF_ARM64_LR };
+
+	return fde->program_size >= sizeof(program) &&
+	       !memcmp(fde->program, program, sizeof(program));
+}
+
 void cfi_compile(struct cfi *cfi, const struct fde *fde)
 {
 	if (fde->cie != cfi->cie)
 		run_cie(cfi, fde->cie);
 	cfi->now = cfi->initial;
+	if (cfi->abi.arm64 && is_late_root(fde))
+		cfi->now.odd |= ODD_ROOT;
 	cfi->address = fde->start;
 	cfi->end = MIN(fde->end, cfi->rows->end);
 	if (cfi->cie_ran &&
@@ -392,10 +489,11 @@ bool cfi_starts_as_root(const struct fde *fde)
 	       fde->program[1] == fde->cie->ra_column;
 }
 
-struct cfi *cfi_create(struct rows *rows)
+struct cfi *cfi_create(struct rows *rows, unsigned int machine)
 {
 	struct cfi *cfi = g_new0(struct cfi, 1);
 
+	cfi->abi = machine == EM_AARCH64 ? arm64_abi : x86_64_abi;
 	cfi->rows = rows;
 	return cfi;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An interpreter of DWARF call frame instructions, for x86-64. */
+/* An interpreter of DWARF call frame instructions. */
 #ifndef ELF_CFI_H
 #define ELF_CFI_H
 
@@ -8,7 +8,8 @@
 
 struct cfi;
 
-struct cfi *cfi_create(struct rows *rows);
+/* @machine is EM_X86_64 or EM_AARCH64. */
+struct cfi *cfi_create(struct rows *rows, unsigned int machine);
 void cfi_destroy(struct cfi *cfi);
 
 /* Adds the FDE's rows. The caller says what follows its end. */

@@ -198,8 +198,8 @@ static void add_depths(struct rows *rows, const struct golang *golang,
 		       const struct golang_function *function)
 {
 	const struct sprof_loc saved = { SPROF_LOC_AT_CFA, 0, -2 * WORD };
-	const struct sprof_loc kept = loc_in_reg(SPROF_REG_FP);
-	const struct sprof_loc aux = loc_in_reg(SPROF_REG_AUX);
+	const struct sprof_loc kept = loc_in_reg(SPROF_X86_FP);
+	const struct sprof_loc aux = loc_in_reg(SPROF_X86_BX);
 	struct run run = { function->depths, 0, function->start, -1 };
 	bool framed = false;
 
@@ -212,14 +212,46 @@ static void add_depths(struct rows *rows, const struct golang *golang,
 		}
 		if (!run.depth || !framed)
 			rows_add(rows, run.start,
-				 rows_intern_call(rows, SPROF_REG_SP, size,
+				 rows_intern_call(rows, SPROF_X86_SP, size,
 						  kept, aux));
 		if (!run.depth)
 			continue;
 		rows_add(rows, run.start + !framed,
-			 rows_intern_call(rows, SPROF_REG_SP, size, saved,
+			 rows_intern_call(rows, SPROF_X86_SP, size, saved,
 					  aux));
 		framed = true;
+	}
+}
+
+/* On arm64 the return address is at the bottom, with the frame pointer below. */
+static void add_arm64_depths(struct rows *rows, const struct golang *golang,
+			     const struct golang_function *function)
+{
+	struct run run = { function->depths, 0, function->start, -1 };
+
+	while (run.end < function->end && next_run(&run, golang->quantum)) {
+		struct sprof_rule rule = {
+			.kind = SPROF_RULE_STEP,
+			.cfa_reg = SPROF_ARM64_SP,
+			.cfa_offset = run.depth,
+			.ra = loc_in_reg(SPROF_ARM64_LR),
+			.fp = loc_in_reg(SPROF_ARM64_FP),
+		};
+
+		if (run.depth < 0 || run.depth > INT32_MAX) {
+			rows_add(rows, run.start, RULE_UNSUPPORTED);
+			continue;
+		}
+		if (run.depth)
+			rule.ra = loc_in_memory(SPROF_LOC_AT_REG,
+						SPROF_ARM64_SP, 0);
+		rows_add(rows, run.start, rows_intern(rows, &rule));
+		if (!run.depth)
+			continue;
+		rule.fp =
+			loc_in_memory(SPROF_LOC_AT_REG, SPROF_ARM64_SP, -WORD);
+		rows_add(rows, run.start + golang->quantum,
+			 rows_intern(rows, &rule));
 	}
 }
 
@@ -245,7 +277,7 @@ static uint16_t intern_switch(struct rows *rows)
 	static const struct sprof_rule rule = {
 		.kind = SPROF_RULE_STEP,
 		.flags = SPROF_RULE_SWITCH,
-		.cfa_reg = SPROF_REG_FP,
+		.cfa_reg = SPROF_X86_FP,
 		.cfa_offset = 2 * WORD,
 		.ra = { SPROF_LOC_AT_CFA, 0, -WORD },
 		.fp = { SPROF_LOC_AT_CFA, 0, -2 * WORD },
@@ -273,6 +305,14 @@ void golang_rows(struct rows *rows, const struct image *image,
 
 	if (g_strv_contains(roots, name)) {
 		rows_add(rows, function->start, RULE_ROOT);
+	} else if (image->header.e_machine == EM_AARCH64) {
+		/* Past a switch of stacks, only the frame pointer leads on. */
+		if (function->flags & FLAG_SPWRITE)
+			rows_add(rows, function->start,
+				 g_strv_contains(departures, name) ? RULE_ROOT :
+								     RULE_NONE);
+		else
+			add_arm64_depths(rows, golang, function);
 	} else if (g_strv_contains(trampolines, name)) {
 		rows_add_signal_return(rows, function->start);
 	} else {

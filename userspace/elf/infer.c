@@ -8,12 +8,11 @@
  */
 #include "elf/infer.h"
 
-#include <sys/syscall.h>
-
 #include "elf/sort.h"
 #include "elf/x86.h"
 
 #define WORD 8
+#define SYSCALL_SIGRETURN 15
 #define CALL_ALIGNMENT 16
 #define MAX_FRAME (1 << 30)
 #define MAX_ENTRY_BYTES 128
@@ -37,10 +36,10 @@ struct node {
 };
 
 static const struct frame at_return = {
-	.reg = SPROF_REG_SP,
+	.reg = SPROF_X86_SP,
 	.offset = WORD,
-	.fp = { SPROF_LOC_IN_REG, SPROF_REG_FP, 0 },
-	.aux = { SPROF_LOC_IN_REG, SPROF_REG_AUX, 0 },
+	.fp = { SPROF_LOC_IN_REG, SPROF_X86_FP, 0 },
+	.aux = { SPROF_LOC_IN_REG, SPROF_X86_BX, 0 },
 };
 
 static struct node *leader(struct node *node)
@@ -95,7 +94,7 @@ static bool is_sigreturn(const struct node *node, const struct node *first)
 {
 	return node->insn.op == X86_SYSCALL && node > first &&
 	       node[-1].insn.op == X86_PLAIN &&
-	       node[-1].insn.value == SYS_rt_sigreturn;
+	       node[-1].insn.value == SYSCALL_SIGRETURN;
 }
 
 static bool falls_through(const struct node *node, const struct node *first,
@@ -144,7 +143,7 @@ static struct sprof_loc undo_loc(const struct x86_insn *insn, uint8_t reg,
 				 const struct frame *before)
 {
 	const struct sprof_loc lost = { .how = SPROF_LOC_LOST };
-	bool by_sp = before->reg == SPROF_REG_SP;
+	bool by_sp = before->reg == SPROF_X86_SP;
 	bool pushed = insn->op == X86_PUSH && insn->reg == reg;
 
 	if (after.how == SPROF_LOC_IN_REG) {
@@ -183,7 +182,7 @@ static bool undo_by_sp(const struct x86_insn *insn, struct frame *frame)
 		break;
 	case X86_SP_FROM_BP:
 	case X86_LEAVE:
-		frame->reg = SPROF_REG_FP;
+		frame->reg = SPROF_X86_FP;
 		frame->offset += insn->op == X86_LEAVE ? WORD : insn->value;
 		break;
 	}
@@ -193,7 +192,7 @@ static bool undo_by_sp(const struct x86_insn *insn, struct frame *frame)
 static bool undo_by_fp(const struct x86_insn *insn, struct frame *frame)
 {
 	if (insn->op == X86_BP_FROM_SP) {
-		frame->reg = SPROF_REG_SP;
+		frame->reg = SPROF_X86_SP;
 		frame->offset += insn->value;
 	}
 	return !(insn->writes & 1 << X86_BP) && insn->op != X86_LEAVE &&
@@ -207,7 +206,7 @@ static bool undo(const struct node *node, const struct node *next,
 	if (!next || !next->frame.reg)
 		return false;
 	*frame = next->frame;
-	if (!(frame->reg == SPROF_REG_SP ? undo_by_sp(&node->insn, frame) :
+	if (!(frame->reg == SPROF_X86_SP ? undo_by_sp(&node->insn, frame) :
 					   undo_by_fp(&node->insn, frame)))
 		return false;
 	frame->fp = undo_loc(&node->insn, X86_BP, frame->fp, frame);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/plt.h"
 
+#include "elf/arm64.h"
 #include "elf/sort.h"
 #include "elf/x86.h"
 
@@ -68,6 +69,8 @@ static bool take_run(const struct image *image, struct cursor *c,
 	struct x86_insn insn;
 
 	*run = (struct run){ .start = run->end, .end = run->end, .index = -1 };
+	if (image->header.e_machine == EM_AARCH64)
+		return arm64_take_stub(c, &run->end, &run->slot);
 	do {
 		if (!x86_decode(c, run->end, &insn) ||
 		    insn.writes & (1 << X86_BX | 1 << X86_SP | 1 << X86_BP))
@@ -97,9 +100,9 @@ static bool take_run(const struct image *image, struct cursor *c,
 static void add_depth(struct rows *rows, uint64_t address, unsigned int words)
 {
 	rows_add(rows, address,
-		 rows_intern_call(rows, SPROF_REG_SP, words * WORD,
-				  loc_in_reg(SPROF_REG_FP),
-				  loc_in_reg(SPROF_REG_AUX)));
+		 rows_intern_call(rows, SPROF_X86_SP, words * WORD,
+				  loc_in_reg(SPROF_X86_FP),
+				  loc_in_reg(SPROF_X86_BX)));
 }
 
 void plt_rows(struct rows *rows, const struct image *image,
@@ -143,15 +146,16 @@ static void read_relocations(GArray *list, Elf_Data *data, bool keep_all)
 	G_STATIC_ASSERT(R_386_GLOB_DAT == R_X86_64_GLOB_DAT);
 	for (int i = 0; get_relocation(data, i, &rela); i++) {
 		uint32_t type = GELF_R_TYPE(rela.r_info);
+		bool indirect = type == R_X86_64_IRELATIVE ||
+				type == R_AARCH64_IRELATIVE;
 		struct relocation relocation = {
 			.slot = rela.r_offset,
 			.symbol = GELF_R_SYM(rela.r_info),
-			.resolver = type == R_X86_64_IRELATIVE ? rela.r_addend :
-								 0,
+			.resolver = indirect ? rela.r_addend : 0,
 		};
 
 		if (keep_all || relocation.resolver ||
-		    type == R_X86_64_GLOB_DAT)
+		    type == R_X86_64_GLOB_DAT || type == R_AARCH64_GLOB_DAT)
 			g_array_append_val(list, relocation);
 	}
 }
@@ -241,7 +245,8 @@ GArray *plt_stubs(const struct image *image)
 	const struct code *code = (struct code *)image->code->data;
 
 	if (image->header.e_machine != EM_X86_64 &&
-	    image->header.e_machine != EM_386)
+	    image->header.e_machine != EM_386 &&
+	    image->header.e_machine != EM_AARCH64)
 		return finder.stubs;
 	find_relocations(&finder);
 	for (size_t i = 0; i < image->code->len; i++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The stubs through which x86 code calls other objects, from any linker. */
+/* The stubs through which code calls other objects, from any linker. */
 #ifndef ELF_PLT_H
 #define ELF_PLT_H
 
@@ -18,7 +18,7 @@ bool plt_is(const struct code *code);
 /* The struct plt_stub whose targets are known, by address. */
 GArray *plt_stubs(const struct image *image);
 
-/* Adds rows for a whole PLT section: lld and mold give theirs no FDE. */
+/* Adds rows for a whole x86-64 PLT: lld and mold give theirs no FDE. */
 void plt_rows(struct rows *rows, const struct image *image,
 	      const struct code *code);
 

@@ -114,11 +114,11 @@ void rows_add_signal_return(struct rows *rows, uint64_t address)
 	static const struct sprof_rule rule = {
 		.kind = SPROF_RULE_STEP,
 		.flags = SPROF_RULE_DEREF | SPROF_RULE_SIGNAL,
-		.cfa_reg = SPROF_REG_SP,
+		.cfa_reg = SPROF_X86_SP,
 		.cfa_offset = 160,
-		.ra = { SPROF_LOC_AT_REG, SPROF_REG_SP, 168 },
-		.fp = { SPROF_LOC_AT_REG, SPROF_REG_SP, 120 },
-		.aux = { SPROF_LOC_AT_REG, SPROF_REG_SP, 128 },
+		.ra = { SPROF_LOC_AT_REG, SPROF_X86_SP, 168 },
+		.fp = { SPROF_LOC_AT_REG, SPROF_X86_SP, 120 },
+		.aux = { SPROF_LOC_AT_REG, SPROF_X86_SP, 128 },
 	};
 
 	rows_add(rows, address - 1, rows_intern(rows, &rule));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/table.h"
 
+#include "elf/arm64_infer.h"
 #include "elf/cfi.h"
 #include "elf/golang.h"
 #include "elf/infer.h"
@@ -28,6 +29,7 @@ struct compiler {
 	struct golang golang;
 	uint64_t context_root;
 	uint64_t spent;
+	bool arm64;
 };
 
 /*
@@ -50,8 +52,13 @@ static void fill_gap(struct compiler *compiler, uint64_t start, uint64_t end,
 	    compiler->spent > MAX_INFERRED_BYTES)
 		return;
 	compiler->spent += end - start + GAP_COST;
-	infer_rows(compiler->rows, compiler->image, compiler->functions->list,
-		   start, end, next && cfi_starts_as_root(next));
+	if (compiler->arm64)
+		arm64_infer_rows(compiler->rows, compiler->image,
+				 compiler->functions->list, start, end);
+	else
+		infer_rows(compiler->rows, compiler->image,
+			   compiler->functions->list, start, end,
+			   next && cfi_starts_as_root(next));
 }
 
 /* Covers the part of @code from @at to @end. */
@@ -77,7 +84,8 @@ static void compile_span(struct compiler *compiler, const struct code *code,
 		at = fde[i].end;
 	}
 	if (at == code->start && plt_is(code))
-		plt_rows(rows, compiler->image, code);
+		(compiler->arm64 ? arm64_plt_rows :
+				   plt_rows)(rows, compiler->image, code);
 	else if (at < end)
 		fill_gap(compiler, at, end, NULL);
 }
@@ -122,15 +130,17 @@ bool table_compile(struct rows *rows, const struct image *image,
 		.image = image,
 		.fdes = fdes->list,
 		.functions = functions,
+		.arm64 = image->header.e_machine == EM_AARCH64,
 	};
 
-	if (image->header.e_machine != EM_X86_64 ||
+	if ((image->header.e_machine != EM_X86_64 && !compiler.arm64) ||
 	    image->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return true;
-	compiler.cfi = cfi_create(rows);
+	compiler.cfi = cfi_create(rows, image->header.e_machine);
 	golang_init(&compiler.golang, image);
-	compiler.context_root = infer_context_root(image, functions->list,
-						   functions->names->str);
+	if (!compiler.arm64)
+		compiler.context_root = infer_context_root(
+			image, functions->list, functions->names->str);
 	g_array_sort(sorted, compare_offsets);
 	for (size_t i = 0; i < sorted->len && !rows->full; i++) {
 		const struct code *code =
