@@ -111,6 +111,10 @@ static void read_symbols(struct builder *builder, const struct symtab *symtab)
 		if (!names_code(&raw, builder->out->has_symtab) ||
 		    raw.st_name >= size || !names->str[base + raw.st_name])
 			continue;
+		/* Arm marks code and data with $x and $d. */
+		if (GELF_ST_TYPE(raw.st_info) == STT_NOTYPE &&
+		    names->str[base + raw.st_name] == '$')
+			continue;
 		code = image_code_at(builder->image, raw.st_value);
 		if (!code)
 			continue;
