@@ -421,6 +421,13 @@ static bool on_caught_up(void *context)
 
 	if (follower->loader.jit)
 		jit_names_apply(follower->loader.jit, 0);
+	if (!g_strcmp0(json_string_value(
+			       json_object_get(recording->description, "kind")),
+		       "calls"))
+		return fail(
+			&follower->error,
+			"it is a call profile, which does not grow; read it with cprofalyze");
+
 	recording->damaged = follower->damage.bytes || follower->damage.gaps;
 	return check_kind(&follower->loader, recording, &follower->error) &&
 	       model_merge_events(model, &follower->error) &&

@@ -102,6 +102,11 @@ static void print_description(const struct request *request,
 	for (size_t i = 0; i < json_array_size(events); i++) {
 		json_t *event = json_array_get(events, i);
 
+		if (model_is_hooked(request->selection->event)) {
+			print_words(request, "Event",
+				    json_object_get(event, "name"));
+			continue;
+		}
 		output_field(request, "Event", "%s (%s), every %s %s",
 			     word_of(model, json_object_get(event, "name")),
 			     word_of(model, json_object_get(event, "source")),
@@ -217,7 +222,8 @@ static bool run(const struct request *request, GError **error)
 	for (size_t i = 0; i < request->model->recordings->len; i++)
 		print_recording(request, model_recording(request->model, i));
 	summary_print(request);
-	print_counts(request);
+	if (!model_is_hooked(request->selection->event))
+		print_counts(request);
 	objects_print(request, cut_reasons);
 	return true;
 }
@@ -227,6 +233,6 @@ const struct view info_view = {
 	.summary = "how it was recorded, what is missing, and how to mend that",
 	.examples = "  sprofalyze info build.out\n"
 		    "  sprofalyze info --json | jq .lost\n",
-	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
+	.takes = VIEW_JSON | VIEW_CALLS | VIEW_MIN_PERCENT,
 	.run = run,
 };

@@ -80,6 +80,7 @@ const struct view export_view = {
 		"  sprofalyze export -t callgrind -o callgrind.out\n"
 		"  sprofalyze export -t jsonl | jq '.stack[-1].function'\n"
 		"  sprofalyze export -t folded | flamegraph.pl >flame.svg\n",
+	.takes = VIEW_CALLS,
 	.options = options,
 	.prepare = prepare,
 	.run = run,

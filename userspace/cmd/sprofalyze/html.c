@@ -64,7 +64,7 @@ static bool run(const struct request *request, GError **error)
 				  .wall = wall ? asked : spare,
 				  .opens_on_wall = wall };
 
-	if (with_source)
+	if (with_source && !model_is_hooked(request->selection->event))
 		page.listings =
 			listings_create(request->model, request->sources);
 	ok = html_write(&page, request->out, error);
@@ -79,7 +79,7 @@ const struct view html_view = {
 	.examples =
 		"  sprofalyze html -o profile.html\n"
 		"  sprofalyze html --comm cc1 --inline -o cc1.html build.out\n",
-	.takes = VIEW_UNPAGED,
+	.takes = VIEW_UNPAGED | VIEW_CALLS,
 	.options = options,
 	.prepare = prepare,
 	.run = run,

@@ -22,10 +22,11 @@ static void print_warnings(const struct model *model)
 			 (char *)model->warnings->pdata[printed]);
 }
 
-static bool load(struct request *request, char **paths, GError **error)
+static bool load(const struct view *view, struct request *request, char **paths,
+		 GError **error)
 {
 	request->model = request_load(request, paths, error);
-	if (!request->model)
+	if (!request->model || !request_check_kind(request, view, error))
 		return false;
 	filter_check_names(&request->filter, request->model);
 	print_warnings(request->model);
@@ -140,7 +141,7 @@ int main(int argc, char **argv)
 	if (view->takes & VIEW_LIVE)
 		return run_live(view, request, paths);
 	progress_show_downloads();
-	if (!load(&request, paths, &error) ||
+	if (!load(view, &request, paths, &error) ||
 	    !open_output(&request, paths, &error) ||
 	    !run(view, &request, &error))
 		die(EXIT_FAILURE, "%s%s", error->message,
