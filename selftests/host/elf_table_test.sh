@@ -99,7 +99,31 @@ test_gos_roots_and_switches_of_stack_are_known_in_every_kind_of_build() {
 		assert_match "$(go_rules main.middle | xargs)" \
 			'^r7\+8 [^ ]+ fp=r6 [^ ]+ r7\+[0-9]+ [^ ]+ fp=r6 [^ ]+ r7\+[0-9]+ [^ ]+ fp=\[cfa-16'
 	done
+	assert_match "$(at gopher runtime.asyncPreempt.abi0)" ' signal$'
 	assert_eq "$(at gopher _start | cut -d' ' -f2)" root
+}
+
+test_a_stripped_go_program_has_the_functions_of_its_symbols() {
+	build_gopher
+	"$TOOLS/digest_dump" functions gopher >ours
+	"$TOOLS/digest_dump" functions gopher.full >theirs
+	assert_eq "$(cut -d' ' -f1,2 ours)" "$(cut -d' ' -f1,2 theirs)"
+	assert_eq "$(grep ' main\.' ours)" "$(grep ' main\.' theirs)"
+	assert_match "$(<ours)" ' main.leaf$'
+}
+
+test_a_damaged_go_table_does_no_harm() {
+	local size offset
+
+	build_gopher
+	read -r size offset < <(objdump -h gopher | awk '$2 == ".gopclntab" { print $3, $6 }')
+	for seed in 1 2 3 4 5 6; do
+		perl -e 'my ($seed, $start, $size) = map { hex } @ARGV; srand $seed; local $/;
+			$_ = <STDIN>;
+			for my $i (1 .. 5**$seed) { vec($_, $start + 8 + rand($size - 8), 8) = rand 256 }
+			print' "$seed" "$offset" "$size" <gopher >damaged
+		"$TOOLS/digest_dump" rows damaged >/dev/null
+	done
 }
 
 test_a_file_with_no_section_headers_has_the_same_rules() {
@@ -153,14 +177,15 @@ test_gmps_assembly_gets_true_rules() {
 	(($(grep -c ^cut trace) * 100 < $(sed -n 's/^right //p' trace)))
 }
 
-test_the_parent_returns_from_clone() {
+test_the_parent_returns_from_clone_and_the_child_does_not() {
 	local libc after
 
 	libc=$(library libc.so.6)
+	# In fork(), whose child does return, and in clone() and clone3().
 	after=$(objdump -d --no-show-raw-insn "$libc" |
 		awk '/mov +\$0x(38|1b3),%eax/ { n = NR } /syscall/ && NR == n + 1 { getline; print $1 }')
-	assert_eq "$("$TOOLS/digest_dump" at "$libc" <<<"$after" | cut -d' ' -f2-5 | uniq)" \
-		"r7+8 $KEPT"
+	assert_eq "$("$TOOLS/digest_dump" at "$libc" <<<"$after" | cut -d' ' -f2- | xargs)" \
+		"r7+8 $KEPT r7+8 $KEPT cloned r7+8 $KEPT cloned"
 }
 
 test_signal_frames_and_vfork_have_rules() {
@@ -233,6 +258,17 @@ test_only_the_entry_code_is_a_root() {
 	assert_eq "$(at lib.so next)" "next none"
 	assemble -Wl,-e,start,--no-as-needed -lc <<<'.globl start; start: call *%rax; hlt'
 	assert_eq "$(at lib.so start)" "start none"
+}
+
+test_a_programs_entry_is_a_root_whatever_its_fde_says() {
+	local code='.globl _start; _start: .cfi_startproc; endbr64; hlt; .cfi_endproc'
+
+	for kind in -static -static-pie; do
+		gcc -nostdlib "$kind" -x assembler - -o program <<<"$code"
+		assert_eq "$(at program _start)" "_start root"
+	done
+	assemble -Wl,-e,_start <<<"$code"
+	assert_eq "$(at lib.so _start)" "_start r7+8 $KEPT"
 }
 
 test_equal_rows_merge_and_gaps_have_no_rule() {

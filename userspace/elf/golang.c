@@ -195,30 +195,28 @@ void golang_deinit(struct golang *golang)
  * instruction that follows the one that first makes room.
  */
 static void add_depths(struct rows *rows, const struct golang *golang,
-		       const struct golang_function *function)
+		       const struct golang_function *function, uint8_t flags)
 {
-	const struct sprof_loc saved = { SPROF_LOC_AT_CFA, 0, -2 * WORD };
-	const struct sprof_loc kept = loc_in_reg(SPROF_X86_FP);
-	const struct sprof_loc aux = loc_in_reg(SPROF_X86_BX);
 	struct run run = { function->depths, 0, function->start, -1 };
 	bool framed = false;
 
 	while (run.end < function->end && next_run(&run, golang->quantum)) {
-		int32_t size = run.depth + WORD;
+		struct sprof_rule rule = call_rule(SPROF_X86_SP,
+						   run.depth + WORD,
+						   loc_in_reg(SPROF_X86_FP),
+						   loc_in_reg(SPROF_X86_BX));
 
 		if (run.depth < 0 || run.depth > INT32_MAX - WORD) {
 			rows_add(rows, run.start, RULE_UNSUPPORTED);
 			continue;
 		}
+		rule.flags = flags;
 		if (!run.depth || !framed)
-			rows_add(rows, run.start,
-				 rows_intern_call(rows, SPROF_X86_SP, size,
-						  kept, aux));
+			rows_add(rows, run.start, rows_intern(rows, &rule));
 		if (!run.depth)
 			continue;
-		rows_add(rows, run.start + !framed,
-			 rows_intern_call(rows, SPROF_X86_SP, size, saved,
-					  aux));
+		rule.fp = loc_in_memory(SPROF_LOC_AT_CFA, 0, -2 * WORD);
+		rows_add(rows, run.start + !framed, rows_intern(rows, &rule));
 		framed = true;
 	}
 }
@@ -315,8 +313,11 @@ void golang_rows(struct rows *rows, const struct image *image,
 			add_arm64_depths(rows, golang, function);
 	} else if (g_strv_contains(trampolines, name)) {
 		rows_add_signal_return(rows, function->start);
+	} else if (!strcmp(name, "runtime.asyncPreempt")) {
+		/* A signal handler makes it seem called from any instruction. */
+		add_depths(rows, golang, function, SPROF_RULE_SIGNAL);
 	} else {
-		add_depths(rows, golang, function);
+		add_depths(rows, golang, function, 0);
 		if (function->flags & FLAG_SPWRITE)
 			rows_add(rows, find_switch(image, function),
 				 g_strv_contains(departures, name) ?

@@ -27,6 +27,7 @@ struct compiler {
 	const struct functions *functions;
 	struct cfi *cfi;
 	struct golang golang;
+	uint64_t entry; /* of a program, not a library */
 	uint64_t context_root;
 	uint64_t spent;
 	bool arm64;
@@ -79,6 +80,9 @@ static void compile_span(struct compiler *compiler, const struct code *code,
 		if (fde[i].start == compiler->context_root)
 			rows_add(rows, fde[i].start - (at < fde[i].start),
 				 RULE_ROOT);
+		/* Some start-up code says so one instruction late, some never. */
+		else if (fde[i].start == compiler->entry)
+			rows_add(rows, fde[i].start, RULE_ROOT);
 		else
 			cfi_compile(compiler->cfi, &fde[i]);
 		at = fde[i].end;
@@ -137,6 +141,9 @@ bool table_compile(struct rows *rows, const struct image *image,
 	    image->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return true;
 	compiler.cfi = cfi_create(rows, image->header.e_machine);
+	if (image->header.e_type == ET_EXEC ||
+	    image_dynamic(image, DT_FLAGS_1) & DF_1_PIE)
+		compiler.entry = image->header.e_entry;
 	golang_init(&compiler.golang, image);
 	if (!compiler.arm64)
 		compiler.context_root = infer_context_root(
