@@ -24,7 +24,7 @@ assert_as_libdw() {
 
 test_debians_libraries_agree_with_libdw() {
 	assert_as_libdw "$(library libc.so.6)"
-	assert_as_libdw "$(library ld-linux-aarch64.so.1)"
+	assert_as_libdw "$(library libm.so.6)"
 }
 
 test_signed_return_addresses_change_no_rule() {
@@ -64,6 +64,12 @@ test_plt_stubs_have_objdumps_names_and_a_rule() {
 		assert_eq "$("$TOOLS/digest_dump" at calls <stubs)" \
 			"$(sed "s/.* \(.*\)/\1 $AT_ENTRY/" stubs)"
 	done
+}
+
+test_mapping_symbols_name_no_function() {
+	build_calls
+	assert_match "$(readelf -s calls)" ' [$]x$'
+	assert_eq "$("$TOOLS/digest_dump" functions calls | grep -c ' [$]')" 0
 }
 
 test_code_with_no_fde_gets_rules_from_its_instructions() {

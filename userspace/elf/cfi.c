@@ -457,14 +457,30 @@ static void run_cie(struct cfi *cfi, const struct cie *cie)
 	cfi->initial = cfi->now;
 }
 
+/* Whether its first instructions are these, after an arm64 landing pad or not. */
+static bool begins_with(const struct fde *fde, const uint8_t *ops, size_t size)
+{
+	struct cursor c = cursor_over(fde->program, fde->program_size);
+
+	take_op(&c, DW_CFA_advance_loc | 1);
+	return cursor_left(&c) >= size && !memcmp(c.at, ops, size);
+}
+
 /* glibc's _start says that it is a root only after its landing pad. */
 static bool is_late_root(const struct fde *fde)
 {
-	static const uint8_t program[] = { DW_CFA_advance_loc | 1,
-					   DW_CFA_undefined, SPROF_ARM64_LR };
+	static const uint8_t ops[] = { DW_CFA_undefined, SPROF_ARM64_LR };
 
-	return fde->program_size >= sizeof(program) &&
-	       !memcmp(fde->program, program, sizeof(program));
+	return begins_with(fde, ops, sizeof(ops));
+}
+
+/* That of glibc's lazy binding on arm64 leaves out what the PLT has pushed. */
+bool cfi_is_mistaken(const struct cfi *cfi, const struct fde *fde)
+{
+	static const uint8_t above_cfa[] = { DW_CFA_offset_extended_sf,
+					     SPROF_ARM64_LR, 0x7f };
+
+	return cfi->abi.arm64 && begins_with(fde, above_cfa, sizeof(above_cfa));
 }
 
 void cfi_compile(struct cfi *cfi, const struct fde *fde)

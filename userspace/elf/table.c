@@ -83,6 +83,8 @@ static void compile_span(struct compiler *compiler, const struct code *code,
 		/* Some start-up code says so one instruction late, some never. */
 		else if (fde[i].start == compiler->entry)
 			rows_add(rows, fde[i].start, RULE_ROOT);
+		else if (cfi_is_mistaken(compiler->cfi, &fde[i]))
+			fill_gap(compiler, fde[i].start, fde[i].end, NULL);
 		else
 			cfi_compile(compiler->cfi, &fde[i]);
 		at = fde[i].end;
