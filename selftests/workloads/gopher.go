@@ -62,6 +62,9 @@ func main() {
 		<-done
 	}
 	if len(os.Args) > 2 {
-		descend(5, func() { os.Stdin.Read(make([]byte, 1)) })
+		descend(5, func() {
+			os.Stdout.WriteString("ready\n")
+			os.Stdin.Read(make([]byte, 1))
+		})
 	}
 }
