@@ -12,7 +12,7 @@ at_home() {
 
 # Packs the profile, destroys all else, and unpacks it with tar.
 move_away() {
-	sprofalyze archive -o ../moved.tar.gz "$@"
+	sprofalyze archive -o ../moved.tar.gz
 	cd ..
 	rm -r home
 	tar xf moved.tar.gz

@@ -8,6 +8,7 @@ test_programs_that_live_two_milliseconds_have_names() {
 	cp "$WORKLOADS/brief" .
 	record -- bash -c "for i in {1..60}; do ./brief; done"
 	assert_seconds '^brief;_start;.*;main;brief' "$(truth brief)"
+	assert_eq "$(samples '^brief;.*\[unknown\]')" 0
 }
 
 # held_up COMMAND...: the recorder meets the files only after COMMAND has ended.

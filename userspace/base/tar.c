@@ -11,45 +11,14 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define LIBRARY "libarchive.so.13"
-#define CALLS(X)                                 \
-	X(archive_entry_free)                    \
-	X(archive_entry_new)                     \
-	X(archive_entry_set_mode)                \
-	X(archive_entry_set_mtime)               \
-	X(archive_entry_set_pathname)            \
-	X(archive_entry_set_size)                \
-	X(archive_errno)                         \
-	X(archive_error_string)                  \
-	X(archive_write_add_filter_gzip)         \
-	X(archive_write_close)                   \
-	X(archive_write_data)                    \
-	X(archive_write_free)                    \
-	X(archive_write_header)                  \
-	X(archive_write_new)                     \
-	X(archive_write_open_FILE)               \
-	X(archive_write_set_bytes_in_last_block) \
-	X(archive_write_set_format_pax)          \
-	/* end */
-
-#define MEMBER(name) typeof(name) *name;
-#define LOOK_UP(name) &&(lib.name = dlsym(library, #name))
-
-static struct {
-	CALLS(MEMBER)
-} lib;
-
 /*
  * Linking with libarchive would load libxml2, ICU and libstdc++ at every start,
  * which takes as long as a whole report on a small profile.
  */
-static bool load_library(GError **error)
-{
-	void *library = dlopen(LIBRARY, RTLD_LAZY);
+#define LIBRARY "libarchive.so.13"
+#define LIB(name) ((typeof(name) *)dlsym(library, #name))
 
-	return (library CALLS(LOOK_UP)) ||
-	       fail(error, "%s; install libarchive", dlerror());
-}
+static void *library;
 
 static void clear_member(void *data)
 {
@@ -72,9 +41,9 @@ static bool check(struct archive *archive, la_ssize_t status, GError **error)
 {
 	return status >= 0 || status == ARCHIVE_WARN ||
 	       fail(error, "cannot write the archive: %s",
-		    lib.archive_errno(archive) > 0 ?
-			    g_strerror(lib.archive_errno(archive)) :
-			    lib.archive_error_string(archive));
+		    LIB(archive_errno)(archive) > 0 ?
+			    g_strerror(LIB(archive_errno)(archive)) :
+			    LIB(archive_error_string)(archive));
 }
 
 static bool write_header(struct archive *archive, const char *top,
@@ -82,18 +51,18 @@ static bool write_header(struct archive *archive, const char *top,
 			 const struct stat *status, GError **error)
 {
 	g_autofree char *name = g_build_filename(top, member->name, NULL);
-	struct archive_entry *entry = lib.archive_entry_new();
+	struct archive_entry *entry = LIB(archive_entry_new)();
 	uint64_t mtime = member->mtime ?:
 					 status->st_mtim.tv_sec * NS_PER_S +
 					 status->st_mtim.tv_nsec;
 	int result;
 
-	lib.archive_entry_set_pathname(entry, name);
-	lib.archive_entry_set_mode(entry, AE_IFREG | 0600);
-	lib.archive_entry_set_size(entry, status->st_size);
-	lib.archive_entry_set_mtime(entry, mtime / NS_PER_S, mtime % NS_PER_S);
-	result = lib.archive_write_header(archive, entry);
-	lib.archive_entry_free(entry);
+	LIB(archive_entry_set_pathname)(entry, name);
+	LIB(archive_entry_set_mode)(entry, AE_IFREG | 0600);
+	LIB(archive_entry_set_size)(entry, status->st_size);
+	LIB(archive_entry_set_mtime)(entry, mtime / NS_PER_S, mtime % NS_PER_S);
+	result = LIB(archive_write_header)(archive, entry);
+	LIB(archive_entry_free)(entry);
 	return check(archive, result, error);
 }
 
@@ -117,7 +86,7 @@ static bool write_file(struct archive *archive, const char *top,
 		if (!size)
 			return fail(error, "it shrank while it was being read");
 		if (!check(archive,
-			   lib.archive_write_data(archive, buffer, size),
+			   LIB(archive_write_data)(archive, buffer, size),
 			   error))
 			return false;
 		left -= size;
@@ -146,19 +115,20 @@ bool tar_write(FILE *out, const char *top, const GArray *members,
 	struct archive *archive;
 	bool ok;
 
-	if (!load_library(error))
-		return false;
-	archive = lib.archive_write_new();
+	library = dlopen(LIBRARY, RTLD_LAZY);
+	if (!library)
+		return fail(error, "%s; install libarchive", dlerror());
+	archive = LIB(archive_write_new)();
 	/* Of the tar formats, only pax keeps the nanoseconds of a time. */
-	lib.archive_write_set_format_pax(archive);
-	lib.archive_write_add_filter_gzip(archive);
-	lib.archive_write_set_bytes_in_last_block(archive, 1);
-	ok = check(archive, lib.archive_write_open_FILE(archive, out), error);
+	LIB(archive_write_set_format_pax)(archive);
+	LIB(archive_write_add_filter_gzip)(archive);
+	LIB(archive_write_set_bytes_in_last_block)(archive, 1);
+	ok = check(archive, LIB(archive_write_open_FILE)(archive, out), error);
 	for (size_t i = 0; ok && i < members->len; i++)
 		ok = write_member(archive, top,
 				  &g_array_index(members, struct tar_member, i),
 				  error);
-	ok = ok && check(archive, lib.archive_write_close(archive), error);
-	lib.archive_write_free(archive);
+	ok = ok && check(archive, LIB(archive_write_close)(archive), error);
+	LIB(archive_write_free)(archive);
 	return ok;
 }

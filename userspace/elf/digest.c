@@ -149,9 +149,9 @@ static GBytes *reuse(GBytes *earlier, struct header header,
 {
 	size_t size;
 	const struct header *old = g_bytes_get_data(earlier, &size);
-	struct digest digest;
+	struct digest digest = {};
 
-	if (!digest_parse(&digest, old, size, NULL) ||
+	if (!old || !digest_parse(&digest, old, size, NULL) ||
 	    memcmp(old->key, header.key, sizeof(header.key)))
 		return NULL;
 	header.origin = REUSED;

@@ -23,6 +23,7 @@ build_whole() {
 }
 
 # split_off [OBJCOPY OPTION...]: strips ./store, and leaves ./store.debug.
+# shellcheck disable=SC2120
 split_off() {
 	objcopy --only-keep-debug "$@" store store.debug
 	objcopy --strip-all --add-gnu-debuglink=store.debug store
