@@ -80,6 +80,14 @@ test_longjmp_ends_the_functions_that_it_passes() {
 	done
 }
 
+test_a_jump_inside_code_without_hooks_spares_its_callers() {
+	for program in "${JUMPERS[@]}"; do
+		record "$WORKLOADS/$program" library
+		assert_paths "1 main" "1 main;guarded" "1 main;guarded;after" \
+			"1 main;guarded;fails"
+	done
+}
+
 test_siglongjmp_leaves_a_handler_on_either_stack() {
 	for program in "${JUMPERS[@]}"; do
 		for scene in signal signal-altstack; do
@@ -171,6 +179,13 @@ test_names_outlast_their_files() {
 	assert_paths "1 main" "1 main;entry" "1 main;entry;in_a"
 }
 
+test_a_stripped_program_is_named_from_its_debug_file() {
+	objcopy --only-keep-debug "$HOOKED" hooked.debug
+	objcopy --strip-all --add-gnu-debuglink=hooked.debug "$HOOKED" hooked
+	record ./hooked tree 0
+	assert_paths "1 main" "1 main;also" "1 main;also;leaf"
+}
+
 test_a_replaced_library_never_gets_the_new_names() {
 	cp "$WORKLOADS"/hooked_{a,b}.so .
 	run record "$HOOKED" replaced ./hooked_a.so ./hooked_b.so
@@ -203,6 +218,15 @@ test_the_program_notices_nothing() {
 	assert_eq "$(preloaded "$HOOKED" observe 2>&1)" "$plain"
 	assert_eq "$(CPROF_DIR=missing preloaded "$HOOKED" observe 2>&1)" "$plain"
 	assert_eq "$(ulimit -f 1 && preloaded "$HOOKED" observe 2>&1)" "$plain"
+}
+
+test_full_shared_memory_costs_paths_and_no_calls() {
+	mkdir small
+	unshare -rm mount -t tmpfs none small || skip "a tmpfs cannot be mounted"
+	unshare -rm sh -ec 'mount -t tmpfs -o size=128k none small
+		CPROF_DIR=small profile record --calls -- "$0" wide 12' "$HOOKED"
+	assert_match "$(paths)" 'overflow'
+	assert_eq "$(cprofalyze --json | jq '.processes[0].calls')" $((1 + 6 + 8191))
 }
 
 test_every_way_to_link_gives_the_same_paths() {

@@ -54,12 +54,29 @@ UNSEEN void run_threads(int count, void *(*start)(void *), long argument)
 		pthread_join(all[i], NULL);
 }
 
+UNSEEN long read_clock(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * 1000000000L + time.tv_nsec;
+}
+
 /* THREADS CALLS-EACH */
 UNSEEN void threads(char **arguments)
 {
 	pause_at("ready");
 	run_threads(atoi(arguments[0]), worker, atol(arguments[1]));
 	pause_at("done");
+}
+
+/* THREADS CALLS-EACH. Prints the nanoseconds of CPU time that they took. */
+UNSEEN void timed(char **arguments)
+{
+	long start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+
+	run_threads(atoi(arguments[0]), worker, atol(arguments[1]));
+	printf("%ld\n", read_clock(CLOCK_PROCESS_CPUTIME_ID) - start);
 }
 
 CALLED void quit(void)
@@ -133,14 +150,6 @@ UNSEEN void deep(char **arguments)
 	also();
 }
 
-UNSEEN long now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000L + time.tv_nsec;
-}
-
 CALLED void nap(void)
 {
 	usleep(100000);
@@ -149,10 +158,10 @@ CALLED void nap(void)
 /* Prints the nanoseconds that the nap took at most. */
 UNSEEN void sleeper(char **arguments)
 {
-	long start = now();
+	long start = read_clock(CLOCK_MONOTONIC);
 
 	nap();
-	printf("%ld\n", now() - start);
+	printf("%ld\n", read_clock(CLOCK_MONOTONIC) - start);
 }
 
 CALLED void waiting(const char *word)
@@ -243,15 +252,21 @@ UNSEEN void observe(char **arguments)
 
 int main(int argc, char **argv)
 {
-	static const struct scene scenes[] = {
-		{ "tree", tree },	    { "threads", threads },
-		{ "churn", churn },	    { "wide", wide },
-		{ "alternate", alternate }, { "deep", deep },
-		{ "sleeper", sleeper },	    { "stages", stages },
-		{ "forks", forks },	    { "execs", execs },
-		{ "plugins", plugins },	    { "replaced", replaced },
-		{ "observe", observe },	    {}
-	};
+	static const struct scene scenes[] = { { "tree", tree },
+					       { "threads", threads },
+					       { "churn", churn },
+					       { "wide", wide },
+					       { "alternate", alternate },
+					       { "deep", deep },
+					       { "sleeper", sleeper },
+					       { "stages", stages },
+					       { "forks", forks },
+					       { "execs", execs },
+					       { "plugins", plugins },
+					       { "replaced", replaced },
+					       { "observe", observe },
+					       { "timed", timed },
+					       {} };
 
 	return play(scenes, argv);
 }

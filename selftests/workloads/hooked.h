@@ -23,9 +23,9 @@
 #define KEEP() __asm__ volatile("" : : : "memory")
 
 /* A frame larger than any that a jump leaves behind, so it looks like a callee. */
-#define LARGE_FRAME()                                 \
-	do {                                          \
-		char room[512];                       \
+#define LARGE_FRAME()                                          \
+	do {                                                   \
+		char room[512];                                \
 		__asm__ volatile("" : : "r"(room) : "memory"); \
 	} while (0)
 

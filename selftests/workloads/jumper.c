@@ -70,6 +70,24 @@ CALLED void unseen_jumps(void)
 			a();
 }
 
+CALLED void fails(void)
+{
+	by_longjmp();
+}
+
+/* Like a library that handles its own errors by longjmp(). */
+static __attribute__((noinline, no_instrument_function)) void protected(void)
+{
+	if (!sigsetjmp(target, 1))
+		fails();
+}
+
+STEP void guarded(void)
+{
+	protected();
+	after();
+}
+
 static ucontext_t scheduler, coroutines[COROUTINES];
 
 CALLED void yield(int self)
@@ -166,6 +184,8 @@ int main(int argc, char **argv)
 		storm();
 	else if (strstr(scene, "swap"))
 		switch_stacks(stacks);
+	else if (strstr(scene, "library"))
+		guarded();
 	else if (escape == by_builtin)
 		unseen_jumps();
 	else

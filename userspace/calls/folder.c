@@ -22,9 +22,10 @@ static bool unusable(const char *path, GError **error)
 	int code = errno;
 	g_autofree char *shown = text_printable(path);
 
-	return fail(error,
-		    "cannot use %s for shared memory: %s; set CPROF_DIR to a folder on a tmpfs",
-		    shown, g_strerror(code));
+	return fail(
+		error,
+		"cannot use %s for shared memory: %s; set CPROF_DIR to a folder on a tmpfs",
+		shown, g_strerror(code));
 }
 
 bool folder_open(struct folder *folder, GError **error)
@@ -190,9 +191,9 @@ GArray *folder_list(const struct folder *folder, const GArray *pids)
 int folder_open_entry(const struct folder *folder,
 		      const struct folder_entry *entry, GError **error)
 {
-	int fd = openat(folder->fd, entry->name,
-			O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY |
-				O_CLOEXEC);
+	int fd =
+		openat(folder->fd, entry->name,
+		       O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	struct stat status;
 
 	if (fd < 0 && errno != ENOENT)

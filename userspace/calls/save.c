@@ -143,8 +143,8 @@ static uint32_t add_fileless(struct saver *saver, const char *path,
 
 static uint32_t add_frame(struct saver *saver, const struct prof_function *row)
 {
-	g_autofree char *key = g_strdup_printf("f%u %" PRIx64 " %s", row->object,
-					       row->start, row->name);
+	g_autofree char *key = g_strdup_printf(
+		"f%u %" PRIx64 " %s", row->object, row->start, row->name);
 	struct prof_frame frame = { .object = row->object,
 				    .address = row->start };
 	uint32_t known = recall(saver, key);
@@ -181,7 +181,8 @@ static uint32_t frame_of(struct saver *saver, const struct snapshot *snapshot,
 		*object = add_file(saver,
 				   snapshot_name(snapshot, function->object));
 	else if (!*object)
-		*object = add_fileless(saver, "[unknown]", snapshot->header.pid);
+		*object =
+			add_fileless(saver, "[unknown]", snapshot->header.pid);
 	if (!*frame)
 		*frame = add_frame(saver, &(struct prof_function){
 						  .object = *object,
@@ -247,7 +248,8 @@ static bool add_snapshot(struct saver *saver, const struct snapshot *snapshot,
 			 GError **error)
 {
 	const struct cprof_header *header = &snapshot->header;
-	g_autofree uint32_t *names = g_new0(uint32_t, header->names_end / 8 + 1);
+	g_autofree uint32_t *names =
+		g_new0(uint32_t, header->names_end / 8 + 1);
 	g_autofree struct rows *rows = g_new0(struct rows, header->nr_records);
 	g_autofree bool *used = find_used(snapshot);
 	uint64_t duration = nanoseconds(saver, snapshot, snapshot->ticks);
@@ -312,10 +314,10 @@ bool calls_save(struct collection *collection, int fd, json_t *description,
 	bool ok;
 
 	*saved = (struct saved){};
-	json_object_set_new(description, "events",
-			    json_pack("[oo]",
-				      describe_event(PROF_EVENT_TIME, "ns"),
-				      describe_event(PROF_EVENT_CALLS, "count")));
+	json_object_set_new(
+		description, "events",
+		json_pack("[oo]", describe_event(PROF_EVENT_TIME, "ns"),
+			  describe_event(PROF_EVENT_CALLS, "count")));
 	saver.writer = prof_writer_create(fd, description, error);
 	if (!saver.writer)
 		return false;

@@ -13,7 +13,7 @@
 #define TURN_PAUSE_US 2000
 #define TURN_ATTEMPTS 2500
 
-#define WRITE_FIELD(fd, header, field, error)                 \
+#define WRITE_FIELD(fd, header, field, error)                   \
 	write_at(fd, &(header)->field, sizeof((header)->field), \
 		 offsetof(struct cprof_header, field), error)
 
@@ -268,7 +268,8 @@ static void deduct_hooks(struct snapshot *snapshot)
 
 	for (uint32_t i = 1; i < header->nr_records; i++) {
 		struct cprof_record *record = &snapshot->records[i];
-		struct cprof_record *caller = &snapshot->records[record->parent];
+		struct cprof_record *caller =
+			&snapshot->records[record->parent];
 
 		if (!is_path(record))
 			continue;

@@ -34,8 +34,8 @@ static void examine(int fd, struct cprof_object *head)
 		return;
 	}
 	head->size = status.st_size;
-	head->mtime = status.st_mtim.tv_sec * 1000000000ULL +
-		      status.st_mtim.tv_nsec;
+	head->mtime =
+		status.st_mtim.tv_sec * 1000000000ULL + status.st_mtim.tv_nsec;
 }
 
 /*

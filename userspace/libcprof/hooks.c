@@ -30,7 +30,8 @@ static COLD void enter_slowly(struct lane *lane, uintptr_t function,
 	pushed = cprof_lane_push(lane, frame);
 	epoch = lane_epoch(lane);
 	if (pushed)
-		lane_touch(&lane->records[lane->top->place.node], epoch)->calls++;
+		lane_touch(&lane->records[lane->top->place.node], epoch)
+			->calls++;
 	cprof_quiet_end(&quiet);
 	if (!pushed)
 		cprof_lose_call();
@@ -155,7 +156,8 @@ static __attribute__((noinline)) void empty_function(void)
 
 static uint32_t cost_of(struct cprof_record *record)
 {
-	uint64_t cost = record->now.ticks * CPROF_COST_SCALE / CALIBRATION_CALLS;
+	uint64_t cost =
+		record->now.ticks * CPROF_COST_SCALE / CALIBRATION_CALLS;
 
 	record->now.ticks = 0;
 	return MIN(cost, UINT32_MAX);
@@ -167,7 +169,12 @@ static uint32_t cost_of(struct cprof_record *record)
  */
 void cprof_calibrate(struct cprof_header *header)
 {
-	enum { CURSOR, CALLER, CALLEE, RECORDS };
+	enum {
+		CURSOR,
+		CALLER,
+		CALLEE,
+		RECORDS
+	};
 	struct lane *real = cprof_lane;
 	struct cprof_record records[RECORDS] = {};
 	struct frame frames[2] = { { .sp = UINTPTR_MAX,

@@ -27,8 +27,8 @@ extern jump_fn __libc_siglongjmp __attribute__((weak));
 extern typeof(dlclose) __dlclose __attribute__((weak));
 
 /* A weak name alone would link nothing in. This one's code needs the first. */
-static typeof(pthread_exit) *const links_longjmp __attribute__((used)) =
-	pthread_exit;
+static typeof(pthread_exit) *const links_longjmp
+	__attribute__((used)) = pthread_exit;
 
 static struct {
 	jump_fn *jump;
@@ -70,7 +70,7 @@ void cprof_interpose_init(void)
 		return;
 	libc.jump = cprof_look_up(RTLD_NEXT, "siglongjmp") ?: __libc_siglongjmp;
 	libc.checked_jump = cprof_look_up(RTLD_NEXT, "__longjmp_chk") ?:
-				    libc.jump;
+									libc.jump;
 	libc.dlclose = cprof_look_up(RTLD_NEXT, "dlclose") ?: __dlclose;
 	libc.secret = find_secret();
 	__atomic_store_n(&libc.found, true, __ATOMIC_RELEASE);

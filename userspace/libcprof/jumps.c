@@ -155,7 +155,9 @@ void cprof_jump(enum jump_kind kind, uintptr_t sp)
 	while (top > lane->frames && is_beyond(&signals, top->sp, sp))
 		top--;
 	lane_set_top(lane, top);
-	drop_inlined(lane, kind);
+	/* Or else the target has no hooks, and all that called it lives. */
+	if (top->sp == sp)
+		drop_inlined(lane, kind);
 	end(lane, &quiet);
 }
 

@@ -85,7 +85,8 @@ bool cprof_lane_push(struct lane *lane, struct frame frame)
 void cprof_lane_release(struct lane *lane)
 {
 	if (lane->borrowed_at && lane->top == lane->frames) {
-		lane->outer->lent += lane->cursor->now.since - lane->borrowed_at;
+		lane->outer->lent +=
+			lane->cursor->now.since - lane->borrowed_at;
 		lane->borrowed_at = 0;
 	}
 	lane_order();
@@ -178,7 +179,8 @@ static struct lane *add_lane(struct lane *outer)
 	if (!process)
 		return NULL;
 	if (process->store.header)
-		lane = outer ? create(process, outer) : lane_for_thread(process);
+		lane = outer ? create(process, outer) :
+			       lane_for_thread(process);
 	if (!lane && !outer)
 		refused = process->session;
 	cprof_process_unlock();

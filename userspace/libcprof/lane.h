@@ -112,7 +112,8 @@ static inline void lane_charge(struct lane *lane, uint32_t epoch)
 		lane->deducted += owed;
 		ticks -= owed;
 	}
-	lane_touch(&lane->records[lane->top->place.node], epoch)->ticks += ticks;
+	lane_touch(&lane->records[lane->top->place.node], epoch)->ticks +=
+		ticks;
 }
 
 static inline void lane_set_top(struct lane *lane, struct frame *top)

@@ -10,8 +10,8 @@ static uint32_t child(struct process *process, const struct lane *lane,
 		      enum store_use use, struct cprof_record record)
 {
 	struct map_entry entry = {
-		.key = (uint64_t)lane->level << 40 | (uint64_t)record.kind << 32 |
-		       record.function,
+		.key = (uint64_t)lane->level << 40 |
+		       (uint64_t)record.kind << 32 | record.function,
 		.scope = record.parent,
 	};
 	const struct map_entry *known =

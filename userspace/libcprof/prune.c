@@ -111,7 +111,7 @@ static uint64_t keep_newest(struct listing *listing, int folder, uint32_t keep)
 		if (fd < 0)
 			continue;
 		bytes += file->bytes;
-		/* The last to end is kept at any size. */
+		/* The newest is kept at any size. */
 		if (++ended > keep || (ended > 1 && bytes > KEEP_BYTES))
 			evicted += evict(folder, file->name, fd);
 		close(fd);
@@ -122,7 +122,8 @@ static uint64_t keep_newest(struct listing *listing, int folder, uint32_t keep)
 uint64_t cprof_prune(int folder, const char *prefix)
 {
 	uint32_t keep = cprof_setting("CPROF_KEEP", 0, MAX_KEEP, DEFAULT_KEEP);
-	struct listing *listing = keep ? cprof_allocate(sizeof(*listing)) : NULL;
+	struct listing *listing = keep ? cprof_allocate(sizeof(*listing)) :
+					 NULL;
 	uint64_t evicted = 0;
 
 	if (!listing)

@@ -9,7 +9,7 @@
 #include "libcprof/map.h"
 
 struct symbol_table {
-	ElfW(Sym) *symbols;
+	ElfW(Sym) * symbols;
 	char *strings;
 };
 

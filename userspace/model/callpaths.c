@@ -76,8 +76,10 @@ static uint32_t node_of(struct grower *grower, uint32_t root, uint32_t stack)
 static void add_sample(struct grower *grower, const struct model_sample *sample)
 {
 	struct callpaths *paths = grower->paths;
-	const struct model_event *event = model_event(paths->model, sample->event);
-	uint32_t root = root_of(grower, model_thread(paths->model, sample->thread));
+	const struct model_event *event =
+		model_event(paths->model, sample->event);
+	uint32_t root =
+		root_of(grower, model_thread(paths->model, sample->thread));
 	uint32_t node = node_of(grower, root, sample->stack);
 
 	if (!strcmp(event->name, PROF_EVENT_TIME)) {
@@ -96,9 +98,8 @@ static int by_name(const void *a, const void *b, void *data)
 	uint32_t x = callpaths_node(paths, first)->function;
 	uint32_t y = callpaths_node(paths, second)->function;
 
-	return strcmp(model_function_name(paths->model, x),
-		      model_function_name(paths->model, y)) ?:
- (first > second) - (first < second);
+	return strcmp(model_function_name(paths->model, x), model_function_name(paths->model, y)) ?:
+		       (first > second) - (first < second);
 }
 
 static void link_and_sum(struct callpaths *paths)
@@ -141,7 +142,8 @@ void callpaths_init(struct callpaths *paths, const struct model *model,
 
 	paths->model = model;
 	paths->nodes = g_array_new(false, true, sizeof(struct callpath));
-	paths->groups = g_array_new(false, false, sizeof(struct callpaths_group));
+	paths->groups =
+		g_array_new(false, false, sizeof(struct callpaths_group));
 	g_array_set_size(paths->nodes, 1);
 	pairs_init(&grower.keys);
 	pairs_init(&grower.visits);
@@ -217,17 +219,19 @@ GArray *callpaths_functions(const struct callpaths *paths, uint32_t root)
 	pairs_init(&functions);
 	for (uint32_t i = next_node(paths, root); i; i = next_node(paths, i)) {
 		const struct callpath *node = callpaths_node(paths, i);
-		uint32_t index = pairs_intern(&functions, node->function, 0) - 1;
+		uint32_t index =
+			pairs_intern(&functions, node->function, 0) - 1;
 
 		g_array_set_size(sums, functions.count);
 		g_array_set_size(trail, node->depth);
 		g_array_append_val(trail, i);
-		add_to_sum(paths, &g_array_index(sums, struct sum, index), trail,
-			   i);
+		add_to_sum(paths, &g_array_index(sums, struct sum, index),
+			   trail, i);
 	}
 	pairs_deinit(&functions);
 	for (size_t i = 0; i < sums->len; i++)
-		g_array_append_val(rows, g_array_index(sums, struct sum, i).row);
+		g_array_append_val(rows,
+				   g_array_index(sums, struct sum, i).row);
 	g_array_sort_with_data(rows, by_name, (void *)paths);
 	return rows;
 }

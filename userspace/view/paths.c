@@ -58,14 +58,15 @@ static GArray *rows_of(const struct printer *printer, uint32_t root)
 }
 
 /* The names from the root down to @node. */
-static GStrv trail_of(const struct printer *printer, const struct callpath *node)
+static GStrv trail_of(const struct printer *printer,
+		      const struct callpath *node)
 {
 	const struct callpaths *paths = &printer->paths;
 	char **names = g_new0(char *, node->depth + 1);
 
 	for (; node->depth; node = callpaths_node(paths, node->parent))
-		names[node->depth - 1] =
-			(char *)model_function_name(paths->model, node->function);
+		names[node->depth - 1] = (char *)model_function_name(
+			paths->model, node->function);
 	return names;
 }
 
@@ -100,7 +101,8 @@ static double milliseconds(uint64_t ns)
 static void print_heading(const struct printer *printer,
 			  const struct callpaths_group *group)
 {
-	const struct callpath *root = callpaths_node(&printer->paths, group->root);
+	const struct callpath *root =
+		callpaths_node(&printer->paths, group->root);
 	const struct prof_thread *thread = group->thread;
 	g_autofree char *time = output_duration(root->total);
 	FILE *out = printer->out;
@@ -117,7 +119,8 @@ static void print_heading(const struct printer *printer,
 static void print_table(const struct printer *printer,
 			const struct callpaths_group *group, const GArray *rows)
 {
-	const struct callpath *root = callpaths_node(&printer->paths, group->root);
+	const struct callpath *root =
+		callpaths_node(&printer->paths, group->root);
 	const char *what = printer->options->functions ? "function" : "path";
 	int calls = MAX(snprintf(NULL, 0, "%" PRIu64, root->calls), 5);
 	int time = MAX(snprintf(NULL, 0, "%.3f", milliseconds(root->total)), 8);
@@ -125,8 +128,8 @@ static void print_table(const struct printer *printer,
 	FILE *out = printer->out;
 
 	print_heading(printer, group);
-	fprintf(out, "%*s  %*s  %*s  %s\n", calls, "calls", time, "self ms", time,
-		"total ms", what);
+	fprintf(out, "%*s  %*s  %*s  %s\n", calls, "calls", time, "self ms",
+		time, "total ms", what);
 	for (size_t i = 0; i < count; i++) {
 		const struct callpaths_row *row =
 			&g_array_index(rows, struct callpaths_row, i);
@@ -144,7 +147,8 @@ static void print_table(const struct printer *printer,
 static json_t *row_json(const struct printer *printer,
 			const struct callpaths_row *row)
 {
-	const struct callpath *node = callpaths_node(&printer->paths, row->node);
+	const struct callpath *node =
+		callpaths_node(&printer->paths, row->node);
 	const struct model *model = printer->paths.model;
 	g_autofree char **names = NULL;
 	json_t *json = json_object(), *path;
@@ -153,10 +157,10 @@ static json_t *row_json(const struct printer *printer,
 	output_set_count(json, "self_ns", row->self);
 	output_set_count(json, "total_ns", row->total);
 	json_object_update_new(
-		json, json_pack("{s:s, s:s}", "function",
-				model_function_name(model, node->function),
-				"object",
-				model_object_name(model, node->function)));
+		json,
+		json_pack("{s:s, s:s}", "function",
+			  model_function_name(model, node->function), "object",
+			  model_object_name(model, node->function)));
 	if (printer->options->functions)
 		return json;
 
@@ -172,7 +176,8 @@ static void print_group_json(const struct printer *printer,
 			     const struct callpaths_group *group,
 			     const GArray *rows)
 {
-	const struct callpath *root = callpaths_node(&printer->paths, group->root);
+	const struct callpath *root =
+		callpaths_node(&printer->paths, group->root);
 	const struct paths_options *options = printer->options;
 	json_auto_t *head = output_thread(group->thread);
 	FILE *out = printer->out;

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cmd/message.h"
-#include "model/load.h"
 #include "view/paths.h"
+#include "view/request.h"
 
 #define DEFAULT_FILE "profile.call.out"
 
@@ -20,7 +20,8 @@ static gboolean parse_limit(const char *option, const char *value, void *data,
 {
 	guint64 limit;
 
-	if (!g_ascii_string_to_unsigned(value, 10, 1, G_MAXUINT64, &limit, NULL))
+	if (!g_ascii_string_to_unsigned(value, 10, 1, G_MAXUINT64, &limit,
+					NULL))
 		return fail(error, "%s takes a number of rows, such as 20",
 			    option);
 	options.limit = MIN(limit, UINT32_MAX);
@@ -30,8 +31,9 @@ static gboolean parse_limit(const char *option, const char *value, void *data,
 static const GOptionEntry entries[] = {
 	{ "functions", 'f', 0, G_OPTION_ARG_NONE, &options.functions,
 	  "A row for each function, not each path", NULL },
-	{ "alphabetical", 'a', 0, G_OPTION_ARG_NONE, &orders[PATHS_ALPHABETICAL],
-	  "Order by name, as a tree (the default)", NULL },
+	{ "alphabetical", 'a', 0, G_OPTION_ARG_NONE,
+	  &orders[PATHS_ALPHABETICAL], "Order by name, as a tree (the default)",
+	  NULL },
 	{ "as-seen", 'o', 0, G_OPTION_ARG_NONE, &orders[PATHS_AS_SEEN],
 	  "Order as first called", NULL },
 	{ "by-calls", 'c', 0, G_OPTION_ARG_NONE, &orders[PATHS_BY_CALLS],
@@ -40,15 +42,15 @@ static const GOptionEntry entries[] = {
 	  "Order by self time", NULL },
 	{ "full-paths", 'i', 0, G_OPTION_ARG_NONE, &options.full,
 	  "Spell paths out, in place of indenting", NULL },
-	{ "number", 'n', G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
-	  parse_limit, "At most N rows in each table", "N" },
+	{ "number", 'n', PARSED_BY(parse_limit), "At most N rows in each table",
+	  "N" },
 	{ "threads", 0, 0, G_OPTION_ARG_NONE, &options.threads,
 	  "A table for each thread, not each process", NULL },
 	{ "json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print JSON", NULL },
 	{ "version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version",
 	  NULL },
-	{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL,
-	  "[FILE...]" },
+	{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands,
+	  NULL, "[FILE...]" },
 	{}
 };
 
@@ -63,10 +65,11 @@ static void parse(int argc, char **argv)
 		"Prints the calls and the time on each path; FILE is " DEFAULT_FILE
 		" by default.");
 	g_option_context_set_description(
-		context, "Examples:\n"
-			 "  profile record --calls -- ./app; cprofalyze\n"
-			 "  cprofalyze -f -c -n 20    the most called functions\n"
-			 "  cprofalyze -t -n 20       the most costly paths\n");
+		context,
+		"Examples:\n"
+		"  profile record --calls -- ./app; cprofalyze\n"
+		"  cprofalyze -f -c -n 20    the most called functions\n"
+		"  cprofalyze -t -n 20       the most costly paths\n");
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, &error))
 		die(EXIT_USAGE, "%s; see 'cprofalyze --help'", error->message);
@@ -81,8 +84,8 @@ static void parse(int argc, char **argv)
 /* MINIX's cprofalyze had to be told the speed of the CPU first. */
 static bool is_megahertz(const char *word)
 {
-	return g_ascii_isdigit(*word) && !word[strspn(word, G_CSET_DIGITS ".")] &&
-	       access(word, F_OK);
+	return g_ascii_isdigit(*word) &&
+	       !word[strspn(word, G_CSET_DIGITS ".")] && access(word, F_OK);
 }
 
 static char *const *input_paths(void)
@@ -115,6 +118,7 @@ static void check_kind(const struct model *model)
 
 int main(int argc, char **argv)
 {
+	static const struct request request;
 	static struct model *model;
 	GError *error = NULL;
 
@@ -125,7 +129,7 @@ int main(int argc, char **argv)
 		puts("cprofalyze (sprof) " SPROF_VERSION);
 		return EXIT_SUCCESS;
 	}
-	model = model_load(input_paths(), &error);
+	model = request_load(&request, input_paths(), &error);
 	if (!model)
 		die(EXIT_FAILURE, "%s%s", error->message,
 		    error->code == ENOENT ?

@@ -29,7 +29,8 @@ static int execute(char **argv, const struct user *user)
 	return code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-void command_spawn(struct command *command, char **argv, const struct user *user)
+void command_spawn(struct command *command, char **argv,
+		   const struct user *user)
 {
 	int gate[2], status;
 	char byte;

@@ -9,9 +9,6 @@
 #include "cmd/profile/user.h"
 #include "record/describe.h"
 
-#define PARSED_BY(function) \
-	G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, function
-
 static struct record_config settings = { .memory = RECORD_DEFAULT_MEMORY };
 static char *output_name;
 
@@ -31,32 +28,34 @@ static gboolean take_pids(const char *option, const char *value, void *data,
 
 /* reset takes only the last. */
 static const GOptionEntry flags[] = {
-	{ "memory", 'm', PARSED_BY(take_memory),
+	{ "memory", 'm', 0, G_OPTION_ARG_CALLBACK, take_memory,
 	  "Most data to take (default 64M; a bare number is MiB)", "SIZE" },
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_name,
 	  "Default " DEFAULT_CALL_OUTPUT "; an older one becomes FILE.old",
 	  "FILE" },
-	{ "pid", 'p', PARSED_BY(take_pids), "Only these processes", "PID,..." },
+	{ "pid", 'p', 0, G_OPTION_ARG_CALLBACK, take_pids,
+	  "Only these processes", "PID,..." },
 	{}
 };
 
 static void parse(char **argv, const GOptionEntry *entries, const char *summary)
 {
-	g_autoptr(GOptionContext) context = g_option_context_new(argv[1]);
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	g_autofree char *name = g_strconcat("profile ", argv[1], NULL);
 	g_auto(GStrv) words = g_strdupv(argv + 1);
 	GError *error = NULL;
 
+	g_set_prgname(name);
 	settings.argv = argv;
 	settings.pids = g_array_new(false, false, sizeof(uint32_t));
 	g_option_context_set_summary(context, summary);
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!g_option_context_parse_strv(context, &words, &error))
-		die(EXIT_USAGE, "%s; see 'profile %s --help'", error->message,
-		    argv[1]);
+		die(EXIT_USAGE, "%s; see '%s --help'", error->message, name);
 	if (words[1])
 		die(EXIT_USAGE,
-		    "'%s' takes only options, not '%s'; see 'profile %s --help'",
-		    argv[1], words[1], argv[1]);
+		    "it takes only options, not '%s'; see '%s --help'",
+		    words[1], name);
 	if (output_name && !*output_name)
 		die(EXIT_USAGE, "-o needs the name of a file");
 }
@@ -122,11 +121,12 @@ static bool check_collection(const struct collection *collection,
 	g_autofree char *given = units_format_size(settings.memory);
 
 	if (collection->needed > settings.memory)
-		return fail(error,
-			    "the data needs %s, and -m allows %s; nothing was written; give -m %" PRIu64
-			    "M",
-			    needed, given,
-			    (uint64_t)(collection->needed / MIB + 1));
+		return fail(
+			error,
+			"the data needs %s, and -m allows %s; nothing was written; give -m %" PRIu64
+			"M",
+			needed, given,
+			(uint64_t)(collection->needed / MIB + 1));
 	if (collection->snapshots->len)
 		return true;
 	if (collection->failed)

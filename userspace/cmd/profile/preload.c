@@ -33,8 +33,8 @@ static bool set_environment(const struct folder *folder, GError **error)
 		if (symlinkat(library, folder->fd, CPROF_PREFIX "so"))
 			return fail_errno(error, "cannot link to " LIBRARY);
 		g_free(library);
-		library = g_build_filename(folder->path, CPROF_PREFIX "so",
-					   NULL);
+		library =
+			g_build_filename(folder->path, CPROF_PREFIX "so", NULL);
 	}
 	list = g_strjoin(others && *others ? ":" : "", others ?: "", library,
 			 NULL);

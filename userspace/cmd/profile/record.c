@@ -38,7 +38,8 @@ static int record(const struct record_config *config, struct command *command)
 
 	if (recorder && signals < 0)
 		fail_errno(&error, "cannot catch signals");
-	if (!error && command_let_go(command) && recorder_commit(recorder, &error))
+	if (!error && command_let_go(command) &&
+	    recorder_commit(recorder, &error))
 		return supervise(recorder, command, signals);
 
 	if (error) {
