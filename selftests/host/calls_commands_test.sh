@@ -93,8 +93,8 @@ test_shared_memory_is_private_to_its_user() {
 	chmod 1777 .
 	cp "$(command -v profile)" "$HOOKED" "$LIB/libcprof.so" .
 	"${nobody[@]}" env LD_PRELOAD=./libcprof.so ./hooked tree 10
-	"${nobody[@]}" ./profile get -o own.out
-	assert_eq "$(paths own.out | grep 'twice$')" "10 main;twice"
+	"${nobody[@]}" ./profile get
+	assert_eq "$(paths | grep 'twice$')" "10 main;twice"
 	profile get
 	assert_eq "$(figure_of twice calls)" 11
 	assert_match "$("${nobody[@]}" ./profile reset)" ' 1 ended'
@@ -116,7 +116,7 @@ test_a_bad_file_keeps_no_other_from_being_read() {
 test_record_keeps_to_its_command_and_passes_its_status_on() {
 	preloaded "$HOOKED" tree 100
 	mkdir cprof-run.killed
-	run record sh -c '"$0" tree 1; "$0" tree 2; exit 3' "$HOOKED"
+	run record sh -c "${HOOKED@Q} tree 1; ${HOOKED@Q} tree 2; exit 3"
 	assert_eq "$status" 3
 	assert_eq "$(figure_of twice calls)" 3
 	assert_eq "$(echo cprof-run*)" 'cprof-run*'

@@ -223,8 +223,8 @@ test_the_program_notices_nothing() {
 test_full_shared_memory_costs_paths_and_no_calls() {
 	mkdir small
 	unshare -rm mount -t tmpfs none small || skip "a tmpfs cannot be mounted"
-	unshare -rm sh -ec 'mount -t tmpfs -o size=128k none small
-		CPROF_DIR=small profile record --calls -- "$0" wide 12' "$HOOKED"
+	unshare -rm sh -ec "mount -t tmpfs -o size=128k none small
+		CPROF_DIR=small profile record --calls -- ${HOOKED@Q} wide 12"
 	assert_match "$(paths)" 'overflow'
 	assert_eq "$(cprofalyze --json | jq '.processes[0].calls')" $((1 + 6 + 8191))
 }

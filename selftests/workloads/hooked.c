@@ -201,12 +201,14 @@ UNSEEN void execs(char **arguments)
 	execv(arguments[0], arguments);
 }
 
+typedef void entry_fn(void);
+
 /* Each is loaded where the one before was, and called once more. */
 UNSEEN void plugins(char **arguments)
 {
 	for (int i = 0; arguments[i]; i++) {
 		void *library = dlopen(arguments[i], RTLD_NOW);
-		void (*entry)(void) = library ? dlsym(library, "entry") : NULL;
+		entry_fn *entry = library ? dlsym(library, "entry") : NULL;
 
 		if (!entry)
 			abort();
@@ -220,7 +222,8 @@ UNSEEN void plugins(char **arguments)
 /* The library is replaced by a second between its loading and its first call. */
 UNSEEN void replaced(char **arguments)
 {
-	void (*entry)(void) = dlsym(dlopen(arguments[0], RTLD_NOW), "entry");
+	void *library = dlopen(arguments[0], RTLD_NOW);
+	entry_fn *entry = dlsym(library, "entry");
 
 	if (rename(arguments[1], arguments[0]))
 		abort();

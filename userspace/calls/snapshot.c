@@ -17,7 +17,7 @@
 	write_at(fd, &(header)->field, sizeof((header)->field), \
 		 offsetof(struct cprof_header, field), error)
 
-static bool damaged(GError **error)
+static bool refuse(GError **error)
 {
 	return fail(error, "its shared memory is damaged");
 }
@@ -69,14 +69,14 @@ bool snapshot_read_header(int fd, struct cprof_header *header, GError **error)
 	return (header->magic == CPROF_MAGIC && header->version &&
 		!fstat(fd, &status) &&
 		check_header(header, status.st_blocks * 512)) ||
-	       damaged(error);
+	       refuse(error);
 }
 
 static bool read_set_up_header(int fd, struct cprof_header *header,
 			       GError **error)
 {
 	return snapshot_read_header(fd, header, error) &&
-	       (header->magic || damaged(error));
+	       (header->magic || refuse(error));
 }
 
 uint64_t snapshot_size(const struct cprof_header *header)
@@ -155,7 +155,7 @@ static bool copy(struct snapshot *snapshot, int fd, GError **error)
 	if (!snapshot->names)
 		return fail(error, "there is no memory for its names");
 	return read_at(fd, snapshot->names, header->names_end, 0, error) &&
-	       (check_snapshot(snapshot) || damaged(error));
+	       (check_snapshot(snapshot) || refuse(error));
 }
 
 static struct cprof_record *running(const struct snapshot *snapshot,

@@ -16,7 +16,7 @@ static __attribute__((constructor)) void find_swapcontext(void)
 	real_swapcontext = cprof_look_up(RTLD_NEXT, "swapcontext");
 }
 
-INTERPOSED int swapcontext(ucontext_t *from, const ucontext_t *to)
+INTERPOSED int swapcontext(ucontext_t *oucp, const ucontext_t *ucp)
 {
 	size_t room = cprof_suspend_count();
 	struct frame saved[room + 1];
@@ -25,7 +25,7 @@ INTERPOSED int swapcontext(ucontext_t *from, const ucontext_t *to)
 
 	if (!real_swapcontext)
 		find_swapcontext();
-	result = real_swapcontext(from, to);
+	result = real_swapcontext(oucp, ucp);
 	cprof_resume(saved, count);
 	return result;
 }

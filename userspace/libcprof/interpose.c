@@ -20,7 +20,7 @@
 #error "libcprof does not know this architecture's jmp_buf"
 #endif
 
-typedef void jump_fn(jmp_buf target, int value);
+typedef void jump_fn(jmp_buf env, int val);
 
 /* A static program has no next library, but has these second names. */
 extern jump_fn __libc_siglongjmp __attribute__((weak));
@@ -76,37 +76,37 @@ void cprof_interpose_init(void)
 	__atomic_store_n(&libc.found, true, __ATOMIC_RELEASE);
 }
 
-static __attribute__((noreturn)) void jump(jump_fn *const *real, jmp_buf target,
-					   int value)
+static __attribute__((noreturn)) void jump(jump_fn *const *real, jmp_buf env,
+					   int val)
 {
 	cprof_interpose_init();
-	cprof_jump(JUMP_TO_SETJMP, stored_sp(target) ^ libc.secret);
-	(*real)(target, value);
+	cprof_jump(JUMP_TO_SETJMP, stored_sp(env) ^ libc.secret);
+	(*real)(env, val);
 	__builtin_unreachable();
 }
 
 /* In glibc these three are one function. */
-INTERPOSED void siglongjmp(sigjmp_buf target, int value)
+INTERPOSED void siglongjmp(sigjmp_buf env, int val)
 {
-	jump(&libc.jump, target, value);
+	jump(&libc.jump, env, val);
 }
 
-INTERPOSED void longjmp(jmp_buf target, int value)
+INTERPOSED void longjmp(jmp_buf env, int val)
 {
-	jump(&libc.jump, target, value);
+	jump(&libc.jump, env, val);
 }
 
-INTERPOSED void _longjmp(jmp_buf target, int value)
+INTERPOSED void _longjmp(jmp_buf env, int val)
 {
-	jump(&libc.jump, target, value);
+	jump(&libc.jump, env, val);
 }
 
 /* What _FORTIFY_SOURCE makes of them. */
 INTERPOSED jump_fn __longjmp_chk;
 
-void __longjmp_chk(jmp_buf target, int value)
+void __longjmp_chk(jmp_buf env, int val)
 {
-	jump(&libc.checked_jump, target, value);
+	jump(&libc.checked_jump, env, val);
 }
 
 int cprof_dlclose_unseen(void *handle)

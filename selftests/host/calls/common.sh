@@ -50,9 +50,9 @@ kill_it() {
 	pid=
 }
 
-# paths [FILE]: "CALLS PATH" for each, and "--" between processes.
+# Prints "CALLS PATH" for each, and "--" between processes.
 paths() {
-	cprofalyze --json "$@" | jq -r '[.processes[] |
+	cprofalyze --json | jq -r '[.processes[] |
 		[.paths[] | "\(.calls) \(.path | join(";"))"] | join("\n")] |
 		join("\n--\n")'
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/help.h"
 #include "cmd/message.h"
 #include "view/paths.h"
 #include "view/request.h"
@@ -60,6 +61,7 @@ static void parse(int argc, char **argv)
 	GError *error = NULL;
 	int chosen = 0;
 
+	help_use_ascii();
 	g_option_context_set_summary(
 		context,
 		"Prints the calls and the time on each path; FILE is " DEFAULT_FILE

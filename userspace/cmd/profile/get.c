@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "calls/save.h"
+#include "cmd/help.h"
 #include "cmd/profile/calls.h"
 #include "cmd/profile/user.h"
 #include "record/describe.h"
@@ -46,6 +47,7 @@ static void parse(char **argv, const GOptionEntry *entries, const char *summary)
 	GError *error = NULL;
 
 	g_set_prgname(name);
+	help_use_ascii();
 	settings.argv = argv;
 	settings.pids = g_array_new(false, false, sizeof(uint32_t));
 	g_option_context_set_summary(context, summary);
