@@ -121,6 +121,7 @@ UNSEEN void switch_stacks(char (*stacks)[STACK_BYTES])
 }
 
 static volatile long handled, begun, spun;
+static volatile bool armed;
 static bool storm_jumps;
 
 CALLED void tick(void)
@@ -132,6 +133,7 @@ CALLED void alarmed(int number)
 {
 	tick();
 	tick();
+	armed = false;
 	if (++handled % 2 && storm_jumps)
 		siglongjmp(target, 1);
 }
@@ -150,12 +152,16 @@ UNSEEN void handle(int number, void (*function)(int))
  */
 CALLED void storm(void)
 {
-	struct itimerval timer = { { 0, 100 }, { 0, 100 } };
+	struct itimerval timer = { .it_value.tv_usec = 50 };
 
 	handle(SIGALRM, alarmed);
-	if (!sigsetjmp(target, 1))
-		setitimer(ITIMER_REAL, &timer, NULL);
+	(void)sigsetjmp(target, 1);
 	while (handled < STORM_SIGNALS) {
+		/* One at a time, or a slow machine would never leave the handler. */
+		if (!armed) {
+			armed = true;
+			setitimer(ITIMER_REAL, &timer, NULL);
+		}
 		begun++;
 		tick();
 		spun++;
