@@ -54,10 +54,11 @@ static __always_inline void enter(struct lane *lane, uintptr_t function,
 {
 	uint32_t epoch = lane_epoch(lane);
 	struct frame *top = lane->top;
-	const struct map_entry *known =
-		map_find(&lane->cache, function, top->place.context);
+	const struct map_entry *known;
 
+	/* First, so that a new path's cache misses go to nobody. */
 	lane_charge(lane, epoch);
+	known = map_find(&lane->cache, function, top->place.context);
 	if (unlikely(!known || top == lane->last || !fits_on(top, site, sp))) {
 		enter_slowly(lane, function, site, sp);
 		return;
