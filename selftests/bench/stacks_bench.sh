@@ -16,7 +16,7 @@ gopher gofmt rg make node}"
 record_both() {
 	local rate=199 perf
 
-	[[ $1 != @(clang|cc1plus|make|gofmt) ]] || rate=29
+	[[ $1 != @(clang|cc1plus|make|gofmt) ]] || rate=49
 	perf=(perf record -e cpu-clock -F "$rate" --no-buildid --no-bpf-event)
 	quietly "${perf[@]}" -g -o "/tmp/$1.fp" -- \
 		"${perf[@]}" --call-graph dwarf -o "/tmp/$1.dwarf" -- \
@@ -118,7 +118,7 @@ host() {
 	local name
 
 	prepare
-	run_guest --cpus 2 --env "JOBS=${programs[*]}"
+	run_guest --cpus 2 --timeout 3600 --env "JOBS=${programs[*]}"
 	line "" "" whole: perf perf names "same as" "" ""
 	line "" samples sprof -g dwarf missed eu-stack frames target
 	for name in "${programs[@]}"; do
