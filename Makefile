@@ -72,13 +72,13 @@ shell:
 
 .PHONY: clean
 clean:
-	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin kbuild kmod lint logs obj selftests \
+	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin kbuild kmod lib lint logs obj selftests \
 		tools vm workloads) sprof.ko
 
 define HELP
 Build
   all         sprof.ko and the programs (the default)   KDIR=HEADERS
-  programs    only the programs, into $(O)/bin
+  programs    only the programs and libcprof, into $(O)/bin and lib
   module      only sprof.ko
   clean       remove what was built
 
@@ -93,7 +93,7 @@ Check
   test-local  the same here, with sprof.ko loaded
   lint        style and static checks                   FILES= CHECKS=
   format      lay out the C sources                     FILES=
-  bench       measure the cost of profiling, beside perf's
+  bench       measure the cost of profiling, beside perf's and uftrace's
 
 O=FOLDER builds elsewhere; V=1 shows commands. The targets under Try and Check
 install the Debian packages that they need. See Documentation/testing.md.
