@@ -112,11 +112,17 @@ TEST(wait_names_the_thread_that_ended_it_and_when)
 TEST(timer_interrupt_ends_a_sleep)
 {
 	struct session *s = run_following(getpid(), 0);
+	uint64_t before = now();
+	const struct sprof_wait *wait;
 
-	usleep(200000);
+	usleep(500000);
 	session_stop(s);
-	EXPECT_EQ(SPROF_WAKER_IRQ, longest_block(s, gettid())->waker.flags);
-	EXPECT_LE(200 * NS_PER_MS, longest_block(s, gettid())->blocked_weight);
+	wait = longest_block(s, gettid());
+	EXPECT_EQ(SPROF_WAKER_IRQ, wait->waker.flags);
+	/* The timer runs from before the thread has left the CPU. */
+	EXPECT_LE(before, wait->began);
+	EXPECT_LE(before + 500 * NS_PER_MS, wait->woken);
+	EXPECT_EQ(wait->woken - wait->began, wait->blocked_weight);
 }
 
 TEST(waits_kept_plus_lost_are_those_taken)

@@ -80,7 +80,7 @@ test_stuck_file_holds_up_no_other_samples() {
 	meet_a_stuck_file
 	"$WORKLOADS/brief" 0.2
 	await sh -c 'sprofalyze export -t folded 2>&1 | grep -q "main;brief"'
-	find_stuck_reader
+	grep break_lease "/proc/$reader/wchan"
 	kill $!
 	stop
 	assert_balanced
