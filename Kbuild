@@ -4,10 +4,11 @@ obj-m := sprof.o
 sprof-y := $(addprefix module/, \
 	main.o device.o session.o stream.o sample.o sampler.o maps.o \
 	object.o table.o \
-	thread.o ring.o ksym.o notes.o reaper.o tracepoint.o \
+	thread.o cgroup.o ring.o ksym.o notes.o reaper.o tracepoint.o \
 	source/source.o source/timer.o source/wait.o source/sweep.o \
-	unwind/user.o unwind/cache.o unwind/copy.o \
-	arch/$(SRCARCH).o)
+	source/ticker.o source/nmi.o source/counter.o \
+	unwind/user.o unwind/cache.o unwind/copy.o unwind/hold.o \
+	arch/$(SRCARCH).o arch/$(SRCARCH)_nmi.o)
 
 ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj)
 

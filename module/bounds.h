@@ -7,7 +7,7 @@
 #include <linux/time64.h>
 
 #define SPROF_MAX_SESSIONS 4
-#define SPROF_MAX_SOURCES 8
+#define SPROF_MAX_SOURCES 16
 
 #define SPROF_MIN_RING_BYTES SZ_64K
 #define SPROF_MAX_RING_BYTES SZ_4G

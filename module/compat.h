@@ -13,6 +13,10 @@
 #error "sprof takes mmap_lock in interrupts, which PREEMPT_RT does not allow"
 #endif
 
+#if !defined(CONFIG_CGROUPS) || !defined(CONFIG_PERF_EVENTS)
+#error "sprof needs a kernel with CONFIG_CGROUPS and CONFIG_PERF_EVENTS"
+#endif
+
 #ifndef SPROF_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*fire)(struct hrtimer *),
@@ -42,6 +46,10 @@ static inline struct timespec64 inode_get_mtime(const struct inode *inode)
 {
 	return inode->i_mtime;
 }
+#endif
+
+#if defined(CONFIG_X86) && !defined(SPROF_HAVE_APIC_SEND_IPI_MASK)
+#define __apic_send_IPI_mask(mask, vector) apic->send_IPI_mask(mask, vector)
 #endif
 
 #ifndef PF_USER_WORKER

@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "bounds.h"
+#include "lock.h"
 #include "maps.h"
 
 #define SNAPSHOT_JIFFIES HZ
@@ -102,7 +103,8 @@ u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm)
 	unsigned long flags;
 	u64 id;
 
-	raw_spin_lock_irqsave(&maps->lock, flags);
+	if (!sprof_lock_anywhere(&maps->lock, &flags))
+		return 0;
 	for (id = maps->served + 1; id <= maps->asked; id++)
 		if (request_of(maps, id)->mm == mm)
 			goto unlock;

@@ -65,9 +65,9 @@ void sprof_maps_deinit(struct sprof_maps *maps);
 /* How many requests are still to be answered. */
 unsigned int sprof_maps_backlog(struct sprof_maps *maps);
 
-/* The rest run with preemption off, and not in an NMI. */
+/* The rest run in any context with preemption off. */
 
-/* Under mmap_lock. False if @vma is not code. */
+/* Under mmap_lock. False if @vma is not code; for its object, see object.h. */
 bool sprof_code_of_vma(struct sprof_objects *objects,
 		       struct vm_area_struct *vma, struct sprof_code *code,
 		       unsigned int max_objects);
@@ -82,7 +82,7 @@ const struct sprof_code *
 sprof_snapshot_find(const struct sprof_snapshot *snapshot,
 		    unsigned long address);
 
-/* The ID of a snapshot to come, or 0 if too many are waiting. */
+/* The ID of a snapshot to come, or 0 if it cannot be asked for now. */
 u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "bounds.h"
 #include "compat.h"
+#include "lock.h"
 #include "object.h"
 #include "reaper.h"
 
@@ -104,7 +105,8 @@ add_or_pin(struct sprof_objects *objects, const struct sprof_object_key *key,
 	struct sprof_object *object;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&objects->lock, flags);
+	if (!sprof_lock_anywhere(&objects->lock, &flags))
+		return find_by_key(objects, key) ?: ERR_PTR(-EBUSY);
 	object = find_by_key(objects, key) ?: add(objects, key, file);
 	if (object && object->wants_pin) {
 		WRITE_ONCE(object->wants_pin, false);

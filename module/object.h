@@ -73,7 +73,7 @@ void sprof_objects_deinit(struct sprof_objects *objects);
 /*
  * The object for a mapped @file, or for the vDSO if that is NULL; NULL if it is
  * new and there are @limit already. Call it with preemption off, which keeps the
- * result alive, and not in an NMI.
+ * result alive. Only an NMI can get ERR_PTR(-EBUSY).
  */
 struct sprof_object *sprof_object_get(struct sprof_objects *objects,
 				      struct file *file, unsigned int limit);

@@ -10,9 +10,9 @@
 #include "sample.h"
 #include "unwind/copy.h"
 
-/* A record under construction, in this CPU's ring. */
+/* A record under construction, in one of this CPU's rings. */
 struct draft {
-	struct sprof_cpu *cpu;
+	struct sprof_lane *lane;
 	struct sprof_sample *sample;
 	size_t room;
 };
@@ -20,30 +20,31 @@ struct draft {
 /* False if the sample is lost; otherwise close_draft() must follow. */
 static bool open_draft(struct sprof_sampler *sampler, struct draft *draft)
 {
-	struct sprof_cpu *cpu = this_cpu_ptr(sampler->cpus);
+	struct sprof_lane *lane = this_cpu_ptr(sampler->cpus)->lanes;
 
 	lockdep_assert_irqs_disabled();
-	if (cpu->busy)
+	/* An NMI between the test and the claim has ended before we go on. */
+	if (unlikely(lane->busy) && (++lane)->busy)
 		return false;
-	cpu->busy = true;
+	lane->busy = true;
 	barrier();
-	draft->cpu = cpu;
-	draft->room = sprof_ring_room(&cpu->ring, (void **)&draft->sample);
+	draft->lane = lane;
+	draft->room = sprof_ring_room(&lane->ring, (void **)&draft->sample);
 	if (draft->room >= SPROF_MAX_SAMPLE_BASE)
 		return true;
-	cpu->busy = false;
+	lane->busy = false;
 	return false;
 }
 
 static void close_draft(struct sprof_sampler *sampler, struct draft *draft,
 			bool keep)
 {
-	struct sprof_ring *ring = &draft->cpu->ring;
+	struct sprof_ring *ring = &draft->lane->ring;
 
 	if (keep)
 		sprof_ring_commit(ring, draft->sample->head.size);
 	barrier();
-	draft->cpu->busy = false;
+	draft->lane->busy = false;
 	if (sprof_ring_wants_reader(ring))
 		sprof_notes_wake(&sampler->notes);
 }
@@ -95,7 +96,7 @@ static bool has_user_context(const struct task_struct *task)
 static void add_copy(struct sprof_sampler *sampler, struct draft *draft,
 		     struct sprof_walk *walk)
 {
-	const struct sprof_ring *ring = &draft->cpu->ring;
+	const struct sprof_ring *ring = &draft->lane->ring;
 	struct sprof_sample *sample = draft->sample;
 	size_t used = sprof_ring_used(ring) + sample->head.size, size;
 	bool wanted = sampler->copy_bytes && used < ring->size / 2;
@@ -119,7 +120,7 @@ static bool add_user_stack(struct sprof_sampler *sampler, struct draft *draft,
 {
 	struct sprof_sample *sample = draft->sample;
 	size_t room = (draft->room - sample->head.size) / sizeof(u64);
-	struct sprof_walk *walk = &draft->cpu->walk;
+	struct sprof_walk *walk = &draft->lane->walk;
 
 	if (!has_user_context(task)) {
 		sample->end = SPROF_END_NONE;
@@ -140,8 +141,23 @@ static bool add_user_stack(struct sprof_sampler *sampler, struct draft *draft,
 	return sample->end != SPROF_END_DEPTH || room >= sampler->depth;
 }
 
+static bool add_own_user_stack(struct sprof_sampler *sampler,
+			       struct draft *draft, const struct sprof_hit *hit)
+{
+	struct pt_regs *regs = hit->regs;
+
+	if (hit->flags && has_user_context(current) &&
+	    !sprof_arch_user_is_steady(regs)) {
+		draft->sample->end = SPROF_END_ENTRY;
+		return true;
+	}
+	draft->lane->walk.may_wake = !hit->flags;
+	return add_user_stack(sampler, draft, current,
+			      user_mode(regs) ? regs : task_pt_regs(current));
+}
+
 static bool capture(struct sprof_sampler *sampler, unsigned int source,
-		    struct pt_regs *regs, u64 time, u64 weight)
+		    const struct sprof_hit *hit)
 {
 	struct sprof_sample *sample;
 	struct draft draft;
@@ -153,42 +169,35 @@ static bool capture(struct sprof_sampler *sampler, unsigned int source,
 	sample->head = (struct sprof_record){ SPROF_RECORD_SAMPLE,
 					      sizeof(*sample),
 					      sizeof(*sample) };
-	sample->time = time;
-	sample->weight = weight;
+	sample->time = hit->time;
+	sample->weight = hit->weight;
 	sample->cpu = smp_processor_id();
-	sample->flags = in_serving_softirq() ? SPROF_SAMPLE_SOFTIRQ : 0;
+	sample->flags = hit->flags |
+			(in_serving_softirq() ? SPROF_SAMPLE_SOFTIRQ : 0);
 	sample->nr_kernel = 0;
 	sample->nr_user = 0;
 	sample->source = source;
 	sample->reserved = 0;
 	identify(sampler, sample, current);
+	sample->cgroup = sprof_cgroup_note(&sampler->cgroups, current);
 
-	if (!user_mode(regs)) {
+	if (!user_mode(hit->regs)) {
 		sample->flags |= SPROF_SAMPLE_KERNEL;
 		sample->nr_kernel = sprof_arch_kernel_stack(
-			current, regs, draft_end(&draft),
+			current, hit->regs, draft_end(&draft),
 			SPROF_MAX_KERNEL_DEPTH, &sample->flags);
 		sample->head.size += sample->nr_kernel * sizeof(u64);
 	}
-	kept = add_user_stack(sampler, &draft, current, task_pt_regs(current));
+	kept = add_own_user_stack(sampler, &draft, hit);
 	close_draft(sampler, &draft, kept);
 	return kept;
 }
 
-void sprof_sample_interrupt(struct sprof_sampler *sampler,
-			    struct sprof_tally *tally, struct pt_regs *regs,
-			    u64 time, u64 weight)
+void sprof_sample_take(struct sprof_sampler *sampler, struct sprof_tally *tally,
+		       const struct sprof_hit *hit)
 {
-	if (sampler->follows && !sprof_thread_active(sampler->threads, current))
-		return;
-	if (is_idle_task(current) && !in_serving_softirq()) {
-		tally->idle++;
-		tally->idle_weight += weight;
-		return;
-	}
-	sprof_tally_count(tally, weight,
-			  regs && capture(sampler, tally->source, regs, time,
-					  weight));
+	sprof_tally_count(tally, hit->weight,
+			  hit->regs && capture(sampler, tally->source, hit));
 }
 
 void sprof_note_waker(struct sprof_sampler *sampler, struct sprof_waker *waker)
@@ -226,6 +235,7 @@ void sprof_note_waiter(struct sprof_sampler *sampler,
 	sample->cpu = task_cpu(task);
 	sample->flags = SPROF_SAMPLE_KERNEL;
 	identify(sampler, sample, task);
+	sample->cgroup = sprof_cgroup_note(&sampler->cgroups, task);
 	sample->nr_kernel = sprof_arch_kernel_stack(task, NULL, waiter->kernel,
 						    SPROF_MAX_KERNEL_DEPTH,
 						    &sample->flags);
@@ -271,6 +281,7 @@ bool sprof_sample_waiter(struct sprof_sampler *sampler,
 		return false;
 	if (waiter->task) {
 		copy_noted(&draft, waiter);
+		draft.lane->walk.may_wake = true;
 		kept = add_user_stack(sampler, &draft, waiter->task,
 				      &waiter->user);
 	}

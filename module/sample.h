@@ -3,6 +3,7 @@
 #ifndef SPROF_SAMPLE_H
 #define SPROF_SAMPLE_H
 
+#include "arch/nmi.h"
 #include "bounds.h"
 #include "sampler.h"
 
@@ -16,13 +17,46 @@ static inline void sprof_tally_count(struct sprof_tally *tally, u64 weight,
 	tally->lost_weight += weight;
 }
 
-/*
- * Samples the code that a timer interrupted at @regs, and counts the outcome in
- * @tally. Runs in that interrupt.
- */
-void sprof_sample_interrupt(struct sprof_sampler *sampler,
-			    struct sprof_tally *tally, struct pt_regs *regs,
-			    u64 time, u64 weight);
+/* A moment at which a source wants a sample of the current task. */
+struct sprof_hit {
+	struct pt_regs *regs;
+	u64 time;
+	u64 weight;
+	/*
+	 * SPROF_SAMPLE_IRQS_OFF and _NMI. With neither, capture takes it that the
+	 * code holds no scheduler lock, and may wake a task.
+	 */
+	u32 flags;
+};
+
+/* A hit's flags, in an interrupt or NMI that came at @regs. */
+static inline u32 sprof_interrupt_flags(struct pt_regs *regs)
+{
+	return (in_nmi() ? SPROF_SAMPLE_NMI : 0) |
+	       (sprof_arch_irqs_were_off(regs) ? SPROF_SAMPLE_IRQS_OFF : 0);
+}
+
+/* These two run in any context with interrupts off, and count in @tally. */
+
+/* Is the current task one to sample, and is it doing anything? */
+static inline bool sprof_sample_wanted(struct sprof_sampler *sampler,
+				       struct sprof_tally *tally, u64 weight)
+{
+	if (sampler->follows && !sprof_thread_active(sampler->threads, current))
+		return false;
+	if (!sprof_cgroup_wanted(&sampler->cgroups, current))
+		return false;
+	/* One interrupt is the source's own; an NMI can land in another. */
+	if (!is_idle_task(current) || in_serving_softirq() ||
+	    hardirq_count() > HARDIRQ_OFFSET)
+		return true;
+	tally->idle++;
+	tally->idle_weight += weight;
+	return false;
+}
+
+void sprof_sample_take(struct sprof_sampler *sampler, struct sprof_tally *tally,
+		       const struct sprof_hit *hit);
 
 /*
  * A wait is captured in two steps, since the user stack cannot be walked under

@@ -7,24 +7,27 @@
 #include "bounds.h"
 #include "sampler.h"
 
+/* Room for a stack copy, in the half that copies may fill. */
+#define NESTED_RING_BYTES SZ_512K
+
 /* Bits past the last possible CPU name no online one, and are ignored. */
-static int read_cpus(struct cpumask *wanted, const struct sprof_setup *arg)
+int sprof_read_cpus(struct cpumask *cpus, u64 bitmap, u32 size)
 {
-	const u8 __user *bytes = u64_to_user_ptr(arg->cpus);
+	const u8 __user *bytes = u64_to_user_ptr(bitmap);
 	unsigned int cpu;
 	u8 byte;
 
-	if (!arg->cpus_bytes) {
-		cpumask_copy(wanted, cpu_possible_mask);
-		return arg->cpus ? -EINVAL : 0;
+	if (!size) {
+		cpumask_copy(cpus, cpu_possible_mask);
+		return bitmap ? -EINVAL : 0;
 	}
 	for_each_possible_cpu(cpu) {
-		if (cpu / 8 >= arg->cpus_bytes)
+		if (cpu / 8 >= size)
 			break;
 		if (get_user(byte, bytes + cpu / 8))
 			return -EFAULT;
 		if (byte & BIT(cpu % 8))
-			cpumask_set_cpu(cpu, wanted);
+			cpumask_set_cpu(cpu, cpus);
 	}
 	return 0;
 }
@@ -36,41 +39,56 @@ static size_t longest_record(const struct sprof_sampler *sampler)
 }
 
 /* A profiler that sets off the OOM killer has changed what it measures. */
-static bool affordable(const struct sprof_sampler *sampler, unsigned int rings)
+static bool affordable(u64 bytes)
 {
-	u64 bytes =
-		(u64)rings * (sampler->ring_bytes + longest_record(sampler));
-
 	return bytes >> PAGE_SHIFT <= si_mem_available() / 2;
+}
+
+static int add_lane(struct sprof_sampler *sampler, struct sprof_lane *lane,
+		    size_t ring_bytes, int node)
+{
+	if (lane->ring.size)
+		return 0;
+	lane->walk.maps = &sampler->maps;
+	if (!lane->walk.cache) {
+		sprof_hold_init(&lane->walk.hold);
+		lane->walk.cache = kvzalloc_node(sizeof(*lane->walk.cache),
+						 GFP_KERNEL_ACCOUNT, node);
+	}
+	if (!lane->walk.cache ||
+	    !affordable(ring_bytes + longest_record(sampler)))
+		return -ENOMEM;
+	return sprof_ring_init(&lane->ring, ring_bytes,
+			       longest_record(sampler));
 }
 
 int sprof_sampler_add_cpu(struct sprof_sampler *sampler, unsigned int number)
 {
 	struct sprof_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
+	size_t bytes = sampler->ring_bytes;
+	int err, node = cpu_to_node(number);
 
 	WRITE_ONCE(cpu->used, true);
-	if (cpu->ring.size)
-		return 0;
-	cpu->walk.maps = &sampler->maps;
-	if (!cpu->walk.cache)
-		cpu->walk.cache = kvzalloc_node(sizeof(*cpu->walk.cache),
-						GFP_KERNEL_ACCOUNT,
-						cpu_to_node(number));
-	if (!cpu->walk.cache || !affordable(sampler, 1))
-		return -ENOMEM;
-	return sprof_ring_init(&cpu->ring, sampler->ring_bytes,
-			       longest_record(sampler));
+	err = add_lane(sampler, &cpu->lanes[0], bytes, node);
+	if (err || !sampler->nests)
+		return err;
+	return add_lane(sampler, &cpu->lanes[1],
+			min_t(size_t, bytes, NESTED_RING_BYTES), node);
 }
 
 static void free_cpus(struct sprof_sampler *sampler)
 {
+	struct sprof_lane *lane;
 	unsigned int number;
 
 	for_each_possible_cpu(number) {
-		struct sprof_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
-
-		sprof_ring_deinit(&cpu->ring);
-		kvfree(cpu->walk.cache);
+		for_each_lane(per_cpu_ptr(sampler->cpus, number), lane) {
+			if (!lane->walk.cache)
+				continue;
+			sprof_hold_deinit(&lane->walk.hold);
+			sprof_ring_deinit(&lane->ring);
+			kvfree(lane->walk.cache);
+		}
 	}
 	free_percpu(sampler->cpus);
 }
@@ -85,7 +103,8 @@ static int allocate_cpus(struct sprof_sampler *sampler)
 		online++;
 	if (!online)
 		return -ENODEV;
-	if (!affordable(sampler, online))
+	if (!affordable(online *
+			(sampler->ring_bytes + longest_record(sampler))))
 		return -ENOMEM;
 	sampler->cpus = alloc_percpu_gfp(struct sprof_cpu, GFP_KERNEL_ACCOUNT);
 	if (!sampler->cpus)
@@ -124,6 +143,7 @@ objects:
 /* Each part goes before the one that it writes to. */
 static void deinit_naming(struct sprof_sampler *sampler)
 {
+	sprof_cgroups_deinit(&sampler->cgroups);
 	sprof_kmod_watch_deinit(&sampler->kmods);
 	sprof_maps_deinit(&sampler->maps);
 	sprof_objects_deinit(&sampler->objects);
@@ -146,8 +166,9 @@ int sprof_sampler_track_threads(struct sprof_sampler *sampler)
 
 static int init(struct sprof_sampler *sampler, const struct sprof_setup *arg)
 {
-	int err = read_cpus(sampler->wanted, arg) ?: allocate_cpus(sampler);
+	int err = sprof_read_cpus(sampler->wanted, arg->cpus, arg->cpus_bytes);
 
+	err = err ?: allocate_cpus(sampler);
 	if (err)
 		return err;
 	if (sampler->follows)
@@ -173,6 +194,7 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 	sampler->from = U64_MAX;
 	sampler->until = U64_MAX;
 	sampler->follows = arg->flags & SPROF_SETUP_FOLLOW;
+	sampler->cgroups.only = arg->cgroup;
 	sampler->depth = arg->depth;
 	sampler->copy_bytes = arg->copy_bytes;
 	sampler->ring_bytes = ALIGN_DOWN(arg->ring_bytes, PAGE_SIZE);

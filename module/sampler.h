@@ -6,24 +6,39 @@
 #include <linux/cpumask.h>
 #include <linux/percpu.h>
 
+#include "cgroup.h"
 #include "ksym.h"
 #include "maps.h"
 #include "ring.h"
 #include "thread.h"
 #include "unwind/user.h"
 
-struct sprof_cpu {
+/* All that one capture needs. */
+struct sprof_lane {
 	struct sprof_ring ring;
 	struct sprof_walk walk;
-	bool used; /* sources have run, or will run, here */
 	bool busy; /* a capture is under way */
 };
+
+/*
+ * Records are built in place, so an NMI that interrupts a capture cannot share
+ * its ring. It takes the second lane, which is small, since that is rare.
+ */
+struct sprof_cpu {
+	struct sprof_lane lanes[2];
+	bool used; /* sources have run, or will run, here */
+};
+
+#define for_each_lane(cpu, lane)    \
+	for ((lane) = (cpu)->lanes; \
+	     (lane) < (cpu)->lanes + ARRAY_SIZE((cpu)->lanes); (lane)++)
 
 struct sprof_sampler {
 	struct sprof_cpu __percpu *cpus;
 	struct sprof_threads *threads; /* NULL if it has no use for them */
 	struct pid_namespace *pid_ns;
 	bool follows; /* samples only @threads */
+	bool nests; /* a source needs the second lanes */
 	unsigned int depth;
 	unsigned int copy_bytes;
 	size_t ring_bytes;
@@ -36,7 +51,18 @@ struct sprof_sampler {
 	struct sprof_kmod_watch kmods;
 	struct sprof_maps maps;
 	struct sprof_objects objects;
+	struct sprof_cgroups cgroups;
 };
+
+static inline bool sprof_sampler_is_on(const struct sprof_sampler *sampler,
+				       u64 now)
+{
+	return now >= READ_ONCE(sampler->from) &&
+	       now < READ_ONCE(sampler->until);
+}
+
+/* Adds to @cpus those of a caller's bitmap, as struct sprof_setup has one. */
+int sprof_read_cpus(struct cpumask *cpus, u64 bitmap, u32 size);
 
 /* Returns an ERR_PTR. */
 struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,

@@ -14,6 +14,12 @@
 static enum cpuhp_state hotplug_state;
 static atomic_t nr_sessions;
 
+static bool runs_on(const struct sprof_trigger *trigger, unsigned int cpu)
+{
+	return trigger->type->everywhere ||
+	       cpumask_test_cpu(cpu, trigger->sampler->wanted);
+}
+
 /* On the CPU concerned. It never fails: a profiler must not keep a CPU down. */
 static int cpu_start(unsigned int cpu, struct hlist_node *node)
 {
@@ -21,11 +27,11 @@ static int cpu_start(unsigned int cpu, struct hlist_node *node)
 		container_of(node, struct sprof_session, hotplug);
 	struct sprof_trigger *trigger;
 
-	if (!cpumask_test_cpu(cpu, session->sampler->wanted))
-		return 0;
-	sprof_sampler_add_cpu(session->sampler, cpu);
-	for_each_trigger(session, trigger) if (trigger->type->cpu_start)
-		trigger->type->cpu_start(trigger);
+	if (cpumask_test_cpu(cpu, session->sampler->wanted))
+		sprof_sampler_add_cpu(session->sampler, cpu);
+	for_each_trigger(session, trigger)
+		if (trigger->type->cpu_start && runs_on(trigger, cpu))
+			trigger->type->cpu_start(trigger);
 	return 0;
 }
 
@@ -35,10 +41,9 @@ static int cpu_stop(unsigned int cpu, struct hlist_node *node)
 		container_of(node, struct sprof_session, hotplug);
 	struct sprof_trigger *trigger;
 
-	if (!cpumask_test_cpu(cpu, session->sampler->wanted))
-		return 0;
-	for_each_trigger(session, trigger) if (trigger->type->cpu_stop)
-		trigger->type->cpu_stop(trigger);
+	for_each_trigger(session, trigger)
+		if (trigger->type->cpu_stop && runs_on(trigger, cpu))
+			trigger->type->cpu_stop(trigger);
 	return 0;
 }
 
@@ -90,11 +95,20 @@ int sprof_session_add_source(struct sprof_session *session,
 			     const struct sprof_source *arg)
 {
 	unsigned int number = session->nr_triggers;
+	struct sprof_trigger *trigger = session->triggers + number;
+	int err;
 
 	if (number == SPROF_MAX_SOURCES)
 		return -ENOSPC;
-	return sprof_trigger_init(&session->triggers[number], session->sampler, arg, number) ?:
-		       session->nr_triggers++;
+	err = sprof_trigger_init(trigger, session->sampler, arg, number);
+	if (err)
+		return err;
+	if (arg->flags & SPROF_SOURCE_TRY) {
+		sprof_trigger_deinit(trigger);
+		return 0;
+	}
+	session->sampler->nests |= trigger->type->nests;
+	return session->nr_triggers++;
 }
 
 /* With no gap between reading the clock and the sources seeing it. */
@@ -120,8 +134,9 @@ int sprof_session_start(struct sprof_session *session)
 	if (err)
 		return err;
 	stamp(&session->sampler->from);
-	for_each_trigger(session, trigger) if (trigger->type->start)
-		trigger->type->start(trigger);
+	for_each_trigger(session, trigger)
+		if (trigger->type->start)
+			trigger->type->start(trigger);
 	enter(session, SPROF_RUNNING);
 	return 0;
 }
@@ -132,8 +147,9 @@ void sprof_session_stop(struct sprof_session *session)
 
 	stamp(&session->sampler->until);
 	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
-	for_each_trigger(session, trigger) if (trigger->type->stop)
-		trigger->type->stop(trigger);
+	for_each_trigger(session, trigger)
+		if (trigger->type->stop)
+			trigger->type->stop(trigger);
 	enter(session, SPROF_STOPPED);
 	wake_up_all(&session->sampler->notes.readers);
 }
@@ -163,8 +179,7 @@ static int put_tallies(struct sprof_session *session, struct sprof_stats *arg)
 	for_each_possible_cpu(cpu) {
 		if (!READ_ONCE(per_cpu_ptr(session->sampler->cpus, cpu)->used))
 			continue;
-		for_each_trigger(session, trigger)
-		{
+		for_each_trigger(session, trigger) {
 			if (nr < arg->nr_tallies &&
 			    put_tally(arg, nr,
 				      &per_cpu_ptr(trigger->pace, cpu)->tally))
@@ -214,7 +229,8 @@ void sprof_session_destroy(struct sprof_session *session)
 
 	if (session->state == SPROF_RUNNING)
 		sprof_session_stop(session);
-	for_each_trigger(session, trigger) sprof_trigger_deinit(trigger);
+	for_each_trigger(session, trigger)
+		sprof_trigger_deinit(trigger);
 	if (session->sampler) {
 		sprof_sampler_destroy(session->sampler);
 		atomic_dec(&nr_sessions);

@@ -40,6 +40,20 @@ static int put_objects(struct sprof_objects *objects, struct buffer *buffer)
 	return 0;
 }
 
+static int put_cgroups(struct sprof_cgroups *cgroups, struct buffer *buffer)
+{
+	const struct sprof_record *record;
+	int err;
+
+	while ((record = sprof_cgroups_peek(cgroups))) {
+		err = put(buffer, record, record->size);
+		if (err)
+			return err;
+		sprof_cgroups_pop(cgroups);
+	}
+	return 0;
+}
+
 static int put_names(struct sprof_sampler *sampler, struct buffer *buffer)
 {
 	for (;;) {
@@ -70,28 +84,31 @@ static int put_ring(struct sprof_ring *ring, struct buffer *buffer)
 	return 0;
 }
 
-static struct sprof_ring *ring_of(struct sprof_sampler *sampler,
-				  unsigned int cpu)
+static int put_lanes(struct sprof_cpu *cpu, struct buffer *buffer)
 {
-	return &per_cpu_ptr(sampler->cpus, cpu)->ring;
+	/* The small one first, or the other could keep it waiting. */
+	return put_ring(&cpu->lanes[1].ring, buffer) ?:
+		       put_ring(&cpu->lanes[0].ring, buffer);
 }
 
 /* Returns 0 if it took everything, or why it did not. */
 static int put_all(struct sprof_session *session, struct buffer *buffer)
 {
 	struct sprof_sampler *sampler = session->sampler;
+	struct sprof_lane *lane;
 	unsigned int cpu;
 	int err;
 
 	/* Whatever the samples before the marks name is queued by now. */
 	for_each_cpu(cpu, sampler->wanted)
-		sprof_ring_mark(ring_of(sampler, cpu));
-	err = put_names(sampler, buffer);
+		for_each_lane(per_cpu_ptr(sampler->cpus, cpu), lane)
+			sprof_ring_mark(&lane->ring);
+	err = put_names(sampler, buffer) ?:
+					   put_cgroups(&sampler->cgroups, buffer);
 	if (err)
 		return err;
-	for_each_cpu_wrap(cpu, sampler->wanted, session->next_cpu)
-	{
-		err = put_ring(ring_of(sampler, cpu), buffer);
+	for_each_cpu_wrap(cpu, sampler->wanted, session->next_cpu) {
+		err = put_lanes(per_cpu_ptr(sampler->cpus, cpu), buffer);
 		if (err) {
 			/* A busy CPU must not starve the ones after it. */
 			session->next_cpu = (cpu + 1) % nr_cpu_ids;
@@ -114,14 +131,16 @@ static bool worth_reading(struct sprof_session *session)
 {
 	struct sprof_sampler *sampler = session->sampler;
 	struct sprof_object_record record;
+	struct sprof_lane *lane;
 	unsigned int cpu;
 
 	if (finished(session) || sprof_notes_peek(&sampler->notes) ||
 	    sprof_objects_peek(&sampler->objects, &record))
 		return true;
 	for_each_cpu(cpu, sampler->wanted)
-		if (sprof_ring_wants_reader(ring_of(sampler, cpu)))
-			return true;
+		for_each_lane(per_cpu_ptr(sampler->cpus, cpu), lane)
+			if (sprof_ring_wants_reader(&lane->ring))
+				return true;
 	return false;
 }
 

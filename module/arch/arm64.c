@@ -102,6 +102,16 @@ exception_at(struct task_struct *task, const struct record *record)
 		       NULL;
 }
 
+/* The scheduler's events make registers up: the PC is the record's caller. */
+static bool __no_sanitize_address is_made_up(struct task_struct *task,
+					     const struct pt_regs *regs,
+					     const struct record *record)
+{
+	return regs->pstate == PSR_MODE_EL1h &&
+	       on_stack(task, record, sizeof(*record)) &&
+	       sprof_code_address(record->lr) == regs->pc;
+}
+
 unsigned int __no_sanitize_address
 sprof_arch_kernel_stack(struct task_struct *task, struct pt_regs *regs,
 			u64 *frames, unsigned int max, u32 *flags)
@@ -111,9 +121,12 @@ sprof_arch_kernel_stack(struct task_struct *task, struct pt_regs *regs,
 	const struct record *record;
 	unsigned int nr = 0;
 
-	frames[nr++] = regs ? regs->pc :
-			      sprof_code_address(thread_saved_pc(task));
 	record = (void *)(regs ? frame_pointer(regs) : thread_saved_fp(task));
+	if (regs && is_made_up(task, regs, record))
+		entry = NULL;
+	else
+		frames[nr++] = regs ? regs->pc :
+				      sprof_code_address(thread_saved_pc(task));
 	for (;;) {
 		unsigned long caller = entry ? hidden_caller(entry) : 0;
 

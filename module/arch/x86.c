@@ -15,11 +15,16 @@ unsigned int sprof_arch_kernel_stack(struct task_struct *task,
 	struct unwind_state state;
 	unsigned int nr = 0;
 
-	/* The unwinder starts at the caller. */
-	if (regs)
-		frames[nr++] = regs->ip;
-	for (unwind_start(&state, task, regs, NULL); !unwind_done(&state);
-	     unwind_next_frame(&state)) {
+	if (regs && !(regs->flags & X86_EFLAGS_FIXED)) {
+		/* The scheduler's events make registers up, for their caller. */
+		unwind_start(&state, task, NULL, (unsigned long *)regs->sp);
+	} else {
+		/* The unwinder starts at the caller. */
+		if (regs)
+			frames[nr++] = regs->ip;
+		unwind_start(&state, task, regs, NULL);
+	}
+	for (; !unwind_done(&state); unwind_next_frame(&state)) {
 		struct pt_regs *entry = unwind_get_entry_regs(&state, NULL);
 		unsigned long address;
 

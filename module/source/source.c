@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/random.h>
 
+#include "arch/nmi.h"
 #include "bounds.h"
 #include "source/source.h"
 
@@ -19,16 +20,25 @@ static DEFINE_PER_CPU(u64, shared_cost);
 static const struct sprof_source_type *const types[] = {
 	&sprof_timer_source,
 	&sprof_wait_source,
+	&sprof_nmi_source,
+	&sprof_counter_source,
 };
 
 u64 sprof_source_features(void)
 {
-	u64 features = 0;
-	unsigned int i;
+	return SPROF_FEATURE_TIMER | SPROF_FEATURE_WAIT |
+	       SPROF_FEATURE_COUNTER |
+	       (sprof_arch_nmi() ? SPROF_FEATURE_NMI : 0) |
+	       (sprof_arch_counters_raise_nmi() ? SPROF_FEATURE_COUNTER_NMI :
+						  0);
+}
 
-	for (i = 0; i < ARRAY_SIZE(types); i++)
-		features |= types[i]->feature;
-	return features;
+static bool is_timed_soundly(const struct sprof_source *arg)
+{
+	return arg->period >= SPROF_MIN_PERIOD &&
+	       arg->period <= SPROF_MAX_PERIOD &&
+	       !(arg->flags & SPROF_COUNTER_FLAGS) && !arg->event_config &&
+	       !arg->event_type && !arg->cpus_bytes && !arg->cpus;
 }
 
 static const struct sprof_source_type *find_type(u32 number)
@@ -56,8 +66,8 @@ int sprof_trigger_init(struct sprof_trigger *trigger,
 	};
 	if (!trigger->type)
 		return -EOPNOTSUPP;
-	if (arg->budget > MAX_BUDGET || arg->period < SPROF_MIN_PERIOD ||
-	    arg->period > SPROF_MAX_PERIOD)
+	if (arg->budget > MAX_BUDGET ||
+	    (!trigger->type->counts && !is_timed_soundly(arg)))
 		return -EINVAL;
 
 	trigger->pace = alloc_percpu_gfp(struct sprof_pace, GFP_KERNEL_ACCOUNT);
@@ -70,7 +80,7 @@ int sprof_trigger_init(struct sprof_trigger *trigger,
 		pace->tally.source = number;
 		pace->random = get_random_u64();
 	}
-	err = trigger->type->init(trigger);
+	err = trigger->type->init(trigger, arg);
 	if (err)
 		free_percpu(trigger->pace);
 	return err;
@@ -94,9 +104,9 @@ static void adjust(const struct sprof_trigger *trigger, struct sprof_pace *pace,
 	if (own - pace->window.worst > own_limit ||
 	    all - pace->window.worst > all_limit) {
 		if (trigger->period << pace->shift < SPROF_MAX_PERIOD)
-			pace->shift++;
+			WRITE_ONCE(pace->shift, pace->shift + 1);
 	} else if (pace->shift && own < own_limit / 3 && all < all_limit / 2) {
-		pace->shift--;
+		WRITE_ONCE(pace->shift, pace->shift - 1);
 	}
 }
 
@@ -116,7 +126,7 @@ u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start)
 
 	if (!pace->window.start)
 		open_window(pace, start);
-	__this_cpu_add(shared_cost, cost);
+	this_cpu_add(shared_cost, cost);
 	pace->tally.cost += cost;
 	pace->window.cost += cost;
 	pace->window.worst = max(pace->window.worst, cost);

@@ -5,7 +5,7 @@
 
 #include "sampler.h"
 
-/* A source's state on one CPU, which alone writes it, with interrupts off. */
+/* A source's state on one CPU, which writes it with interrupts off. */
 struct sprof_pace {
 	struct sprof_tally tally;
 	u64 random;
@@ -28,11 +28,17 @@ struct sprof_trigger {
 	void *data; /* the type's own */
 };
 
+#define SPROF_COUNTER_FLAGS \
+	(SPROF_COUNTER_RATE | SPROF_COUNTER_NO_USER | SPROF_COUNTER_NO_KERNEL)
+
 /* All are called in process context, and all but init and deinit may be NULL. */
 struct sprof_source_type {
 	u32 number;
-	u64 feature;
-	int (*init)(struct sprof_trigger *trigger);
+	bool counts; /* events and not time; init checks and sets the period */
+	bool nests; /* it can interrupt another's capture */
+	bool everywhere; /* it needs the CPUs that are not sampled too */
+	int (*init)(struct sprof_trigger *trigger,
+		    const struct sprof_source *arg);
 	void (*deinit)(struct sprof_trigger *trigger);
 	void (*start)(struct sprof_trigger *trigger);
 	/* It may write on, for as long as it counts itself as flushing. */
@@ -44,6 +50,8 @@ struct sprof_source_type {
 
 extern const struct sprof_source_type sprof_timer_source;
 extern const struct sprof_source_type sprof_wait_source;
+extern const struct sprof_source_type sprof_nmi_source;
+extern const struct sprof_source_type sprof_counter_source;
 
 u64 sprof_source_features(void);
 

@@ -80,7 +80,7 @@ static bool wait_for_room(struct sprof_waits *waits)
 	while (!READ_ONCE(waits->abandoned)) {
 		cond_resched();
 		if (!sprof_ring_wants_reader(
-			    &raw_cpu_ptr(sampler->cpus)->ring) &&
+			    &raw_cpu_ptr(sampler->cpus)->lanes[0].ring) &&
 		    sprof_maps_backlog(&sampler->maps) <
 			    SPROF_MAPS_REQUESTS / 2)
 			return true;

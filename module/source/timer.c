@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SPROF_SOURCE_TIMER: a jittered high-resolution timer on each CPU. */
-#include <linux/hrtimer.h>
 #include <asm/irq_regs.h>
 
-#include "compat.h"
 #include "sample.h"
-#include "source/source.h"
-
-#define MODE HRTIMER_MODE_ABS_PINNED_HARD
-
-/* A tick closer than this would fire again before anything else had run. */
-#define MIN_GAP (10 * NSEC_PER_USEC)
+#include "source/ticker.h"
 
 struct timer {
 	struct hrtimer hrtimer;
@@ -24,20 +17,6 @@ static struct timer __percpu *timers_of(struct sprof_trigger *trigger)
 	return (__force struct timer __percpu *)trigger->data;
 }
 
-/* Moves the next tick clear of @now. Returns the weight of those it skips. */
-static u64 catch_up(struct timer *timer, struct sprof_pace *pace, u64 period,
-		    u64 now)
-{
-	u64 next = hrtimer_get_expires(&timer->hrtimer), late;
-
-	if (likely(next >= now + MIN_GAP))
-		return 0;
-	late = div64_u64(now + MIN_GAP - next, period) + 1;
-	pace->tally.late += late;
-	hrtimer_add_expires_ns(&timer->hrtimer, late * period);
-	return late * period;
-}
-
 /* In the timer interrupt. */
 static enum hrtimer_restart tick(struct hrtimer *hrtimer)
 {
@@ -45,45 +24,44 @@ static enum hrtimer_restart tick(struct hrtimer *hrtimer)
 	struct sprof_trigger *trigger = timer->trigger;
 	struct sprof_sampler *sampler = trigger->sampler;
 	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
-	u64 period = trigger->period << pace->shift, weight;
-	u64 now = ktime_get_mono_fast_ns(), from = READ_ONCE(sampler->from);
+	struct sprof_hit hit = { get_irq_regs(), ktime_get_mono_fast_ns() };
+	u64 period = trigger->period << pace->shift, late;
 
-	hrtimer_add_expires_ns(hrtimer, sprof_jitter(&pace->random, period));
-	weight = period + catch_up(timer, pace, period, now);
+	late = sprof_ticker_advance(hrtimer, &pace->random, period, hit.time);
+	pace->tally.late += late;
+	hit.weight = (1 + late) * period;
 	if (timer->debtor == current)
-		weight += timer->owed;
+		hit.weight += timer->owed;
 	timer->debtor = current;
-	if (now < from || now >= READ_ONCE(sampler->until))
+	if (!sprof_sampler_is_on(sampler, hit.time))
 		return HRTIMER_RESTART;
 
 	pace->tally.slowed += !!pace->shift;
-	sprof_sample_interrupt(sampler, &pace->tally, get_irq_regs(), now,
-			       weight);
-	timer->owed =
-		catch_up(timer, pace, period, sprof_pace_charge(trigger, now));
+	if (sprof_sample_wanted(sampler, &pace->tally, hit.weight))
+		sprof_sample_take(sampler, &pace->tally, &hit);
+	late = sprof_ticker_catch_up(hrtimer, period,
+				     sprof_pace_charge(trigger, hit.time));
+	pace->tally.late += late;
+	timer->owed = late * period;
 	return HRTIMER_RESTART;
 }
 
 static void timer_cpu_start(struct sprof_trigger *trigger)
 {
 	struct timer *timer = this_cpu_ptr(timers_of(trigger));
-	u64 *random = &this_cpu_ptr(trigger->pace)->random;
 
 	timer->trigger = trigger;
 	timer->owed = 0;
-	hrtimer_setup(&timer->hrtimer, tick, CLOCK_MONOTONIC, MODE);
-	hrtimer_start(&timer->hrtimer,
-		      ktime_get() + sprof_random_below(random, trigger->period),
-		      MODE);
+	sprof_ticker_start(&timer->hrtimer, trigger, tick);
 }
 
-/* Before hotplug would move it to a CPU that has a timer already. */
 static void timer_cpu_stop(struct sprof_trigger *trigger)
 {
 	hrtimer_cancel(&this_cpu_ptr(timers_of(trigger))->hrtimer);
 }
 
-static int timer_init(struct sprof_trigger *trigger)
+static int timer_init(struct sprof_trigger *trigger,
+		      const struct sprof_source *arg)
 {
 	trigger->data = (__force void *)alloc_percpu_gfp(struct timer,
 							 GFP_KERNEL_ACCOUNT);
@@ -97,7 +75,6 @@ static void timer_deinit(struct sprof_trigger *trigger)
 
 const struct sprof_source_type sprof_timer_source = {
 	.number = SPROF_SOURCE_TIMER,
-	.feature = SPROF_FEATURE_TIMER,
 	.init = timer_init,
 	.deinit = timer_deinit,
 	.cpu_start = timer_cpu_start,

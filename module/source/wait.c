@@ -123,6 +123,8 @@ static noinline void begin_capture(struct sprof_waits *waits,
 {
 	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
 
+	if (!sprof_cgroup_wanted(&waits->sampler->cgroups, thread->task))
+		return;
 	if (cpu->pending) {
 		sprof_tally_count(&this_cpu_ptr(waits->pace)->tally,
 				  thread->wait.blocked_weight + runnable_weight,
@@ -223,6 +225,8 @@ bool sprof_wait_cut_short(struct sprof_waits *waits,
 	u64 until = waits->sampler->until, weight;
 
 	lockdep_assert_held(&wait->lock);
+	if (!sprof_cgroup_wanted(&waits->sampler->cgroups, thread->task))
+		return false;
 	/* Only its state tells of a wake-up that came before the switch. */
 	if (wait->woken < waits->sampler->from && !wait->preempted &&
 	    !task_is_running(thread->task) &&
@@ -309,7 +313,8 @@ static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
 	return sprof_hooks_attach(hooks, waits);
 }
 
-static int wait_init(struct sprof_trigger *trigger)
+static int wait_init(struct sprof_trigger *trigger,
+		     const struct sprof_source *arg)
 {
 	struct sprof_sampler *sampler = trigger->sampler;
 	struct sprof_waits *waits;
@@ -350,13 +355,13 @@ static void wait_deinit(struct sprof_trigger *trigger)
 	WRITE_ONCE(waits->abandoned, true);
 	cancel_work_sync(&waits->sweep);
 	detach(waits);
+	trigger->sampler->waits = false;
 	free_percpu(waits->cpus);
 	kfree(waits);
 }
 
 const struct sprof_source_type sprof_wait_source = {
 	.number = SPROF_SOURCE_WAIT,
-	.feature = SPROF_FEATURE_WAIT,
 	.init = wait_init,
 	.deinit = wait_deinit,
 	.start = wait_start,

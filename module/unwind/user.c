@@ -26,6 +26,7 @@ struct space {
 	struct sprof_objects *objects;
 	struct sprof_snapshot *snapshot;
 	bool locked;
+	bool blind; /* an NMI met a new file, and could not add it */
 	unsigned int nr_found;
 	struct span known[KNOWN_SPANS];
 };
@@ -69,6 +70,10 @@ find_code(struct space *space, unsigned long address, struct sprof_code *buffer)
 	if (!vma ||
 	    !sprof_code_of_vma(space->objects, vma, buffer, SPROF_MAX_OBJECTS))
 		return NULL;
+	if (IS_ERR(buffer->object)) {
+		space->blind = true;
+		return NULL;
+	}
 	if (space->snapshot)
 		check_snapshot(space, buffer);
 	return buffer;
@@ -177,7 +182,8 @@ static noinline u64 *climb_plainly(struct sprof_walk *walk,
 static int end_outside_code(struct sprof_walk *walk, struct space *space,
 			    u64 flags)
 {
-	bool unsure = !space->locked && !(flags & SPROF_FRAME_GUESSED);
+	bool unsure = space->blind ||
+		      (!space->locked && !(flags & SPROF_FRAME_GUESSED));
 
 	/* An exec has changed the mappings, and not yet the registers. */
 	if (!walk->nr_frames && walk->task->in_execve && space->locked)
@@ -271,7 +277,9 @@ int sprof_walk_user(struct sprof_walk *walk)
 
 	space.snapshot = sprof_maps_recent(walk->maps, space.mm);
 	/* Not mmap_read_trylock(), whose tracepoint is unfit for interrupts. */
-	space.locked = down_read_trylock(&space.mm->mmap_lock);
+	space.locked = likely(walk->may_wake) ?
+			       down_read_trylock(&space.mm->mmap_lock) :
+			       sprof_hold_current(&walk->hold);
 	walk->flags = space.locked ? 0 : SPROF_SAMPLE_OLD_MAPS;
 
 	end = walk_stack(walk, &space);
@@ -289,6 +297,7 @@ int sprof_walk_user(struct sprof_walk *walk)
 
 		walk->stack_end = stack ? stack->vm_end : 0;
 	}
-	up_read(&space.mm->mmap_lock);
+	if (likely(walk->may_wake))
+		up_read(&space.mm->mmap_lock);
 	return end;
 }

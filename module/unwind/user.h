@@ -5,6 +5,7 @@
 
 #include "maps.h"
 #include "unwind/cache.h"
+#include "unwind/hold.h"
 
 struct sprof_walk {
 	/* In. */
@@ -14,6 +15,8 @@ struct sprof_walk {
 	struct pt_regs *user; /* its saved registers */
 	u64 *frames;
 	unsigned int max_frames;
+	bool may_wake; /* a task: not in an NMI, nor under a scheduler lock */
+	struct sprof_hold hold; /* for when it may not */
 
 	/* Out. */
 	unsigned int nr_frames;
@@ -25,11 +28,7 @@ struct sprof_walk {
 	unsigned long stack_end; /* of the stack's mapping; 0 if unknown */
 };
 
-/*
- * Returns a SPROF_END_* value. Runs with interrupts off, in a context that may
- * wake a task, since releasing mmap_lock can: not in an NMI, and not under a
- * scheduler lock.
- */
+/* Returns a SPROF_END_* value. Any context with interrupts off. */
 int sprof_walk_user(struct sprof_walk *walk);
 
 #endif

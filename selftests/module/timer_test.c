@@ -197,19 +197,16 @@ TEST(samples_only_the_chosen_cpus)
 FIXTURE(hotplug)
 {
 	int cpu;
-	char *online;
 };
 
 FIXTURE_SETUP(hotplug)
 {
 	self->cpu = allowed_cpu(1);
-	self->online = g_strdup_printf("/sys/devices/system/cpu/cpu%d/online",
-				       self->cpu);
 }
 
 FIXTURE_TEARDOWN(hotplug)
 {
-	write_number(self->online, 1);
+	set_cpu_online(self->cpu, true);
 }
 
 #define NO_HOTPLUG "no CPU can be taken offline"
@@ -222,12 +219,12 @@ TEST_F(hotplug, sampling_leaves_and_returns_with_the_cpu)
 	for (int round = 0; round < 3; round++) {
 		uint64_t before;
 
-		if (!write_number(self->online, 0))
+		if (!set_cpu_online(self->cpu, false))
 			SKIP(return, NO_HOTPLUG);
 		before = ticks(s, self->cpu);
 		await_ticks(s, other, 50);
 		EXPECT_EQ(before, ticks(s, self->cpu));
-		ASSERT_TRUE(write_number(self->online, 1));
+		ASSERT_TRUE(set_cpu_online(self->cpu, true));
 		await_ticks(s, self->cpu, 50);
 	}
 	session_stop(s);
@@ -240,10 +237,10 @@ TEST_F(hotplug, a_cpu_that_comes_later_gets_a_ring)
 	unsigned int kept = 0;
 	struct session *s;
 
-	if (!write_number(self->online, 0))
+	if (!set_cpu_online(self->cpu, false))
 		SKIP(return, NO_HOTPLUG);
 	s = RUN();
-	ASSERT_TRUE(write_number(self->online, 1));
+	ASSERT_TRUE(set_cpu_online(self->cpu, true));
 	move_to_cpu(0, self->cpu);
 	until(session_tally(s, self->cpu).taken >= 50)
 		session_compute(s, 10);
@@ -257,7 +254,7 @@ TEST_F(hotplug, an_offline_cpu_cannot_be_the_only_one)
 {
 	cpu_set_t cpus = {};
 
-	if (!write_number(self->online, 0))
+	if (!set_cpu_online(self->cpu, false))
 		SKIP(return, NO_HOTPLUG);
 	CPU_SET(self->cpu, &cpus);
 	EXPECT_EQ(-ENODEV, CALL(session_open(), SETUP, setup, .ring_bytes = MIB,

@@ -46,6 +46,9 @@
 #define SPROF_FEATURE_TIMER (1ULL << 0) /* SPROF_SOURCE_TIMER */
 #define SPROF_FEATURE_FOLLOW (1ULL << 1) /* SPROF_SETUP_FOLLOW */
 #define SPROF_FEATURE_WAIT (1ULL << 2) /* SPROF_SOURCE_WAIT */
+#define SPROF_FEATURE_NMI (1ULL << 3) /* SPROF_SOURCE_NMI */
+#define SPROF_FEATURE_COUNTER (1ULL << 4) /* SPROF_SOURCE_COUNTER */
+#define SPROF_FEATURE_COUNTER_NMI (1ULL << 5) /* hardware ones raise an NMI */
 
 struct sprof_info {
 	__u32 size;
@@ -90,6 +93,7 @@ struct sprof_setup {
 	__aligned_u64 cpus; /* bitmap: CPU n is bit n % 8 of byte n / 8 */
 	__u32 cpus_bytes; /* 0, with @cpus 0: every CPU */
 	__u32 reserved;
+	__aligned_u64 cgroup; /* sample only in and below this one; 0: anywhere */
 };
 
 /*
@@ -98,6 +102,9 @@ struct sprof_setup {
  *
  * EOPNOTSUPP: unknown @type.  ENOSPC: max_sources exist.
  */
+
+/* Only find out whether it could be added, and return 0 if so. */
+#define SPROF_SOURCE_TRY (1U << 0)
 
 /*
  * A timer on each CPU. Intervals are uniform between a half and one and a half
@@ -124,12 +131,46 @@ struct sprof_setup {
  */
 #define SPROF_SOURCE_WAIT 2
 
+/*
+ * As the timer, but each CPU is sampled from an NMI that another's timer sends,
+ * and so also where interrupts are off. A sender that has them off is late. While
+ * only one CPU is online, its time is counted as unsampled. While it exists,
+ * an NMI from elsewhere that no handler knows passes for one of these, and has no
+ * effect.
+ *
+ * EOPNOTSUPP: not on this architecture.  ENODEV: only one CPU is online.
+ * EBUSY: the machine has such a source.
+ */
+#define SPROF_SOURCE_NMI 3
+
+/*
+ * An event of perf_event_open(2), on each CPU: a hardware one, or a software one
+ * from page faults to emulation faults. It is sampled once in @period events, and
+ * a sample weighs the events counted on that CPU since the last; at a rate, what is
+ * beyond four periods is counted as unsampled instead. Over @budget,
+ * samples are left out at random, and their weight joins the next one's. A CPU
+ * that comes online gets its counter a moment later.
+ *
+ * EOPNOTSUPP: another kind of event.  EBUSY: no counter is free.
+ * Otherwise as perf_event_open(2): ENOENT if a CPU lacks the event.
+ */
+#define SPROF_SOURCE_COUNTER 4
+
+#define SPROF_COUNTER_RATE (1U << 8) /* @period is samples a second instead */
+#define SPROF_COUNTER_NO_USER (1U << 9)
+#define SPROF_COUNTER_NO_KERNEL (1U << 10)
+
 struct sprof_source {
 	__u32 size;
 	__u32 flags;
 	__u32 type;
 	__u32 budget; /* 1 to 50; 0 means 25 */
 	__aligned_u64 period;
+	/* The rest is for counters, and zero otherwise. */
+	__aligned_u64 event_config;
+	__u32 event_type;
+	__u32 cpus_bytes;
+	__aligned_u64 cpus; /* as in sprof_setup: the cores of one kind */
 };
 
 /*
@@ -177,6 +218,9 @@ struct sprof_tally {
 	__aligned_u64 late; /* ticks that went into another's weight */
 	__aligned_u64 slowed; /* ticks at a longer period than was asked for */
 	__aligned_u64 cost; /* nanoseconds spent sampling */
+	__aligned_u64 unsampled; /* weight that no sample could stand for */
+	__aligned_u64 throttled; /* times that the kernel paused the counter */
+	__aligned_u64 failures; /* to get a counter for a CPU that came online */
 };
 
 struct sprof_stats {
@@ -313,9 +357,9 @@ struct sprof_ksym {
 
 /*
  * read() returns whole records, each a multiple of 8 bytes long. Skip the types
- * that you do not know. Samples are in time order within a CPU only, and waits
- * in none. An object is announced before any record that names it, and a KMOD
- * record comes before any sample taken after it.
+ * that you do not know. Samples are only roughly in time order, and waits in
+ * none. An object or a cgroup is announced before any record that names it, and a
+ * KMOD record comes before any sample taken after it.
  *
  * poll() reports input once a ring passes its watermark, an OBJECT, MAPS or
  * KMOD record waits, or the session has stopped and no more records will come;
@@ -332,6 +376,7 @@ struct sprof_ksym {
 #define SPROF_RECORD_MAPS 3
 #define SPROF_RECORD_KMOD 4
 #define SPROF_RECORD_WAIT 5
+#define SPROF_RECORD_CGROUP 6
 
 struct sprof_record {
 	__u16 type;
@@ -363,12 +408,15 @@ struct sprof_record {
 #define SPROF_END_NO_MAPS 8 /* the mappings were locked, and none are known */
 #define SPROF_END_COMPAT 9 /* a 32-bit program's frame pointers ran out */
 #define SPROF_END_MOVED 10 /* a waiting thread ran before its stack was read */
+#define SPROF_END_ENTRY 11 /* in the midst of a kernel entry, exit or switch */
 
 #define SPROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
 #define SPROF_SAMPLE_SOFTIRQ (1U << 1) /* serving a softirq */
 #define SPROF_SAMPLE_KERNEL_CUT (1U << 2) /* the kernel stack is not whole */
 #define SPROF_SAMPLE_OLD_MAPS (1U << 3) /* used the last known mappings */
 #define SPROF_SAMPLE_COPY (1U << 4) /* ends in a struct sprof_copy */
+#define SPROF_SAMPLE_IRQS_OFF (1U << 5) /* the code had interrupts off */
+#define SPROF_SAMPLE_NMI (1U << 6) /* taken in an NMI */
 
 /*
  * The variable part is @nr_kernel kernel addresses and then @nr_user user
@@ -391,6 +439,7 @@ struct sprof_sample {
 	__u16 reserved;
 	char comm[16]; /* the thread's name; NUL-terminated if shorter */
 	char process[16]; /* its thread group leader's */
+	__aligned_u64 cgroup; /* version 2's ID, which is its folder's inode */
 };
 
 #define SPROF_WAKER_THREAD (1U << 0) /* the thread itself did it */
@@ -508,6 +557,17 @@ struct sprof_kmod_record {
 	__u32 flags;
 	__u32 reserved;
 	char name[64];
+};
+
+/*
+ * Followed by the cgroup's path from the root of the whole hierarchy, a NUL and
+ * padding. A cgroup may be announced again at any time, and is if thousands of
+ * others have been since. If hundreds are new at once and the reader is late,
+ * some are announced only with a later sample.
+ */
+struct sprof_cgroup_record {
+	struct sprof_record head;
+	__aligned_u64 id;
 };
 
 #endif /* _UAPI_LINUX_SPROF_H */

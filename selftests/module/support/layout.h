@@ -39,13 +39,18 @@ AT(setup, copy_bytes, 20);
 AT(setup, cpus, 24);
 AT(setup, cpus_bytes, 32);
 AT(setup, reserved, 36);
-SIZE(setup, 40);
+AT(setup, cgroup, 40);
+SIZE(setup, 48);
 
 AT(source, flags, 4);
 AT(source, type, 8);
 AT(source, budget, 12);
 AT(source, period, 16);
-SIZE(source, 24);
+AT(source, event_config, 24);
+AT(source, event_type, 32);
+AT(source, cpus_bytes, 36);
+AT(source, cpus, 40);
+SIZE(source, 48);
 
 AT(follow, flags, 4);
 AT(follow, pid, 8);
@@ -61,7 +66,10 @@ AT(tally, idle_weight, 40);
 AT(tally, late, 48);
 AT(tally, slowed, 56);
 AT(tally, cost, 64);
-SIZE(tally, 72);
+AT(tally, unsampled, 72);
+AT(tally, throttled, 80);
+AT(tally, failures, 88);
+SIZE(tally, 96);
 
 AT(stats, flags, 4);
 AT(stats, tallies, 8);
@@ -133,7 +141,8 @@ AT(sample, end, 53);
 AT(sample, reserved, 54);
 AT(sample, comm, 56);
 AT(sample, process, 72);
-SIZE(sample, 88);
+AT(sample, cgroup, 88);
+SIZE(sample, 96);
 
 AT(waker, pid, 8);
 AT(waker, tid, 12);
@@ -144,13 +153,13 @@ AT(waker, nr_kernel, 52);
 AT(waker, kernel, 56);
 SIZE(waker, 312);
 
-AT(wait, began, 88);
-AT(wait, woken, 96);
-AT(wait, blocked_weight, 104);
-AT(wait, flags, 112);
-AT(wait, reserved, 116);
-AT(wait, waker, 120);
-SIZE(wait, 432);
+AT(wait, began, 96);
+AT(wait, woken, 104);
+AT(wait, blocked_weight, 112);
+AT(wait, flags, 120);
+AT(wait, reserved, 124);
+AT(wait, waker, 128);
+SIZE(wait, 440);
 
 AT(regs, valid, 8);
 AT(regs, flags, 12);
@@ -192,5 +201,8 @@ AT(kmod_record, flags, 16);
 AT(kmod_record, reserved, 20);
 AT(kmod_record, name, 24);
 SIZE(kmod_record, 88);
+
+AT(cgroup_record, id, 8);
+SIZE(cgroup_record, 16);
 
 #endif

@@ -153,6 +153,14 @@ bool write_number(const char *path, unsigned int number)
 	return done;
 }
 
+bool set_cpu_online(int cpu, bool online)
+{
+	g_autofree char *path =
+		g_strdup_printf("/sys/devices/system/cpu/cpu%d/online", cpu);
+
+	return write_number(path, online);
+}
+
 int insert_module(const char *path)
 {
 	int fd = open(path, O_RDONLY), result;

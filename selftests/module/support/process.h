@@ -50,6 +50,8 @@ void exec_tower(const char *path) __attribute__((noreturn));
 
 bool write_number(const char *path, unsigned int number);
 
+bool set_cpu_online(int cpu, bool online);
+
 /* These return 0 or a negative error number. */
 int insert_module(const char *path);
 int insert_test_module(const char *name);

@@ -28,6 +28,7 @@ struct session *session_open(void)
 	s->objects = g_ptr_array_new();
 	s->maps = g_ptr_array_new();
 	s->kmods = g_ptr_array_new();
+	s->cgroups = g_ptr_array_new();
 	s->latest = g_new0(uint64_t, s->info.nr_cpus);
 	return s;
 }
@@ -98,7 +99,7 @@ struct sprof_stats session_stats(struct session *s)
 	return stats;
 }
 
-struct sprof_tally session_tally(struct session *s, int cpu)
+struct sprof_tally session_source_tally(struct session *s, int cpu, int source)
 {
 	uint32_t room = s->info.nr_cpus * s->info.max_sources;
 	g_autofree struct sprof_tally *all = g_new(struct sprof_tally, room);
@@ -110,7 +111,8 @@ struct sprof_tally session_tally(struct session *s, int cpu)
 
 	must(!session_call(s, SPROF_IOC_STATS, &stats));
 	for (struct sprof_tally *t = all; t < all + stats.nr_tallies; t++) {
-		if (cpu != ALL_CPUS && t->cpu != cpu)
+		if ((cpu != ALL_CPUS && t->cpu != cpu) ||
+		    (source != ALL_SOURCES && t->source != source))
 			continue;
 		sum.taken += t->taken;
 		sum.lost += t->lost;
@@ -120,8 +122,15 @@ struct sprof_tally session_tally(struct session *s, int cpu)
 		sum.late += t->late;
 		sum.slowed += t->slowed;
 		sum.cost += t->cost;
+		sum.unsampled += t->unsampled;
+		sum.failures += t->failures;
 	}
 	return sum;
+}
+
+struct sprof_tally session_tally(struct session *s, int cpu)
+{
+	return session_source_tally(s, cpu, ALL_SOURCES);
 }
 
 void session_compute(struct session *s, unsigned int count)

@@ -15,17 +15,20 @@
 #define PERIOD NS_PER_MS
 #define UNKNOWN 0x7fffffff /* no object, process or type has this number */
 #define ALL_CPUS (-1)
+#define ALL_SOURCES (-1)
 
 struct session {
 	int fd; /* does not block */
 	struct sprof_info info;
 	bool ended;
+	bool nests; /* NMIs come between other samples, and out of order */
 	/* What has been read so far, by type. */
 	GPtrArray *samples;
 	GPtrArray *waits;
 	GPtrArray *objects;
 	GPtrArray *maps;
 	GPtrArray *kmods;
+	GPtrArray *cgroups;
 	uint64_t *latest; /* for each CPU, its last sample's time */
 };
 
@@ -72,6 +75,7 @@ void session_follow(struct session *s, pid_t pid, uint32_t flags);
 struct sprof_stats session_stats(struct session *s);
 /* Summed over the sources, on one CPU or on ALL_CPUS. */
 struct sprof_tally session_tally(struct session *s, int cpu);
+struct sprof_tally session_source_tally(struct session *s, int cpu, int source);
 
 /* One read() of @size bytes. Returns its result or a negative error number. */
 ssize_t session_read_once(struct session *s, size_t size);

@@ -14,6 +14,16 @@ static bool is_announced(const struct session *s, uint32_t id)
 	return false;
 }
 
+static bool knows_cgroup(const struct session *s, uint64_t id)
+{
+	const struct sprof_cgroup_record *cgroup;
+
+	for_each_record(cgroup, s->cgroups)
+		if (cgroup->id == id)
+			return true;
+	return false;
+}
+
 static void check_sample(struct session *s, const struct sprof_sample *sample)
 {
 	const uint64_t *frames = user_frames(sample);
@@ -24,6 +34,7 @@ static void check_sample(struct session *s, const struct sprof_sample *sample)
 	if (copy)
 		end += sizeof(*copy) + copy->length;
 	must(end == (const void *)sample + sample->head.size);
+	must(knows_cgroup(s, sample->cgroup));
 	must(sample->weight && sample->cpu < s->info.nr_cpus);
 	must(!(sample->flags & SPROF_SAMPLE_KERNEL) == !sample->nr_kernel);
 	for (unsigned int i = 0; i < sample->nr_user; i++)
@@ -33,7 +44,7 @@ static void check_sample(struct session *s, const struct sprof_sample *sample)
 
 static void check_order(struct session *s, const struct sprof_sample *sample)
 {
-	must(sample->time >= s->latest[sample->cpu]);
+	must(s->nests || sample->time >= s->latest[sample->cpu]);
 	s->latest[sample->cpu] = sample->time;
 }
 
@@ -88,6 +99,9 @@ static void keep(struct session *s, void *record)
 	case SPROF_RECORD_MAPS:
 		check_maps(s, record);
 		g_ptr_array_add(s->maps, record);
+		break;
+	case SPROF_RECORD_CGROUP:
+		g_ptr_array_add(s->cgroups, record);
 		break;
 	case SPROF_RECORD_KMOD:
 		g_ptr_array_add(s->kmods, record);

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/sched/task_stack.h>
+#include <asm/apic.h>
+#include <asm/nmi.h>
+
+#include "arch/nmi.h"
+#include "compat.h"
+
+bool sprof_arch_counters_raise_nmi(void)
+{
+	return true;
+}
+
+bool sprof_arch_irqs_were_off(struct pt_regs *regs)
+{
+	return !(regs->flags & X86_EFLAGS_IF);
+}
+
+/* Entry code runs on other stacks, and then pushes the registers one by one. */
+static bool registers_are_saved(struct pt_regs *regs)
+{
+	unsigned long own = in_nmi() ? HARDIRQ_OFFSET : 0;
+
+	if (hardirq_count() > own || in_serving_softirq())
+		return true;
+	return regs->sp >= (unsigned long)task_stack_page(current) &&
+	       regs->sp <= (unsigned long)task_pt_regs(current);
+}
+
+bool sprof_arch_user_is_steady(struct pt_regs *regs)
+{
+	return user_mode(regs) || (registers_are_saved(regs) &&
+				   read_cr3_pa() == __pa(current->mm->pgd));
+}
+
+static sprof_nmi_fn *on_any, *on_unclaimed;
+
+static int handle(unsigned int type, struct pt_regs *regs)
+{
+	sprof_nmi_fn *handler = type == NMI_LOCAL ? on_any : on_unclaimed;
+
+	return handler(regs) ? NMI_HANDLED : NMI_DONE;
+}
+
+static int attach(sprof_nmi_fn *any, sprof_nmi_fn *unclaimed)
+{
+	int err;
+
+	on_any = any;
+	on_unclaimed = unclaimed;
+	/* First, since a watchdog's handler on this list may panic. */
+	err = register_nmi_handler(NMI_UNKNOWN, handle, NMI_FLAG_FIRST,
+				   KBUILD_MODNAME);
+	if (err)
+		return err;
+	err = register_nmi_handler(NMI_LOCAL, handle, 0, KBUILD_MODNAME);
+	if (err)
+		unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
+	return err;
+}
+
+static void detach(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
+}
+
+static void send(unsigned int cpu)
+{
+	__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
+}
+
+const struct sprof_nmi_ops *sprof_arch_nmi(void)
+{
+	static const struct sprof_nmi_ops ops = { attach, detach, send };
+
+	return &ops;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SPROF_LOCK_H
+#define SPROF_LOCK_H
+
+#include <linux/spinlock.h>
+
+/* Enough to outlast a holder on another CPU, which does very little. */
+#define SPROF_LOCK_TRIES 200
+
+/*
+ * Locks with interrupts off. An NMI may have interrupted the holder, so there it
+ * gives up after a moment, and returns false.
+ */
+static __always_inline bool sprof_lock_anywhere(raw_spinlock_t *lock,
+						unsigned long *flags)
+{
+	unsigned int tries;
+
+	if (!in_nmi()) {
+		raw_spin_lock_irqsave(lock, *flags);
+		return true;
+	}
+	for (tries = 0; tries < SPROF_LOCK_TRIES; tries++) {
+		if (raw_spin_trylock_irqsave(lock, *flags))
+			return true;
+		cpu_relax();
+	}
+	return false;
+}
+
+#endif
