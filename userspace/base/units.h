@@ -16,6 +16,8 @@
 
 #define UNITS_MAX_CPUS 8192
 
+#define CGROUP_ROOT "/sys/fs/cgroup"
+
 /* "64M", "1.5GiB", "512kb": all powers of 1024. A bare number is MiB. */
 bool units_parse_size(const char *text, uint64_t *bytes, GError **error);
 

@@ -48,7 +48,7 @@ static const struct prof_column stacks[] = {
 static const struct prof_column threads[] = {
 	VALUE(prof_thread, pid, DELTA),	     VALUE(prof_thread, tid, DELTA),
 	VALUE(prof_thread, born, DELTA),     VALUE(prof_thread, name, STRING),
-	VALUE(prof_thread, process, STRING),
+	VALUE(prof_thread, process, STRING), VALUE(prof_thread, cgroup, STRING),
 };
 
 static const struct prof_column samples[] = {
@@ -82,6 +82,8 @@ static const struct prof_column tallies[] = {
 	VALUE(prof_tally, waits_taken, PLAIN),
 	VALUE(prof_tally, waits_lost, PLAIN),
 	VALUE(prof_tally, waits_lost_weight, PLAIN),
+	VALUE(prof_tally, unsampled, PLAIN),
+	VALUE(prof_tally, throttled, PLAIN),
 };
 
 static const struct prof_column notes[] = {

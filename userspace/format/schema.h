@@ -65,13 +65,14 @@ struct prof_stack {
 	uint32_t frame;
 };
 
-/* A thread gets another row when it, or its process, changes name. */
+/* A thread gets another row when it, or its process, changes name or cgroup. */
 struct prof_thread {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t born; /* with @pid, identifies the process on its host */
 	const char *name;
 	const char *process;
+	const char *cgroup; /* from the root of version 2's hierarchy; or "" */
 };
 
 /* How the user stack ended. Anything after NONE, known or not, is a cut. */
@@ -87,6 +88,7 @@ enum prof_end {
 	PROF_END_NO_MAPS,
 	PROF_END_COMPAT,
 	PROF_END_MOVED, /* the thread ran on before its stack was read */
+	PROF_END_ENTRY, /* an NMI came amid a kernel entry, exit or switch */
 };
 
 #define PROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
@@ -96,6 +98,10 @@ enum prof_end {
 	(1U << 3) /* mappings of a moment earlier or later */
 #define PROF_SAMPLE_FROM_COPY (1U << 4) /* the recorder finished the walk */
 #define PROF_SAMPLE_WOKEN_BY_IRQ (1U << 5) /* an interrupt ended the wait */
+#define PROF_SAMPLE_IRQS_OFF (1U << 6) /* the code had interrupts off */
+
+/* The event that counts the cycles spent waiting for memory. */
+#define PROF_EVENT_STALLS "memory-stalls"
 
 enum prof_state {
 	PROF_STATE_RUNNING,
@@ -154,6 +160,8 @@ struct prof_tally {
 	uint64_t waits_taken; /* kept or lost; of the above, only @cost has waits */
 	uint64_t waits_lost;
 	uint64_t waits_lost_weight;
+	uint64_t unsampled; /* weight that no sample stands for, nor lost one */
+	uint64_t throttled; /* times that the kernel paused the counter */
 };
 
 enum prof_note_kind {

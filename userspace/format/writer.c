@@ -109,6 +109,7 @@ uint32_t prof_add_thread(struct prof_writer *writer,
 
 	row.name = keep(writer, row.name);
 	row.process = keep(writer, row.process);
+	row.cgroup = keep(writer, row.cgroup);
 	return add_row(writer, PROF_TABLE_THREAD, &row, sizeof(row));
 }
 

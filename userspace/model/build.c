@@ -127,10 +127,11 @@ uint32_t builder_thread(struct builder *builder, const struct prof_thread *row)
 				 *row->name ? row->name : "[no name]");
 	thread.process = model_text(builder->model,
 				    *row->process ? row->process : "[no name]");
+	thread.cgroup = model_text(builder->model, row->cgroup ?: "");
 	return intern(builder, builder->model->threads, &thread,
-		      g_strdup_printf("t%u %u %" PRIu64 " %p %p", row->pid,
+		      g_strdup_printf("t%u %u %" PRIu64 " %p %p %p", row->pid,
 				      row->tid, row->born, thread.name,
-				      thread.process));
+				      thread.process, thread.cgroup));
 }
 
 uint32_t builder_frame(struct builder *builder, uint32_t function,

@@ -23,6 +23,7 @@ static uint16_t add_event(struct model *model, json_t *json)
 	};
 	unsigned int i;
 
+	event.counters = text_of(model, json, "counters", event.name);
 	for (i = 0; i < model->events->len; i++) {
 		struct model_event *known = model_event(model, i);
 
@@ -75,19 +76,36 @@ static size_t merge_recording(struct model *model, unsigned int index,
 	return next;
 }
 
-/* With no period stated, the lightest sample is taken for a nominal one. */
-static void find_period(struct model *model, unsigned int event)
+/*
+ * With no period stated, the lightest sample of time is taken for a nominal one.
+ * A counter that ran at a rate had every period, so there the mean is.
+ */
+static void find_period(struct model *model, unsigned int index)
 {
-	uint64_t period = 0;
+	struct model_event *event = model_event(model, index);
+	uint64_t least = UINT64_MAX, count = 0;
+	unsigned __int128 sum = 0;
 
 	for (size_t i = 0; i < model->samples->len; i++) {
 		const struct model_sample *sample = model_sample(model, i);
 
-		if (sample->event == event && sample->weight &&
-		    (!period || sample->weight < period))
-			period = sample->weight;
+		if (sample->event != index || !sample->weight)
+			continue;
+		least = MIN(least, sample->weight);
+		sum += sample->weight;
+		count++;
 	}
-	model_event(model, event)->period = MAX(period, 1);
+	if (!count)
+		event->period = 1;
+	else
+		event->period = strcmp(event->unit, "count") ? least :
+							       sum / count;
+}
+
+bool model_sees_irqs_off(const struct model_event *event)
+{
+	return g_str_has_suffix(event->source, "nmi") ||
+	       !strcmp(event->source, "software");
 }
 
 bool model_merge_events(struct model *model, GError **error)

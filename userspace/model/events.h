@@ -10,4 +10,7 @@
  */
 bool model_merge_events(struct model *model, GError **error);
 
+/* Can its source sample code that has interrupts off? */
+bool model_sees_irqs_off(const struct model_event *event);
+
 #endif

@@ -7,7 +7,8 @@
 bool filter_picks_tasks(const struct filter *filter)
 {
 	return filter->pids || filter->tids || filter->comms || filter->mode ||
-	       filter->focus || filter->ignore;
+	       filter->irqs || filter->cgroups || filter->focus ||
+	       filter->ignore;
 }
 
 bool filter_narrows(const struct filter *filter)
@@ -33,12 +34,33 @@ static bool has_name(char *const *patterns, const struct prof_thread *thread)
 	return false;
 }
 
+/* @pattern may be spelled as a folder, with or without slashes at its ends. */
+static bool is_within(const char *pattern, const char *cgroup)
+{
+	g_autofree char *path = g_strconcat(cgroup, "/", NULL);
+	g_autofree char *subtree = NULL;
+
+	if (g_str_has_prefix(pattern, CGROUP_ROOT))
+		pattern += strlen(CGROUP_ROOT);
+	subtree = g_build_path("/", "/", pattern, "*", NULL);
+	return *cgroup && g_pattern_match_simple(subtree, path);
+}
+
+static bool has_cgroup(char *const *patterns, const struct prof_thread *thread)
+{
+	for (; *patterns; patterns++)
+		if (is_within(*patterns, thread->cgroup))
+			return true;
+	return false;
+}
+
 static bool takes_thread(const struct filter *filter,
 			 const struct prof_thread *thread)
 {
 	return (!filter->pids || has_id(filter->pids, thread->pid)) &&
 	       (!filter->tids || has_id(filter->tids, thread->tid)) &&
-	       (!filter->comms || has_name(filter->comms, thread));
+	       (!filter->comms || has_name(filter->comms, thread)) &&
+	       (!filter->cgroups || has_cgroup(filter->cgroups, thread));
 }
 
 bool *filter_threads(const struct filter *filter, const struct model *model)
@@ -108,12 +130,25 @@ static void check_comm(const struct model *model, char *pattern)
 		   model_text(model, pattern), advice);
 }
 
+static void check_cgroup(const struct model *model, const char *pattern)
+{
+	for (size_t i = 1; i < model->threads->len; i++)
+		if (is_within(pattern, model_thread(model, i)->cgroup))
+			return;
+	model_warn(
+		model,
+		"--cgroup: nothing was sampled in '%s'; 'sprofalyze threads' lists the cgroups",
+		model_text(model, pattern));
+}
+
 void filter_check_names(const struct filter *filter, const struct model *model)
 {
 	check_code(model, "--focus", filter->focus);
 	check_code(model, "--ignore", filter->ignore);
 	for (char **comm = filter->comms; comm && *comm; comm++)
 		check_comm(model, *comm);
+	for (char **cgroup = filter->cgroups; cgroup && *cgroup; cgroup++)
+		check_cgroup(model, *cgroup);
 }
 
 bool filter_takes_cpu(const struct filter *filter, uint32_t cpu)

@@ -11,14 +11,22 @@ enum filter_mode {
 	FILTER_KERNEL,
 };
 
+enum filter_irqs {
+	FILTER_ANY_IRQS,
+	FILTER_IRQS_ON,
+	FILTER_IRQS_OFF,
+};
+
 /* A sample must pass every member that is set. Members are only lent. */
 struct filter {
 	const char *event; /* by default the first */
 	bool wall; /* waits count too */
 	enum filter_mode mode;
+	enum filter_irqs irqs;
 	GArray *pids; /* uint32_t */
 	GArray *tids;
 	char **comms; /* patterns for a thread's or its process's name */
+	char **cgroups; /* patterns for its cgroup, or one above that */
 	char **focus; /* patterns for code, as in model/names.h, that is on the stack */
 	char **ignore; /* and for code that is not */
 	uint8_t *cpus; /* as from units_parse_cpus() */

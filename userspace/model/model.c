@@ -163,6 +163,7 @@ const char *model_end_name(unsigned int end)
 		[PROF_END_NO_MAPS] = "no_maps",
 		[PROF_END_COMPAT] = "compat",
 		[PROF_END_MOVED] = "moved",
+		[PROF_END_ENTRY] = "entry",
 		[MODEL_END_OTHER] = "other",
 		[MODEL_END_DAMAGED] = "damaged",
 	};

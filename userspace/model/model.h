@@ -58,7 +58,7 @@ struct model_stack {
 
 /* Ends of stacks that only the model knows. */
 enum {
-	MODEL_END_OTHER = PROF_END_MOVED + 1, /* a newer recorder's reason */
+	MODEL_END_OTHER = PROF_END_ENTRY + 1, /* a newer recorder's reason */
 	MODEL_END_DAMAGED,
 	MODEL_END_LIMIT,
 };
@@ -85,6 +85,7 @@ struct model_event {
 	const char *name;
 	const char *unit;
 	const char *source;
+	const char *counters; /* the CPU's own names for it, or else @name */
 	uint64_t period; /* the nominal weight of a sample: the least, if several */
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/select.h"
 
+#include "model/events.h"
 #include "model/marks.h"
 
 /* Waits are samples of the event that measures time. */
@@ -50,12 +51,22 @@ static bool check_wall(const struct model *model, GError **error)
 	return true;
 }
 
+static bool check_irqs(const struct model_event *event, GError **error)
+{
+	return model_sees_irqs_off(event) ||
+	       fail(error,
+		    "%s (%s) cannot see code that has interrupts off; for --irqs, record with --nmi",
+		    event->name, event->source);
+}
+
 static bool takes_sample(const struct filter *filter,
 			 const struct model_sample *sample)
 {
 	bool kernel = sample->flags & PROF_SAMPLE_KERNEL;
+	bool off = sample->flags & PROF_SAMPLE_IRQS_OFF;
 
-	return filter->mode != (kernel ? FILTER_USER : FILTER_KERNEL) &&
+	return filter->irqs != (off ? FILTER_IRQS_ON : FILTER_IRQS_OFF) &&
+	       filter->mode != (kernel ? FILTER_USER : FILTER_KERNEL) &&
 	       filter_takes_cpu(filter, sample->cpu);
 }
 
@@ -74,6 +85,9 @@ static void add_pick(struct selection *selection, struct pick pick)
 		selection->kernel_weight += pick.weight;
 	else
 		selection->user_weight += pick.weight;
+
+	if (sample->flags & PROF_SAMPLE_IRQS_OFF)
+		selection->irqs_off_weight += pick.weight;
 
 	selection->waits += sample->state != PROF_STATE_RUNNING;
 	selection->ends[sample->end]++;
@@ -124,6 +138,8 @@ void selection_add_tally(struct prof_tally *sum, const struct filter *filter,
 	sum->late += filter_clip(filter, tally->late, since, time);
 	sum->slowed += filter_clip(filter, tally->slowed, since, time);
 	sum->cost += filter_clip(filter, tally->cost, since, time);
+	sum->unsampled += filter_clip(filter, tally->unsampled, since, time);
+	sum->throttled += filter_clip(filter, tally->throttled, since, time);
 	sum->waits_taken +=
 		filter_clip(filter, tally->waits_taken, since, time);
 	sum->waits_lost += filter_clip(filter, tally->waits_lost, since, time);
@@ -158,6 +174,7 @@ struct selection *selection_create(const struct model *model,
 
 	if (!find_event(model, filter, &event, error) ||
 	    (filter->wall && !check_wall(model, error)) ||
+	    (filter->irqs && !check_irqs(model_event(model, event), error)) ||
 	    !marks_resolve(model, &resolved, error))
 		return NULL;
 

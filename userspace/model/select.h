@@ -21,6 +21,7 @@ struct selection {
 	uint64_t user_weight; /* these three make up @weight */
 	uint64_t kernel_weight;
 	uint64_t wait_weight;
+	uint64_t irqs_off_weight;
 
 	/* Counts of picks. */
 	uint64_t waits;

@@ -4,12 +4,14 @@
 struct owners {
 	struct usage_row *process;
 	struct usage_row *thread;
+	struct usage_row *cgroup;
 };
 
 struct ledger {
 	struct usage *usage;
 	GHashTable *processes; /* rows, by struct prof_thread */
 	GHashTable *threads;
+	GHashTable *cgroups; /* by path */
 	GHashTable *cpus; /* by number */
 };
 
@@ -64,6 +66,8 @@ static struct owners find_owners(struct ledger *ledger,
 	struct owners owners = {
 		row_for(ledger->processes, usage->processes, thread),
 		row_for(ledger->threads, usage->threads, thread),
+		row_for(ledger->cgroups, usage->cgroups,
+			(char *)thread->cgroup),
 	};
 
 	owners.process->threads += !owners.thread->last;
@@ -115,6 +119,7 @@ static void charge_picks(struct ledger *ledger,
 				ledger, model_thread(model, sample->thread));
 		charge(owners->process, pick);
 		charge(owners->thread, pick);
+		charge(owners->cgroup, pick);
 		if (sample->state == PROF_STATE_RUNNING)
 			charge(cpu_row(ledger, sample->cpu), pick);
 	}
@@ -151,18 +156,31 @@ static int lower_cpu(const void *a, const void *b)
 	return (*x)->cpu < (*y)->cpu ? -1 : 1;
 }
 
+static bool has_cgroups(const struct model *model, const GPtrArray *rows)
+{
+	for (size_t i = 0; i < rows->len; i++) {
+		const struct usage_row *row = rows->pdata[i];
+
+		if (strlen(model_thread(model, row->last->thread)->cgroup) > 1)
+			return true;
+	}
+	return false;
+}
+
 void usage_init(struct usage *usage, const struct selection *selection)
 {
 	g_autoptr(GHashTable) processes =
 		g_hash_table_new(model_hash_process, model_same_process);
 	g_autoptr(GHashTable) threads =
 		g_hash_table_new(hash_thread, same_thread);
+	g_autoptr(GHashTable) cgroups = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) cpus = g_hash_table_new(NULL, NULL);
-	struct ledger ledger = { usage, processes, threads, cpus };
+	struct ledger ledger = { usage, processes, threads, cgroups, cpus };
 	const struct model *model = selection->model;
 
 	usage->processes = g_ptr_array_new_with_free_func(free_row);
 	usage->threads = g_ptr_array_new_with_free_func(free_row);
+	usage->cgroups = g_ptr_array_new_with_free_func(free_row);
 	usage->cpus = g_ptr_array_new_with_free_func(free_row);
 	charge_picks(&ledger, selection);
 	for (size_t i = 0; selection->knows_idle && i < model->recordings->len;
@@ -171,6 +189,9 @@ void usage_init(struct usage *usage, const struct selection *selection)
 			    model_recording(model, i)->tallies);
 	g_ptr_array_sort(usage->processes, heavier_row);
 	g_ptr_array_sort(usage->threads, heavier_row);
+	if (!has_cgroups(model, usage->cgroups))
+		g_ptr_array_set_size(usage->cgroups, 0);
+	g_ptr_array_sort(usage->cgroups, heavier_row);
 	g_ptr_array_sort(usage->cpus, lower_cpu);
 }
 
@@ -178,5 +199,6 @@ void usage_deinit(struct usage *usage)
 {
 	g_ptr_array_unref(usage->processes);
 	g_ptr_array_unref(usage->threads);
+	g_ptr_array_unref(usage->cgroups);
 	g_ptr_array_unref(usage->cpus);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A selection's weight by process, by thread and by CPU. */
+/* A selection's weight by process, by thread, by cgroup and by CPU. */
 #ifndef MODEL_USAGE_H
 #define MODEL_USAGE_H
 
@@ -23,6 +23,7 @@ struct usage_row {
 struct usage {
 	GPtrArray *processes;
 	GPtrArray *threads;
+	GPtrArray *cgroups; /* empty if all is in the root, or none is known */
 	GPtrArray *cpus;
 };
 

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "base/units.h"
+#include "record/event.h"
 
 /*
  * The file is flushed once a tick. Ages and timeouts are counted in ticks too,
@@ -23,13 +23,20 @@ struct record_config {
 	gid_t group;
 	bool leave_result; /* nobody is there to be told how it ended */
 
+	GArray *events; /* struct event; empty for the timer */
+	GArray *stall_events; /* NULL without --stalls; else the one it names */
+	bool nmi;
 	uint32_t frequency;
+	bool chose_frequency;
+	uint64_t period; /* of counters, or 0 */
 	uint64_t memory; /* over all CPUs; 0: the default */
 	uint32_t depth;
 	bool wall; /* waits too */
 	const char *cpu_list; /* as typed, or NULL for all */
 	uint8_t cpus[UNITS_MAX_CPUS / 8];
 	GArray *pids; /* of uint32_t; empty for the whole system */
+	const char *cgroup; /* as typed, or NULL for all */
+	uint64_t cgroup_id;
 	char **command; /* if set, @pids is the process about to execute it */
 
 	uint64_t delay; /* nanoseconds; for all three, 0 is none */
@@ -38,10 +45,5 @@ struct record_config {
 
 	char **argv; /* the recorder's own */
 };
-
-static inline uint64_t record_period(const struct record_config *config)
-{
-	return (NS_PER_S + config->frequency / 2) / config->frequency;
-}
 
 #endif

@@ -49,6 +49,8 @@ static const char *scope(const struct record_config *config)
 {
 	if (config->command)
 		return "command";
+	if (config->cgroup && !config->pids->len)
+		return "cgroup";
 	return config->pids->len ? "processes" : "system";
 }
 
@@ -86,11 +88,7 @@ json_t *describe_recording(const struct record_config *config,
 	json_object_set_new(all, "wall", json_boolean(config->wall));
 	json_object_set_new(all, "memory", json_integer(device->memory));
 	json_object_set_new(all, "depth", json_integer(config->depth));
-	json_object_set_new(
-		all, "events",
-		json_pack("[{ss ss ss sI sI}]", "name", "timer", "source",
-			  "hrtimer", "unit", "ns", "period",
-			  (json_int_t)record_period(config), "frequency",
-			  (json_int_t)config->frequency));
+	json_object_set_new(all, "cgroup", describe_text(config->cgroup ?: ""));
+	json_object_set(all, "events", device->events);
 	return all;
 }

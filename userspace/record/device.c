@@ -7,15 +7,6 @@
 
 #define DEVICE "/dev/sprof"
 
-/* Percent of a CPU. Past it, short waits are sampled more thinly. */
-#define WAITS_BUDGET 10
-
-/* A wait costs twice as much to capture as a sample: it has a waker too. */
-#define WAITS_PERIODS 2
-
-#define out_of_range(error, ...) \
-	(g_set_error(error, SPROF_ERROR, ERANGE, __VA_ARGS__), false)
-
 static bool explain_open(GError **error)
 {
 	int code = errno;
@@ -99,20 +90,11 @@ static bool size_rings(struct device *device,
 static bool check_limits(const struct sprof_info *info,
 			 const struct record_config *config, GError **error)
 {
-	uint64_t period = record_period(config);
-
 	if (info->abi != SPROF_ABI_VERSION)
 		return fail(
 			error,
 			"the module speaks interface %u and this program %u; use both from one release",
 			info->abi, SPROF_ABI_VERSION);
-	if (period < info->min_period || period > info->max_period)
-		return out_of_range(
-			error,
-			"a rate of %u Hz is out of range; give -f from %llu to %llu",
-			config->frequency,
-			(NS_PER_S + info->max_period - 1) / info->max_period,
-			NS_PER_S / info->min_period);
 	if (config->depth > info->max_depth)
 		return out_of_range(
 			error,
@@ -121,23 +103,10 @@ static bool check_limits(const struct sprof_info *info,
 	return true;
 }
 
-static bool add_rings(struct device *device, const struct record_config *config,
-		      GError **error)
+static bool set_up(struct device *device, struct sprof_setup *setup,
+		   GError **error)
 {
-	struct sprof_setup setup = {
-		.size = sizeof(setup),
-		.flags = config->pids->len ? SPROF_SETUP_FOLLOW : 0,
-		.depth = config->depth,
-		.copy_bytes = device->info.max_copy_bytes,
-	};
-
-	if (config->cpu_list) {
-		setup.cpus = (uintptr_t)config->cpus;
-		setup.cpus_bytes = (device->info.nr_cpus + 7) / 8;
-	}
-	if (!size_rings(device, config, &setup.ring_bytes, error))
-		return false;
-	if (!ioctl(device->fd, SPROF_IOC_SETUP, &setup))
+	if (!ioctl(device->fd, SPROF_IOC_SETUP, setup))
 		return true;
 	if (errno == EBUSY)
 		return fail(
@@ -151,37 +120,23 @@ static bool add_rings(struct device *device, const struct record_config *config,
 	return fail_errno(error, "cannot set up the sample buffer");
 }
 
-static bool add_timer(struct device *device, const struct record_config *config,
+static bool add_rings(struct device *device, const struct record_config *config,
 		      GError **error)
 {
-	struct sprof_source source = {
-		.size = sizeof(source),
-		.type = SPROF_SOURCE_TIMER,
-		.period = record_period(config),
+	struct sprof_setup setup = {
+		.size = sizeof(setup),
+		.flags = config->pids->len ? SPROF_SETUP_FOLLOW : 0,
+		.depth = config->depth,
+		.copy_bytes = device->info.max_copy_bytes,
+		.cgroup = config->cgroup_id,
 	};
 
-	return ioctl(device->fd, SPROF_IOC_SOURCE, &source) >= 0 ||
-	       fail_errno(error, "cannot set up the timer");
-}
-
-static bool add_waits(struct device *device, const struct record_config *config,
-		      GError **error)
-{
-	struct sprof_source source = {
-		.size = sizeof(source),
-		.type = SPROF_SOURCE_WAIT,
-		.budget = WAITS_BUDGET,
-		.period = MIN(WAITS_PERIODS * record_period(config),
-			      device->info.max_period),
-	};
-
-	if (!config->wall || ioctl(device->fd, SPROF_IOC_SOURCE, &source) >= 0)
-		return true;
-	if (errno == EOPNOTSUPP)
-		return fail(
-			error,
-			"this kernel or module cannot record waits; add --no-wall");
-	return fail_errno(error, "cannot set up the recording of waits");
+	if (config->cpu_list) {
+		setup.cpus = (uintptr_t)config->cpus;
+		setup.cpus_bytes = (device->info.nr_cpus + 7) / 8;
+	}
+	return size_rings(device, config, &setup.ring_bytes, error) &&
+	       set_up(device, &setup, error);
 }
 
 static bool follow_processes(struct device *device,
@@ -209,6 +164,7 @@ static bool follow_processes(struct device *device,
 
 bool device_open(struct device *device, GError **error)
 {
+	*device = (struct device){ .events = json_array(), .waits = -1 };
 	device->fd = open(DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (device->fd < 0)
 		return explain_open(error);
@@ -222,9 +178,16 @@ bool device_set_up(struct device *device, const struct record_config *config,
 {
 	return check_limits(&device->info, config, error) &&
 	       add_rings(device, config, error) &&
-	       add_timer(device, config, error) &&
-	       add_waits(device, config, error) &&
 	       follow_processes(device, config, error);
+}
+
+bool device_set_up_bare(struct device *device, GError **error)
+{
+	struct sprof_setup setup = { .size = sizeof(setup),
+				     .ring_bytes = device->info.min_ring_bytes,
+				     .depth = 1 };
+
+	return set_up(device, &setup, error);
 }
 
 void device_close(struct device *device)
@@ -232,4 +195,5 @@ void device_close(struct device *device)
 	if (device->fd >= 0)
 		close(device->fd);
 	device->fd = -1;
+	g_clear_pointer(&device->events, json_decref);
 }

@@ -3,27 +3,27 @@
 #ifndef RECORD_DEVICE_H
 #define RECORD_DEVICE_H
 
+#include <errno.h>
+#include <jansson.h>
 #include <linux/sprof.h>
 #include <sys/ioctl.h>
 
 #include "record/config.h"
 
-/* In the order in which they are added. */
-enum device_source {
-	DEVICE_TIMER,
-	DEVICE_WAITS,
-};
-
-/* Waits are the rest of the time that the timer measures. */
-static inline uint32_t device_event(uint32_t source)
-{
-	return source == DEVICE_WAITS ? DEVICE_TIMER : source;
-}
+#define out_of_range(error, ...) \
+	(g_set_error(error, SPROF_ERROR, ERANGE, __VA_ARGS__), false)
 
 struct device {
 	int fd;
 	struct sprof_info info;
 	uint64_t memory; /* of the rings together */
+
+	/* What sources_add() has added. */
+	json_t *events; /* as the file describes them */
+	uint8_t event_of[UINT8_MAX + 1]; /* by source */
+	int waits; /* that source, or -1 */
+	bool uses_hardware;
+	const char *warning; /* what was asked for, and is not there */
 };
 
 /* Close it even after a failure. */
@@ -31,11 +31,13 @@ bool device_open(struct device *device, GError **error);
 void device_close(struct device *device);
 
 /*
- * Leaves the session ready to start. The error's code is ERANGE if @config asks
+ * Leaves the session ready for sources. The error's code is ERANGE if @config asks
  * for something outside the module's limits.
  */
 bool device_set_up(struct device *device, const struct record_config *config,
 		   GError **error);
+/* With the least that lets sources be tried. */
+bool device_set_up_bare(struct device *device, GError **error);
 
 static inline const __u64 *sample_frames(const struct sprof_sample *sample)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/dictionary.h"
 
+#include "record/cgroups.h"
+
 #define UNKNOWN "[unknown]"
 #define RECENT_BITS 12
 
@@ -22,6 +24,7 @@ enum table {
 
 struct thread_key {
 	uint64_t born;
+	uint64_t cgroup;
 	uint32_t pid;
 	uint32_t tid;
 	char comm[16];
@@ -34,6 +37,7 @@ struct dictionary {
 	struct kernel *kernel;
 	struct runtimes *runtimes;
 	uint64_t kernel_changed;
+	struct cgroups cgroups;
 	GHashTable *tables[NR_TABLES];
 	/* In front of USER_FRAMES, which is asked for each frame of a new stack. */
 	struct recent {
@@ -98,11 +102,14 @@ static uint32_t add_thread(struct dictionary *d, const struct thread_key *key)
 	g_autofree char *name = g_strndup(key->comm, sizeof(key->comm));
 	g_autofree char *process =
 		g_strndup(key->process, sizeof(key->process));
-	struct prof_thread thread = { .pid = key->pid,
-				      .tid = key->tid,
-				      .born = key->born,
-				      .name = name,
-				      .process = process };
+	struct prof_thread thread = {
+		.pid = key->pid,
+		.tid = key->tid,
+		.born = key->born,
+		.name = name,
+		.process = process,
+		.cgroup = cgroups_path(&d->cgroups, key->cgroup) ?: ""
+	};
 
 	return keep(d, THREADS, g_memdup2(key, sizeof(*key)),
 		    prof_add_thread(d->writer, &thread));
@@ -112,12 +119,26 @@ uint32_t dictionary_thread(struct dictionary *d,
 			   const struct sprof_sample *sample)
 {
 	struct thread_key key = { .born = sample->born,
+				  .cgroup = sample->cgroup,
 				  .pid = sample->pid,
 				  .tid = sample->tid };
+	uint32_t row;
 
 	memcpy(key.comm, sample->comm, sizeof(key.comm));
 	memcpy(key.process, sample->process, sizeof(key.process));
+	row = find(d, THREADS, &key);
+	if (row)
+		return row;
+	/* A later sample may come with the name. */
+	if (!cgroups_path(&d->cgroups, key.cgroup))
+		key.cgroup = 0;
 	return find(d, THREADS, &key) ?: add_thread(d, &key);
+}
+
+void dictionary_add_cgroup(struct dictionary *d,
+			   const struct sprof_cgroup_record *record)
+{
+	cgroups_add(&d->cgroups, record);
 }
 
 static uint32_t frame_row(struct dictionary *d, const struct prof_frame *frame)
@@ -356,6 +377,7 @@ struct dictionary *dictionary_create(struct prof_writer *writer,
 	d->objects = objects;
 	d->kernel = kernel;
 	d->runtimes = runtimes;
+	cgroups_init(&d->cgroups);
 	for (int i = 0; i < THREADS; i++)
 		d->tables[i] = g_hash_table_new(hash_number, NULL);
 	d->tables[THREADS] =
@@ -375,5 +397,6 @@ void dictionary_destroy(struct dictionary *d)
 {
 	for (int i = 0; i < NR_TABLES; i++)
 		g_hash_table_destroy(d->tables[i]);
+	cgroups_deinit(&d->cgroups);
 	g_free(d);
 }

@@ -26,6 +26,9 @@ uint32_t dictionary_kernel_frame(struct dictionary *dictionary,
 				 uint64_t address, bool is_return,
 				 uint64_t time);
 
+void dictionary_add_cgroup(struct dictionary *dictionary,
+			   const struct sprof_cgroup_record *record);
+
 /* Kernel addresses may mean something else from this record's time on. */
 void dictionary_module_changed(struct dictionary *dictionary,
 			       const struct sprof_kmod_record *record);

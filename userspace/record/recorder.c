@@ -9,6 +9,7 @@
 #include "record/describe.h"
 #include "record/output.h"
 #include "record/registry.h"
+#include "record/sources.h"
 #include "record/stream.h"
 #include "record/tally.h"
 
@@ -245,6 +246,7 @@ json_t *recorder_status(const struct recorder *r)
 		(json_int_t)r->kept.samples, "lost",
 		count_lost(r, total->taken, r->kept.samples, total->lost),
 		"warnings", warnings, "reason", r->reason);
+	json_object_set(status, "events", r->device.events);
 	if (r->config->wall)
 		json_object_update_new(
 			status,
@@ -332,6 +334,7 @@ static bool prepare(struct recorder *r, GError **error)
 		return false;
 	r->control = control_create(config->name, answer, r, error);
 	if (!r->control || !device_set_up(&r->device, config, error) ||
+	    !sources_add(&r->device, config, error) ||
 	    !output_open(&r->output, config->output, config->owner,
 			 config->group, error) ||
 	    !begin_file(r, error))

@@ -28,6 +28,7 @@ SAME(SPROF_END_NO_TABLE, PROF_END_NO_TABLE);
 SAME(SPROF_END_NO_MAPS, PROF_END_NO_MAPS);
 SAME(SPROF_END_COMPAT, PROF_END_COMPAT);
 SAME(SPROF_END_MOVED, PROF_END_MOVED);
+SAME(SPROF_END_ENTRY, PROF_END_ENTRY);
 SAME(SPROF_SAMPLE_KERNEL, PROF_SAMPLE_KERNEL);
 SAME(SPROF_SAMPLE_SOFTIRQ, PROF_SAMPLE_SOFTIRQ);
 SAME(SPROF_SAMPLE_KERNEL_CUT, PROF_SAMPLE_KERNEL_CUT);
@@ -47,6 +48,7 @@ struct slot {
 };
 
 struct samples {
+	const struct device *device;
 	struct prof_writer *writer;
 	struct objects *objects;
 	struct kernel *kernel;
@@ -193,10 +195,13 @@ uint32_t samples_write(struct samples *samples,
 		.weight = sample->weight,
 		.thread = dictionary_thread(samples->dictionary, sample),
 		.cpu = sample->cpu,
-		.event = device_event(sample->source),
+		.event = samples->device->event_of[sample->source],
 		.flags = (sample->flags & SHARED_FLAGS) |
 			 (sample->flags & SAMPLE_FROM_COPY ?
 				  PROF_SAMPLE_FROM_COPY :
+				  0) |
+			 (sample->flags & SPROF_SAMPLE_IRQS_OFF ?
+				  PROF_SAMPLE_IRQS_OFF :
 				  0),
 		.end = sample->end,
 	};
@@ -238,6 +243,12 @@ void samples_add_module(struct samples *samples,
 	clear_cache(samples);
 }
 
+void samples_add_cgroup(struct samples *samples,
+			const struct sprof_cgroup_record *record)
+{
+	dictionary_add_cgroup(samples->dictionary, record);
+}
+
 void samples_tick(struct samples *samples)
 {
 	samples->tick++;
@@ -261,6 +272,7 @@ struct samples *samples_create(const struct device *device,
 {
 	struct samples *samples = g_new0(struct samples, 1);
 
+	samples->device = device;
 	samples->writer = writer;
 	samples->objects = objects;
 	samples->kernel = kernel_create(device);

@@ -36,6 +36,8 @@ struct sample_counts samples_written(const struct samples *samples);
 
 void samples_add_module(struct samples *samples,
 			const struct sprof_kmod_record *record);
+void samples_add_cgroup(struct samples *samples,
+			const struct sprof_cgroup_record *record);
 void samples_tick(struct samples *samples);
 
 /* Flushes the writer, and begins a new segment if this one has grown large. */

@@ -66,6 +66,11 @@ static bool handle(struct stream *stream, const void *data)
 			return false;
 		backlog_add_maps(stream->backlog, data);
 		break;
+	case SPROF_RECORD_CGROUP:
+		if (record->fixed < sizeof(struct sprof_cgroup_record))
+			return false;
+		samples_add_cgroup(stream->samples, data);
+		break;
 	case SPROF_RECORD_KMOD:
 		if (record->fixed < sizeof(struct sprof_kmod_record))
 			return false;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/tally.h"
 
+#include "record/pmu.h"
+
 static size_t capacity(const struct device *device)
 {
 	return (size_t)device->info.nr_cpus * device->info.max_sources;
@@ -11,6 +13,7 @@ void tallies_init(struct tallies *tallies, const struct device *device,
 {
 	*tallies = (struct tallies){
 		.warnings = g_ptr_array_new(),
+		.rate_limit = device->uses_hardware ? pmu_rate_limit() : 0,
 		.device = device,
 		.writer = writer,
 		.latest = g_new0(struct sprof_tally, capacity(device)),
@@ -36,6 +39,10 @@ static void count_ticks(struct tallies *tallies, const struct sprof_tally *old,
 	change->idle_weight = new->idle_weight - old->idle_weight;
 	change->late = new->late - old->late;
 	change->slowed = new->slowed - old->slowed;
+	change->unsampled = new->unsampled - old->unsampled;
+	change->throttled = new->throttled - old->throttled;
+	tallies->failures += new->failures - old->failures;
+	tallies->total.throttled += change->throttled;
 	tallies->total.taken += change->taken;
 	tallies->total.lost += change->lost;
 	tallies->total.slowed += change->slowed;
@@ -63,13 +70,13 @@ static void store(struct tallies *tallies, const struct sprof_tally *new,
 		.since = since,
 		.time = tallies->elapsed,
 		.cpu = new->cpu,
-		.event = device_event(new->source),
+		.event = tallies->device->event_of[(uint8_t) new->source],
 		.cost = new->cost - old->cost,
 	};
 
 	if (!memcmp(old, new, sizeof(*old)))
 		return;
-	if (new->source == DEVICE_WAITS)
+	if ((int)new->source == tallies->device->waits)
 		count_waits(tallies, old, new, &change);
 	else
 		count_ticks(tallies, old, new, &change);
@@ -87,13 +94,29 @@ static void warn_once(struct tallies *tallies, uint64_t count, const char *text)
 	prof_add_note(tallies->writer, &note);
 }
 
+static void warn_of_counters(struct tallies *tallies)
+{
+	warn_once(tallies, !!tallies->device->warning,
+		  tallies->device->warning);
+	warn_once(
+		tallies, tallies->total.throttled,
+		"the kernel throttled a counter, so its totals are too low; a lower -f or a larger -c avoids that");
+	warn_once(
+		tallies, tallies->failures,
+		"a CPU came online and got no counter, so it was not sampled");
+	warn_once(
+		tallies,
+		tallies->rate_limit && pmu_rate_limit() < tallies->rate_limit,
+		"the kernel lowered kernel.perf_event_max_sample_rate during the recording, and it stays so; sysctl can raise it again");
+}
+
 static void warn(struct tallies *tallies)
 {
 	const struct sprof_stats *stats = &tallies->stats;
 
 	warn_once(
 		tallies, tallies->total.slowed,
-		"sampling took too much of a CPU and was slowed down; a lower -f avoids that");
+		"sampling took too much of a CPU and was slowed down; a lower -f or a larger -c avoids that");
 	warn_once(
 		tallies, tallies->waits_slowed,
 		"there were so many waits that fewer were captured, each standing for more time; totals stay unbiased but are less exact");
@@ -130,5 +153,6 @@ bool tallies_update(struct tallies *tallies, GError **error)
 	for (uint32_t i = 0; i < stats.nr_tallies; i++)
 		store(tallies, &tallies->latest[i], since);
 	warn(tallies);
+	warn_of_counters(tallies);
 	return true;
 }

@@ -14,6 +14,8 @@ struct tallies {
 	GPtrArray *warnings; /* each is also a note in the file */
 
 	/* The rest is tally.c's own. */
+	uint64_t failures;
+	uint64_t rate_limit; /* the kernel's, at the start; 0 if it does not matter */
 	const struct device *device;
 	struct prof_writer *writer;
 	struct sprof_tally *latest;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each process and thread was doing or waiting for, and on which line. */
 #include "view/activity_json.h"
+#include "view/efficiency.h"
 #include "view/output.h"
 #include "view/place.h"
 #include "view/request.h"
@@ -22,7 +23,10 @@ struct page {
 	const struct activity *activity;
 	struct blamer *blamer;
 	struct listings *listings;
+	struct ratios *ratios;
 };
+
+static gboolean stalls_by_process;
 
 static int longer_cause(const void *a, const void *b, void *by_cause)
 {
@@ -300,6 +304,8 @@ static void print_process(const struct page *page,
 		     output_seconds(process->time.total), count,
 		     process->idle->len ? " active" : "",
 		     count == 1 ? "" : "s");
+	if (stalls_by_process)
+		stalls_print(page->ratios, page->request, process->name);
 	print_causes(page, process);
 	/* A lone thread's row would repeat the table. */
 	if (count + process->idle->len > 1)
@@ -360,6 +366,7 @@ static void print_headline(const struct page *page)
 			"; %zu idle, left out of the percentages", idle);
 	output_field(page->request, "Threads", "%zu active in %.2f s%s", active,
 		     output_seconds(activity->selection->duration), note ?: "");
+	stalls_print(page->ratios, page->request, NULL);
 	summary_print_quality(page->request);
 }
 
@@ -387,7 +394,7 @@ static void print_json(const struct page *page)
 {
 	const struct request *request = page->request;
 	/* This comes first, for the summary has the warnings that it leads to. */
-	json_t *own = activity_json(page->activity, page->blamer,
+	json_t *own = activity_json(page->activity, page->blamer, page->ratios,
 				    request->min_percent);
 
 	json_object_update_missing_new(own, summary_json(request->selection));
@@ -408,12 +415,13 @@ static bool run(const struct request *request, GError **error)
 
 	activity = activity_create(request->selection);
 	page = (struct page){ request, activity, blamer_create(activity),
-			      listings_create(request->model,
-					      request->sources) };
+			      listings_create(request->model, request->sources),
+			      ratios_create(request->selection) };
 	if (request->json)
 		print_json(&page);
 	else
 		print_text(&page);
+	ratios_destroy(page.ratios);
 	listings_destroy(page.listings);
 	blamer_destroy(page.blamer);
 	activity_destroy(activity);
@@ -426,6 +434,12 @@ static bool prepare(struct request *request, GError **error)
 	return true;
 }
 
+static const GOptionEntry options[] = {
+	{ "stalls", 0, 0, G_OPTION_ARG_NONE, &stalls_by_process,
+	  "Each process's time waiting for memory", NULL },
+	{}
+};
+
 const struct view activity_view = {
 	.name = "activity",
 	.summary = "what threads did or waited for, and on which line",
@@ -434,6 +448,7 @@ const struct view activity_view = {
 		"  sprofalyze activity --tid 4711    one thread's lines and wakers\n"
 		"  sprofalyze activity -p 0.1        with smaller causes, lines and threads\n",
 	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
+	.options = options,
 	.prepare = prepare,
 	.run = run,
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/activity_json.h"
 
+#include "view/efficiency.h"
 #include "view/output.h"
 #include "view/place.h"
 
@@ -15,7 +16,18 @@ static json_t *seconds_json(const struct activity_time *time)
 	return json;
 }
 
-static void add_threads(json_t *list, const GPtrArray *threads)
+static json_t *with_stalls(json_t *json, const struct ratios *ratios,
+			   struct ratio_key key,
+			   const struct activity_time *time)
+{
+	stalls_set_json(ratios, json, key,
+			time->by_cause[ACTIVITY_USER] +
+				time->by_cause[ACTIVITY_KERNEL]);
+	return json;
+}
+
+static void add_threads(json_t *list, const GPtrArray *threads,
+			const struct ratios *ratios)
 {
 	for (size_t i = 0; i < threads->len; i++) {
 		const struct activity_thread *thread = threads->pdata[i];
@@ -24,6 +36,10 @@ static void add_threads(json_t *list, const GPtrArray *threads)
 		json_object_set_new(json, "idle", json_boolean(thread->idle));
 		json_object_set_new(json, "seconds",
 				    seconds_json(&thread->time));
+		if (thread->id.tid)
+			with_stalls(json, ratios,
+				    (struct ratio_key){ .tid = thread->id.tid },
+				    &thread->time);
 		json_array_append_new(list, json);
 	}
 }
@@ -99,21 +115,25 @@ static json_t *process_json(const struct model *model,
 }
 
 json_t *activity_json(const struct activity *activity, struct blamer *blamer,
-		      double min_percent)
+		      const struct ratios *ratios, double min_percent)
 {
-	json_t *threads = json_array(), *processes = json_array();
+	json_t *threads = json_array(), *processes = json_array(), *json;
 
 	for (size_t i = 0; i < activity->processes->len; i++) {
 		const struct activity_process *process =
 			activity->processes->pdata[i];
 
-		add_threads(threads, process->active);
-		add_threads(threads, process->idle);
-		json_array_append_new(
-			processes, process_json(activity->selection->model,
-						process, blamer, min_percent));
+		add_threads(threads, process->active, ratios);
+		add_threads(threads, process->idle, ratios);
+		json = process_json(activity->selection->model, process, blamer,
+				    min_percent);
+		with_stalls(json, ratios,
+			    (struct ratio_key){ .process = process->name },
+			    &process->time);
+		json_array_append_new(processes, json);
 	}
-	return json_pack("{s:o, s:o, s:o}", "seconds",
+	json = json_pack("{s:o, s:o, s:o}", "seconds",
 			 seconds_json(&activity->time), "threads", threads,
 			 "processes", processes);
+	return with_stalls(json, ratios, (struct ratio_key){}, &activity->time);
 }

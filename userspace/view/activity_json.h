@@ -3,9 +3,10 @@
 #define VIEW_ACTIVITY_JSON_H
 
 #include "model/blame.h"
+#include "model/ratios.h"
 
 /* "seconds", "threads" and "processes"; places and wakers from @min_percent. */
 json_t *activity_json(const struct activity *activity, struct blamer *blamer,
-		      double min_percent);
+		      const struct ratios *ratios, double min_percent);
 
 #endif

@@ -217,6 +217,7 @@ static bool run(const struct request *request, GError **error)
 		return false;
 
 	source_include_kernel(request->model);
+	book.ratios = ratios_create(request->selection);
 	book.listings = listings_create(request->model, request->sources);
 	annotations = add_sources(&book);
 	assemblies = add_assemblies(&book);
@@ -226,6 +227,7 @@ static bool run(const struct request *request, GError **error)
 	else
 		annotate_print_text(&book);
 	listings_destroy(book.listings);
+	ratios_destroy(book.ratios);
 	return true;
 }
 

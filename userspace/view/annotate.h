@@ -6,7 +6,7 @@
 #include "model/annotation.h"
 #include "model/assembly.h"
 #include "model/listing.h"
-#include "view/view.h"
+#include "view/efficiency.h"
 
 /* One function. */
 struct annotate_page {
@@ -21,6 +21,7 @@ struct annotate_page {
 struct annotate_book {
 	const struct request *request;
 	struct listings *listings;
+	struct ratios *ratios;
 	GArray *pages; /* hottest first */
 	size_t left_out; /* functions under the cut-off */
 	bool relative; /* text gives shares of the function's total */

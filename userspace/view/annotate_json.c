@@ -155,6 +155,8 @@ static json_t *page_json(const struct annotate_book *book,
 				 page->no_source);
 
 	with_share(book, json, page->share);
+	efficiency_set_json(book->ratios, json,
+			    (struct ratio_key){ .function = page->function });
 	if (page->annotation)
 		set_source(book, json, page->annotation);
 	if (page->assembly)

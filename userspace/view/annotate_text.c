@@ -380,6 +380,9 @@ void annotate_print_text(const struct annotate_book *book)
 		printer.whole = book->relative ? page->share.total :
 						 request->selection->weight;
 		put_heading(&printer);
+		efficiency_print(book->ratios, request,
+				 (struct ratio_key){ .function =
+							     page->function });
 		put_reasons(&printer, given);
 		fputc('\n', request->out);
 		if (page->assembly)

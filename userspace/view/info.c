@@ -21,6 +21,7 @@ static const char *const cut_reasons[MODEL_END_LIMIT] = {
 	[PROF_END_NO_MAPS] = "where the process's mappings were not known",
 	[PROF_END_COMPAT] = "in 32-bit code",
 	[PROF_END_MOVED] = "as the thread ran on before its stack was read",
+	[PROF_END_ENTRY] = "in the midst of a kernel entry, exit or switch",
 	[MODEL_END_OTHER] = "for a reason that only a newer sprof knows",
 	[MODEL_END_DAMAGED] = "by damage to the file",
 };

@@ -9,6 +9,7 @@
 #include "model/activity.h"
 #include "model/calltree.h"
 #include "view/amount.h"
+#include "view/efficiency.h"
 #include "view/request.h"
 #include "view/output.h"
 #include "view/summary.h"
@@ -33,6 +34,7 @@ struct report {
 	const struct request *request;
 	const struct selection *selection;
 	const struct model *model;
+	struct ratios *ratios;
 	struct process *processes; /* heaviest first */
 	size_t nr_processes;
 	GArray *rows;
@@ -105,6 +107,7 @@ static void report_init(struct report *report, const struct request *request)
 		.request = request,
 		.selection = request->selection,
 		.model = request->model,
+		.ratios = ratios_create(request->selection),
 		.processes = g_new0(struct process, tree->nr_groups),
 		.nr_processes = tree->nr_groups,
 		.rows = g_array_new(false, false, sizeof(struct row)),
@@ -131,7 +134,14 @@ static void report_deinit(struct report *report)
 		g_array_unref(report->processes[i].rows);
 	}
 	g_free(report->processes);
+	ratios_destroy(report->ratios);
 	g_array_unref(report->rows);
+}
+
+static struct ratio_key key_of(const struct row *row)
+{
+	return (struct ratio_key){ .process = row->process,
+				   .function = row->function };
 }
 
 static void add_row(const struct report *report, struct table *table,
@@ -139,10 +149,12 @@ static void add_row(const struct report *report, struct table *table,
 		    uint64_t whole)
 {
 	g_autofree char *count = amount_count(report->selection, row->self);
+	struct ratio_key key = key_of(row);
 
 	table_add_percent(table, row->self, whole);
 	table_add_percent(table, row->total, whole);
 	table_add(table, "%s", count);
+	efficiency_add_cells(report->ratios, table, &key);
 	table_add_bar(table, rank(row), rank(top));
 }
 
@@ -165,6 +177,7 @@ static void add_small_rows(const struct report *report, struct table *table,
 	table_add(table, "%s", "");
 	text = amount_count(report->selection, self);
 	table_add(table, "%s", text);
+	efficiency_add_cells(report->ratios, table, NULL);
 	table_add(table, "%s", "");
 	table_add_rest(table, "(%zu function%s under %g%%)", hit,
 		       hit == 1 ? "" : "s", report->request->min_percent);
@@ -189,18 +202,21 @@ static void add_names(const struct model *model, struct table *table,
 static void print_table(const struct report *report,
 			const struct process *process)
 {
-	struct table_column columns[7] = {
+	struct table_column columns[7 + EFFICIENCY_COLUMNS] = {
 		{ .title = "self", .right = true },
 		{ .title = "total", .right = true },
 		{ .title = amount_noun(report->selection), .right = true },
-		{ .title = "", .spare = true },
 	};
 	bool mixed = !process && report->nr_processes > 1;
 	const GArray *array = process ? process->rows : report->rows;
 	uint64_t whole = process ? process->weight : report->selection->weight;
 	const struct row *rows = (const struct row *)array->data;
-	size_t nr_columns = 4, i;
+	size_t nr_columns = 3, i;
 	struct table *table;
+
+	nr_columns += efficiency_columns(report->ratios, columns + nr_columns);
+	columns[nr_columns++] =
+		(struct table_column){ .title = "", .spare = true };
 
 	if (mixed)
 		columns[nr_columns++] =
@@ -250,6 +266,7 @@ static void print_text(const struct report *report)
 	size_t small = 0;
 
 	summary_print(request);
+	efficiency_print(report->ratios, request, (struct ratio_key){});
 	if (waited)
 		output_field(
 			request, "Waiting",
@@ -308,6 +325,7 @@ static json_t *row_json(const struct report *report, const struct row *row)
 		model_in_kernel(report->model, row->function));
 
 	output_set_shares(json, report->selection, row->self, row->total);
+	efficiency_set_json(report->ratios, json, key_of(row));
 	return json;
 }
 
@@ -342,6 +360,7 @@ static void print_json(const struct report *report)
 			json_array_append_new(
 				processes,
 				process_json(report, &report->processes[i]));
+	efficiency_set_json(report->ratios, json, (struct ratio_key){});
 	json_object_set_new(json, "functions", functions);
 	json_object_set_new(json, "processes", processes);
 	output_json(report->request, json);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "model/events.h"
 #include "model/source.h"
 #include "view/amount.h"
 #include "view/output.h"
@@ -121,6 +122,16 @@ static void print_cautions(const struct request *request)
 			selection->tally.waits_lost,
 			selection->tally.waits_taken,
 			(double)selection->tally.waits_lost_weight / NS_PER_S);
+	if (selection->tally.unsampled) {
+		g_autofree char *amount =
+			amount_text(selection, selection->tally.unsampled);
+
+		output_field(
+			request, "Missing", "%s, %s", amount,
+			amount_is_time(selection) ?
+				"while one CPU alone was online, with none to send it an NMI" :
+				"counted at no known place, as the period changed");
+	}
 	if (selection->tally.slowed)
 		output_field(
 			request, "Back-off",
@@ -160,6 +171,13 @@ void summary_print(const struct request *request)
 	}
 	print_amount(request);
 	summary_print_split(request);
+	if (model_sees_irqs_off(selection->event) &&
+	    (selection->irqs_off_weight ||
+	     strcmp(selection->event->source, "software")))
+		output_field(request, "IRQs",
+			     "%.1f%% of the samples had interrupts off",
+			     percent_of(selection->irqs_off_weight,
+					selection->weight));
 	summary_print_quality(request);
 	if (nominal != selection->count)
 		output_field(request, "Weights",
@@ -185,6 +203,11 @@ static void add_counts(json_t *json, const struct selection *selection)
 	output_set_count(json, "idle", tally->idle);
 	output_set_count(json, "late", tally->late);
 	output_set_count(json, "slowed", tally->slowed);
+	output_set_count(json, "unsampled_weight", tally->unsampled);
+	output_set_count(json, "throttled", tally->throttled);
+	if (model_sees_irqs_off(selection->event))
+		output_set_count(json, "irqs_off_weight",
+				 selection->irqs_off_weight);
 	output_set_count(json, "whole", selection->ends[PROF_END_WHOLE]);
 	output_set_count(json, "no_user_stack", selection->ends[PROF_END_NONE]);
 	output_set_count(json, "truncated", selection->truncated);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Time per process, thread and CPU. */
+/* Time per process, thread, cgroup and CPU. */
 #include "model/usage.h"
 #include "view/amount.h"
 #include "view/output.h"
@@ -9,7 +9,7 @@
 
 #define MAX_COLUMNS 10
 
-/* One of the three tables. All begin with the same columns. */
+/* One of the tables. All begin with the same columns. */
 struct part {
 	const char *key;
 	const char *heading;
@@ -69,6 +69,14 @@ static void add_thread(struct table *table, const struct selection *selection,
 	add_cpus(table, row->cpus);
 }
 
+static void add_cgroup(struct table *table, const struct selection *selection,
+		       const struct usage_row *row)
+{
+	const char *path = thread_of(selection, row)->cgroup;
+
+	table_add(table, "%s", *path ? path : "[unknown]");
+}
+
 static void add_cpu(struct table *table, const struct selection *selection,
 		    const struct usage_row *row)
 {
@@ -95,6 +103,12 @@ static json_t *thread_json(const struct selection *selection,
 
 	json_object_set_new(json, "cpus", output_ids(row->cpus));
 	return json;
+}
+
+static json_t *cgroup_json(const struct selection *selection,
+			   const struct usage_row *row)
+{
+	return json_pack("{s:s}", "path", thread_of(selection, row)->cgroup);
 }
 
 static json_t *cpu_json(const struct selection *selection,
@@ -224,7 +238,7 @@ static void show(const struct request *request, const struct usage *usage)
 {
 	const char *idle = request->selection->knows_idle ? "idle" : NULL;
 	const GPtrArray *rows[] = { usage->processes, usage->threads,
-				    usage->cpus };
+				    usage->cgroups, usage->cpus };
 	const struct part parts[] = {
 		{ "processes",
 		  "By process:",
@@ -240,6 +254,12 @@ static void show(const struct request *request, const struct usage *usage)
 		    { .title = "CPUs", .spare = true } },
 		  add_thread,
 		  thread_json,
+		  true },
+		{ "cgroups",
+		  "By cgroup:",
+		  { NAME("cgroup") },
+		  add_cgroup,
+		  cgroup_json,
 		  true },
 		{ "cpus",
 		  "By CPU:",
@@ -275,7 +295,7 @@ static bool run(const struct request *request, GError **error)
 
 const struct view threads_view = {
 	.name = "threads",
-	.summary = "the time of each process, thread and CPU",
+	.summary = "the time of each process, thread, cgroup and CPU",
 	.examples =
 		"  sprofalyze threads                   who used the CPUs\n"
 		"  sprofalyze threads --wall --pid 412  one process's threads, with their waits\n",

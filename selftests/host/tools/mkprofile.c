@@ -61,6 +61,7 @@ static const struct field function_fields[] = { NUMBER(prof_function, start),
 
 static const struct field thread_fields[] = { NUMBER(prof_thread, born),
 					      STRING(prof_thread, process),
+					      STRING(prof_thread, cgroup),
 					      {} };
 
 static const struct field sample_fields[] = { NUMBER(prof_sample, time),
@@ -91,6 +92,8 @@ static const struct field tally_fields[] = { NUMBER(prof_tally, since),
 					     NUMBER(prof_tally, waits_lost),
 					     NUMBER(prof_tally,
 						    waits_lost_weight),
+					     NUMBER(prof_tally, unsampled),
+					     NUMBER(prof_tally, throttled),
 					     {} };
 
 static const struct field code_fields[] = {

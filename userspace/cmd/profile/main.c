@@ -18,6 +18,7 @@ static const struct {
 	{ "record", VERB_RECORD, run_record },
 	{ "mark", VERB_MARK, run_mark },
 	{ "top", VERB_TOP, run_top },
+	{ "list", VERB_LIST, run_list },
 };
 
 /* Or the profile could become descriptor 2, and get messages written into it. */
@@ -56,7 +57,7 @@ static int dispatch(int argc, char **argv)
 		return commands[i].run(&options);
 	}
 	die(EXIT_USAGE,
-	    "'%s' is not a command; use start, stop, status, record, mark, top, get or reset",
+	    "'%s' is not a command; use start, stop, status, record, mark, top, list, get or reset",
 	    argv[1]);
 }
 

@@ -5,6 +5,7 @@
 
 #include "cmd/profile/profile.h"
 #include "cmd/profile/user.h"
+#include "record/cgroups.h"
 #include "record/registry.h"
 
 #define DEFAULT_FREQUENCY 997
@@ -19,18 +20,21 @@
 
 #define RECORDING (VERB_START | VERB_RECORD | VERB_TOP)
 
-#define LETTERS ":C:f:hm:o:p:"
+#define LETTERS ":C:c:e:f:hm:o:p:"
 #define OPERAND 1 /* what getopt returns for one, if asked to with "-" */
 
 enum {
 	OPT_CALLS = 256,
+	OPT_CGROUP,
 	OPT_DELAY,
 	OPT_DEPTH,
 	OPT_DURATION,
 	OPT_MAX_SIZE,
 	OPT_NAME,
+	OPT_NMI,
 	OPT_NO_WALL,
 	OPT_RTC,
+	OPT_STALLS,
 	OPT_USER,
 	OPT_WALL,
 };
@@ -42,19 +46,24 @@ static const struct {
 	unsigned int verbs;
 } flags[] = {
 	{ "calls", OPT_CALLS, no_argument, VERB_RECORD },
+	{ "cgroup", OPT_CGROUP, required_argument, VERB_START | VERB_TOP },
 	{ "cpu", 'C', required_argument, RECORDING },
 	{ "delay", OPT_DELAY, required_argument, RECORDING },
 	{ "depth", OPT_DEPTH, required_argument, RECORDING },
 	{ "duration", OPT_DURATION, required_argument, RECORDING },
+	{ "event", 'e', required_argument, RECORDING },
 	{ "frequency", 'f', required_argument, RECORDING },
 	{ "help", 'h', no_argument, ~0U },
 	{ "max-size", OPT_MAX_SIZE, required_argument, RECORDING },
 	{ "memory", 'm', required_argument, RECORDING },
 	{ "name", OPT_NAME, required_argument, ~0U },
+	{ "nmi", OPT_NMI, no_argument, RECORDING },
 	{ "no-wall", OPT_NO_WALL, no_argument, RECORDING },
 	{ "output", 'o', required_argument, RECORDING },
+	{ "period", 'c', required_argument, RECORDING },
 	{ "pid", 'p', required_argument, VERB_START | VERB_TOP },
 	{ "rtc", OPT_RTC, no_argument, RECORDING },
+	{ "stalls", OPT_STALLS, optional_argument, RECORDING },
 	{ "user", OPT_USER, required_argument, VERB_RECORD },
 	{ "wall", OPT_WALL, no_argument, RECORDING },
 };
@@ -83,13 +92,19 @@ void print_help(FILE *to)
 	      "       profile get [-m SIZE] [-o FILE] [-p PID,...]\n"
 	      "                                     save the calls that libcprof has counted\n"
 	      "       profile reset [-p PID,...]    count calls from zero again\n"
+	      "       profile list                  show the events that this machine has\n"
 	      "\n"
 	      "  -f, --frequency HZ   samples a second on each CPU (default 997)\n"
 	      "      --rtc            -f is MINIX's rate code: 3 to 15, 65536/2^n Hz\n"
+	      "  -e, --event EVENT,.. sample these, as in cycles,page-faults:u (default timer)\n"
+	      "  -c, --period N       sample a counter once in N events, in place of -f\n"
+	      "      --nmi            sample from an NMI, to see code with interrupts off\n"
+	      "      --stalls[=EVENT] measure how much running time is waiting for memory\n"
 	      "  -m, --memory SIZE    buffer over all CPUs (default 64M; a bare number is MiB)\n"
 	      "  -o, --output FILE    default " DEFAULT_OUTPUT
 	      "; an older one becomes FILE.old\n"
 	      "  -p, --pid PID,...    only these processes and their descendants (start, top)\n"
+	      "      --cgroup PATH    only this cgroup and those in it (start, top)\n"
 	      "  -C, --cpu CPUS       only these CPUs, as in 0,2-5\n"
 	      "      --wall           record waits too (the default for record and with -p)\n"
 	      "      --no-wall        record only running time\n"
@@ -109,7 +124,8 @@ void print_help(FILE *to)
 	      "  sudo profile start; sleep 10; sudo profile stop; sprofalyze\n"
 	      "  sudo profile start -p \"$(pgrep -d, nginx)\" --duration 30s\n"
 	      "  sudo profile record -o build.out -- make -j8\n"
-	      "  profile record --calls -- ./app; cprofalyze\n",
+	      "  profile record --calls -- ./app; cprofalyze\n"
+	      "  sudo profile record -e cycles,instructions -- ./solver\n",
 	      to);
 }
 
@@ -158,6 +174,42 @@ static bool take_cpus(struct record_config *config, const char *text,
 	return units_parse_cpus(text, config->cpus, error);
 }
 
+static bool take_period(struct record_config *config, const char *text,
+			GError **error)
+{
+	return g_ascii_string_to_unsigned(text, 10, 1, INT64_MAX,
+					  &config->period, NULL) ||
+	       fail(error,
+		    "'%s' is not a period; give a number of events, like 100000",
+		    text);
+}
+
+static bool is_counter(const GArray *events, guint index)
+{
+	return g_array_index(events, struct event, index).source ==
+	       SPROF_SOURCE_COUNTER;
+}
+
+static bool take_stalls(struct record_config *config, const char *text,
+			GError **error)
+{
+	GArray *events =
+		config->stall_events ?:
+			g_array_new(false, false, sizeof(struct event));
+	const struct event *event;
+
+	config->stall_events = g_array_set_size(events, 0);
+	if (!text)
+		return true;
+	if (!events_parse(text, events, error))
+		return false;
+	event = &g_array_index(events, struct event, 0);
+	return (events->len == 1 && is_counter(events, 0) && !event->flags &&
+		!event_is_software(event)) ||
+	       fail(error,
+		    "--stalls takes one hardware counter with no modifier, as in --stalls=r140014a3");
+}
+
 static bool take_option(struct parser *parser, int key, const char *text,
 			GError **error)
 {
@@ -166,8 +218,13 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	switch (key) {
 	case 'C':
 		return take_cpus(config, text, error);
+	case 'c':
+		return take_period(config, text, error);
+	case 'e':
+		return events_parse(text, config->events, error);
 	case 'f':
 		parser->frequency = text;
+		config->chose_frequency = true;
 		return true;
 	case 'm':
 		return units_parse_size(text, &config->memory, error) &&
@@ -181,6 +238,9 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_CALLS:
 		parser->options->calls = true;
 		return true;
+	case OPT_CGROUP:
+		config->cgroup = text;
+		return cgroup_find(text, &config->cgroup_id, error);
 	case OPT_DELAY:
 		return units_parse_time(text, &config->delay, error);
 	case OPT_DEPTH:
@@ -196,6 +256,9 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_NAME:
 		config->name = text;
 		return registry_check_name(text, error);
+	case OPT_NMI:
+		config->nmi = true;
+		return true;
 	case OPT_NO_WALL:
 	case OPT_WALL:
 		config->wall = key == OPT_WALL;
@@ -204,6 +267,8 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_RTC:
 		parser->rtc = true;
 		return true;
+	case OPT_STALLS:
+		return take_stalls(config, text, error);
 	case OPT_USER:
 		parser->options->user = text;
 		return true;
@@ -237,13 +302,31 @@ static bool settle_frequency(const struct parser *parser, GError **error)
 	return true;
 }
 
+static bool check_period(const struct record_config *config, GError **error)
+{
+	bool used = !config->period || config->stall_events;
+
+	for (guint i = 0; i < config->events->len; i++)
+		used |= is_counter(config->events, i);
+	return used ||
+	       fail(error,
+		    "-c is the period of a counter; name one with -e, or give the timer's rate with -f");
+}
+
+/* Waits are time, so they come unasked only where time is of interest. */
+static bool is_about_time(const struct record_config *config)
+{
+	return !config->events->len || config->nmi || config->stall_events ||
+	       events_find(config->events, "timer");
+}
+
 static bool settle_wall(const struct parser *parser, GError **error)
 {
 	struct record_config *config = &parser->options->config;
 
 	if (!parser->chose_wall)
 		config->wall = (config->command || config->pids->len) &&
-			       !config->cpu_list;
+			       !config->cpu_list && is_about_time(config);
 	return !config->wall || !config->cpu_list ||
 	       fail(error,
 		    "a waiting thread is on no CPU, so --wall cannot go with -C; leave one out");
@@ -353,13 +436,14 @@ void options_parse(struct options *options, enum verb verb, int argc,
 	*config = (struct record_config){
 		.output = verb == VERB_TOP ? NULL : DEFAULT_OUTPUT,
 		.depth = RECORD_DEFAULT_DEPTH,
+		.events = g_array_new(false, false, sizeof(struct event)),
 		.pids = g_array_new(false, false, sizeof(uint32_t)),
 		.argv = argv,
 	};
 	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
 	    !settle_calls(&parser, &error) ||
 	    !settle_frequency(&parser, &error) ||
-	    !settle_wall(&parser, &error) ||
+	    !check_period(config, &error) || !settle_wall(&parser, &error) ||
 	    (verb & RECORDING &&
 	     !user_behind_sudo(&config->owner, &config->group, &error)))
 		die(verb == VERB_RECORD ? EXIT_RECORD_FAILED : EXIT_USAGE, "%s",

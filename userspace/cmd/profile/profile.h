@@ -24,6 +24,7 @@ enum verb {
 	VERB_STATUS = 1 << 3,
 	VERB_MARK = 1 << 4,
 	VERB_TOP = 1 << 5,
+	VERB_LIST = 1 << 6,
 };
 
 struct options {
@@ -47,6 +48,7 @@ int run_stop(struct options *options);
 int run_status(struct options *options);
 int run_mark(struct options *options);
 int run_top(struct options *options);
+int run_list(struct options *options);
 
 /* get.c. These parse the whole command line themselves. */
 int run_get(char **argv);

@@ -88,7 +88,9 @@ static void announce(const struct record_config *config)
 	g_autofree char *file = text_printable(config->output);
 	bool named = strcmp(config->name, REGISTRY_DEFAULT_NAME);
 
-	printf("Recording to %s at %u Hz", file, config->frequency);
+	printf("Recording to %s", file);
+	if (!config->events->len)
+		printf(" at %u Hz", config->frequency);
 	if (config->delay)
 		printf(", %g s from now", (double)config->delay / NS_PER_S);
 	if (config->duration)

@@ -60,9 +60,34 @@ bool print_summary(FILE *to, const json_t *result)
 	return true;
 }
 
+/* "997 Hz, " for the plain timer, and else "cycles 997 Hz, page-faults 1 in 5, ". */
+static char *spell_events(const json_t *events)
+{
+	GString *all = g_string_new(NULL);
+	const json_t *event;
+	size_t i;
+
+	json_array_foreach(events, i, event) {
+		g_autofree char *source = field(event, "source");
+		g_autofree char *name = field(event, "name");
+
+		if (json_array_size(events) > 1 || strcmp(source, "hrtimer"))
+			g_string_append_printf(all, "%s (%s) ", name, source);
+		if (number(event, "frequency"))
+			g_string_append_printf(all, "%lld Hz, ",
+					       number(event, "frequency"));
+		else
+			g_string_append_printf(all, "1 in %lld, ",
+					       number(event, "period"));
+	}
+	return g_string_free(all, false);
+}
+
 void print_status(const json_t *status)
 {
 	g_autofree char *name = field(status, "name");
+	g_autofree char *events =
+		spell_events(json_object_get(status, "events"));
 	g_autofree char *state = field(status, "state");
 	g_autofree char *why = field(
 		status, json_object_get(status, "error") ? "error" : "reason");
@@ -70,7 +95,7 @@ void print_status(const json_t *status)
 	if (!strcmp(state, "ended"))
 		printf("%s: ended because %s\n  ", name, why);
 	else
-		printf("%s: %s, %lld Hz, process %lld\n  ", name, state,
-		       number(status, "frequency"), number(status, "pid"));
+		printf("%s: %s, %sprocess %lld\n  ", name, state, events,
+		       number(status, "pid"));
 	print_figures(stdout, status);
 }

@@ -86,6 +86,14 @@ static gboolean parse_mode(const char *option, const char *value,
 	return true;
 }
 
+static gboolean parse_irqs(const char *option, const char *value,
+			   struct filter *filter, GError **error)
+{
+	filter->irqs = strcmp(value, "on") ? FILTER_IRQS_OFF : FILTER_IRQS_ON;
+	return filter->irqs == FILTER_IRQS_ON || !strcmp(value, "off") ||
+	       fail(error, "%s takes 'on' or 'off'", option);
+}
+
 static gboolean parse_wall(const char *option, const char *value,
 			   struct filter *filter, GError **error)
 {
@@ -102,6 +110,8 @@ GOptionGroup *filter_options(struct filter *filter)
 		  "TID,..." },
 		{ "comm", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->comms,
 		  "Only threads or processes so named (*, ?)", "NAME" },
+		{ "cgroup", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->cgroups,
+		  "Only this cgroup and those in it (*, ?)", "PATH" },
 		{ "focus", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->focus,
 		  "Only stacks with this function or object", "NAME" },
 		{ "ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->ignore,
@@ -112,6 +122,8 @@ GOptionGroup *filter_options(struct filter *filter)
 		  "Only between times or marks, as in 1.5s,2m", "FROM,TO" },
 		{ "mode", 0, PARSED_BY(parse_mode),
 		  "Only samples in 'user' or 'kernel' mode", "MODE" },
+		{ "irqs", 0, PARSED_BY(parse_irqs),
+		  "Only samples with interrupts 'on' or 'off'", "STATE" },
 		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &filter->event,
 		  "Count this event, and not the first", "EVENT" },
 		{ "wall", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,

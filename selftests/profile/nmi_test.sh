@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# --nmi: code that has interrupts off, and whole stacks from an NMI.
+
+. "$(dirname "$0")/lib.sh"
+
+PARAMETERS=/sys/module/sprof_masked/parameters
+
+# run_masked ROUNDS OPTION...
+run_masked() {
+	record --no-wall "${@:2}" -- sh -c "echo $1 >$PARAMETERS/rounds"
+}
+
+test_time_with_interrupts_off_is_seen_by_nmi_and_not_by_the_timer() {
+	local off want
+
+	need_second_cpu
+	insmod "$KMODS/sprof_masked.ko"
+	undo rmmod sprof_masked
+
+	run_masked 500 --nmi -f 2999
+	off=$(<"$PARAMETERS/off_ns")
+	want=$(calc "100 * $off / ($off + $(<"$PARAMETERS/on_ns"))")
+	off=$(calc "100 * $(samples ';with_irqs_off') / $(samples ';run_rounds')")
+	note "interrupts were off for $want%; --nmi found $off%"
+	assert_between "$off" "$(calc "$want - 3")" "$(calc "$want + 3")"
+	assert_share ';_start;.*;run_rounds|;__libc_start.*;run_rounds' ';run_rounds' 99
+	assert_match "$(sprofalyze)" '^Samples: .*nmi\)'
+	sprofalyze export -t folded --irqs on >stacks
+	assert_eq "$(samples ';with_irqs_off')" 0
+
+	run_masked 100
+	assert_share ';run_rounds$|;with_irqs_on' ';run_rounds' 50
+	assert_eq "$(samples ';with_irqs_off')" 0
+}
+
+test_user_stacks_are_whole_and_waits_add_up_with_it() {
+	need_second_cpu
+	record --nmi -- "$WORKLOADS/brief" 0.5
+	assert_share '^brief;_start;.*;main;brief' ';main;brief' 100
+	assert_seconds ';main;brief' "$(truth brief)"
+	assert_match "$(sprofalyze activity)" '^Time: +[0-9]+% (user|kernel|file)'
+	assert_balanced
+}
+
+run_tests

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What one counter says beside another. Each is sampled on its own, so a ratio is
+ * of two sums, under a selection's filter.
+ */
+#ifndef MODEL_RATIOS_H
+#define MODEL_RATIOS_H
+
+#include "model/select.h"
+
+enum ratio {
+	RATIO_IPC, /* instructions a cycle */
+	RATIO_MPKI, /* cache misses in a thousand instructions */
+	RATIO_STALLED, /* the part of the cycles spent waiting for memory */
+	NR_RATIOS,
+};
+
+/* Members that are 0 mean any; a @tid goes with neither of the others. */
+struct ratio_key {
+	const char *process;
+	uint32_t function; /* the leaf */
+	uint32_t tid;
+};
+
+struct ratios;
+
+struct ratios *ratios_create(const struct selection *selection);
+void ratios_destroy(struct ratios *ratios);
+
+/* The event on top of the fraction, or NULL if either was not recorded. */
+const struct model_event *ratios_event(const struct ratios *ratios,
+				       enum ratio ratio);
+
+/* NAN if it was not recorded, or there are too few samples to tell. */
+double ratios_value(const struct ratios *ratios, enum ratio ratio,
+		    struct ratio_key key);
+
+#endif

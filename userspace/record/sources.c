@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/sources.h"
+
+#include <errno.h>
+
+#include "format/schema.h"
+#include "record/pmu.h"
+
+/* Percent of a CPU. Past it, short waits are sampled more thinly. */
+#define WAITS_BUDGET 10
+
+/* A wait costs twice as much to capture as a sample: it has a waker too. */
+#define WAITS_PERIODS 2
+
+struct chooser {
+	struct device *device;
+	const struct record_config *config; /* not needed for trying */
+	GArray *pmus;
+};
+
+static const char *source_name(const struct device *device,
+			       const struct event *event)
+{
+	if (event->source == SPROF_SOURCE_TIMER)
+		return "hrtimer";
+	if (event->source == SPROF_SOURCE_NMI)
+		return "nmi";
+	if (event_is_software(event))
+		return "software";
+	return device->info.features & SPROF_FEATURE_COUNTER_NMI ?
+		       "counter nmi" :
+		       "counter";
+}
+
+static uint64_t period_of(uint32_t frequency)
+{
+	return (NS_PER_S + frequency / 2) / frequency;
+}
+
+/* Software events are few enough to take every one, unless told otherwise. */
+static void settle_rate(struct event *event, const struct record_config *config)
+{
+	bool counter = event->source == SPROF_SOURCE_COUNTER;
+
+	if (!event->period && !event->frequency) {
+		if (counter && config->period)
+			event->period = config->period;
+		else if (event_is_software(event) && !config->chose_frequency)
+			event->period = 1;
+		else
+			event->frequency = config->frequency;
+	}
+	if (!counter && !event->period)
+		event->period = period_of(event->frequency);
+}
+
+static bool check_rate(const struct sprof_info *info, const struct event *event,
+		       GError **error)
+{
+	uint64_t period = event->frequency ? period_of(event->frequency) :
+					     event->period;
+
+	if ((event->source == SPROF_SOURCE_COUNTER && !event->frequency) ||
+	    (period >= info->min_period && period <= info->max_period))
+		return true;
+	return out_of_range(
+		error,
+		"a rate of %.10g Hz is out of range; give -f from %llu to %llu",
+		event->frequency ?: (double)NS_PER_S / period,
+		(NS_PER_S + info->max_period - 1) / info->max_period,
+		NS_PER_S / info->min_period);
+}
+
+/* For the event that is to be listed next. Returns 0 or an errno. */
+static int add_source(const struct chooser *chooser, const struct event *event,
+		      const struct pmu *pmu, bool try)
+{
+	struct device *device = chooser->device;
+	bool rate = event->source == SPROF_SOURCE_COUNTER && !event->period;
+	struct sprof_source source = {
+		.size = sizeof(source),
+		.flags = event->flags | (rate ? SPROF_COUNTER_RATE : 0) |
+			 (try ? SPROF_SOURCE_TRY : 0),
+		.type = event->source,
+		.period = rate		? event->frequency ?: 1 :
+			  event->period ?:
+					  NS_PER_S,
+		.event_type = pmu ? pmu->type : event->type,
+		.event_config = event->config,
+	};
+	int number;
+
+	if (pmu && !pmu->everywhere) {
+		source.cpus = (uintptr_t)pmu->cpus;
+		source.cpus_bytes = sizeof(pmu->cpus);
+	}
+	number = ioctl(device->fd, SPROF_IOC_SOURCE, &source);
+	if (number < 0)
+		return errno;
+	if (!try)
+		device->event_of[(uint8_t)number] =
+			json_array_size(device->events);
+	return 0;
+}
+
+static const struct pmu *pmu_at(const struct chooser *chooser, guint i)
+{
+	return &g_array_index(chooser->pmus, struct pmu, i);
+}
+
+/* For a named event the kernel finds each core's counter, but not for a raw one. */
+static int add_sources(const struct chooser *chooser, const struct event *event,
+		       bool try)
+{
+	int code = ENOENT;
+
+	if (event->source != SPROF_SOURCE_COUNTER ||
+	    event->type != PERF_TYPE_RAW)
+		return add_source(chooser, event, NULL, try);
+	for (guint i = 0; i < chooser->pmus->len; i++) {
+		code = add_source(chooser, event, pmu_at(chooser, i), try);
+		if (code)
+			break;
+	}
+	return code;
+}
+
+static bool explain(const struct chooser *chooser, const struct event *event,
+		    int code, GError **error)
+{
+	if (code == ENOSPC)
+		return fail(error,
+			    "%s is one event too many; record fewer at once",
+			    event->name);
+	if (event->source == SPROF_SOURCE_NMI && code == EBUSY)
+		return fail(
+			error,
+			"another recording uses --nmi, and only one can; see 'profile status' and stop it");
+	if (event->source == SPROF_SOURCE_NMI && code == ENODEV)
+		return fail(
+			error,
+			"--nmi needs a cycle counter or a second CPU, and this machine has neither; leave it out to use the timer");
+	if (event->source == SPROF_SOURCE_NMI && code == EOPNOTSUPP)
+		return fail(
+			error,
+			"--nmi needs a cycle counter that raises an NMI; boot with irqchip.gicv3_pseudo_nmi=1, or leave it out to use the timer");
+	if (code == EBUSY)
+		return fail(
+			error,
+			"no counter is free for %s; record fewer events at once, or stop what else uses counters",
+			event->name);
+	if (event->source == SPROF_SOURCE_COUNTER && code != ENOMEM)
+		return fail(
+			error,
+			"this machine cannot sample %s%s; 'profile list' shows what it can",
+			event->name,
+			chooser->pmus->len || event_is_software(event) ?
+				"" :
+				", as it has no hardware counters");
+	errno = code;
+	return fail_errno(error, "cannot set up %s", event->name);
+}
+
+/* Returns its entry in the description. */
+static json_t *list_event(struct device *device, const struct event *event)
+{
+	bool counter = event->source == SPROF_SOURCE_COUNTER;
+	json_t *json = json_pack("{ss ss ss}", "name", event->name, "source",
+				 source_name(device, event), "unit",
+				 counter ? "count" : "ns");
+
+	if (event->period)
+		json_object_set_new(json, "period",
+				    json_integer(event->period));
+	if (event->frequency)
+		json_object_set_new(json, "frequency",
+				    json_integer(event->frequency));
+	json_array_append_new(device->events, json);
+	device->uses_hardware |= counter && !event_is_software(event);
+	return json;
+}
+
+static json_t *add_event(const struct chooser *chooser, struct event event,
+			 GError **error)
+{
+	int code;
+
+	settle_rate(&event, chooser->config);
+	if (!check_rate(&chooser->device->info, &event, error))
+		return NULL;
+	code = add_sources(chooser, &event, false);
+	if (!code)
+		return list_event(chooser->device, &event);
+	explain(chooser, &event, code, error);
+	return NULL;
+}
+
+/* Its entry in the description, or NULL. */
+static json_t *find_listed(const struct device *device, const char *name,
+			   size_t *index)
+{
+	for (*index = 0; *index < json_array_size(device->events); ++*index) {
+		json_t *json = json_array_get(device->events, *index);
+
+		if (!strcmp(json_string_value(json_object_get(json, "name")),
+			    name))
+			return json;
+	}
+	return NULL;
+}
+
+static bool ensure(const struct chooser *chooser, const char *name,
+		   GError **error)
+{
+	size_t index;
+
+	return find_listed(chooser->device, name, &index) ||
+	       add_event(chooser, event_named(name), error);
+}
+
+/* The cycle counter if that gives NMIs, and else the timer, by NMI. */
+static struct event nmi_event(const struct chooser *chooser)
+{
+	struct event event = event_named("cycles");
+
+	if (chooser->device->info.features & SPROF_FEATURE_COUNTER_NMI &&
+	    !add_sources(chooser, &event, true))
+		return event;
+	event = event_named("timer");
+	event.source = SPROF_SOURCE_NMI;
+	return event;
+}
+
+/* --nmi's event comes first, at the rate that -e may have given it. */
+static bool add_asked(const struct chooser *chooser, GError **error)
+{
+	const GArray *asked = chooser->config->events;
+	const struct event *replaced = NULL;
+
+	if (chooser->config->nmi) {
+		struct event event = nmi_event(chooser);
+
+		replaced = events_find(asked, event.name);
+		event.period = replaced ? replaced->period : 0;
+		event.frequency = replaced ? replaced->frequency : 0;
+		if (!add_event(chooser, event, error))
+			return false;
+	} else if (!asked->len) {
+		return ensure(chooser, "timer", error);
+	}
+	for (guint i = 0; i < asked->len; i++) {
+		const struct event *event =
+			&g_array_index(asked, struct event, i);
+
+		if (event != replaced && !add_event(chooser, *event, error))
+			return false;
+	}
+	return true;
+}
+
+/* Each kind of core has its own. Returns their names, or NULL if one lacks it. */
+static char *add_stall_counters(const struct chooser *chooser,
+				struct event event, bool try)
+{
+	g_autofree char *cpu_id = pmu_cpu_id("/proc/cpuinfo");
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (guint i = 0; i < chooser->pmus->len; i++) {
+		const struct pmu *pmu = pmu_at(chooser, i);
+		const char *name = pmu_stall_counter(PMU_FOLDER, pmu, cpu_id,
+						     &event.config);
+
+		if (!name || add_source(chooser, &event, pmu, try))
+			return NULL;
+		if (!strstr(names->str, name))
+			g_string_append_printf(names, "%s%s", i ? " and " : "",
+					       name);
+	}
+	return names->len ? g_strdup(names->str) : NULL;
+}
+
+static bool add_known_stalls(const struct chooser *chooser, GError **error)
+{
+	struct event event = { .name = PROF_EVENT_STALLS,
+			       .source = SPROF_SOURCE_COUNTER };
+	g_autofree char *known = add_stall_counters(chooser, event, true);
+	g_autofree char *names = NULL;
+
+	if (!known) {
+		chooser->device->warning =
+			"memory stalls are not measured: this machine has no counter that is known to count them; name one with --stalls=EVENT";
+		return true;
+	}
+	if (!ensure(chooser, "cycles", error))
+		return false;
+	settle_rate(&event, chooser->config);
+	names = add_stall_counters(chooser, event, false);
+	if (!names)
+		return explain(chooser, &event, errno, error);
+	json_object_set_new(list_event(chooser->device, &event), "counters",
+			    json_string(names));
+	return true;
+}
+
+static bool add_stalls(const struct chooser *chooser, GError **error)
+{
+	const GArray *named = chooser->config->stall_events;
+	json_t *json;
+
+	if (!named)
+		return true;
+	if (!named->len)
+		return add_known_stalls(chooser, error);
+	json = add_event(chooser, g_array_index(named, struct event, 0), error);
+	if (!json)
+		return false;
+	json_object_set(json, "counters", json_object_get(json, "name"));
+	json_object_set_new(json, "name", json_string(PROF_EVENT_STALLS));
+	return ensure(chooser, "cycles", error);
+}
+
+/* Waits are the rest of the time that the timer measures. */
+static bool add_waits(const struct chooser *chooser, GError **error)
+{
+	struct device *device = chooser->device;
+	struct sprof_source source = { .size = sizeof(source),
+				       .type = SPROF_SOURCE_WAIT,
+				       .budget = WAITS_BUDGET };
+	size_t index;
+
+	if (!chooser->config->wall)
+		return true;
+	if (!ensure(chooser, "timer", error))
+		return false;
+	source.period = json_integer_value(json_object_get(
+		find_listed(device, "timer", &index), "period"));
+	source.period =
+		MIN(WAITS_PERIODS * source.period, device->info.max_period);
+	device->waits = ioctl(device->fd, SPROF_IOC_SOURCE, &source);
+	if (device->waits >= 0) {
+		device->event_of[(uint8_t)device->waits] = index;
+		return true;
+	}
+	if (errno == EOPNOTSUPP)
+		return fail(
+			error,
+			"this kernel or module cannot record waits; add --no-wall");
+	return fail_errno(error, "cannot set up the recording of waits");
+}
+
+bool sources_add(struct device *device, const struct record_config *config,
+		 GError **error)
+{
+	g_autoptr(GArray) pmus = pmus_find(PMU_FOLDER);
+	struct chooser chooser = { device, config, pmus };
+
+	return add_asked(&chooser, error) && add_stalls(&chooser, error) &&
+	       add_waits(&chooser, error);
+}
+
+const char *sources_try_event(struct device *device, const struct event *event)
+{
+	struct chooser chooser = { .device = device };
+	int code = add_source(&chooser, event, NULL, true);
+
+	/* What another recording is using is there all the same. */
+	return code && code != EBUSY ? NULL : source_name(device, event);
+}
+
+const char *sources_try_nmi(struct device *device)
+{
+	struct event event = nmi_event(&(struct chooser){ .device = device });
+
+	if (!sources_try_event(device, &event))
+		return NULL;
+	return event.source == SPROF_SOURCE_NMI ? "CPUs interrupt each other" :
+						  "the cycle counter";
+}
+
+char *sources_try_stalls(struct device *device)
+{
+	g_autoptr(GArray) pmus = pmus_find(PMU_FOLDER);
+	struct chooser chooser = { .device = device, .pmus = pmus };
+
+	return add_stall_counters(
+		&chooser, (struct event){ .source = SPROF_SOURCE_COUNTER },
+		true);
+}
