@@ -344,14 +344,14 @@ test_other_files_are_named_for_what_they_are() {
 	printf 'stat\n4 8 16\n' >minix.out
 	echo hello >text
 	: >empty
-	make_profile calls <<<"describe '{\"kind\": \"calls\"}'"
+	make_profile future <<<"describe '{\"kind\": \"future\"}'"
 	refused 1 "perf.data: .*perf's data" perf.data
 	refused 1 'a MINIX profile' minix.out
 	refused 1 'not a sprof profile' text
 	refused 1 'is empty' empty
 	refused 1 'a folder' .
 	refused 1 'a program' "$BASH"
-	refused 1 "kind 'calls'" calls
+	refused 1 "kind 'future'" future
 	refused 1 'profile.stat.out: .*No such file'
 }
 
