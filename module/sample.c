@@ -89,8 +89,14 @@ static bool has_user_context(const struct task_struct *task)
 
 	if (!mm || task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
 		return false;
+	if (!task->in_execve)
+		return true;
+	/* A vfork() parent that has been let go takes its child's stack back. */
+	if (!task->vfork_done &&
+	    READ_ONCE(rcu_dereference_sched(task->real_parent)->mm) == mm)
+		return false;
 	/* The address space of an exec has no code at first. */
-	return mm->start_code || !task->in_execve;
+	return mm->start_code;
 }
 
 static void add_copy(struct sprof_sampler *sampler, struct draft *draft,
