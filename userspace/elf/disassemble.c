@@ -6,6 +6,7 @@
 #include <capstone/capstone.h>
 #undef x86_insn
 
+#include "elf/arm64_text.h"
 #include "elf/x86.h"
 
 /* Where an instruction's operands point. */
@@ -175,10 +176,15 @@ static struct instruction decode(const struct decoder *decoder,
 	size_t length = decoder->machine->length(code);
 	size_t left = length ?: cursor_left(&code);
 	const uint8_t *bytes = code.at;
+	struct cursor word = code;
 
-	if (cs_disasm_iter(decoder->handle, &bytes, &left, &address,
-			   decoder->insn) &&
-	    (!length || !left) && !is_misread(decoder))
+	if (decoder->machine->arch == CS_ARCH_ARM64 &&
+	    arm64_spell(cursor_uint(&word, length), &out.mnemonic,
+			&out.operands))
+		out.size = length;
+	else if (cs_disasm_iter(decoder->handle, &bytes, &left, &address,
+				decoder->insn) &&
+		 (!length || !left) && !is_misread(decoder))
 		describe(decoder, &out);
 	else
 		spell_bytes(code.at, length ?: 1, &out);
