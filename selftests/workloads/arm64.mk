@@ -10,8 +10,8 @@ calls-signed.flags := -fno-builtin -mbranch-protection=pac-ret+leaf+b-key
 calls-bare.flags := -fno-builtin -mbranch-protection=standard -g0 -Wl,-z,now \
 	-fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables
 links.flags := -fno-builtin -mbranch-protection=standard
-# There is a cross compiler only for C, and only GCC's.
+# The cross tools are only GCC, for C, and its own linker.
 ifneq ($(shell uname -m),aarch64)
-WORKLOAD_SRCS := $(filter-out %.cc %/jumper.c,$(WORKLOAD_SRCS))
+WORKLOAD_SRCS := $(filter-out %.cc %/jumper.c %/linked.c,$(WORKLOAD_SRCS))
 endif
 endif
