@@ -124,12 +124,19 @@ test_libc_has_its_own_functions_from_its_debug_package() {
 }
 
 # Serves ./served, and sets $server and $DEBUGINFOD_URLS once it is known there.
+# It listens on every interface, so it gets a network with loopback alone, which
+# sprofalyze then joins.
 start_debuginfod() {
-	local port limit=$((SECONDS + 60))
+	local port=8002 limit=$((SECONDS + 60))
 
-	port=$(/usr/bin/python3 -c 'import socket; s = socket.socket(); s.bind(("", 0)); print(s.getsockname()[1])')
-	debuginfod -vvv -p "$port" -d "$PWD/index" -c 1 -F served >server.log 2>&1 &
+	unshare -rn true || skip "needs a network namespace of its own"
+	unshare -rn sh -c 'ip link set lo up && exec "$@"' - \
+		debuginfod -vvv -p "$port" -d "$PWD/index" -c 1 -F served >server.log 2>&1 &
 	server=$!
+	# shellcheck disable=SC2317
+	sprofalyze() {
+		nsenter -t "$server" -U -n --preserve-credentials sprofalyze "$@"
+	}
 	until grep -q "started http server.*port=$port" server.log &&
 		(($(grep -c 'recorded buildid.*atype=' server.log || :) == 2)); do
 		{ kill -0 "$server" && ((SECONDS < limit)); } || fail "no server: $(<server.log)"
