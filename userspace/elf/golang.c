@@ -288,10 +288,13 @@ void golang_rows(struct rows *rows, const struct image *image,
 		 const struct golang *golang,
 		 const struct golang_function *function)
 {
-	static const char *const roots[] = {
-		"runtime.goexit", "runtime.mstart",   "runtime.rt0_go",
-		"_rt0_amd64",	  "_rt0_amd64_linux", NULL
-	};
+	static const char *const roots[] = { "runtime.goexit",
+					     "runtime.mstart",
+					     "runtime.rt0_go",
+					     "_rt0_amd64",
+					     "_rt0_amd64_linux",
+					     "_rt0_arm64_linux",
+					     NULL };
 	/* These leave a goroutine for good: another thread may take it up. */
 	static const char *const departures[] = { "runtime.mcall",
 						  "runtime.morestack",
