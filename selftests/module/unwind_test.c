@@ -116,6 +116,8 @@ TEST(an_empty_table_means_frame_pointers_and_no_copy)
 	const struct sprof_sample *sample;
 	GPtrArray *samples;
 
+	if (SPROF_HAS_LINK_REGISTER)
+		SKIP(return, "the tower's leaf has no frame record here");
 	ASSERT_EQ(0, object_set_table(s, tower.object, &(struct sprof_rows){}));
 	sample = top_samples(s, &tower)->pdata[0];
 	ASSERT_EQ(0, object_set_table(s, last_object(sample),
