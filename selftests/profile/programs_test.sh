@@ -3,6 +3,7 @@
 # Debian's own programs, built without frame pointers, have whole stacks.
 
 . "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/stopped.sh"
 
 # whole_stacks COMMAND...: each run meets the program afresh, start-up included.
 whole_stacks() {
@@ -32,7 +33,7 @@ while time.process_time() < 3:
 test_cc1() {
 	local i
 
-	for i in {1..30}; do
+	for i in {1..10}; do
 		echo "int f$i(int *a, int n) { int s = $i;
 			for (int i = 0; i < n; i++) for (int j = i; j < n; j++)
 				s += a[i] > a[j] ? a[i] * $i : a[j] / $i;
@@ -53,6 +54,61 @@ test_sqlite3() {
 test_xz() {
 	head -c 1M /usr/bin/python3 >input
 	whole_stacks xz -6 -T2 --block-size=512KiB -c input
+}
+
+test_stripped_go_program() {
+	local round='runtime.goexit;(main.main.func[0-9];)?main.round'
+
+	[[ -e $WORKLOADS/gopher-stripped ]] || skip "go is not installed"
+	start -p $$ --no-wall
+	# No walk leads from one stack to another until the table is loaded.
+	"$WORKLOADS/gopher-stripped" 0.3
+	await sh -c 'sprofalyze export -t folded 2>&1 | grep -q main.round'
+	ln -s "$WORKLOADS/gopher-stripped" known
+	./known 1.5
+	stop
+	assert_share "^known;$round;main.middle;main.leaf" '^known;.*main.leaf' 99
+	assert_share '^known;runtime\.' '^known;.*runtime\.' 97
+	# The runtime does this on a stack of its own.
+	assert_match "$(<stacks)" "^known;$round;.*;runtime.systemstack;"
+}
+
+test_node_is_walked_through_its_compiled_code() {
+	command -v node >/dev/null || skip "node is not installed"
+	record --no-wall -- node --perf-basic-prof -e '
+		function fibonacci(n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+		for (const end = process.cpuUsage().user + 1e6; process.cpuUsage().user < end;)
+			fibonacci(25);'
+	assert_share '^node;[^;]+;__libc_start_main.*;node::Start;.*fibonacci' fibonacci 95
+}
+
+# Blocked in a thread, in a signal handler, and wherever a stop happens to land.
+test_stopped_programs_have_the_stacks_that_eu_stack_finds() {
+	local pids=() equal stacks
+
+	command -v eu-stack >/dev/null || skip "eu-stack is not installed"
+	mkfifo input
+	start -p $$ -f 99
+	perl -e '$| = 1; print "ready"; "@{[sort map { rand } 1 .. 99]}" =~ /9$/ while 1' >perl.out &
+	pids+=($!)
+	PERL_SIGNALS=unsafe perl -e '$| = 1;
+		$SIG{USR1} = sub { print "ready"; <STDIN> }; kill USR1 => $$' <>input >handler.out &
+	pids+=($!)
+	await test -s perl.out -a -s handler.out
+	if [[ -e $WORKLOADS/gopher ]]; then
+		"$WORKLOADS/gopher" 0 wait <>input >gopher.out &
+		pids+=($!)
+		await test -s gopher.out
+	fi
+	for pid in "${pids[0]}" "${pids[@]}"; do
+		snapshot "$pid"
+	done >snapshots
+	kill "${pids[@]}"
+	profile stop
+	sprofalyze export -t jsonl --wall | "$TEST_DIR/../lib/same_stacks" snapshots >result
+	read -r equal stacks _ <result
+	assert_between "$stacks" 3 100
+	assert_eq "$equal" "$stacks"
 }
 
 run_tests

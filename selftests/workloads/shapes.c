@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* shapes SHAPE SECONDS [NUMBER]: computes under a stack that is hard to walk. */
+#include <fcntl.h>
+#include <linux/io_uring.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "burn.h"
@@ -33,15 +37,20 @@ static FRAME void sorter(void)
 	qsort(pair, 2, sizeof(*pair), compare);
 }
 
-/* A live array of 1 MiB, mostly untouched. */
-static FRAME void large(void)
-{
-	char array[1 << 20];
+/* A live array of so many KiB, mostly untouched. */
+#define LARGE(kib)                         \
+	static FRAME void large##kib(void) \
+	{                                  \
+		char array[(kib) << 10];   \
+                                           \
+		KEEP(array);               \
+		report("leaf", leaf());    \
+		KEEP(array);               \
+	}
 
-	KEEP(array);
-	report("leaf", leaf());
-	KEEP(array);
-}
+LARGE(12)
+LARGE(100)
+LARGE(1024)
 
 static FRAME void realigned(void)
 {
@@ -82,6 +91,96 @@ static FRAME void interrupted(void)
 	setitimer(ITIMER_PROF, &never, NULL);
 	report("handler", in_handler);
 	report("interrupted", took);
+}
+
+static stack_t stack_in_heap(void)
+{
+	const size_t size = 100 << 10;
+
+	return (stack_t){ .ss_sp = malloc(size), .ss_size = size };
+}
+
+static FRAME void on_signal(int signal)
+{
+	report("leaf", leaf());
+}
+
+static FRAME void aside(void)
+{
+	struct sigaction action = { .sa_handler = on_signal,
+				    .sa_flags = SA_ONSTACK };
+	stack_t stack = stack_in_heap();
+
+	sigaltstack(&stack, NULL);
+	sigaction(SIGUSR1, &action, NULL);
+	raise(SIGUSR1);
+}
+
+static FRAME void coroutine(void)
+{
+	report("leaf", leaf());
+}
+
+static FRAME void context(void)
+{
+	ucontext_t here, there;
+
+	getcontext(&there);
+	there.uc_stack = stack_in_heap();
+	there.uc_link = &here;
+	makecontext(&there, coroutine, 0);
+	swapcontext(&here, &there);
+}
+
+static FRAME void *on_heap(void *unused)
+{
+	report("leaf", leaf());
+	return NULL;
+}
+
+static FRAME void heap(void)
+{
+	stack_t stack = stack_in_heap();
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, stack.ss_sp, stack.ss_size);
+	pthread_create(&thread, &attributes, on_heap, NULL);
+	pthread_join(thread, NULL);
+}
+
+static void *map_ring(int fd, off_t part)
+{
+	return mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, fd, part);
+}
+
+/* A worker of io_uring reads /dev/zero, if the kernel allows it. */
+static FRAME void ring(void)
+{
+	static char buffer[4 << 20];
+	struct io_uring_params params = {};
+	int fd = syscall(SYS_io_uring_setup, 1, &params);
+	struct io_uring_sqe *request = map_ring(fd, IORING_OFF_SQES);
+	void *rings = map_ring(fd, IORING_OFF_SQ_RING);
+	double took = 0;
+
+	if (fd < 0)
+		return;
+	*request = (struct io_uring_sqe){ .opcode = IORING_OP_READ,
+					  .flags = IOSQE_ASYNC,
+					  .fd = open("/dev/zero", O_RDONLY),
+					  .addr = (unsigned long)buffer,
+					  .len = sizeof(buffer) };
+	while (took < seconds) {
+		++*(unsigned int *)(rings + params.sq_off.tail);
+		if (syscall(SYS_io_uring_enter, fd, 1, 1,
+			    IORING_ENTER_GETEVENTS, NULL, 0) != 1)
+			exit(1);
+		++*(unsigned int *)(rings + params.cq_off.head);
+		took = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds();
+	}
+	report("worker", took);
 }
 
 static FRAME void clocks(void)
@@ -214,11 +313,22 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } shapes[] = {
-	{ "clocks", clocks },	    { "daemonised", daemonised },
-	{ "generated", generated }, { "interrupted", interrupted },
-	{ "large", large },	    { "periodic", periodic },
-	{ "realigned", realigned }, { "recurse", recurse },
-	{ "renamed", renamed },	    { "sorter", sorter },
+	{ "aside", aside },
+	{ "clocks", clocks },
+	{ "context", context },
+	{ "daemonised", daemonised },
+	{ "generated", generated },
+	{ "heap", heap },
+	{ "interrupted", interrupted },
+	{ "large12", large12 },
+	{ "large100", large100 },
+	{ "large1024", large1024 },
+	{ "periodic", periodic },
+	{ "realigned", realigned },
+	{ "recurse", recurse },
+	{ "renamed", renamed },
+	{ "ring", ring },
+	{ "sorter", sorter },
 	{ "storm", storm },
 };
 
