@@ -63,8 +63,8 @@ TEST(ksym_agrees_with_kallsyms)
 		bool ours = !strcmp(symbol->module, "sprof");
 		struct sprof_ksym ksym;
 
-		/* Init code, which follows, has been freed. */
-		in_text &= !!strcmp(symbol->name, "_etext");
+		/* Init code, which follows, has been freed. Then come modules. */
+		in_text &= strcmp(symbol->name, "_etext") && !*symbol->module;
 		if (ours ? !g_str_has_prefix(symbol->name, "sprof_") :
 			   !in_text || i % 97 || has_alias(symbol))
 			continue;
