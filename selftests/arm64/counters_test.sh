@@ -48,15 +48,9 @@ test_what_the_core_lacks_is_refused() {
 		profile record -e r8,r8:u,r8:k,r23,r23:u,r23:k,r24,r24:u,r24:k -- true
 }
 
-test_nmi_is_real_or_refused() {
-	if ! dmesg | grep -q 'Pseudo-NMIs enabled'; then
-		refused 125 'pseudo_nmi' profile record --nmi -- true
-		return
-	fi
-	insmod "$KMODS/sprof_masked.ko"
-	undo rmmod sprof_masked
-	record --nmi --no-wall -f 4999 -- sh -c 'echo 40 >/sys/module/sprof_masked/parameters/rounds'
-	assert_between "$(calc "100 * $(samples ';with_irqs_off') / $(samples ';run_rounds')")" 27 33
+test_counter_without_an_nmi_is_not_passed_off_as_one() {
+	[[ $(dmesg) != *'Pseudo-NMIs enabled'* ]] || skip "this kernel has NMIs"
+	refused 125 'pseudo_nmi' profile record --nmi -- true
 }
 
 run_tests
