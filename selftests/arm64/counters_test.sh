@@ -17,8 +17,8 @@ assert_total() {
 test_instructions_and_cycles_have_their_known_totals() {
 	local function
 
-	record -e instructions:u/period=200003/,cycles:u -f 1999 -- "$WORKLOADS/counted"
-	assert_share '^counted;_start;.*;main;(large|small)' 'large|small' 100
+	record -e instructions:u/period=200003/,cycles:u -f 1999 -- "$WORKLOADS/loops"
+	assert_share '^loops;_start;.*;main;(large|small)' 'large|small' 100
 	for function in large small; do
 		assert_total instructions:u "$function"
 		assert_total cycles:u "$function"
@@ -30,14 +30,14 @@ test_cycles_agree_with_the_timer_and_stalls_are_read() {
 	local timer cycles
 
 	# No emulated counter tells of memory, so one that is always on stands in.
-	record --stalls=instructions -- "$WORKLOADS/counted"
+	record --stalls=instructions -- "$WORKLOADS/loops"
 	timer=$(sprofalyze info --json --focus large | jq .weight)
 	cycles=$(sprofalyze info --json --focus large -e cycles | jq .weight)
 	note "large took $timer ns and $cycles cycles"
 	assert_between "$cycles" "$((timer * 94 / 100))" "$((timer * 106 / 100))"
 	assert_match "$(sprofalyze activity)" '^Stalls: .* (9[5-9]|100)% waiting for memory'
 
-	record --stalls=stalled-cycles-backend -- "$WORKLOADS/counted"
+	record --stalls=stalled-cycles-backend -- "$WORKLOADS/loops"
 	assert_match "$(sprofalyze activity)" '^Stalls: .*100% computing'
 }
 

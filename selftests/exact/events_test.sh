@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Events, on a guest with one CPU and no hardware counters.
 
-. "$(dirname "$0")/../profile/lib.sh"
+. "$(dirname "$(realpath "$0")")/../profile/lib.sh"
 
 # faults_at COMMENT: on the line of the workload that has it.
 faults_at() {

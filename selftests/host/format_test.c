@@ -202,7 +202,8 @@ static void forge(file_t *self, uint32_t type, const void *payload, size_t size,
 
 TEST_F(file, every_member_of_a_sample_survives)
 {
-	struct prof_thread thread = { 7, 8, UINT64_MAX, "worker", "server" };
+	struct prof_thread thread = { 7,	8,	  UINT64_MAX,
+				      "worker", "server", "/web" };
 	struct prof_sample row = {
 		.time = UINT64_MAX,
 		.weight = 1ULL << 63,
@@ -227,6 +228,7 @@ TEST_F(file, every_member_of_a_sample_survives)
 	EXPECT_TRUE(got->state == row.state && got->cause == row.cause);
 	EXPECT_EQ(UINT64_MAX, model_thread(self->model, got->waker)->born);
 	EXPECT_STREQ("server", model_thread(self->model, got->waker)->process);
+	EXPECT_STREQ("/web", model_thread(self->model, got->waker)->cgroup);
 	EXPECT_EQ(3, model_sample(self->model, 1)->time);
 }
 

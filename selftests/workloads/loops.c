@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* counted: two functions whose instructions are known, and printed. */
+/* loops: two functions whose instructions are known, and printed. */
 #include "burn.h"
 
 #define LOOP_INSTRUCTIONS 3
