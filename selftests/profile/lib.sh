@@ -92,6 +92,7 @@ assert_share() {
 
 # lateness [FILTER]...: how many ticks a sample stands for. The first answer is
 # kept, since asking takes a second in a guest.
+# shellcheck disable=SC2120
 lateness() {
 	[[ -s lateness ]] || info '.nominal_samples / .effective_samples' "$@" >lateness
 	echo "$(<lateness)"

@@ -111,12 +111,15 @@ test_attaching_finds_threads_that_never_wake_or_that_change() {
 	assert_share '^C;[^[]*;blocks_later;poll;' 'wait:poll' 100
 }
 
+# The scheduler counts from when a thread is queued, and sprof from when it is
+# woken. Between the two, a sleeping CPU has to answer. So the scheduler's figure
+# for sleep is an upper bound, and the 2 s asked for are a lower one.
 test_moving_a_sleeper_between_cpus_does_not_wake_it() {
 	need_second_cpu
 	profile record -- "$WORKLOADS/waiters" affinity >truth
 	analyse
 	assert_between "$(truth sleep)" 1.9 1000
-	assert_near "$(spent napper sleep)" "$(truth sleep)" "0.03 * $(truth sleep)"
+	assert_between "$(spent napper sleep)" "$(calc "0.97 * 2")" "$(calc "1.03 * $(truth sleep)")"
 }
 
 test_spinners_on_one_cpu_wait_for_each_other() {
