@@ -4,7 +4,6 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 #include "support/session.h"
 
@@ -59,13 +58,6 @@ static uint64_t minor_faults(pid_t pid)
 	must(g_file_get_contents(path, &text, NULL, NULL));
 	fields = g_strsplit(strrchr(text, ')') + 2, " ", 0);
 	return atoll(fields[7]);
-}
-
-static void await_stop(pid_t child)
-{
-	int status;
-
-	must(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
 }
 
 TEST(refuses_what_is_unsound_or_unsafe)

@@ -13,6 +13,8 @@ enum {
 	SYS_IOCTL = 54,
 };
 
+#define NONBLOCK 04000
+
 static long sys(long number, long a, long b, const long c)
 {
 	asm volatile("int $0x80"
@@ -55,7 +57,8 @@ static int use_device(void)
 	static struct sprof_stats stats = { sizeof(stats), .nr_tallies = 1,
 					    .tally_size = sizeof(tally) };
 
-	fd = sys(SYS_OPEN, (long)"/dev/sprof", 0, 0);
+	/* Asleep in read(), it would never be sampled. */
+	fd = sys(SYS_OPEN, (long)"/dev/sprof", NONBLOCK, 0);
 	if (call(SPROF_IOC_INFO, &info) || info.abi != SPROF_ABI_VERSION)
 		return 1;
 	if (call(SPROF_IOC_SETUP, &setup) || call(SPROF_IOC_SOURCE, &source) ||

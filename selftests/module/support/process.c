@@ -62,7 +62,7 @@ pid_t fork_child(void)
 	return child;
 }
 
-static void await_stop(pid_t child)
+void await_stop(pid_t child)
 {
 	int status;
 

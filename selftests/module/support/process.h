@@ -34,6 +34,7 @@ void move_to_cpu(pid_t pid, int cpu);
 pid_t fork_child(void);
 /* The same, and the child waits for resume(). */
 pid_t fork_paused(void);
+void await_stop(pid_t child);
 void suspend(pid_t child);
 void resume(pid_t child);
 /* Returns its exit status, or 128 plus the signal. */
