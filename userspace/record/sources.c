@@ -65,10 +65,10 @@ static bool check_rate(const struct sprof_info *info, const struct event *event,
 		return true;
 	return out_of_range(
 		error,
-		"a rate of %.10g Hz is out of range; give -f from %llu to %llu",
+		"a rate of %.10g Hz is out of range; give -f from %g to %g",
 		event->frequency ?: (double)NS_PER_S / period,
-		(NS_PER_S + info->max_period - 1) / info->max_period,
-		NS_PER_S / info->min_period);
+		(double)NS_PER_S / info->max_period,
+		(double)NS_PER_S / info->min_period);
 }
 
 /* For the event that is to be listed next. Returns 0 or an errno. */
