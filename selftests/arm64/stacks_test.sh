@@ -50,7 +50,8 @@ test_chains_without_frame_pointers_are_whole_and_true() {
 	# Three are too brief to be sure of a sample.
 	assert_eq "$(own_chains | grep -vxE 'main( interrupted( patient_leaf <signal frame>)?)?')" \
 		"$(true_chains)"
-	assert_share ';library;strlen@plt$' ';strlen@plt' 100
+	# An interrupt's own work can be sampled on top of it.
+	assert_share ';library;strlen@plt(;[^;]*_\[k\])*$' ';strlen@plt' 100
 	assert_share '^links;_start;.*;library;[_a-z]*clock_gettime;.*(vdso|__kernel_clock)' \
 		'^links;_start;.*(vdso|__kernel_clock)' 100
 	assert_share ';reader;[_a-z]*read;el0t_64_sync_.*;read_zero_\[k\];__arch_clear_user_\[k\]$' \
