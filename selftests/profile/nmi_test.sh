@@ -6,9 +6,13 @@
 
 PARAMETERS=/sys/module/sprof_masked/parameters
 
-# run_masked ROUNDS OPTION...
+# run_masked "ROUNDS..." OPTION...: the module takes at most 1000 at a time.
 run_masked() {
-	record --no-wall "${@:2}" -- sh -c "echo $1 >$PARAMETERS/rounds"
+	record --no-wall "${@:2}" -- sh -c "for rounds in $1; do
+		echo \$rounds >$PARAMETERS/rounds
+		echo off \$(cat $PARAMETERS/off_ns)
+		echo on \$(cat $PARAMETERS/on_ns)
+	done"
 }
 
 test_time_with_interrupts_off_is_seen_by_nmi_and_not_by_the_timer() {
@@ -18,9 +22,10 @@ test_time_with_interrupts_off_is_seen_by_nmi_and_not_by_the_timer() {
 	insmod "$KMODS/sprof_masked.ko"
 	undo rmmod sprof_masked
 
-	run_masked 500 --nmi -f 2999
-	off=$(<"$PARAMETERS/off_ns")
-	want=$(calc "100 * $off / ($off + $(<"$PARAMETERS/on_ns"))")
+	# A sender that stalls puts all of that time on one side, so this is long.
+	run_masked '1000 1000' --nmi -f 2999
+	off=$(truth off)
+	want=$(calc "100 * $off / ($off + $(truth on))")
 	off=$(calc "100 * $(samples ';with_irqs_off') / $(samples ';run_rounds')")
 	note "interrupts were off for $want%; --nmi found $off%"
 	assert_between "$off" "$(calc "$want - 3")" "$(calc "$want + 3")"

@@ -41,10 +41,13 @@ top_waker() {
 }
 
 # attach SCENE...: runs it as $scene, reading from descriptor 3, until ready.
-# It is niced, since a crowd would leave this script next to no CPU.
+# A crowd is niced, since it would leave this script next to no CPU.
 attach() {
+	local niceness=0
+
+	[[ $1 != crowd ]] || niceness=19
 	mkfifo input
-	nice -n 19 "$WORKLOADS/waiters" "$@" <input >ready &
+	nice -n "$niceness" "$WORKLOADS/waiters" "$@" <input >ready &
 	scene=$!
 	exec 3>input
 	await test -s ready

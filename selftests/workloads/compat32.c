@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A 32-bit program that needs no 32-bit libc, and computes for 0.2 s. */
+/* A 32-bit program that needs no 32-bit libc, and computes for 0.5 s. */
 #define FRAME __attribute__((noipa))
 
 enum {
@@ -20,7 +20,7 @@ static FRAME void inner(void)
 			     : "a"(SYS_CLOCK_GETTIME), "b"(THREAD_CLOCK),
 			       "c"(now)
 			     : "memory");
-	} while (!result && !now[0] && now[1] < 200000000);
+	} while (!result && !now[0] && now[1] < 500000000);
 }
 
 static FRAME void outer(void)

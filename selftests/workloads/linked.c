@@ -34,7 +34,7 @@ FRAME void run(void)
 
 	do
 		outer();
-	while (cpu_seconds() - start < 0.04);
+	while (cpu_seconds() - start < 0.15);
 }
 #endif
 
