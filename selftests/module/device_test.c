@@ -61,7 +61,8 @@ TEST(sessions_do_not_disturb_each_other)
 	session_compute(first, 20);
 	session_stop(first);
 	close(first->fd);
-	session_compute(second, 100);
+	/* The first has a head start, of however long the second took to open. */
+	session_compute(second, first->samples->len + 100);
 	session_stop(second);
 	EXPECT_GT(samples_of(first, getpid()), 0);
 	EXPECT_GT(second->samples->len, first->samples->len);

@@ -187,9 +187,13 @@ TEST(claim_forget_and_close_each_let_the_mount_go)
 	close(object_claim(s, tower.object));
 	EXPECT_TRUE(unmounts_soon());
 
-	EXPECT_EQ(0, object_forget(s, pin_mount(s).object));
+	tower = pin_mount(s);
+	/* A list of mappings that is still to be made would pin it anew. */
+	session_stop(s);
+	EXPECT_EQ(0, object_forget(s, tower.object));
 	EXPECT_TRUE(unmounts_soon());
 
+	s = following();
 	pin_mount(s);
 	close(s->fd);
 	EXPECT_TRUE(unmounts_soon());

@@ -20,6 +20,20 @@ static void await_ticks(struct session *s, int cpu, unsigned int count)
 		nap();
 }
 
+/* The period in force at the end. A late tick weighs more than that. */
+static uint64_t last_period(struct session *s)
+{
+	uint64_t least = UINT64_MAX;
+
+	must(s->samples->len >= 8);
+	for (guint i = s->samples->len - 8; i < s->samples->len; i++) {
+		const struct sprof_sample *sample = s->samples->pdata[i];
+
+		least = MIN(least, sample->weight);
+	}
+	return least;
+}
+
 /*
  * Stops a session on one CPU, which was running by @since, and compares its
  * weights with the clock. Each tick's jitter has a variance of period^2 / 12.
@@ -42,7 +56,9 @@ static void expect_wall_time(struct __test_metadata *_metadata,
 	for_each_record(sample, s->samples)
 		sum += sample->weight;
 	period = MAX(period, most / ticks(s, ALL_CPUS));
-	slack = period * (2 + 6 * sqrt(ticks(s, ALL_CPUS) / 12.0));
+	/* After backing off, the longest periods make most of the variance. */
+	period = MAX(period, last_period(s));
+	slack = 2 * period + 6 * sqrt(period / 12.0 * most);
 	EXPECT_GE(sum + slack, least);
 	EXPECT_LE(sum, most + slack);
 }

@@ -108,12 +108,24 @@ TEST(a_deeper_stack_is_cut_at_the_limit)
 	}
 }
 
+/* At its first and last instructions, the frame pointer is its caller's. */
+static bool has_frame_record(struct session *s, uint64_t leaf)
+{
+	const struct digest *digest =
+		object_digest(s, SPROF_FRAME_OBJECT(leaf));
+	const struct sprof_rule *rule =
+		sprof_rows_find(&digest->rows, SPROF_FRAME_OFFSET(leaf));
+
+	return rule->cfa_reg == SPROF_REG_FP;
+}
+
 TEST(an_empty_table_means_frame_pointers_and_no_copy)
 {
 	struct session *s =
 		RUN(.flags = SPROF_SETUP_FOLLOW, .copy_bytes = 4096);
 	struct tower tower = tower_start(s, workload("tower-fp"));
 	const struct sprof_sample *sample;
+	unsigned int checked = 0;
 	GPtrArray *samples;
 
 	if (SPROF_HAS_LINK_REGISTER)
@@ -126,6 +138,9 @@ TEST(an_empty_table_means_frame_pointers_and_no_copy)
 	for_each_record(sample, samples) {
 		const uint64_t *frames = user_frames(sample);
 
+		if (!has_frame_record(s, frames[0]))
+			continue;
+		checked++;
 		ASSERT_STREQ(CHAIN,
 			     chain_of(s, &tower, frames, sample->nr_user));
 		ASSERT_EQ(SPROF_END_NO_RULE, sample->end);
@@ -133,6 +148,7 @@ TEST(an_empty_table_means_frame_pointers_and_no_copy)
 		for (int i = 1; i < sample->nr_user; i++)
 			ASSERT_TRUE(frames[i] & SPROF_FRAME_GUESSED);
 	}
+	EXPECT_GT(checked, samples->len / 2);
 }
 
 static const struct sprof_maps_record *find_maps(struct session *s, uint64_t id)
@@ -294,13 +310,18 @@ static bool has_address_frame(struct session *s, uint64_t frame)
 
 TEST(code_with_no_file_keeps_its_address)
 {
+#ifdef __aarch64__
+	static const uint8_t jump_to_itself[] = { 0x00, 0x00, 0x00, 0x14 };
+#else
 	static const uint8_t jump_to_itself[] = { 0xeb, 0xfe };
+#endif
 	void *code = mmap(NULL, 1, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	void (*run)(void) = code;
 	struct session *s = RUN();
 
 	memcpy(code, jump_to_itself, sizeof(jump_to_itself));
+	__builtin___clear_cache(code, code + sizeof(jump_to_itself));
 	if (!fork_child())
 		run();
 	until(has_address_frame(s, address_of(code) | SPROF_FRAME_ADDRESS |

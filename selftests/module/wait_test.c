@@ -140,11 +140,13 @@ TEST(waits_kept_plus_lost_are_those_taken)
 
 TEST(closing_abandons_a_sweep_that_nobody_reads)
 {
-	struct session *s = PREPARE(.ring_bytes = 64 * KIB);
+	struct session *s;
 
+	/* First, or their copies of the descriptor would keep it open. */
 	for (int i = 0; i < 100; i++)
 		if (!fork_child())
 			_exit(pause());
+	s = PREPARE(.ring_bytes = 64 * KIB);
 	ASSERT_EQ(1, add_waits(s));
 	session_start(s);
 	usleep(100000);
