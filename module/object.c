@@ -98,6 +98,22 @@ static struct sprof_object *add(struct sprof_objects *objects,
 	return object;
 }
 
+static struct sprof_object *find_and_pin(struct sprof_objects *objects,
+					 const struct sprof_object_key *key,
+					 struct file *file)
+{
+	struct sprof_object *object = find_by_key(objects, key) ?:
+					      add(objects, key, file);
+
+	if (object && object->wants_pin) {
+		WRITE_ONCE(object->wants_pin, false);
+		object->pin = get_file(file);
+		object->pin_expires = jiffies + PIN_JIFFIES;
+		list_add_tail(&object->pin_link, &objects->pinned);
+	}
+	return object;
+}
+
 static noinline struct sprof_object *
 add_or_pin(struct sprof_objects *objects, const struct sprof_object_key *key,
 	   struct file *file)
@@ -106,14 +122,8 @@ add_or_pin(struct sprof_objects *objects, const struct sprof_object_key *key,
 	unsigned long flags;
 
 	if (!sprof_lock_anywhere(&objects->lock, &flags))
-		return find_by_key(objects, key) ?: ERR_PTR(-EBUSY);
-	object = find_by_key(objects, key) ?: add(objects, key, file);
-	if (object && object->wants_pin) {
-		WRITE_ONCE(object->wants_pin, false);
-		object->pin = get_file(file);
-		object->pin_expires = jiffies + PIN_JIFFIES;
-		list_add_tail(&object->pin_link, &objects->pinned);
-	}
+		return ERR_PTR(-EBUSY);
+	object = find_and_pin(objects, key, file);
 	raw_spin_unlock_irqrestore(&objects->lock, flags);
 	if (object)
 		sprof_notes_wake(objects->notes);

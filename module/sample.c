@@ -87,7 +87,8 @@ static bool has_user_context(const struct task_struct *task)
 {
 	const struct mm_struct *mm = current->mm;
 
-	if (!mm || task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
+	if (!mm || task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER |
+				  PF_EXITING))
 		return false;
 	if (!task->in_execve)
 		return true;

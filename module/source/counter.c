@@ -122,6 +122,12 @@ static int renew_event(struct counter *counter, unsigned int number)
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	cpu->event = event;
+	/* The clocks have types of their own too. */
+	if (is_software_event(event) &&
+	    counter->attr.type != PERF_TYPE_SOFTWARE) {
+		perf_event_disable(event);
+		return -EOPNOTSUPP;
+	}
 	/* It is pinned, since a share of the time would need scaling. */
 	return READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR ? -EBUSY : 0;
 }
