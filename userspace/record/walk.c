@@ -111,9 +111,8 @@ void walk_finish(const struct walk *walk, const struct sprof_sample *sample,
 	if (sample->end != SPROF_END_NO_MAPS ||
 	    locate_last(walk, &copy->regs, frames, out))
 		out->end = climb(walk, copy, frames, &out->nr_user);
-	/* The stack goes on past the copy; with the table, none was needed. */
-	if (out->end == SPROF_END_UNREADABLE &&
-	    sample->end == SPROF_END_NO_TABLE)
-		out->end = SPROF_END_NO_TABLE;
+	/* The stack goes on past the copy; blame what made a copy necessary. */
+	if (out->end == SPROF_END_UNREADABLE)
+		out->end = sample->end;
 	out->head.size = sample_bare_size(out);
 }
