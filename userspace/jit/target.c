@@ -247,8 +247,8 @@ bool jit_target_confine(const struct jit_target *target, GError **error)
 {
 	pid_t parent = getppid();
 
-	/* Its first call sets iconv up, which must not load the user's files. */
-	g_strerror(EACCES);
+	/* Error messages use iconv, whose first use reads what modules to load. */
+	g_iconv_close(g_iconv_open("UTF-8", "ASCII"));
 	if (fchdir(target->folder) || chroot(".") ||
 	    !become_nobody(target->user) || prctl(PR_SET_DUMPABLE, 0) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
