@@ -30,7 +30,7 @@ test_cycles_agree_with_the_timer_and_stalls_are_read() {
 	local timer cycles
 
 	# No emulated counter tells of memory, so one that is always on stands in.
-	record --stalls=instructions -- "$WORKLOADS/loops"
+	record -f 4999 --stalls=instructions -- "$WORKLOADS/loops"
 	timer=$(sprofalyze info --json --focus large | jq .weight)
 	cycles=$(sprofalyze info --json --focus large -e cycles | jq .weight)
 	note "large took $timer ns and $cycles cycles"
