@@ -40,6 +40,7 @@
 #define SPROF_IOC_TABLE _IO(SPROF_IOC_MAGIC, 8)
 #define SPROF_IOC_FORGET _IO(SPROF_IOC_MAGIC, 9)
 #define SPROF_IOC_KSYM _IO(SPROF_IOC_MAGIC, 10)
+#define SPROF_IOC_COVERAGE _IO(SPROF_IOC_MAGIC, 11)
 
 /* SPROF_IOC_INFO, in any state: what this module can do. All output. */
 
@@ -49,6 +50,10 @@
 #define SPROF_FEATURE_NMI (1ULL << 3) /* SPROF_SOURCE_NMI */
 #define SPROF_FEATURE_COUNTER (1ULL << 4) /* SPROF_SOURCE_COUNTER */
 #define SPROF_FEATURE_COUNTER_NMI (1ULL << 5) /* hardware ones raise an NMI */
+#define SPROF_FEATURE_TRACEPOINT (1ULL << 6) /* SPROF_SOURCE_TRACEPOINT */
+#define SPROF_FEATURE_KPROBE (1ULL << 7) /* SPROF_SOURCE_KPROBE */
+#define SPROF_FEATURE_UPROBE (1ULL << 8) /* SPROF_SOURCE_UPROBE */
+#define SPROF_FEATURE_COVER (1ULL << 9) /* SPROF_SOURCE_COVER */
 
 struct sprof_info {
 	__u32 size;
@@ -70,6 +75,8 @@ struct sprof_info {
 	__u32 max_threads;
 	__u32 max_rows;
 	__u32 max_rules;
+	__u32 max_probe_sites; /* of one kprobe or uprobe source */
+	__u32 max_cover_sites;
 };
 
 /*
@@ -160,17 +167,99 @@ struct sprof_setup {
 #define SPROF_COUNTER_NO_USER (1U << 9)
 #define SPROF_COUNTER_NO_KERNEL (1U << 10)
 
+/*
+ * The next three are probes. A sample is taken at one hit in @period, at random
+ * intervals, and weighs the hits on that CPU since the last. The idle task's hits
+ * count like any other's. Over @budget the intervals grow. So the weights read,
+ * and the tallies' lost_weight, owed and unsampled, add up to the hits. Unsampled
+ * are those inside another probe's handler, sprof's included, or where RCU is off.
+ * Where interrupts are off, a flood of hits uses the last known mappings.
+ */
+
+/*
+ * The event whose ID in tracefs is @event_config. A CPU that comes online is
+ * probed a moment later.
+ *
+ * EINVAL: no such event.  EPERM: the kernel lets nobody sample it.
+ */
+#define SPROF_SOURCE_TRACEPOINT 5
+
+/*
+ * The entries of kernel functions: each site's @place is an address.
+ *
+ * EINVAL: not kernel code, or code that the kernel lets nobody probe.
+ * EPERM: not the entry of a function that can be traced, where entries are.
+ * ENODEV: kprobes are switched off.  E2BIG: over max_probe_sites.
+ */
+#define SPROF_SOURCE_KPROBE 6
+
+/*
+ * Instructions of the regular file that @fd names: each site's @place is a file
+ * offset. The file's mount is busy until STOP. With SPROF_SETUP_FOLLOW, a process
+ * that is not followed stops paying for a site at its first hit, and for good.
+ *
+ * EBADF: no such descriptor.  EINVAL: no regular file, or an offset past its end.
+ * EOPNOTSUPP: an instruction, or a file system, that cannot be probed.
+ * E2BIG: over max_probe_sites.
+ */
+#define SPROF_SOURCE_UPROBE 7
+
+/*
+ * Takes no samples, but notes which of its sites are reached: each @place is the
+ * address of a kernel instruction. Only what the session would sample counts, and
+ * nothing that the process that called START does outside interrupts. A site's
+ * probe goes soon after its first hit. A site that the kernel refuses, or that is
+ * in sprof, is no error; SPROF_IOC_COVERAGE tells. @period and @budget are 0.
+ *
+ * ENODEV: kprobes are switched off.  E2BIG: over max_cover_sites.
+ */
+#define SPROF_SOURCE_COVER 8
+
+/* For COVER: needed only if the one before it, and all its spares, are refused. */
+#define SPROF_SITE_SPARE (1U << 0)
+
+struct sprof_site {
+	__aligned_u64 place;
+	__aligned_u64 semaphore; /* for UPROBE: an SDT's, as a file offset; or 0 */
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* What a type has no use for is zero. */
 struct sprof_source {
 	__u32 size;
 	__u32 flags;
 	__u32 type;
 	__u32 budget; /* 1 to 50; 0 means 25 */
 	__aligned_u64 period;
-	/* The rest is for counters, and zero otherwise. */
 	__aligned_u64 event_config;
 	__u32 event_type;
 	__u32 cpus_bytes;
-	__aligned_u64 cpus; /* as in sprof_setup: the cores of one kind */
+	__aligned_u64 cpus; /* as in sprof_setup: a counter's kind of core */
+	__aligned_u64 sites; /* pointer to struct sprof_site[nr_sites] */
+	__u32 nr_sites; /* at least 1; @place rises strictly */
+	__s32 fd;
+};
+
+/*
+ * SPROF_IOC_COVERAGE, once set up: a byte for each site of a COVER source.
+ *
+ * ENOENT: @source is no such source.  EINVAL: @nr_sites is not its own.
+ */
+
+#define SPROF_COVER_NOT_RUN 0
+#define SPROF_COVER_RUN 1
+#define SPROF_COVER_REFUSED 2 /* the kernel allows no probe there */
+#define SPROF_COVER_MISSED 3 /* it may have run where the probe could not tell */
+#define SPROF_COVER_UNUSED 4 /* a spare that was not needed */
+#define SPROF_COVER_GONE 5 /* not run by the time that its module was unloaded */
+
+struct sprof_coverage {
+	__u32 size;
+	__u32 flags;
+	__u32 source;
+	__u32 nr_sites;
+	__aligned_u64 states; /* pointer to __u8[nr_sites] */
 };
 
 /*
@@ -221,6 +310,7 @@ struct sprof_tally {
 	__aligned_u64 unsampled; /* weight that no sample could stand for */
 	__aligned_u64 throttled; /* times that the kernel paused the counter */
 	__aligned_u64 failures; /* to get a counter for a CPU that came online */
+	__aligned_u64 owed; /* a probe's hits since its last sample */
 };
 
 struct sprof_stats {

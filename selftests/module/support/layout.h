@@ -30,7 +30,9 @@ AT(info, max_objects, 88);
 AT(info, max_threads, 92);
 AT(info, max_rows, 96);
 AT(info, max_rules, 100);
-SIZE(info, 104);
+AT(info, max_probe_sites, 104);
+AT(info, max_cover_sites, 108);
+SIZE(info, 112);
 
 AT(setup, flags, 4);
 AT(setup, ring_bytes, 8);
@@ -50,7 +52,21 @@ AT(source, event_config, 24);
 AT(source, event_type, 32);
 AT(source, cpus_bytes, 36);
 AT(source, cpus, 40);
-SIZE(source, 48);
+AT(source, sites, 48);
+AT(source, nr_sites, 56);
+AT(source, fd, 60);
+SIZE(source, 64);
+
+AT(site, semaphore, 8);
+AT(site, flags, 16);
+AT(site, reserved, 20);
+SIZE(site, 24);
+
+AT(coverage, flags, 4);
+AT(coverage, source, 8);
+AT(coverage, nr_sites, 12);
+AT(coverage, states, 16);
+SIZE(coverage, 24);
 
 AT(follow, flags, 4);
 AT(follow, pid, 8);
@@ -69,7 +85,8 @@ AT(tally, cost, 64);
 AT(tally, unsampled, 72);
 AT(tally, throttled, 80);
 AT(tally, failures, 88);
-SIZE(tally, 96);
+AT(tally, owed, 96);
+SIZE(tally, 104);
 
 AT(stats, flags, 4);
 AT(stats, tallies, 8);
