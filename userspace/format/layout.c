@@ -99,6 +99,32 @@ static const struct prof_column codes[] = {
 	VALUE(prof_code, settled, DELTA), VALUE(prof_code, name, STRING),
 };
 
+static const struct prof_column covered[] = {
+	LINK(prof_covered, function, DELTA, FUNCTION),
+	LINK(prof_covered, owner, PLAIN, COVERED),
+	VALUE(prof_covered, namesakes, PLAIN),
+	VALUE(prof_covered, rank, PLAIN),
+};
+
+static const struct prof_column basic_blocks[] = {
+	LINK(prof_basic_block, covered, DELTA, COVERED),
+	VALUE(prof_basic_block, offset, DELTA),
+	VALUE(prof_basic_block, size, PLAIN),
+	VALUE(prof_basic_block, state, PLAIN),
+	VALUE(prof_basic_block, doubt, PLAIN),
+};
+
+static const struct prof_column instructions[] = {
+	LINK(prof_instruction, covered, DELTA, COVERED),
+	VALUE(prof_instruction, offset, DELTA),
+	VALUE(prof_instruction, size, PLAIN),
+	VALUE(prof_instruction, flags, PLAIN),
+	VALUE(prof_instruction, mnemonic, STRING),
+	VALUE(prof_instruction, operands, STRING),
+	VALUE(prof_instruction, target, STRING),
+	VALUE(prof_instruction, target_offset, PLAIN),
+};
+
 #define TABLE(row, list)                                     \
 	{                                                    \
 		list, G_N_ELEMENTS(list), sizeof(struct row) \
@@ -114,4 +140,7 @@ const struct prof_table prof_tables[PROF_TABLE_LIMIT] = {
 	[PROF_TABLE_TALLY] = TABLE(prof_tally, tallies),
 	[PROF_TABLE_NOTE] = TABLE(prof_note, notes),
 	[PROF_TABLE_CODE] = TABLE(prof_code, codes),
+	[PROF_TABLE_COVERED] = TABLE(prof_covered, covered),
+	[PROF_TABLE_BASIC_BLOCK] = TABLE(prof_basic_block, basic_blocks),
+	[PROF_TABLE_INSTRUCTION] = TABLE(prof_instruction, instructions),
 };

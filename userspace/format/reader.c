@@ -116,6 +116,18 @@ static uint32_t visit(struct reader *reader, unsigned int table_id, void *row)
 	case PROF_TABLE_CODE:
 		visitor->code(reader->context, row);
 		break;
+	case PROF_TABLE_COVERED:
+		if (visitor->covered)
+			return visitor->covered(reader->context, row);
+		break;
+	case PROF_TABLE_BASIC_BLOCK:
+		if (visitor->basic_block)
+			visitor->basic_block(reader->context, row);
+		break;
+	case PROF_TABLE_INSTRUCTION:
+		if (visitor->instruction)
+			visitor->instruction(reader->context, row);
+		break;
 	}
 	return 0;
 }

@@ -32,6 +32,11 @@ struct prof_visitor {
 	void (*note)(void *context, const struct prof_note *row);
 	void (*code)(void *context, const struct prof_code *row);
 
+	/* Optional, each of them. */
+	uint32_t (*covered)(void *context, const struct prof_covered *row);
+	void (*basic_block)(void *context, const struct prof_basic_block *row);
+	void (*instruction)(void *context, const struct prof_instruction *row);
+
 	/*
 	 * Optional, to follow a growing file: every whole chunk so far has been
 	 * visited. True reads on, from the middle of a chunk if need be.

@@ -192,4 +192,56 @@ struct prof_code {
 	const char *name; /* "": whatever was there has gone */
 };
 
+/*
+ * A kernel function whose basic blocks were probed. What the compiler moved out of
+ * it, NAME.cold, is a symbol of its own and so has a row of its own.
+ */
+struct prof_covered {
+	uint32_t function;
+	uint32_t owner; /* of a cold part: the covered function that it is from */
+	uint32_t namesakes; /* other functions of this name in the object */
+	uint32_t rank; /* how many of those lie before it */
+};
+
+/* Of all that is said of a block, in any segment or recording, the highest holds. */
+enum prof_block_state {
+	PROF_BLOCK_NOT_RUN,
+	PROF_BLOCK_UNKNOWN,
+	PROF_BLOCK_RUN,
+};
+
+/* Why a block is unknown. Readers must allow for other reasons. */
+enum prof_doubt {
+	PROF_DOUBT_NONE,
+	PROF_DOUBT_REFUSED, /* the kernel allows no probe there */
+	PROF_DOUBT_MISSED, /* it may have run when its probe could not tell */
+	PROF_DOUBT_UNLOADED, /* its module went, and may have come back unprobed */
+	PROF_DOUBT_UNDECODED, /* its code, or the ways into it, could not be read */
+};
+
+/* A block is known by @covered and @offset, and gets a row for each new state. */
+struct prof_basic_block {
+	uint32_t covered;
+	uint32_t offset;
+	uint32_t size;
+	uint32_t state;
+	uint32_t doubt;
+};
+
+#define PROF_INSTRUCTION_JUMP (1U << 0)
+#define PROF_INSTRUCTION_CALL (1U << 1)
+#define PROF_INSTRUCTION_WITHIN (1U << 2) /* it jumps to @target_offset */
+
+/* An instruction of a covered function, as it stood in the running kernel. */
+struct prof_instruction {
+	uint32_t covered;
+	uint32_t offset;
+	uint32_t size;
+	uint32_t flags;
+	const char *mnemonic; /* ".byte" if it could not be decoded */
+	const char *operands; /* without the target of a direct jump or call */
+	const char *target; /* the symbol that it goes to or uses; or "" */
+	uint64_t target_offset; /* from that, or from its own function's start */
+};
+
 #endif

@@ -159,6 +159,34 @@ void prof_add_code(struct prof_writer *writer, const struct prof_code *code)
 	add_row(writer, PROF_TABLE_CODE, &row, sizeof(row));
 }
 
+uint32_t prof_add_covered(struct prof_writer *writer,
+			  const struct prof_covered *covered)
+{
+	return add_row(writer, PROF_TABLE_COVERED, covered, sizeof(*covered));
+}
+
+void prof_add_basic_block(struct prof_writer *writer,
+			  const struct prof_basic_block *block)
+{
+	add_row(writer, PROF_TABLE_BASIC_BLOCK, block, sizeof(*block));
+}
+
+void prof_add_instruction(struct prof_writer *writer,
+			  const struct prof_instruction *instruction)
+{
+	struct prof_instruction row = *instruction;
+
+	row.mnemonic = keep(writer, row.mnemonic);
+	row.operands = keep(writer, row.operands);
+	row.target = keep(writer, row.target);
+	add_row(writer, PROF_TABLE_INSTRUCTION, &row, sizeof(row));
+}
+
+uint32_t prof_writer_segment(const struct prof_writer *writer)
+{
+	return writer->segment;
+}
+
 size_t prof_writer_pending(const struct prof_writer *writer)
 {
 	size_t bytes = writer->string_bytes;

@@ -27,6 +27,8 @@ uint32_t prof_add_frame(struct prof_writer *writer,
 			const struct prof_frame *frame);
 uint32_t prof_add_thread(struct prof_writer *writer,
 			 const struct prof_thread *thread);
+uint32_t prof_add_covered(struct prof_writer *writer,
+			  const struct prof_covered *covered);
 
 /* The stack of @frame called from @parent, added if the segment lacks it. */
 uint32_t prof_intern_stack(struct prof_writer *writer, uint32_t parent,
@@ -37,6 +39,13 @@ void prof_add_sample(struct prof_writer *writer,
 void prof_add_tally(struct prof_writer *writer, const struct prof_tally *tally);
 void prof_add_note(struct prof_writer *writer, const struct prof_note *note);
 void prof_add_code(struct prof_writer *writer, const struct prof_code *code);
+void prof_add_basic_block(struct prof_writer *writer,
+			  const struct prof_basic_block *block);
+void prof_add_instruction(struct prof_writer *writer,
+			  const struct prof_instruction *instruction);
+
+/* Counts the calls of prof_writer_next_segment(). */
+uint32_t prof_writer_segment(const struct prof_writer *writer);
 
 /* Bytes added since the last flush, before compression. */
 size_t prof_writer_pending(const struct prof_writer *writer);

@@ -13,6 +13,10 @@
  *   sample COUNT STACK [KEY=VALUE...]    each 1 ms after the last, of 1 ms
  *   tally [KEY=VALUE...]                 from the last one's time until now
  *   code NAME [KEY=VALUE...]             generated code
+ *   covered PATH NAME [KEY=VALUE...]     owner=1: a part of the last without it
+ *   block OFFSET SIZE STATE [KEY=VALUE...]        of the last covered; STATE is
+ *                                                 not-run, unknown or run
+ *   instruction OFFSET SIZE MNEMONIC [KEY=VALUE...]   likewise
  *   warn TEXT | mark TEXT
  *   flush | segment
  *   cut                                  leaves out the closing note
@@ -103,6 +107,22 @@ static const struct field code_fields[] = {
 	NUMBER(prof_code, settled), {}
 };
 
+static const struct field covered_fields[] = { NUMBER(prof_covered, owner),
+					       NUMBER(prof_covered, namesakes),
+					       NUMBER(prof_covered, rank),
+					       {} };
+
+static const struct field block_fields[] = { NUMBER(prof_basic_block, doubt),
+					     {} };
+
+static const struct field instruction_fields[] = {
+	NUMBER(prof_instruction, flags),
+	STRING(prof_instruction, operands),
+	STRING(prof_instruction, target),
+	NUMBER(prof_instruction, target_offset),
+	{}
+};
+
 static const char default_description[] =
 	"{\"version\": \"0\", \"kind\": \"sampled\", \"host\": \"synthetic\","
 	" \"scope\": \"command\", \"events\": [{\"name\": \"timer\","
@@ -113,7 +133,7 @@ static struct prof_writer *writer;
 static json_t *description;
 static GStringChunk *strings;
 static GHashTable *rows; /* of this segment, by their spelling */
-static uint32_t thread;
+static uint32_t thread, covered, owner;
 static uint64_t now, tallied;
 static unsigned int line_number;
 static bool cut;
@@ -285,6 +305,46 @@ static void add_code(const char *name, char **words)
 	prof_add_code(writer, &code);
 }
 
+/* Naming a covered function again returns to it, for its blocks' new states. */
+static void add_covered(uint32_t function, char **words)
+{
+	struct prof_covered new = { .function = function };
+	uint32_t *row;
+
+	set_fields(&new, covered_fields, words);
+	if (new.owner)
+		new.owner = owner;
+	row = row_of("covered %u %u", function, new.rank);
+	if (!*row)
+		*row = prof_add_covered(writer, &new);
+	covered = *row;
+	if (!new.owner)
+		owner = covered;
+}
+
+static void add_block(char **words)
+{
+	static const char *const states[] = { "not-run", "unknown", "run" };
+	struct prof_basic_block block = { covered, number(words[0]),
+					  .size = number(words[1]) };
+
+	while (strcmp(states[block.state], words[2]))
+		check(++block.state < G_N_ELEMENTS(states), "no such state");
+	set_fields(&block, block_fields, words + 3);
+	prof_add_basic_block(writer, &block);
+}
+
+static void add_instruction(char **words)
+{
+	struct prof_instruction instruction = { covered, number(words[0]),
+						number(words[1]),
+						.mnemonic =
+							unescape(words[2]) };
+
+	set_fields(&instruction, instruction_fields, words + 3);
+	prof_add_instruction(writer, &instruction);
+}
+
 static void add_note(enum prof_note_kind kind, const char *text)
 {
 	prof_add_note(writer, &(struct prof_note){ now, kind, unescape(text) });
@@ -295,6 +355,8 @@ static void next_segment(void)
 	check(prof_writer_next_segment(writer, NULL), "cannot write");
 	g_hash_table_remove_all(rows);
 	thread = 0;
+	covered = 0;
+	owner = 0;
 }
 
 static void start(int fd)
@@ -321,6 +383,14 @@ static void obey(char **words, int count)
 		add_tally(words + 1);
 	else if (!strcmp(words[0], "code") && count > 1)
 		add_code(words[1], words + 2);
+	else if (!strcmp(words[0], "covered") && count > 2)
+		add_covered(add_function(add_object(words[1], NULL), words[2],
+					 NULL),
+			    words + 3);
+	else if (!strcmp(words[0], "block") && count > 3)
+		add_block(words + 1);
+	else if (!strcmp(words[0], "instruction") && count > 3)
+		add_instruction(words + 1);
 	else if (!strcmp(words[0], "warn") && count == 2)
 		add_note(PROF_NOTE_WARNING, words[1]);
 	else if (!strcmp(words[0], "mark") && count == 2)
