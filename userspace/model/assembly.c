@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "elf/demangle.h"
 #include "elf/sort.h"
-#include "model/demangle.h"
 #include "model/source.h"
 
 static void free_assembly(void *data)

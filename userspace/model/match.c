@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/match.h"
 
-#include "model/demangle.h"
+#include "elf/demangle.h"
 
 #define BOTH_SIDES (1U << SIDE_BEFORE | 1U << SIDE_AFTER)
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "model/demangle.h"
+#include "elf/demangle.h"
 #include "model/source.h"
 
 /* Row 0 is there, and zero, so that 0 can mean none. */

@@ -3,6 +3,7 @@
 #ifndef MODEL_NAMES_H
 #define MODEL_NAMES_H
 
+#include "base/spelling.h"
 #include "model/model.h"
 
 /*
@@ -20,8 +21,5 @@ GArray *names_find_functions(const struct model *model, const char *pattern,
  */
 bool names_mark_code(const struct model *model, const char *pattern,
 		     bool *marks, GError **error);
-
-/* "; did you mean 'a' or 'b'?" from printable @names, or "". The caller frees it. */
-char *names_suggest(const char *pattern, const GPtrArray *names);
 
 #endif

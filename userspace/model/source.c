@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/source.h"
 
+#include "elf/demangle.h"
 #include "elf/lines.h"
 #include "elf/program.h"
 #include "format/pairs.h"
-#include "model/demangle.h"
 #include "model/packages.h"
 #include "model/recorded.h"
 #include "model/system.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/demangle.h"
+#include "elf/demangle.h"
 
 #include <glib.h>
 #include <libiberty/demangle.h>
@@ -27,17 +27,26 @@ static const char *find_suffix(const char *symbol)
 	return suffix;
 }
 
-char *demangle_symbol(const char *symbol)
+static char *demangle(const char *symbol, int options)
 {
 	const char *suffix = find_suffix(symbol);
 	g_autofree char *stem = g_strndup(symbol, suffix - symbol);
 	g_autofree char *plain = NULL;
-	int options = DMGL_AUTO | DMGL_ANSI;
 
 	if (g_str_has_prefix(stem, "_Z") && strlen(stem) <= LONGEST_SYMBOL)
 		options |= DMGL_NO_RECURSE_LIMIT;
-	plain = cplus_demangle(stem, options);
+	plain = cplus_demangle(stem, options | DMGL_AUTO | DMGL_ANSI);
 	return g_strconcat(plain ? plain : stem, suffix, NULL);
+}
+
+char *demangle_symbol(const char *symbol)
+{
+	return demangle(symbol, 0);
+}
+
+char *demangle_signature(const char *symbol)
+{
+	return demangle(symbol, DMGL_PARAMS);
 }
 
 size_t demangle_original_length(const char *name)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef MODEL_DEMANGLE_H
-#define MODEL_DEMANGLE_H
+#ifndef ELF_DEMANGLE_H
+#define ELF_DEMANGLE_H
 
 #include <stddef.h>
 
@@ -9,6 +9,9 @@
  * as it is. Suffixes such as "@plt" and ".cold" stay. The caller frees it.
  */
 char *demangle_symbol(const char *symbol);
+
+/* Likewise, with the types of the parameters, which tell overloads apart. */
+char *demangle_signature(const char *symbol);
 
 /* The length of @name without the suffixes of a clone, as in "f.isra.0". */
 size_t demangle_original_length(const char *name);
