@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "bounds.h"
+#include "charge.h"
 #include "lock.h"
 #include "maps.h"
 
@@ -218,7 +219,8 @@ static void take_snapshot(struct sprof_maps *maps, struct mm_struct *mm, u64 id)
 
 	if (!send_record(maps, id, nr))
 		return;
-	snapshot = kvzalloc(struct_size(snapshot, code, nr), GFP_KERNEL);
+	snapshot =
+		kvzalloc(struct_size(snapshot, code, nr), GFP_KERNEL_ACCOUNT);
 	if (!snapshot)
 		return;
 	snapshot->id = id;
@@ -263,6 +265,7 @@ static void serve(struct sprof_maps *maps)
 static int work(void *data)
 {
 	struct sprof_maps *maps = data;
+	struct mem_cgroup *old = set_active_memcg(maps->notes->memcg);
 
 	allow_signal(SIGKILL);
 	while (!kthread_should_stop()) {
@@ -273,6 +276,7 @@ static int work(void *data)
 			cond_resched();
 		}
 	}
+	set_active_memcg(old);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 
 #include "bounds.h"
+#include "charge.h"
 #include "notes.h"
 
 struct note {
@@ -14,8 +15,9 @@ static void wake_readers(struct irq_work *work)
 	wake_up_all(&container_of(work, struct sprof_notes, waker)->readers);
 }
 
-void sprof_notes_init(struct sprof_notes *notes)
+void sprof_notes_init(struct sprof_notes *notes, struct mem_cgroup *memcg)
 {
+	notes->memcg = memcg;
 	init_waitqueue_head(&notes->readers);
 	init_irq_work(&notes->waker, wake_readers);
 	spin_lock_init(&notes->lock);
@@ -53,8 +55,10 @@ static bool enqueue(struct sprof_notes *notes, struct note *note, size_t size)
 bool sprof_notes_add(struct sprof_notes *notes, const void *record)
 {
 	size_t size = ((const struct sprof_record *)record)->size;
-	struct note *note = kvmalloc(sizeof(*note) + size, GFP_KERNEL);
+	struct mem_cgroup *old = set_active_memcg(notes->memcg);
+	struct note *note = kvmalloc(sizeof(*note) + size, GFP_KERNEL_ACCOUNT);
 
+	set_active_memcg(old);
 	if (note) {
 		memcpy(note->record, record, size);
 		if (enqueue(notes, note, size)) {

@@ -15,13 +15,14 @@
 struct sprof_notes {
 	wait_queue_head_t readers;
 	struct irq_work waker;
+	struct mem_cgroup *memcg;
 	atomic64_t lost;
 	spinlock_t lock; /* covers @queue and @bytes */
 	struct list_head queue;
 	size_t bytes;
 };
 
-void sprof_notes_init(struct sprof_notes *notes);
+void sprof_notes_init(struct sprof_notes *notes, struct mem_cgroup *memcg);
 void sprof_notes_deinit(struct sprof_notes *notes);
 
 /* Any context. */

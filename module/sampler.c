@@ -5,6 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "bounds.h"
+#include "charge.h"
 #include "sampler.h"
 
 /* Room for a stack copy, in the half that copies may fill. */
@@ -39,9 +40,12 @@ static size_t longest_record(const struct sprof_sampler *sampler)
 }
 
 /* A profiler that sets off the OOM killer has changed what it measures. */
-static bool affordable(u64 bytes)
+static bool affordable(const struct sprof_sampler *sampler, u64 bytes)
 {
-	return bytes >> PAGE_SHIFT <= si_mem_available() / 2;
+	u64 pages = bytes >> PAGE_SHIFT;
+
+	return pages <= si_mem_available() / 2 &&
+	       pages <= sprof_memcg_limit(sampler->memcg) / 2;
 }
 
 static int add_lane(struct sprof_sampler *sampler, struct sprof_lane *lane,
@@ -56,7 +60,7 @@ static int add_lane(struct sprof_sampler *sampler, struct sprof_lane *lane,
 						 GFP_KERNEL_ACCOUNT, node);
 	}
 	if (!lane->walk.cache ||
-	    !affordable(ring_bytes + longest_record(sampler)))
+	    !affordable(sampler, ring_bytes + longest_record(sampler)))
 		return -ENOMEM;
 	return sprof_ring_init(&lane->ring, ring_bytes,
 			       longest_record(sampler));
@@ -65,15 +69,17 @@ static int add_lane(struct sprof_sampler *sampler, struct sprof_lane *lane,
 int sprof_sampler_add_cpu(struct sprof_sampler *sampler, unsigned int number)
 {
 	struct sprof_cpu *cpu = per_cpu_ptr(sampler->cpus, number);
+	struct mem_cgroup *old = set_active_memcg(sampler->memcg);
 	size_t bytes = sampler->ring_bytes;
 	int err, node = cpu_to_node(number);
 
 	WRITE_ONCE(cpu->used, true);
 	err = add_lane(sampler, &cpu->lanes[0], bytes, node);
-	if (err || !sampler->nests)
-		return err;
-	return add_lane(sampler, &cpu->lanes[1],
-			min_t(size_t, bytes, NESTED_RING_BYTES), node);
+	if (!err && sampler->nests)
+		err = add_lane(sampler, &cpu->lanes[1],
+			       min_t(size_t, bytes, NESTED_RING_BYTES), node);
+	set_active_memcg(old);
+	return err;
 }
 
 static void free_cpus(struct sprof_sampler *sampler)
@@ -103,8 +109,8 @@ static int allocate_cpus(struct sprof_sampler *sampler)
 		online++;
 	if (!online)
 		return -ENODEV;
-	if (!affordable(online *
-			(sampler->ring_bytes + longest_record(sampler))))
+	if (!affordable(sampler, online * (sampler->ring_bytes +
+					   longest_record(sampler))))
 		return -ENOMEM;
 	sampler->cpus = alloc_percpu_gfp(struct sprof_cpu, GFP_KERNEL_ACCOUNT);
 	if (!sampler->cpus)
@@ -123,7 +129,7 @@ static int init_naming(struct sprof_sampler *sampler)
 {
 	int err;
 
-	sprof_notes_init(&sampler->notes);
+	sprof_notes_init(&sampler->notes, sampler->memcg);
 	err = sprof_objects_init(&sampler->objects, &sampler->notes);
 	if (err)
 		return err;
@@ -157,7 +163,7 @@ int sprof_sampler_track_threads(struct sprof_sampler *sampler)
 	struct sprof_threads *threads = sampler->threads;
 
 	if (!threads)
-		threads = sprof_threads_create();
+		threads = sprof_threads_create(sampler->memcg);
 	if (IS_ERR(threads))
 		return PTR_ERR(threads);
 	sampler->threads = threads;
@@ -191,6 +197,7 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 	if (!sampler)
 		return ERR_PTR(err);
 	sampler->pid_ns = pid_ns;
+	sampler->memcg = get_mem_cgroup_from_mm(current->mm);
 	sampler->from = U64_MAX;
 	sampler->until = U64_MAX;
 	sampler->follows = arg->flags & SPROF_SETUP_FOLLOW;
@@ -203,6 +210,7 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 	if (!err)
 		return sampler;
 	free_cpumask_var(sampler->wanted);
+	mem_cgroup_put(sampler->memcg);
 	kvfree(sampler);
 	return ERR_PTR(err);
 }
@@ -214,5 +222,6 @@ void sprof_sampler_destroy(struct sprof_sampler *sampler)
 	sprof_threads_destroy(sampler->threads);
 	free_cpus(sampler);
 	free_cpumask_var(sampler->wanted);
+	mem_cgroup_put(sampler->memcg);
 	kvfree(sampler);
 }

@@ -37,6 +37,7 @@ struct sprof_sampler {
 	struct sprof_cpu __percpu *cpus;
 	struct sprof_threads *threads; /* NULL if it has no use for them */
 	struct pid_namespace *pid_ns;
+	struct mem_cgroup *memcg; /* see charge.h */
 	bool follows; /* samples only @threads */
 	bool nests; /* a source needs the second lanes */
 	unsigned int depth;

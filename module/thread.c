@@ -6,6 +6,7 @@
 #include <trace/events/task.h>
 
 #include "bounds.h"
+#include "charge.h"
 #include "thread.h"
 #include "tracepoint.h"
 
@@ -19,11 +20,14 @@
 static int add(struct sprof_threads *threads, struct task_struct *task,
 	       bool dormant)
 {
+	struct mem_cgroup *old = set_active_memcg(threads->memcg);
 	struct sprof_thread *thread;
 	unsigned long flags;
 	int err = 0;
 
-	thread = kzalloc(sizeof(*thread), GFP_ATOMIC | __GFP_NOWARN);
+	thread = kzalloc(sizeof(*thread),
+			 GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
+	set_active_memcg(old);
 	raw_spin_lock_irqsave(&threads->lock, flags);
 	if (sprof_thread_find(threads, task))
 		err = -EEXIST;
@@ -166,7 +170,7 @@ int sprof_threads_follow(struct sprof_threads *threads, pid_t pid,
 	return root ? 0 : -ESRCH;
 }
 
-struct sprof_threads *sprof_threads_create(void)
+struct sprof_threads *sprof_threads_create(struct mem_cgroup *memcg)
 {
 	struct sprof_threads *threads;
 	int err;
@@ -179,6 +183,7 @@ struct sprof_threads *sprof_threads_create(void)
 	if (!threads)
 		return ERR_PTR(-ENOMEM);
 	raw_spin_lock_init(&threads->lock);
+	threads->memcg = memcg;
 	err = sprof_hooks_attach(hooks, threads);
 	if (err) {
 		kvfree(threads);

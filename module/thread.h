@@ -37,13 +37,14 @@ struct sprof_thread {
 /* Readers use RCU. @lock covers changes to @table, and @count. */
 struct sprof_threads {
 	raw_spinlock_t lock;
+	struct mem_cgroup *memcg;
 	u64 count;
 	atomic64_t missed;
 	DECLARE_HASHTABLE(table, 13);
 };
 
 /* Returns an ERR_PTR. */
-struct sprof_threads *sprof_threads_create(void);
+struct sprof_threads *sprof_threads_create(struct mem_cgroup *memcg);
 void sprof_threads_destroy(struct sprof_threads *threads);
 
 /* @pid is in the namespace @ns. */

@@ -116,7 +116,7 @@ static bool set_up(struct device *device, struct sprof_setup *setup,
 	if (errno == ENOMEM)
 		return fail(
 			error,
-			"not enough free memory for the buffer; give a smaller -m");
+			"the buffer may take at most half of the free memory, and half of this cgroup's limit; give a smaller -m");
 	return fail_errno(error, "cannot set up the sample buffer");
 }
 

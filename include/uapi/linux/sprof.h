@@ -85,7 +85,8 @@ struct sprof_info {
  * EINVAL: a value outside the limits of sprof_info.
  * ENODEV: @cpus names no online CPU.
  * EBUSY:  max_sessions are set up already.
- * ENOMEM: the rings would take over half of the available memory.
+ * ENOMEM: the rings would take over half of the available memory, or half of
+ *         the limit of the caller's cgroup, which pays for the whole session.
  */
 
 /* Sample only the threads that SPROF_IOC_FOLLOW adds. */
