@@ -55,7 +55,8 @@ static enum jit_entry_kind parse_code(uint32_t type, struct cursor *in,
 		entry->name = cursor_string(in);
 		entry->name_length = strlen(entry->name);
 	}
-	if (in->bad || entry->size > UINT64_MAX - entry->start)
+	if (in->bad ||
+	    entry->size > UINT64_MAX - MAX(entry->start, entry->from))
 		return JIT_ENTRY_BAD;
 	if (!entry->size)
 		return JIT_ENTRY_NOTHING;
