@@ -14,6 +14,7 @@ all: programs module
 
 include userspace/build.mk
 include selftests/build.mk
+include selftests/fuzz/build.mk
 
 # Kbuild writes beside the sources, so each kernel gets a tree of links to them.
 KERNEL_RELEASE = $(shell cut -s -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
@@ -60,6 +61,10 @@ bench:
 	@selftests/vm/packages build guest bench
 	@selftests/bench/run
 
+.PHONY: fuzz
+fuzz:
+	@selftests/fuzz/run
+
 # CMD reaches the guest's shell as it was typed: make must not expand it.
 override CMD := $(value CMD)
 export CMD
@@ -72,7 +77,7 @@ shell:
 
 .PHONY: clean
 clean:
-	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin kbuild kmod lib lint logs obj selftests \
+	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin fuzz kbuild kmod lib lint logs obj selftests \
 		tools vm workloads) sprof.ko
 
 define HELP
@@ -93,6 +98,7 @@ Check
   test-local  the same here, with sprof.ko loaded
   lint        style and static checks                   FILES= CHECKS=
   format      lay out the C sources                     FILES=
+  fuzz        fuzz each parser, under ASan and UBSan    FUZZERS= FUZZ_SECONDS=60
   bench       measure the cost of profiling, beside perf's and uftrace's
 
 O=FOLDER builds elsewhere; V=1 shows commands. The targets under Try and Check
