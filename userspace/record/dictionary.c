@@ -51,14 +51,17 @@ static guint hash_number(const void *key)
 	return (uintptr_t)key * 0x9e3779b97f4a7c15 >> 32;
 }
 
+/* Of all of it: a program can give one thread any number of names. */
 static guint hash_thread(const void *key)
 {
-	const struct thread_key *thread = key;
-	uint64_t name[2];
+	uint64_t words[sizeof(struct thread_key) / sizeof(uint64_t)], hash = 0;
 
-	memcpy(name, thread->comm, sizeof(name));
-	return hash_number(
-		(void *)((thread->born + name[0] + 3 * name[1]) ^ thread->tid));
+	memcpy(words, key, sizeof(words));
+#pragma GCC unroll 8
+	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+		hash = ((hash << 29 | hash >> 35) ^ words[i]) *
+		       0x9e3779b97f4a7c15;
+	return hash >> 32;
 }
 
 static gboolean same_thread(const void *a, const void *b)
