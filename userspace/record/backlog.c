@@ -7,6 +7,9 @@
 #define COPIES_BUDGET (44 * MIB)
 #define TOTAL_BUDGET (52 * MIB)
 
+/* Past this, mappings count as unread, and the stacks that need them are cut. */
+#define MAPS_BUDGET (32 * MIB)
+
 #define OBJECT_TIMEOUT (OBJECTS_READ_TIMEOUT + 2 * TICKS_PER_S)
 #define MAPS_TIMEOUT (5 * TICKS_PER_S)
 #define MAPS_IDLE (3 * TICKS_PER_S)
@@ -38,6 +41,7 @@ struct backlog {
 	uint64_t now;
 	GHashTable *waiters; /* by what they wait for */
 	GHashTable *maps; /* by ID */
+	size_t maps_bytes;
 	size_t bytes;
 	size_t length;
 	GByteArray *scratch;
@@ -184,12 +188,16 @@ void backlog_add_sample(struct backlog *backlog,
 void backlog_add_maps(struct backlog *backlog,
 		      const struct sprof_maps_record *record)
 {
-	struct maps *maps =
-		g_malloc(offsetof(struct maps, record) + record->head.size);
+	bool fits = backlog->maps_bytes + record->head.size <= MAPS_BUDGET;
+	size_t size = fits ? record->head.size : sizeof(*record);
+	struct maps *maps = g_malloc(offsetof(struct maps, record) + size);
 
 	maps->used = backlog->now;
-	memcpy((char *)maps + offsetof(struct maps, record), record,
-	       record->head.size);
+	memcpy((char *)maps + offsetof(struct maps, record), record, size);
+	maps->record.head.size = size;
+	if (!fits)
+		maps->record.nr_mappings = 0;
+	backlog->maps_bytes += size;
 	g_hash_table_insert(backlog->maps, (void *)record->id, maps);
 	release(backlog, FOR_MAPS | record->id, WAIT_FOR_ALL);
 }
@@ -213,12 +221,15 @@ static void keep_alive(void *what, void *value, void *context)
 	}
 }
 
-static gboolean maps_are_idle(void *id, void *value, void *context)
+static gboolean retire_if_idle(void *id, void *value, void *context)
 {
-	const struct backlog *backlog = context;
+	struct backlog *backlog = context;
 	const struct maps *maps = value;
 
-	return backlog->now - maps->used > MAPS_IDLE;
+	if (backlog->now - maps->used <= MAPS_IDLE)
+		return false;
+	backlog->maps_bytes -= maps->record.head.size;
+	return true;
 }
 
 void backlog_tick(struct backlog *backlog)
@@ -226,7 +237,7 @@ void backlog_tick(struct backlog *backlog)
 	backlog->now++;
 	expire(backlog, MAPS_TIMEOUT, OBJECT_TIMEOUT);
 	g_hash_table_foreach(backlog->waiters, keep_alive, backlog);
-	g_hash_table_foreach_remove(backlog->maps, maps_are_idle, backlog);
+	g_hash_table_foreach_remove(backlog->maps, retire_if_idle, backlog);
 }
 
 void backlog_end_of_records(struct backlog *backlog)
