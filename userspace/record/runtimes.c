@@ -2,6 +2,7 @@
 #include "record/runtimes.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -301,9 +302,12 @@ static gboolean expire(void *key, void *value, void *context)
 	if (runtime->socket >= 0 && runtimes->deadline &&
 	    runtimes->tick >= runtimes->deadline)
 		give_up(runtimes, runtime, "reading them took too long");
-	/* A second watcher would use the first one's ranks again. */
-	return runtime->socket < 0 && !runtime->has_names &&
-	       runtimes->tick - runtime->used > FORGET_AFTER;
+	if (runtime->socket >= 0 ||
+	    runtimes->tick - runtime->used <= FORGET_AFTER)
+		return false;
+	/* While it lives, a second watcher would use the first one's ranks again. */
+	return !runtime->has_names ||
+	       (kill(runtime->job.pid, 0) && errno == ESRCH);
 }
 
 void runtimes_tick(struct runtimes *runtimes)
