@@ -16,6 +16,9 @@
 #define SEGMENT_STACKS 500000
 #define SEGMENT_ROWS 200000
 
+/* A steady load reaches neither, and a row's number has only 32 bits. */
+#define SEGMENT_BYTES (256 * MIB)
+
 #define SAME(a, b) G_STATIC_ASSERT((int)(a) == (int)(b))
 SAME(SPROF_END_WHOLE, PROF_END_WHOLE);
 SAME(SPROF_END_NONE, PROF_END_NONE);
@@ -55,6 +58,7 @@ struct samples {
 	struct dictionary *dictionary;
 	struct waits waits;
 	uint64_t origin;
+	uint64_t segment_start; /* in the file */
 	struct sample_counts written;
 	uint32_t tick;
 	uint32_t nr_stacks;
@@ -256,12 +260,16 @@ void samples_tick(struct samples *samples)
 
 bool samples_flush(struct samples *samples, GError **error)
 {
+	uint64_t size = prof_writer_size(samples->writer);
+
 	if (samples->nr_stacks < SEGMENT_STACKS &&
+	    size - samples->segment_start < SEGMENT_BYTES &&
 	    dictionary_size(samples->dictionary) < SEGMENT_ROWS)
 		return prof_writer_flush(samples->writer, error);
 	dictionary_clear(samples->dictionary);
 	clear_cache(samples);
 	samples->nr_stacks = 0;
+	samples->segment_start = size;
 	return prof_writer_next_segment(samples->writer, error);
 }
 
