@@ -129,9 +129,10 @@ static bool explain(const struct chooser *chooser, const struct event *event,
 		    int code, GError **error)
 {
 	if (code == ENOSPC)
-		return fail(error,
-			    "%s is one event too many; record fewer at once",
-			    event->name);
+		return fail(
+			error,
+			"%s is one event too many; record at most %u at once",
+			event->name, chooser->device->info.max_sources);
 	if (event->source == SPROF_SOURCE_NMI && code == EBUSY)
 		return fail(
 			error,
@@ -341,6 +342,11 @@ static bool add_waits(const struct chooser *chooser, GError **error)
 		device->event_of[(uint8_t)device->waits] = index;
 		return true;
 	}
+	if (errno == ENOSPC)
+		return fail(
+			error,
+			"waits count as an event, and %u is the limit; record one fewer, or add --no-wall",
+			device->info.max_sources);
 	if (errno == EOPNOTSUPP)
 		return fail(
 			error,
