@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static G_GNUC_PRINTF(1, 0) void say(const char *format, va_list args)
 {
@@ -28,4 +29,23 @@ void die(int status, const char *format, ...)
 	say(format, args);
 	va_end(args);
 	exit(status);
+}
+
+static void on_fatal_error(const char *domain, GLogLevelFlags level,
+			   const char *text, void *status)
+{
+	if (!strstr(text, "failed to allocate")) {
+		g_log_default_handler(domain, level, text, NULL);
+		return;
+	}
+	fprintf(stderr,
+		"%s: out of memory; free some, or raise the limit (ulimit -v)\n",
+		g_get_prgname());
+	_exit(GPOINTER_TO_INT(status));
+}
+
+void exit_when_out_of_memory(int status)
+{
+	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL,
+			  on_fatal_error, GINT_TO_POINTER(status));
 }

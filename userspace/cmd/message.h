@@ -10,4 +10,7 @@
 void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 G_NORETURN void die(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* When an allocation fails, say so and exit with @status; GLib would dump core. */
+void exit_when_out_of_memory(int status);
+
 #endif

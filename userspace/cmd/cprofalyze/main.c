@@ -125,6 +125,7 @@ int main(int argc, char **argv)
 	GError *error = NULL;
 
 	g_set_prgname("cprofalyze");
+	exit_when_out_of_memory(EXIT_FAILURE);
 	signal(SIGPIPE, SIG_DFL);
 	parse(argc, argv);
 	if (version) {

@@ -66,6 +66,9 @@ int main(int argc, char **argv)
 	int status;
 
 	g_set_prgname("profile");
+	exit_when_out_of_memory(g_strcmp0(argv[1], "record") ?
+					EXIT_FAILURE :
+					EXIT_RECORD_FAILED);
 	fill_standard_streams();
 	status = dispatch(argc, argv);
 	if (fflush(stdout))

@@ -132,6 +132,7 @@ int main(int argc, char **argv)
 	GError *error = NULL;
 
 	g_set_prgname("sprofalyze");
+	exit_when_out_of_memory(EXIT_FAILURE);
 	/* A closed pipe ends the program quietly, whatever its parent ignores. */
 	signal(SIGPIPE, SIG_DFL);
 	view = parse_command_line(argv, &request);
