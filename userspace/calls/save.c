@@ -22,7 +22,8 @@ struct saver {
 	struct prof_writer *writer;
 	struct collection *collection;
 	struct saved *saved;
-	GHashTable *known; /* objects and frames, spelled out, to their rows */
+	/* Objects and frames, spelled out, to their rows. Hashes could be forged. */
+	GTree *known;
 	double tsc_period; /* nanoseconds; 0 until it is measured */
 	uint64_t duration;
 };
@@ -73,14 +74,19 @@ static uint64_t nanoseconds(struct saver *saver,
 	return MIN(ticks * saver->tsc_period, 0x1p63);
 }
 
+static int compare_keys(const void *a, const void *b, void *context)
+{
+	return strcmp(a, b);
+}
+
 static uint32_t recall(const struct saver *saver, const char *key)
 {
-	return GPOINTER_TO_UINT(g_hash_table_lookup(saver->known, key));
+	return GPOINTER_TO_UINT(g_tree_lookup(saver->known, key));
 }
 
 static uint32_t remember(struct saver *saver, const char *key, uint32_t row)
 {
-	g_hash_table_insert(saver->known, g_strdup(key), GUINT_TO_POINTER(row));
+	g_tree_insert(saver->known, g_strdup(key), GUINT_TO_POINTER(row));
 	return row;
 }
 
@@ -192,11 +198,21 @@ static uint32_t frame_of(struct saver *saver, const struct snapshot *snapshot,
 	return *frame;
 }
 
+static char *process_name(const struct snapshot *snapshot)
+{
+	const char *name = snapshot->header.name;
+
+	if (!snapshot->claimant)
+		return g_strndup(name, CPROF_COMM_BYTES);
+	return g_strdup_printf("%.*s [user %u]", CPROF_COMM_BYTES, name,
+			       snapshot->claimant);
+}
+
 static uint32_t add_thread(struct saver *saver, const struct snapshot *snapshot,
 			   const struct cprof_record *record)
 {
 	const struct cprof_header *header = &snapshot->header;
-	g_autofree char *process = g_strndup(header->name, CPROF_COMM_BYTES);
+	g_autofree char *process = process_name(snapshot);
 	g_autofree char *name = g_strndup(record->name, CPROF_COMM_BYTES);
 	struct prof_thread row = {
 		.pid = header->pid,
@@ -306,8 +322,8 @@ static json_t *describe_event(const char *name, const char *unit)
 bool calls_save(struct collection *collection, int fd, json_t *description,
 		struct saved *saved, GError **error)
 {
-	g_autoptr(GHashTable) known =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GTree) known =
+		g_tree_new_full(compare_keys, NULL, g_free, NULL);
 	struct saver saver = { .collection = collection,
 			       .saved = saved,
 			       .known = known };

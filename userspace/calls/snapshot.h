@@ -8,6 +8,7 @@
 #define CALLS_SNAPSHOT_H
 
 #include <sprof/calls.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -20,6 +21,7 @@ struct snapshot {
 	char *names; /* the start of the file */
 	struct cprof_record *records;
 	bool live;
+	uid_t claimant; /* unless 0, only this user says which process it is */
 	uint64_t ticks; /* that it covers */
 };
 
