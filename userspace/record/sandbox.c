@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/securebits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -20,9 +21,17 @@
 #include "record/tables.h"
 
 #define NOBODY 65534
-#define MAX_HEAP (2 * GIB)
 #define MAX_DIGEST (256 * MIB)
-#define MAX_PROBLEM 256
+#define MAX_PROBLEM 2048
+#define MAX_OPEN 16
+#define ASK_TIMEOUT_S 60
+
+/* The sanitizer's shadow memory counts as heap. */
+#ifdef __SANITIZE_ADDRESS__
+#define MAX_HEAP RLIM_INFINITY
+#else
+#define MAX_HEAP (2 * GIB)
+#endif
 
 /* The exit status says what the result file holds. */
 enum {
@@ -83,24 +92,29 @@ static int reopen_as_user(int path_fd, const struct sprof_object_record *file)
  * Root becomes nobody. Only leaving user 0 with the secure bits clear sheds the
  * capabilities.
  */
-static bool confine(uid_t uid, gid_t gid, pid_t recorder, GError **error)
+static bool give_up_root(uid_t uid, gid_t gid, GError **error)
 {
-	static const struct {
+	return (sandbox_become(0, 0) && !prctl(PR_SET_SECUREBITS, 0) &&
+		!setgroups(0, NULL) &&
+		sandbox_become(uid ?: NOBODY, gid ?: NOBODY)) ||
+	       fail_errno(error, "cannot drop privileges to read it");
+}
+
+static bool confine(rlim_t files, pid_t recorder, GError **error)
+{
+	const struct {
 		int resource;
 		rlim_t value;
 	} limits[] = {
-		{ RLIMIT_CORE, 0 },	      { RLIMIT_NOFILE, 0 },
+		{ RLIMIT_CORE, 0 },	      { RLIMIT_NOFILE, files },
 		{ RLIMIT_NPROC, 0 },	      { RLIMIT_DATA, MAX_HEAP },
 		{ RLIMIT_FSIZE, MAX_DIGEST },
 	};
 
-	if (!sandbox_become(0, 0) || prctl(PR_SET_SECUREBITS, 0) ||
-	    setgroups(0, NULL) ||
-	    !sandbox_become(uid ?: NOBODY, gid ?: NOBODY) ||
-	    prctl(PR_SET_DUMPABLE, 0) ||
+	if (prctl(PR_SET_DUMPABLE, 0) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != recorder)
-		return fail_errno(error, "cannot drop privileges to read it");
+		return fail_errno(error, "cannot confine its reader");
 	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
 		struct rlimit limit;
 
@@ -131,7 +145,7 @@ int sandbox_open(int path_fd, const struct sprof_object_record *file,
 {
 	int fd = reopen(path_fd);
 
-	if (fd == -EACCES || fd == -EPERM)
+	if (file && (fd == -EACCES || fd == -EPERM))
 		fd = reopen_as_user(path_fd, file);
 	if (fd >= 0)
 		return fd;
@@ -154,10 +168,24 @@ static GBytes *digest_file(int path_fd, const struct sprof_object_record *file,
 	earlier = tables_load(&tables, fd);
 	cache_deinit(&tables);
 	/* If it took the file's user to open it, FUSE answers no other. */
-	if (!confine(geteuid(), geteuid() ? getegid() : 0, recorder, error) ||
-	    !sandbox_unchanged(fd, file, error))
+	if (!give_up_root(geteuid(), geteuid() ? getegid() : 0, error) ||
+	    !confine(0, recorder, error) || !sandbox_unchanged(fd, file, error))
 		return NULL;
 	return digest_rebuild(fd, earlier, error);
+}
+
+/* Returns the exit status. @error is set unless @bytes is. */
+static int leave(int result, GBytes *bytes, const GError *error)
+{
+	size_t size;
+	const void *data = bytes ? g_bytes_get_data(bytes, &size) :
+				   error->message;
+
+	if (!bytes)
+		size = strlen(data);
+	if (write(result, data, size) != (ssize_t)size)
+		return LEFT_NOTHING;
+	return bytes ? LEFT_DIGEST : LEFT_PROBLEM;
 }
 
 static int run(int result, int path_fd, const struct sprof_object_record *file,
@@ -165,34 +193,24 @@ static int run(int result, int path_fd, const struct sprof_object_record *file,
 {
 	int needed[] = { result, path_fd, tables->folder };
 	GError *error = NULL;
-	const void *data;
 	GBytes *digest;
-	size_t size;
 
 	sandbox_close_others(needed, G_N_ELEMENTS(needed));
 	prctl(PR_SET_NAME, "profile-digest");
 	digest = digest_file(path_fd, file, *tables, recorder, &error);
-	data = digest ? g_bytes_get_data(digest, &size) : error->message;
-	if (!digest)
-		size = strlen(data);
-	if (write(result, data, size) != (ssize_t)size)
-		return LEFT_NOTHING;
-	return digest ? LEFT_DIGEST : LEFT_PROBLEM;
+	return leave(result, digest, error);
 }
 
-bool sandbox_start(struct sandbox *sandbox, int path_fd,
-		   const struct sprof_object_record *file,
-		   const struct cache *tables, GError **error)
+/* Returns true twice, like fork(): in the new process, @sandbox's pid is 0. */
+static bool split(struct sandbox *sandbox, GError **error)
 {
-	pid_t recorder = getpid();
-
 	sandbox->result =
 		memfd_create("digest", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (sandbox->result < 0)
 		return fail_errno(error, "cannot make room for its digest");
 	sandbox->pid = fork();
 	if (!sandbox->pid)
-		_exit(run(sandbox->result, path_fd, file, tables, recorder));
+		return true;
 	if (sandbox->pid > 0) {
 		sandbox->pidfd = syscall(SYS_pidfd_open, sandbox->pid, 0);
 		if (sandbox->pidfd >= 0)
@@ -202,6 +220,19 @@ bool sandbox_start(struct sandbox *sandbox, int path_fd,
 	fail_errno(error, "cannot start a process to read it");
 	close(sandbox->result);
 	return false;
+}
+
+bool sandbox_start(struct sandbox *sandbox, int path_fd,
+		   const struct sprof_object_record *file,
+		   const struct cache *tables, GError **error)
+{
+	pid_t recorder = getpid();
+
+	if (!split(sandbox, error))
+		return false;
+	if (!sandbox->pid)
+		_exit(run(sandbox->result, path_fd, file, tables, recorder));
+	return true;
 }
 
 /* Sealed, so that what digest_parse() has checked stays as it was. */
@@ -251,4 +282,42 @@ void sandbox_abandon(struct sandbox *sandbox)
 	sandbox_kill(sandbox);
 	close(sandbox->pidfd);
 	close(sandbox->result);
+}
+
+/* The file's owner gains nothing by taking this process over. */
+static int run_job(int result, int fd, sandbox_job *job, void *context,
+		   pid_t asker)
+{
+	int needed[] = { result, fd };
+	GBytes *answer = NULL;
+	GError *error = NULL;
+	struct stat status;
+
+	sandbox_close_others(needed, G_N_ELEMENTS(needed));
+	prctl(PR_SET_NAME, "profile-probes");
+	if (fstat(fd, &status))
+		fail_errno(&error, "cannot examine it");
+	else if ((geteuid() || give_up_root(status.st_uid, 0, &error)) &&
+		 confine(MAX_OPEN, asker, &error))
+		answer = job(context, &error);
+	return leave(result, answer, error);
+}
+
+GBytes *sandbox_ask(int fd, sandbox_job *job, void *context, GError **error)
+{
+	struct pollfd ended = { .events = POLLIN };
+	struct sandbox sandbox = {};
+	pid_t asker = getpid();
+
+	if (!split(&sandbox, error))
+		return NULL;
+	if (!sandbox.pid)
+		_exit(run_job(sandbox.result, fd, job, context, asker));
+	ended.fd = sandbox.pidfd;
+	if (TEMP_FAILURE_RETRY(poll(&ended, 1, ASK_TIMEOUT_S * 1000)) > 0)
+		return sandbox_finish(&sandbox, error);
+	sandbox_abandon(&sandbox);
+	fail(error, "it could not be read within %d s; copy it to a local disk",
+	     ASK_TIMEOUT_S);
+	return NULL;
 }

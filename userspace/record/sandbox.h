@@ -31,6 +31,15 @@ GBytes *sandbox_finish(struct sandbox *sandbox, GError **error);
 void sandbox_kill(const struct sandbox *sandbox);
 void sandbox_abandon(struct sandbox *sandbox);
 
+typedef GBytes *sandbox_job(void *context, GError **error);
+
+/*
+ * Before a recording begins: waits for what @job makes of the file @fd, in such a
+ * process. That one may open debug files, and runs as the file's owner unless that
+ * is root. Without root, it runs as the caller.
+ */
+GBytes *sandbox_ask(int fd, sandbox_job *job, void *context, GError **error);
+
 /* The rest is for any process that is forked to meet a profiled file. */
 
 /* Negative ones among the @count @fds are passed over. */
@@ -38,7 +47,7 @@ void sandbox_close_others(const int *fds, size_t count);
 
 bool sandbox_become(uid_t uid, gid_t gid);
 
-/* A descriptor, or -1. Where root is refused, it becomes the file's user. */
+/* A descriptor, or -1. Where root is refused, it becomes the user of any @file. */
 int sandbox_open(int path_fd, const struct sprof_object_record *file,
 		 GError **error);
 
