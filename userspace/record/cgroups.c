@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-/* Long before this many have come, the module announces an old one again. */
-#define MAX_PATHS 65536
+/* Long before so much has come, the module announces an old one again. */
+#define MAX_BYTES (16 * MIB)
 
 static bool is_cgroup(const char *folder, uint64_t *id)
 {
@@ -46,6 +46,7 @@ bool cgroup_find(const char *path, uint64_t *id, GError **error)
 struct entry {
 	GList link;
 	uint64_t id;
+	size_t bytes;
 	char path[];
 };
 
@@ -54,6 +55,7 @@ void cgroups_init(struct cgroups *cgroups)
 	cgroups->entries = g_hash_table_new_full(g_int64_hash, g_int64_equal,
 						 NULL, g_free);
 	g_queue_init(&cgroups->order);
+	cgroups->bytes = 0;
 }
 
 void cgroups_deinit(struct cgroups *cgroups)
@@ -65,6 +67,7 @@ static void forget(struct cgroups *cgroups, struct entry *entry)
 {
 	if (!entry)
 		return;
+	cgroups->bytes -= entry->bytes;
 	g_queue_unlink(&cgroups->order, &entry->link);
 	g_hash_table_remove(cgroups->entries, &entry->id);
 }
@@ -73,13 +76,16 @@ void cgroups_add(struct cgroups *cgroups,
 		 const struct sprof_cgroup_record *record)
 {
 	size_t size = record->head.size - record->head.fixed;
-	struct entry *entry = g_malloc0(sizeof(*entry) + size + 1);
+	size_t bytes = sizeof(struct entry) + size + 1;
+	struct entry *entry = g_malloc0(bytes);
 
 	entry->link.data = entry;
 	entry->id = record->id;
+	entry->bytes = bytes;
 	memcpy(entry->path, (const char *)record + record->head.fixed, size);
 	forget(cgroups, g_hash_table_lookup(cgroups->entries, &entry->id));
-	if (cgroups->order.length == MAX_PATHS)
+	cgroups->bytes += bytes;
+	while (cgroups->bytes > MAX_BYTES)
 		forget(cgroups, g_queue_peek_head(&cgroups->order));
 	g_hash_table_insert(cgroups->entries, &entry->id, entry);
 	g_queue_push_tail_link(&cgroups->order, &entry->link);

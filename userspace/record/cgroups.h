@@ -13,6 +13,7 @@ bool cgroup_find(const char *path, uint64_t *id, GError **error);
 struct cgroups {
 	GHashTable *entries; /* by ID */
 	GQueue order; /* of their last announcements */
+	size_t bytes;
 };
 
 void cgroups_init(struct cgroups *cgroups);
