@@ -121,8 +121,9 @@ bool units_parse_cpus(const char *text, uint8_t bitmap[UNITS_MAX_CPUS / 8],
 	for (char **range = ranges; good && *range; range++)
 		good = add_cpu_range(*range, bitmap);
 	return good ||
-	       fail(error, "'%s' is not a list of CPUs; write it like 0,2-5",
-		    text);
+	       fail(error,
+		    "'%s' is not a list of CPUs; write it like 0,2-5, with no CPU above %d",
+		    text, UNITS_MAX_CPUS - 1);
 }
 
 double units_percentage(const char *text)
