@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * However much comes, the recorder's memory levels off. A file stands in for the
+ * device, so that there can be more processes than any guest could run.
+ */
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include "record/stream.h"
+
+#define BATCH_BYTES (256 * KIB)
+#define DEPTH 32
+
+/* The sanitizer's own count; GCC ships no header for it. */
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+struct rig {
+	struct device device;
+	struct prof_writer *writer;
+	struct stream stream;
+	GByteArray *batch;
+	uint64_t serial;
+	size_t peak;
+};
+
+static size_t heap_in_use(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+	return __sanitizer_get_current_allocated_bytes();
+#else
+	struct mallinfo2 heap = mallinfo2();
+
+	return heap.uordblks + heap.hblkhd;
+#endif
+}
+
+static void *add_record(struct rig *rig, uint16_t type, size_t fixed,
+			size_t rest)
+{
+	struct sprof_record head = { type, fixed, fixed + rest };
+	size_t at = rig->batch->len;
+
+	g_byte_array_set_size(rig->batch, at + head.size);
+	memset(rig->batch->data + at, 0, head.size);
+	return memcpy(rig->batch->data + at, &head, sizeof(head));
+}
+
+static struct sprof_sample *add_sample(struct rig *rig, unsigned int depth)
+{
+	struct sprof_sample *sample = add_record(rig, SPROF_RECORD_SAMPLE,
+						 sizeof(*sample), depth * 8);
+
+	sample->time = rig->serial;
+	sample->weight = 1;
+	sample->nr_user = depth;
+	return sample;
+}
+
+static void add_process(struct rig *rig)
+{
+	struct sprof_sample *sample = add_sample(rig, 0);
+
+	sample->born = rig->serial;
+	sample->pid = rig->serial;
+	sample->tid = rig->serial;
+}
+
+static void add_name(struct rig *rig)
+{
+	struct sprof_sample *sample = add_sample(rig, 0);
+
+	snprintf(sample->process, sizeof(sample->process), "job %u",
+		 (unsigned int)rig->serial);
+}
+
+/* Each takes another route through two call sites. */
+static void add_stack(struct rig *rig)
+{
+	__u64 *frames = (__u64 *)(add_sample(rig, DEPTH) + 1);
+
+	for (int i = 0; i < DEPTH; i++)
+		frames[DEPTH - 1 - i] = 1ULL << 32 |
+					(1 + (rig->serial >> i & 1));
+}
+
+static void add_cgroup(struct rig *rig)
+{
+	struct sprof_cgroup_record *record =
+		add_record(rig, SPROF_RECORD_CGROUP, sizeof(*record), PATH_MAX);
+
+	record->id = rig->serial;
+	memset(record + 1, 'x', PATH_MAX - 1);
+}
+
+static void add_snapshot(struct rig *rig)
+{
+	const unsigned int count = 1000;
+	struct sprof_maps_record *record =
+		add_record(rig, SPROF_RECORD_MAPS, sizeof(*record),
+			   count * sizeof(struct sprof_mapping));
+
+	record->id = rig->serial;
+	record->nr_mappings = count;
+}
+
+static void deliver(struct rig *rig)
+{
+	int fd = rig->device.fd;
+
+	if (ftruncate(fd, 0) ||
+	    pwrite(fd, rig->batch->data, rig->batch->len, 0) < 0 ||
+	    lseek(fd, 0, SEEK_SET) || !stream_read(&rig->stream, NULL))
+		abort();
+	g_byte_array_set_size(rig->batch, 0);
+	rig->peak = MAX(rig->peak, heap_in_use());
+	if (!samples_flush(rig->stream.samples, NULL))
+		abort();
+}
+
+/* The peak of the heap after five times @count records, over that after @count. */
+static double growth(void (*add)(struct rig *), uint64_t count)
+{
+	struct record_config config = { .depth = DEPTH };
+	json_auto_t *description = json_object();
+	struct rig rig = { .batch = g_byte_array_new() };
+	size_t first = 0;
+
+	setenv("SPROF_CACHE_PATH", "", 1);
+	rig.device.fd = memfd_create("device", 0);
+	rig.device.info.max_record_bytes = BATCH_BYTES;
+	rig.writer = prof_writer_create(open("/dev/null", O_WRONLY),
+					description, NULL);
+	stream_init(&rig.stream, &rig.device, rig.writer, &config);
+	while (++rig.serial <= 5 * count) {
+		add(&rig);
+		if (rig.batch->len >= BATCH_BYTES)
+			deliver(&rig);
+		if (rig.serial == count)
+			first = rig.peak;
+	}
+	stream_deinit(&rig.stream);
+	prof_writer_destroy(rig.writer);
+	g_byte_array_unref(rig.batch);
+	printf("# peak of %zu kB, and then %zu kB\n", first / 1000,
+	       rig.peak / 1000);
+	return (double)rig.peak / first;
+}
+
+TEST(a_million_processes_level_off)
+{
+	EXPECT_TRUE(growth(add_process, 220000) < 1.25);
+}
+
+/* If these shared a hash, it would take hours. */
+TEST(names_of_a_process_that_keeps_changing_its_title_level_off)
+{
+	EXPECT_TRUE(growth(add_name, 220000) < 1.25);
+}
+
+TEST(new_stacks_level_off)
+{
+	EXPECT_TRUE(growth(add_stack, 40000) < 1.25);
+}
+
+TEST(cgroups_with_the_longest_paths_level_off)
+{
+	EXPECT_TRUE(growth(add_cgroup, 5000) < 1.25);
+}
+
+TEST(snapshots_of_many_mappings_level_off)
+{
+	EXPECT_TRUE(growth(add_snapshot, 1500) < 1.25);
+}
+
+TEST_HARNESS_MAIN
