@@ -67,13 +67,14 @@ json_t *about_json(const struct html_page *page,
 				      json_string(activity_cause_name(cause)));
 
 	return json_pack(
-		"{s:s, s:s?, s:b, s:b, s:b, s:s, s:f, s:f, s:f, s:o, s:o, s:o}",
+		"{s:s, s:s?, s:b, s:b, s:b, s:b, s:s, s:f, s:f, s:f, s:o, s:o, s:o}",
 		"cpuSummary", page->cpu.summary, "wallSummary",
 		page->wall.summary, "opensOnWall", page->opens_on_wall,
-		"hooked", model_is_hooked(selection->event), "hasSource",
-		!!page->listings, "unit", selection->event->unit, "period",
-		(double)selection->event->period, "from",
-		(double)selection->filter->from, "until",
+		"hooked", model_is_hooked(selection->event), "probe",
+		selection->event->probe, "hasSource", !!page->listings, "unit",
+		selection->event->unit, "period",
+		selection->event->probe ? 1.0 : selection->event->period,
+		"from", (double)selection->filter->from, "until",
 		(double)selection->filter->until, "causes", causes,
 		"recordings", recordings, "warnings", warnings);
 }

@@ -11,6 +11,14 @@ static const char *text_of(struct model *model, json_t *event, const char *key,
 	return model_text(model, text ? text : otherwise);
 }
 
+static bool is_probe(const char *source)
+{
+	static const char *const probes[] = { "tracepoint", "kprobe", "uprobe",
+					      "sdt", NULL };
+
+	return g_strv_contains(probes, source);
+}
+
 /* @json is NULL for an event whose description is lost. */
 static uint16_t add_event(struct model *model, json_t *json)
 {
@@ -23,6 +31,7 @@ static uint16_t add_event(struct model *model, json_t *json)
 	};
 	unsigned int i;
 
+	event.probe = is_probe(event.source);
 	event.counters = text_of(model, json, "counters", event.name);
 	for (i = 0; i < model->events->len; i++) {
 		struct model_event *known = model_event(model, i);

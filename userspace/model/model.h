@@ -87,6 +87,7 @@ struct model_event {
 	const char *source;
 	const char *counters; /* the CPU's own names for it, or else @name */
 	uint64_t period; /* the nominal weight of a sample: the least, if several */
+	bool probe; /* its weights are hits, which views count in place of samples */
 };
 
 /* A call profile's events are measured in full: its samples are call paths. */

@@ -13,6 +13,23 @@ static unsigned int default_event(const struct model *model, bool wall)
 	return 0;
 }
 
+/* A probe's name is long, so its last parts will do if no other has them. */
+static bool find_probe(const struct model *model, const char *name,
+		       unsigned int *event)
+{
+	g_autofree char *ending = g_strconcat(":", name, NULL);
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < model->events->len; i++) {
+		if (model_event(model, i)->probe &&
+		    g_str_has_suffix(model_event(model, i)->name, ending)) {
+			*event = i;
+			count++;
+		}
+	}
+	return count == 1;
+}
+
 static bool find_event(const struct model *model, const struct filter *filter,
 		       unsigned int *event, GError **error)
 {
@@ -32,7 +49,8 @@ static bool find_event(const struct model *model, const struct filter *filter,
 		g_string_append_printf(names, "%s%s", *event ? ", " : "",
 				       known);
 	}
-	return fail(error, "no event '%s' was recorded, only: %s", name,
+	return find_probe(model, name, event) ||
+	       fail(error, "no event '%s' was recorded, only: %s", name,
 		    names->str);
 }
 
@@ -214,7 +232,8 @@ bool *selection_frames(const struct selection *selection)
 
 uint64_t selection_samples(const struct selection *selection, uint64_t weight)
 {
-	uint64_t period = selection->event->period;
+	uint64_t period = selection->event->probe ? 1 :
+						    selection->event->period;
 	uint64_t samples =
 		weight / period + (weight % period > (period - 1) / 2);
 

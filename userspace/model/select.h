@@ -52,7 +52,10 @@ void selection_add_tally(struct prof_tally *sum, const struct filter *filter,
 /* By frame: whether it is on a pick's stack. The caller frees it. */
 bool *selection_frames(const struct selection *selection);
 
-/* @weight in samples at the nominal rate, rounded, but never to nothing. */
+/*
+ * @weight in samples at the nominal rate, rounded, but never to nothing. A probe's
+ * hits stay as they are.
+ */
 uint64_t selection_samples(const struct selection *selection, uint64_t weight);
 
 /* Compares weights for a sort. */

@@ -42,7 +42,8 @@ static void print_amount(const struct top *top, const struct request *request)
 {
 	const struct selection *selection = request->selection;
 
-	output_field(request, "Samples", "%" PRIu64 "%s in %s %.1f s, by %s%s",
+	output_field(request, selection->event->probe ? "Hits" : "Samples",
+		     "%" PRIu64 "%s in %s %.1f s, by %s%s",
 		     selection_samples(selection, selection->weight),
 		     filter_narrows(&request->filter) ? " selected" : "",
 		     top->all ? "all" : "the last",

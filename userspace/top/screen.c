@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "top/heading.h"
+#include "view/amount.h"
 #include "view/shorten.h"
 
 #define ESCAPE_MS 50
@@ -87,7 +88,9 @@ static void put_titles(const struct top *top, int y)
 	enum top_order order = top->opened.function ? TOP_ORDERS : top->order;
 	g_autofree char *figures = g_strdup_printf(
 		"%6s %6s %8s", order == TOP_BY_SELF ? "*self" : "self",
-		order == TOP_BY_TOTAL ? "*total" : "total", "samples");
+		order == TOP_BY_TOTAL ? "*total" : "total",
+		top->request.selection ? amount_noun(top->request.selection) :
+					 "samples");
 
 	put_cells(y, figures, "process",
 		  order == TOP_BY_NAME ? "*function" : "function", "object");

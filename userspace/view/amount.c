@@ -27,6 +27,8 @@ char *amount_text(const struct selection *selection, uint64_t weight)
 
 const char *amount_noun(const struct selection *selection)
 {
+	if (selection->event->probe)
+		return "hits";
 	return model_is_hooked(selection->event) ? selection->event->name :
 						   "samples";
 }
@@ -45,7 +47,9 @@ char *amount_extent(const struct selection *selection, uint64_t picks,
 	g_autofree char *count = amount_count(selection, weight);
 
 	if (!model_is_hooked(selection->event))
-		return g_strdup_printf("%" PRIu64 " samples in %.2f s", picks,
+		return g_strdup_printf("%" PRIu64 " %s in %.2f s",
+				       selection->event->probe ? weight : picks,
+				       amount_noun(selection),
 				       output_seconds(duration));
 	return g_strdup_printf("%s %s", count,
 			       amount_is_time(selection) ? "in calls" :

@@ -10,7 +10,7 @@ bool amount_is_time(const struct selection *selection);
 /* "1.50 s", or for a count "950" or "1.50 M". The caller frees it. */
 char *amount_text(const struct selection *selection, uint64_t weight);
 
-/* What a share is a share of: "samples", or in a call profile its event. */
+/* What a share is a share of: "samples", "hits", or in a call profile its event. */
 const char *amount_noun(const struct selection *selection);
 
 /* For a column under that title. The caller frees it. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "view/amount.h"
 #include "view/annotate.h"
 #include "view/output.h"
 #include "view/place.h"
@@ -327,15 +328,15 @@ static void put_heading(const struct printer *printer)
 		     page->source_name ?
 			     name :
 			     model_object_name(model, page->function));
-	output_field(request, "Share",
-		     "%.2f%% total, %.2f%% self (%" PRIu64 " and %" PRIu64
-		     " samples)%s",
-		     percent_of(page->share.total, all),
-		     percent_of(page->share.self, all),
-		     selection_samples(request->selection, page->share.total),
-		     selection_samples(request->selection, page->share.self),
-		     printer->book->relative ? "; below, that total is 100%" :
-					       "");
+	output_field(
+		request, "Share",
+		"%.2f%% total, %.2f%% self (%" PRIu64 " and %" PRIu64 " %s)%s",
+		percent_of(page->share.total, all),
+		percent_of(page->share.self, all),
+		selection_samples(request->selection, page->share.total),
+		selection_samples(request->selection, page->share.self),
+		amount_noun(request->selection),
+		printer->book->relative ? "; below, that total is 100%" : "");
 }
 
 /* Many functions may lack their files for one reason, which is given once. */

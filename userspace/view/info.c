@@ -113,6 +113,7 @@ static void print_description(const struct request *request,
 			     word_of(model, json_object_get(event, "source")),
 			     word_of(model, json_object_get(event, "period")),
 			     word_of(model, json_object_get(event, "unit")));
+		print_words(request, "Probed", json_object_get(event, "file"));
 	}
 }
 
@@ -176,11 +177,12 @@ static void print_counts(const struct request *request)
 		if (selection->ends[end])
 			output_field(request, "Cut", "%" PRIu64 " %s",
 				     selection->ends[end], cut_reasons[end]);
-	output_field(request, "Ticks",
-		     "%" PRIu64 " taken, %" PRIu64 " lost, %" PRIu64
-		     " idle, %" PRIu64 " late, %" PRIu64 " slowed",
-		     tally->taken, tally->lost, tally->idle, tally->late,
-		     tally->slowed);
+	if (!selection->event->probe)
+		output_field(request, "Ticks",
+			     "%" PRIu64 " taken, %" PRIu64 " lost, %" PRIu64
+			     " idle, %" PRIu64 " late, %" PRIu64 " slowed",
+			     tally->taken, tally->lost, tally->idle,
+			     tally->late, tally->slowed);
 	if (tally->waits_taken)
 		output_field(request, "Waits",
 			     "%" PRIu64 " taken, %" PRIu64 " lost",

@@ -69,7 +69,7 @@ void summary_print_split(const struct request *request)
 					       i ? ", " : "",
 					       percent_of(parts[i].weight, sum),
 					       parts[i].name);
-	if (sum)
+	if (sum && !request->selection->event->probe)
 		output_field(request, "Split", "%s", text->str);
 }
 
@@ -102,6 +102,33 @@ static void print_quality(const struct request *request)
 		summary_add_fault(text, "cut in the kernel",
 				  selection->kernel_cut, selection->count);
 	output_field(request, "Quality", "%s", text->str);
+}
+
+static void print_probe_cautions(const struct request *request)
+{
+	const struct prof_tally *tally = &request->selection->tally;
+
+	if (tally->lost)
+		output_field(
+			request, "Lost",
+			"%" PRIu64 " more hits, in %" PRIu64
+			" samples; record with more memory (-m) or a longer period (-c)",
+			tally->lost_weight, tally->lost);
+	if (tally->unsampled)
+		output_field(
+			request, "Missing",
+			"%" PRIu64
+			" more hits have no stack: they came %sinside sprof, another probe's handler or the idle loop",
+			tally->unsampled,
+			request->selection->event->period > 1 ?
+				"on a CPU that had too few for a sample, or " :
+				"");
+	if (tally->slowed)
+		output_field(
+			request, "Thinned",
+			"%" PRIu64
+			" samples stand for more hits than was asked, as sampling took too much of a CPU",
+			tally->slowed);
 }
 
 static void print_cautions(const struct request *request)
@@ -145,7 +172,10 @@ void summary_print_quality(const struct request *request)
 	if (model_is_hooked(request->selection->event))
 		return;
 	print_quality(request);
-	print_cautions(request);
+	if (request->selection->event->probe)
+		print_probe_cautions(request);
+	else
+		print_cautions(request);
 }
 
 static void print_calls(const struct request *request)
@@ -160,6 +190,24 @@ static void print_calls(const struct request *request)
 			     "counted by call hooks");
 }
 
+static void print_hits(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+
+	output_field(request, "Hits", "%" PRIu64 "%s in %.2f s, of %s",
+		     selection->weight,
+		     filter_narrows(selection->filter) ? " selected" : "",
+		     output_seconds(selection->duration),
+		     selection->event->name);
+	if (selection->weight != selection->count)
+		output_field(
+			request, "Samples",
+			"%zu, one in %.1f hits; tables estimate hits from them",
+			selection->count,
+			(double)selection->weight / selection->count);
+	summary_print_quality(request);
+}
+
 void summary_print(const struct request *request)
 {
 	const struct selection *selection = request->selection;
@@ -167,6 +215,10 @@ void summary_print(const struct request *request)
 
 	if (model_is_hooked(selection->event)) {
 		print_calls(request);
+		return;
+	}
+	if (selection->event->probe) {
+		print_hits(request);
 		return;
 	}
 	print_amount(request);
@@ -200,6 +252,7 @@ static void add_counts(json_t *json, const struct selection *selection)
 	output_set_count(json, "weight", selection->weight);
 	output_set_count(json, "taken", tally->taken);
 	output_set_count(json, "lost", tally->lost);
+	output_set_count(json, "lost_weight", tally->lost_weight);
 	output_set_count(json, "idle", tally->idle);
 	output_set_count(json, "late", tally->late);
 	output_set_count(json, "slowed", tally->slowed);

@@ -39,6 +39,8 @@ class App {
 		this.bindControls();
 		if (profile.about.hooked)
 			this.adaptToCalls();
+		if (profile.about.probe)
+			$("#count-title").textContent = "Hits";
 		this.followTheme();
 		this.update();
 	}

@@ -27,6 +27,7 @@
  * @property {?string} wallSummary null if there are no waits
  * @property {boolean} opensOnWall
  * @property {boolean} hooked a call profile: no samples, moments, states or lines
+ * @property {boolean} probe weights are hits
  * @property {boolean} hasSource
  * @property {string} unit of weights
  * @property {number} period the nominal weight of a sample

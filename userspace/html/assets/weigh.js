@@ -164,16 +164,18 @@ class Weights {
 
 	/** @param {number} weight */
 	amount(weight) {
-		const { hooked, unit } = this.profile.about;
+		const { hooked, probe, unit } = this.profile.about;
 
 		if (unit === "ns")
 			return duration(weight);
+		if (probe)
+			return counted(weight, "hit");
 		return hooked ? counted(weight, "call") : `${grouped(weight)} ${unit}`;
 	}
 
 	/** @param {number} weight */
 	describe(weight) {
-		if (this.profile.about.hooked)
+		if (this.profile.about.hooked || this.profile.about.probe)
 			return this.amount(weight);
 		return `${this.amount(weight)}, ` +
 			counted(this.profile.samples(weight), "sample");
