@@ -164,7 +164,9 @@ static bool follow_processes(struct device *device,
 
 bool device_open(struct device *device, GError **error)
 {
-	*device = (struct device){ .events = json_array(), .waits = -1 };
+	*device = (struct device){ .events = json_array(),
+				   .warnings = g_ptr_array_new(),
+				   .waits = -1 };
 	device->fd = open(DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (device->fd < 0)
 		return explain_open(error);
@@ -196,4 +198,14 @@ void device_close(struct device *device)
 		close(device->fd);
 	device->fd = -1;
 	g_clear_pointer(&device->events, json_decref);
+	g_clear_pointer(&device->warnings, g_ptr_array_unref);
+}
+
+const char *device_event_text(const struct device *device, uint8_t source,
+			      const char *key)
+{
+	json_t *event =
+		json_array_get(device->events, device->event_of[source]);
+
+	return json_string_value(json_object_get(event, key));
 }

@@ -21,9 +21,10 @@ struct device {
 	/* What sources_add() has added. */
 	json_t *events; /* as the file describes them */
 	uint8_t event_of[UINT8_MAX + 1]; /* by source */
+	uint8_t type_of[UINT8_MAX + 1]; /* likewise: SPROF_SOURCE_* */
 	int waits; /* that source, or -1 */
 	bool uses_hardware;
-	const char *warning; /* what was asked for, and is not there */
+	GPtrArray *warnings; /* about those; the texts last for ever */
 };
 
 /* Close it even after a failure. */
@@ -38,6 +39,10 @@ bool device_set_up(struct device *device, const struct record_config *config,
 		   GError **error);
 /* With the least that lets sources be tried. */
 bool device_set_up_bare(struct device *device, GError **error);
+
+/* A text from the description of @source's event, or NULL. */
+const char *device_event_text(const struct device *device, uint8_t source,
+			      const char *key);
 
 static inline const __u64 *sample_frames(const struct sprof_sample *sample)
 {

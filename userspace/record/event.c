@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/event.h"
 
+#define PERF_MODIFIERS "ukhpPGHSDIWe"
+
 #define HARDWARE(name) \
 	SPROF_SOURCE_COUNTER, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) \
@@ -53,6 +55,15 @@ static const char *const operations[][2] = {
 	{ "prefetches", "prefetch-misses" },
 };
 
+/* Takes @text. */
+static const char *intern(char *text)
+{
+	const char *kept = g_intern_string(text);
+
+	g_free(text);
+	return kept;
+}
+
 static void add_cache_events(GArray *all, unsigned int cache)
 {
 	for (unsigned int i = 0; i < 2 * G_N_ELEMENTS(operations); i++) {
@@ -62,8 +73,8 @@ static void add_cache_events(GArray *all, unsigned int cache)
 			.config = cache | i / 2 << 8 | i % 2 << 16,
 		};
 
-		g_snprintf(event.name, sizeof(event.name), "%s-%s",
-			   caches[cache], operations[i / 2][i % 2]);
+		event.name = intern(g_strdup_printf("%s-%s", caches[cache],
+						    operations[i / 2][i % 2]));
 		g_array_append_val(all, event);
 	}
 }
@@ -73,11 +84,11 @@ GArray *events_all(void)
 	GArray *all = g_array_new(false, false, sizeof(struct event));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
-		struct event event = { .source = named[i].source,
+		struct event event = { .name = named[i].name,
+				       .source = named[i].source,
 				       .type = named[i].type,
 				       .config = named[i].config };
 
-		g_strlcpy(event.name, named[i].name, sizeof(event.name));
 		g_array_append_val(all, event);
 	}
 	for (unsigned int i = 0; i < G_N_ELEMENTS(caches); i++)
@@ -90,7 +101,9 @@ struct event *events_find(const GArray *events, const char *name)
 	for (guint i = 0; i < events->len; i++) {
 		struct event *event = &g_array_index(events, struct event, i);
 
-		if (!g_ascii_strcasecmp(event->name, name))
+		if (source_is_probe(event->source) ?
+			    !strcmp(event->name, name) :
+			    !g_ascii_strcasecmp(event->name, name))
 			return event;
 	}
 	return NULL;
@@ -116,13 +129,12 @@ static bool look_up(const char *name, struct event *event, GError **error)
 		    UINT64_MAX, &code, NULL))
 		return fail(
 			error,
-			"no event is called '%s'; 'profile list' shows this machine's, and rNNNN is a raw one in hex",
+			"no event is called '%s'; 'profile list' shows this machine's, and how to name a probe",
 			name);
 	*event = (struct event){ .source = SPROF_SOURCE_COUNTER,
 				 .type = PERF_TYPE_RAW,
 				 .config = code };
-	g_snprintf(event->name, sizeof(event->name), "r%" G_GINT64_MODIFIER "x",
-		   code);
+	event->name = intern(g_strdup_printf("r%" G_GINT64_MODIFIER "x", code));
 	return true;
 }
 
@@ -150,7 +162,8 @@ static bool take_modes(struct event *event, const char *modes, GError **error)
 			error,
 			"the timer samples both modes; choose one later, with 'sprofalyze --mode'");
 	event->flags = user ? SPROF_COUNTER_NO_KERNEL : SPROF_COUNTER_NO_USER;
-	g_strlcat(event->name, user ? ":u" : ":k", sizeof(event->name));
+	event->name =
+		intern(g_strconcat(event->name, user ? ":u" : ":k", NULL));
 	return true;
 }
 
@@ -161,6 +174,12 @@ static bool take_term(struct event *event, const char *term, GError **error)
 
 	if (!*term)
 		return true;
+	if (source_is_probe(event->source) &&
+	    !g_str_has_prefix(term, "period="))
+		return fail(
+			error,
+			"'%s' is not a setting of a probe; for one hit in 100, write %s/period=100/",
+			term, event->name);
 	if ((!rate && !g_str_has_prefix(term, "period=")) ||
 	    !g_ascii_string_to_unsigned(strchr(term, '=') + 1, 10, 1,
 					rate ? INT32_MAX : INT64_MAX, &value,
@@ -177,7 +196,7 @@ static bool take_term(struct event *event, const char *term, GError **error)
 }
 
 /* NAME[:MODES][/TERM/[MODES]] */
-static bool parse_one(char *text, struct event *event, GError **error)
+static bool parse_counter(char *text, struct event *event, GError **error)
 {
 	char *modes = strsep(&text, "/"), *name = strsep(&modes, ":");
 	char *term = strsep(&text, "/");
@@ -189,14 +208,121 @@ static bool parse_one(char *text, struct event *event, GError **error)
 	       take_modes(event, all_modes, error);
 }
 
+/* "timer:tick_stop" is a tracepoint, and "timer:u" and "cycles:pp" are none. */
+static bool names_probe(const char *text)
+{
+	size_t length = strcspn(text, ":/");
+	g_autofree char *head = g_strndup(text, length);
+	const char *rest = text + length;
+	struct event event;
+
+	if (!strcmp(head, "sdt") || !strcmp(head, "kprobe") ||
+	    !strcmp(head, "uprobe"))
+		return true;
+	if (*rest++ != ':' ||
+	    strspn(rest, PERF_MODIFIERS) == strcspn(rest, "/"))
+		return false;
+	return !strcmp(head, "timer") || !look_up(head, &event, NULL);
+}
+
+/* Takes "/KEY=VALUE/" off the end. Paths and Go's names have slashes too. */
+static const char *cut_term(char *text)
+{
+	g_autoptr(GRegex) regex =
+		g_regex_new("/([a-z]+=[^/:]*)/?$", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	int start, end;
+
+	if (!g_regex_match(regex, text, 0, &match) ||
+	    !g_match_info_fetch_pos(match, 1, &start, &end))
+		return "";
+	text[start - 1] = '\0';
+	text[end] = '\0';
+	return text + start;
+}
+
+/* Returns the form that @text should have had, or NULL. */
+static const char *split_probe(const char *text, struct event *event)
+{
+	g_auto(GStrv) parts = g_strsplit(text, ":", 3);
+	const char *second = parts[1] ?: "",
+		   *third = parts[1] ? parts[2] : NULL;
+	const char *colon = third ? strchr(third, ':') : NULL;
+
+	event->scope = g_intern_string(second);
+	event->target = g_intern_string(third ?: "");
+	event->sdt = !strcmp(parts[0], "sdt");
+	event->source = SPROF_SOURCE_UPROBE;
+	if (event->sdt)
+		return *second && colon && colon > third && colon[1] ?
+			       NULL :
+			       "sdt:BINARY:PROVIDER:NAME";
+	if (!strcmp(parts[0], "uprobe"))
+		return *second && *event->target ? NULL :
+						   "uprobe:BINARY:FUNCTION";
+
+	if (!strcmp(parts[0], "kprobe")) {
+		event->source = SPROF_SOURCE_KPROBE;
+		if (!third)
+			event->target = g_steal_pointer(&event->scope);
+		return *second && *event->target && !colon ?
+			       NULL :
+			       "kprobe:FUNCTION or kprobe:MODULE:FUNCTION";
+	}
+	event->source = SPROF_SOURCE_TRACEPOINT;
+	event->target = event->scope;
+	event->scope = g_intern_string(parts[0]);
+	if (*parts[0] && !third && !strchr(text, '/'))
+		return NULL;
+	return "SUBSYSTEM:EVENT, or with kprobe:, uprobe: or sdt: in front";
+}
+
+static bool parse_probe(char *text, struct event *event, GError **error)
+{
+	const char *term = cut_term(text), *form;
+
+	*event = (struct event){ .name = intern(g_utf8_make_valid(text, -1)) };
+	form = split_probe(text, event);
+	if (form)
+		return fail(error, "'%s' is not a probe; write it like %s",
+			    event->name, form);
+	if (event->source != SPROF_SOURCE_UPROBE && strpbrk(text, "*?"))
+		return fail(
+			error,
+			"'%s' is a pattern; name each probe, as 'profile list PATTERN' does for tracepoints",
+			event->name);
+	return take_term(event, term, error);
+}
+
+/* A comma does not end an event within its path, or in "f<a, b>(int, int)". */
+static char *next_word(char **list)
+{
+	char *word = *list + strspn(*list, " "), *at = word;
+	unsigned int depth = 0;
+
+	if (g_str_has_prefix(word, "sdt:") || g_str_has_prefix(word, "uprobe:"))
+		at = strchrnul(strchr(word, ':') + 1, ':');
+	for (; *at && (depth || *at != ','); at++) {
+		if (*at == '(' || *at == '<')
+			depth++;
+		else if (depth && (*at == ')' || *at == '>'))
+			depth--;
+	}
+	*list = *at ? at + 1 : NULL;
+	*at = '\0';
+	return g_strstrip(word);
+}
+
 bool events_parse(const char *list, GArray *events, GError **error)
 {
-	g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", -1);
+	g_autofree char *copy = g_strdup(list);
 
-	for (char **word = words; *word; word++) {
+	for (char *rest = copy; rest;) {
+		char *word = next_word(&rest);
 		struct event event;
 
-		if (!parse_one(g_strstrip(*word), &event, error))
+		if (!(names_probe(word) ? parse_probe :
+					  parse_counter)(word, &event, error))
 			return false;
 		if (events_find(events, event.name))
 			return fail(error, "%s is named twice; give it once",

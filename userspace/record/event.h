@@ -8,10 +8,9 @@
 
 #include "base/units.h"
 
-#define EVENT_NAME_SIZE 48
-
+/* Its strings last for ever. */
 struct event {
-	char name[EVENT_NAME_SIZE]; /* in one spelling, with ":u" or ":k" */
+	const char *name; /* in one spelling, with ":u" or ":k" */
 	uint32_t source; /* SPROF_SOURCE_* */
 
 	/* At most one is set; with neither, the recording's options decide. */
@@ -22,11 +21,16 @@ struct event {
 	uint32_t type;
 	uint64_t config;
 	uint32_t flags; /* SPROF_COUNTER_NO_* */
+
+	/* For a probe. */
+	const char *scope; /* its binary, subsystem or module; or NULL */
+	const char *target; /* its function, tracepoint or PROVIDER:NAME */
+	bool sdt;
 };
 
 /*
  * Appends the struct event of each name in @list, such as "cycles:u,r11" or
- * "page-faults/period=10/".
+ * "kprobe:vfs_read/period=10/". Whether a probe exists is found out later.
  */
 bool events_parse(const char *list, GArray *events, GError **error);
 
@@ -43,6 +47,19 @@ static inline bool event_is_software(const struct event *event)
 {
 	return event->source == SPROF_SOURCE_COUNTER &&
 	       event->type == PERF_TYPE_SOFTWARE;
+}
+
+static inline bool source_is_probe(uint32_t source)
+{
+	return source == SPROF_SOURCE_TRACEPOINT ||
+	       source == SPROF_SOURCE_KPROBE || source == SPROF_SOURCE_UPROBE;
+}
+
+/* Does it count occurrences, and not time? */
+static inline bool event_counts(const struct event *event)
+{
+	return event->source == SPROF_SOURCE_COUNTER ||
+	       source_is_probe(event->source);
 }
 
 #endif

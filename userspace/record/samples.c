@@ -6,6 +6,7 @@
  */
 #include "record/samples.h"
 
+#include "record/hits.h"
 #include "record/waits.h"
 
 #define SLOT_BITS 14
@@ -48,6 +49,7 @@ struct slot {
 	uint32_t tick; /* when its objects were last marked as in use */
 	uint16_t nr_kernel; /* both count the leaf too */
 	uint16_t nr_user;
+	uint16_t leaf; /* the frames before it are left out */
 };
 
 struct samples {
@@ -57,6 +59,7 @@ struct samples {
 	struct kernel *kernel;
 	struct dictionary *dictionary;
 	struct waits waits;
+	struct hits hits;
 	uint64_t origin;
 	uint64_t segment_start; /* in the file */
 	struct sample_counts written;
@@ -93,9 +96,11 @@ static struct slot *find_slot(struct samples *samples,
 }
 
 static bool slot_holds(const struct samples *samples, const struct slot *slot,
-		       const struct sprof_sample *sample, uint32_t thread)
+		       const struct sprof_sample *sample, unsigned int leaf,
+		       uint32_t thread)
 {
-	return slot->stack && slot->nr_kernel == sample->nr_kernel &&
+	return slot->stack && slot->leaf == leaf &&
+	       slot->nr_kernel == sample->nr_kernel &&
 	       slot->nr_user == sample->nr_user &&
 	       (!slot->thread || slot->thread == thread) &&
 	       !memcmp(samples->arena + slot->frames, sample_frames(sample) + 1,
@@ -103,7 +108,7 @@ static bool slot_holds(const struct samples *samples, const struct slot *slot,
 }
 
 static void fill_slot(struct samples *samples, struct slot *slot,
-		      const struct sprof_sample *sample,
+		      const struct sprof_sample *sample, unsigned int leaf,
 		      const struct prof_sample *row)
 {
 	unsigned int count = count_frames(sample) - 1;
@@ -121,6 +126,7 @@ static void fill_slot(struct samples *samples, struct slot *slot,
 		.tick = samples->tick,
 		.nr_kernel = sample->nr_kernel,
 		.nr_user = sample->nr_user,
+		.leaf = leaf,
 	};
 	memcpy(samples->arena + slot->frames, sample_frames(sample) + 1,
 	       count * sizeof(__u64));
@@ -160,9 +166,10 @@ static bool leaf_is_ready(struct samples *samples,
 	return object && object->ready;
 }
 
-/* Sets @row's stack to that of the leaf's callers. Returns as samples_write(). */
+/* Sets @row's stack to that of frame @leaf's callers. Returns as samples_write(). */
 static uint32_t intern_callers(struct samples *samples,
-			       const struct sprof_sample *sample, bool force,
+			       const struct sprof_sample *sample,
+			       unsigned int leaf, bool force,
 			       struct prof_sample *row)
 {
 	struct slot *slot = find_slot(samples, sample);
@@ -172,7 +179,7 @@ static uint32_t intern_callers(struct samples *samples,
 		 dictionary_kernel_settled(samples->dictionary, sample->time));
 	uint32_t unready;
 
-	if (cacheable && slot_holds(samples, slot, sample, row->thread) &&
+	if (cacheable && slot_holds(samples, slot, sample, leaf, row->thread) &&
 	    leaf_is_ready(samples, sample)) {
 		if (samples->tick - slot->tick >= MARK_INTERVAL) {
 			objects_use_sample(samples->objects, sample);
@@ -184,10 +191,10 @@ static uint32_t intern_callers(struct samples *samples,
 	unready = objects_use_sample(samples->objects, sample);
 	if (unready && !force)
 		return unready;
-	for (unsigned int i = count_frames(sample) - 1; i; i--)
+	for (unsigned int i = count_frames(sample) - 1; i > leaf; i--)
 		row->stack = push_frame(samples, sample, i, row->stack);
 	if (cacheable && !unready)
-		fill_slot(samples, slot, sample, row);
+		fill_slot(samples, slot, sample, leaf, row);
 	return 0;
 }
 
@@ -209,13 +216,17 @@ uint32_t samples_write(struct samples *samples,
 				  0),
 		.end = sample->end,
 	};
+	bool probe = source_is_probe(samples->device->type_of[sample->source]);
 
 	if (count_frames(sample)) {
-		uint32_t unready = intern_callers(samples, sample, force, &row);
+		unsigned int leaf =
+			probe ? hits_plumbing(&samples->hits, sample) : 0;
+		uint32_t unready =
+			intern_callers(samples, sample, leaf, force, &row);
 
 		if (unready)
 			return unready;
-		row.stack = push_frame(samples, sample, 0, row.stack);
+		row.stack = push_frame(samples, sample, leaf, row.stack);
 		samples->nr_stacks = MAX(samples->nr_stacks, row.stack);
 	}
 	if (sample->head.type == SPROF_RECORD_WAIT) {
@@ -225,7 +236,22 @@ uint32_t samples_write(struct samples *samples,
 		prof_add_sample(samples->writer, &row);
 		samples->written.samples++;
 	}
+	if (probe)
+		hits_note(&samples->hits, sample);
 	return 0;
+}
+
+bool samples_repeat(struct samples *samples, uint32_t cpu, uint8_t source,
+		    uint64_t weight)
+{
+	g_autofree struct sprof_sample *sample =
+		hits_take_latest(&samples->hits, cpu, source);
+
+	if (!sample)
+		return false;
+	sample->weight = weight;
+	samples_write(samples, sample, true);
+	return true;
 }
 
 struct sample_counts samples_written(const struct samples *samples)
@@ -244,6 +270,7 @@ void samples_add_module(struct samples *samples,
 	kernel_add_module(samples->kernel, record);
 	dictionary_module_changed(samples->dictionary, record);
 	waits_forget_kernel(&samples->waits);
+	hits_forget_kernel(&samples->hits);
 	clear_cache(samples);
 }
 
@@ -256,6 +283,7 @@ void samples_add_cgroup(struct samples *samples,
 void samples_tick(struct samples *samples)
 {
 	samples->tick++;
+	hits_keep_alive(&samples->hits, samples->objects);
 }
 
 bool samples_flush(struct samples *samples, GError **error)
@@ -288,11 +316,13 @@ struct samples *samples_create(const struct device *device,
 		dictionary_create(writer, objects, samples->kernel, runtimes);
 	waits_init(&samples->waits, writer, samples->dictionary,
 		   samples->kernel);
+	hits_init(&samples->hits, device, samples->kernel);
 	return samples;
 }
 
 void samples_destroy(struct samples *samples)
 {
+	hits_deinit(&samples->hits);
 	waits_deinit(&samples->waits);
 	dictionary_destroy(samples->dictionary);
 	kernel_destroy(samples->kernel);

@@ -32,6 +32,11 @@ void samples_set_origin(struct samples *samples, uint64_t time);
  */
 uint32_t samples_write(struct samples *samples,
 		       const struct sprof_sample *sample, bool force);
+
+/* Writes a probe's latest sample on @cpu again, with @weight. False if it has none. */
+bool samples_repeat(struct samples *samples, uint32_t cpu, uint8_t source,
+		    uint64_t weight);
+
 struct sample_counts samples_written(const struct samples *samples);
 
 void samples_add_module(struct samples *samples,

@@ -4,7 +4,9 @@
 #include <errno.h>
 
 #include "format/schema.h"
+#include "record/describe.h"
 #include "record/pmu.h"
+#include "record/probe.h"
 
 /* Percent of a CPU. Past it, short waits are sampled more thinly. */
 #define WAITS_BUDGET 10
@@ -16,6 +18,7 @@ struct chooser {
 	struct device *device;
 	const struct record_config *config; /* not needed for trying */
 	GArray *pmus;
+	struct kallsyms **kallsyms; /* read for the first kprobe */
 };
 
 static const char *source_name(const struct device *device,
@@ -25,6 +28,12 @@ static const char *source_name(const struct device *device,
 		return "hrtimer";
 	if (event->source == SPROF_SOURCE_NMI)
 		return "nmi";
+	if (event->source == SPROF_SOURCE_TRACEPOINT)
+		return "tracepoint";
+	if (event->source == SPROF_SOURCE_KPROBE)
+		return "kprobe";
+	if (event->source == SPROF_SOURCE_UPROBE)
+		return event->sdt ? "sdt" : "uprobe";
 	if (event_is_software(event))
 		return "software";
 	return device->info.features & SPROF_FEATURE_COUNTER_NMI ?
@@ -72,10 +81,23 @@ static bool check_rate(const struct sprof_info *info, const struct event *event,
 }
 
 /* For the event that is to be listed next. Returns 0 or an errno. */
+static int submit(struct device *device, const struct sprof_source *source)
+{
+	int number = ioctl(device->fd, SPROF_IOC_SOURCE, source);
+
+	if (number < 0)
+		return errno;
+	if (!(source->flags & SPROF_SOURCE_TRY)) {
+		device->event_of[(uint8_t)number] =
+			json_array_size(device->events);
+		device->type_of[(uint8_t)number] = source->type;
+	}
+	return 0;
+}
+
 static int add_source(const struct chooser *chooser, const struct event *event,
 		      const struct pmu *pmu, bool try)
 {
-	struct device *device = chooser->device;
 	bool rate = event->source == SPROF_SOURCE_COUNTER && !event->period;
 	struct sprof_source source = {
 		.size = sizeof(source),
@@ -88,19 +110,12 @@ static int add_source(const struct chooser *chooser, const struct event *event,
 		.event_type = pmu ? pmu->type : event->type,
 		.event_config = event->config,
 	};
-	int number;
 
 	if (pmu && !pmu->everywhere) {
 		source.cpus = (uintptr_t)pmu->cpus;
 		source.cpus_bytes = sizeof(pmu->cpus);
 	}
-	number = ioctl(device->fd, SPROF_IOC_SOURCE, &source);
-	if (number < 0)
-		return errno;
-	if (!try)
-		device->event_of[(uint8_t)number] =
-			json_array_size(device->events);
-	return 0;
+	return submit(chooser->device, &source);
 }
 
 static const struct pmu *pmu_at(const struct chooser *chooser, guint i)
@@ -168,7 +183,7 @@ static json_t *list_event(struct device *device, const struct event *event)
 	bool counter = event->source == SPROF_SOURCE_COUNTER;
 	json_t *json = json_pack("{ss ss ss}", "name", event->name, "source",
 				 source_name(device, event), "unit",
-				 counter ? "count" : "ns");
+				 event_counts(event) ? "count" : "ns");
 
 	if (event->period)
 		json_object_set_new(json, "period",
@@ -181,11 +196,56 @@ static json_t *list_event(struct device *device, const struct event *event)
 	return json;
 }
 
+static json_t *place_probe(struct device *device, const struct event *event,
+			   const struct probe *probe, GError **error)
+{
+	struct sprof_source source = {
+		.size = sizeof(source),
+		.type = event->source,
+		.period = event->period,
+		.event_config = probe->id,
+		.sites = probe->sites->len ? (uintptr_t)probe->sites->data : 0,
+		.nr_sites = probe->sites->len,
+		.fd = MAX(probe->fd, 0),
+	};
+	int code = submit(device, &source);
+	json_t *json;
+
+	if (code) {
+		probe_explain(probe, event, &device->info, code, error);
+		return NULL;
+	}
+	json = list_event(device, event);
+	if (probe->path)
+		json_object_set_new(json, "file", describe_text(probe->path));
+	if (probe->caveat)
+		g_ptr_array_add(device->warnings,
+				(char *)g_intern_string(probe->caveat));
+	return json;
+}
+
+static json_t *add_probe(const struct chooser *chooser, struct event event,
+			 GError **error)
+{
+	json_t *json = NULL;
+	struct probe probe;
+
+	if (!probe_check_support(&event, &chooser->device->info, error))
+		return NULL;
+	event.period = event.period ?: chooser->config->period ?: 1;
+	if (probe_find(&probe, &event, chooser->kallsyms, error))
+		json = place_probe(chooser->device, &event, &probe, error);
+	probe_deinit(&probe);
+	return json;
+}
+
 static json_t *add_event(const struct chooser *chooser, struct event event,
 			 GError **error)
 {
 	int code;
 
+	if (source_is_probe(event.source))
+		return add_probe(chooser, event, error);
 	settle_rate(&event, chooser->config);
 	if (!check_rate(&chooser->device->info, &event, error))
 		return NULL;
@@ -288,8 +348,9 @@ static bool add_known_stalls(const struct chooser *chooser, GError **error)
 	g_autofree char *names = NULL;
 
 	if (!known) {
-		chooser->device->warning =
-			"memory stalls are not measured: this machine has no counter that is known to count them; name one with --stalls=EVENT";
+		g_ptr_array_add(
+			chooser->device->warnings,
+			"memory stalls are not measured: this machine has no counter that is known to count them; name one with --stalls=EVENT");
 		return true;
 	}
 	if (!ensure(chooser, "cycles", error))
@@ -354,14 +415,33 @@ static bool add_waits(const struct chooser *chooser, GError **error)
 	return fail_errno(error, "cannot set up the recording of waits");
 }
 
+/* A probe has no rate, so -f must not be all for nothing. */
+static bool check_frequency(const struct record_config *config, GError **error)
+{
+	bool used = !config->chose_frequency || !config->events->len ||
+		    config->nmi || config->wall || config->stall_events;
+
+	for (guint i = 0; i < config->events->len; i++)
+		used |= !source_is_probe(
+			g_array_index(config->events, struct event, i).source);
+	return used ||
+	       out_of_range(
+		       error,
+		       "a probe has no rate; give -c N for one hit in N, or add -e timer for -f");
+}
+
 bool sources_add(struct device *device, const struct record_config *config,
 		 GError **error)
 {
 	g_autoptr(GArray) pmus = pmus_find(PMU_FOLDER);
-	struct chooser chooser = { device, config, pmus };
+	struct kallsyms *kallsyms = NULL;
+	struct chooser chooser = { device, config, pmus, &kallsyms };
+	bool done = check_frequency(config, error) &&
+		    add_asked(&chooser, error) && add_stalls(&chooser, error) &&
+		    add_waits(&chooser, error);
 
-	return add_asked(&chooser, error) && add_stalls(&chooser, error) &&
-	       add_waits(&chooser, error);
+	kallsyms_destroy(kallsyms);
+	return done;
 }
 
 const char *sources_try_event(struct device *device, const struct event *event)

@@ -45,7 +45,10 @@ static void count_ticks(struct tallies *tallies, const struct sprof_tally *old,
 	tallies->total.throttled += change->throttled;
 	tallies->total.taken += change->taken;
 	tallies->total.lost += change->lost;
-	tallies->total.slowed += change->slowed;
+	if (source_is_probe(tallies->device->type_of[(uint8_t) new->source]))
+		tallies->thinned += change->slowed;
+	else
+		tallies->total.slowed += change->slowed;
 }
 
 static void count_waits(struct tallies *tallies, const struct sprof_tally *old,
@@ -96,14 +99,16 @@ static void warn_once(struct tallies *tallies, uint64_t count, const char *text)
 
 static void warn_of_counters(struct tallies *tallies)
 {
-	warn_once(tallies, !!tallies->device->warning,
-		  tallies->device->warning);
+	const GPtrArray *early = tallies->device->warnings;
+
+	for (guint i = 0; i < early->len; i++)
+		warn_once(tallies, 1, early->pdata[i]);
 	warn_once(
 		tallies, tallies->total.throttled,
 		"the kernel throttled a counter, so its totals are too low; a lower -f or a larger -c avoids that");
 	warn_once(
 		tallies, tallies->failures,
-		"a CPU came online and got no counter, so it was not sampled");
+		"a CPU came online and got no counter or probe, so it was not sampled");
 	warn_once(
 		tallies,
 		tallies->rate_limit && pmu_rate_limit() < tallies->rate_limit,
@@ -117,6 +122,9 @@ static void warn(struct tallies *tallies)
 	warn_once(
 		tallies, tallies->total.slowed,
 		"sampling took too much of a CPU and was slowed down; a lower -f or a larger -c avoids that");
+	warn_once(
+		tallies, tallies->thinned,
+		"a probe was hit too often to sample as asked, so each sample stands for more hits; totals are exact, and shares are estimates");
 	warn_once(
 		tallies, tallies->waits_slowed,
 		"there were so many waits that fewer were captured, each standing for more time; totals stay unbiased but are less exact");
@@ -154,5 +162,59 @@ bool tallies_update(struct tallies *tallies, GError **error)
 		store(tallies, &tallies->latest[i], since);
 	warn(tallies);
 	warn_of_counters(tallies);
+	return true;
+}
+
+static void pay(struct tallies *tallies, struct samples *samples,
+		const struct sprof_tally *tally)
+{
+	struct prof_tally change = {
+		.since = tallies->elapsed,
+		.time = tallies->elapsed,
+		.cpu = tally->cpu,
+		.event = tallies->device->event_of[(uint8_t)tally->source],
+	};
+
+	change.taken =
+		samples_repeat(samples, tally->cpu, tally->source, tally->owed);
+	if (!change.taken)
+		change.unsampled = tally->owed;
+	tallies->total.taken += change.taken;
+	prof_add_tally(tallies->writer, &change);
+}
+
+/* Most often another copy of the file ran, or the calls were inlined. */
+static void warn_of_silence(struct tallies *tallies, uint8_t source)
+{
+	const char *file = device_event_text(tallies->device, source, "file");
+	g_autofree char *text = g_strdup_printf(
+		"%s was never hit%s%s",
+		device_event_text(tallies->device, source, "name"),
+		file ? "; the file probed was " : "", file ?: "");
+
+	warn_once(tallies, 1, g_intern_string(text));
+}
+
+bool tallies_settle(struct tallies *tallies, struct samples *samples,
+		    GError **error)
+{
+	bool hit[UINT8_MAX + 1] = {};
+
+	if (!tallies_update(tallies, error))
+		return false;
+	if (!tallies->stats.started)
+		return true;
+	for (uint32_t i = 0; i < tallies->stats.nr_tallies; i++) {
+		const struct sprof_tally *tally = &tallies->latest[i];
+
+		hit[(uint8_t)tally->source] |= tally->taken || tally->owed ||
+					       tally->unsampled;
+		if (tally->owed)
+			pay(tallies, samples, tally);
+	}
+	for (unsigned int source = 0; source <= UINT8_MAX; source++)
+		if (source_is_probe(tallies->device->type_of[source]) &&
+		    !hit[source])
+			warn_of_silence(tallies, source);
 	return true;
 }

@@ -3,8 +3,8 @@
 #ifndef RECORD_TALLY_H
 #define RECORD_TALLY_H
 
-#include "format/writer.h"
 #include "record/device.h"
+#include "record/samples.h"
 
 struct tallies {
 	struct sprof_stats stats;
@@ -15,6 +15,7 @@ struct tallies {
 
 	/* The rest is tally.c's own. */
 	uint64_t failures;
+	uint64_t thinned; /* as @total.slowed, which leaves probes out */
 	uint64_t rate_limit; /* the kernel's, at the start; 0 if it does not matter */
 	const struct device *device;
 	struct prof_writer *writer;
@@ -28,5 +29,12 @@ void tallies_deinit(struct tallies *tallies);
 
 /* Asks the module, and adds tallies and new warnings to the writer. */
 bool tallies_update(struct tallies *tallies, GError **error);
+
+/*
+ * Once, after the last sample is written: the hits that a probe has had since then
+ * become one more sample, so that its total is exact.
+ */
+bool tallies_settle(struct tallies *tallies, struct samples *samples,
+		    GError **error);
 
 #endif

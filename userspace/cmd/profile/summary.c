@@ -33,6 +33,20 @@ static void print_figures(FILE *to, const json_t *status)
 	fputc('\n', to);
 }
 
+/* What would make the samples fewer. */
+static const char *thinning_flag(const json_t *events)
+{
+	const json_t *event;
+	size_t i;
+
+	json_array_foreach(events, i, event)
+		if (!number(event, "frequency") &&
+		    !g_strcmp0(json_string_value(json_object_get(event, "unit")),
+			       "count"))
+			return "a larger -c";
+	return "a lower -f";
+}
+
 bool print_summary(FILE *to, const json_t *result)
 {
 	g_autofree char *reason = field(result, "reason");
@@ -52,8 +66,8 @@ bool print_summary(FILE *to, const json_t *result)
 		return false;
 	}
 	if (number(result, "lost") || number(result, "waits_lost"))
-		complain(
-			"warning: samples were lost; give a larger -m or a lower -f");
+		complain("warning: samples were lost; give a larger -m or %s",
+			 thinning_flag(json_object_get(result, "events")));
 	if (strcmp(reason, RECORDER_STOPPED) &&
 	    strcmp(reason, RECORDER_COMMAND_ENDED))
 		fprintf(to, "The recording ended because %s.\n", reason);
