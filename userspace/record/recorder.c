@@ -119,7 +119,8 @@ static void finish(struct recorder *r)
 	recorder_stop(r, "it failed");
 	if (!r->error) {
 		backlog_give_up(r->stream.backlog);
-		flush(r, &r->error);
+		if (tallies_settle(&r->tallies, r->stream.samples, &r->error))
+			flush(r, &r->error);
 	}
 	tallies_update(&r->tallies, r->error ? NULL : &r->error);
 	note.time = r->tallies.elapsed;

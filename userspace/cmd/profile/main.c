@@ -18,7 +18,6 @@ static const struct {
 	{ "record", VERB_RECORD, run_record },
 	{ "mark", VERB_MARK, run_mark },
 	{ "top", VERB_TOP, run_top },
-	{ "list", VERB_LIST, run_list },
 };
 
 /* Or the profile could become descriptor 2, and get messages written into it. */
@@ -46,6 +45,8 @@ static int dispatch(int argc, char **argv)
 		puts("profile (sprof) " SPROF_VERSION);
 		return EXIT_SUCCESS;
 	}
+	if (!strcmp(argv[1], "list"))
+		return run_list(argv);
 	if (!strcmp(argv[1], "get"))
 		return run_get(argv);
 	if (!strcmp(argv[1], "reset"))

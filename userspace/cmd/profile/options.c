@@ -92,12 +92,14 @@ void print_help(FILE *to)
 	      "       profile get [-m SIZE] [-o FILE] [-p PID,...]\n"
 	      "                                     save the calls that libcprof has counted\n"
 	      "       profile reset [-p PID,...]    count calls from zero again\n"
-	      "       profile list                  show the events that this machine has\n"
+	      "       profile list [BINARY|PATTERN] show events, SDT probes or tracepoints\n"
 	      "\n"
 	      "  -f, --frequency HZ   samples a second on each CPU (default 997)\n"
 	      "      --rtc            -f is MINIX's rate code: 3 to 15, 65536/2^n Hz\n"
 	      "  -e, --event EVENT,.. sample these, as in cycles,page-faults:u (default timer)\n"
-	      "  -c, --period N       sample a counter once in N events, in place of -f\n"
+	      "                       or probes: SUBSYSTEM:EVENT, kprobe:FUNCTION,\n"
+	      "                       uprobe:BINARY:FUNCTION, sdt:BINARY:PROVIDER:NAME\n"
+	      "  -c, --period N       sample a counter or probe once in N events\n"
 	      "      --nmi            sample from an NMI, to see code with interrupts off\n"
 	      "      --stalls[=EVENT] measure how much running time is waiting for memory\n"
 	      "  -m, --memory SIZE    buffer over all CPUs (default 64M; a bare number is MiB)\n"
@@ -184,12 +186,6 @@ static bool take_period(struct record_config *config, const char *text,
 		    text);
 }
 
-static bool is_counter(const GArray *events, guint index)
-{
-	return g_array_index(events, struct event, index).source ==
-	       SPROF_SOURCE_COUNTER;
-}
-
 static bool take_stalls(struct record_config *config, const char *text,
 			GError **error)
 {
@@ -204,8 +200,8 @@ static bool take_stalls(struct record_config *config, const char *text,
 	if (!events_parse(text, events, error))
 		return false;
 	event = &g_array_index(events, struct event, 0);
-	return (events->len == 1 && is_counter(events, 0) && !event->flags &&
-		!event_is_software(event)) ||
+	return (events->len == 1 && event->source == SPROF_SOURCE_COUNTER &&
+		!event->flags && !event_is_software(event)) ||
 	       fail(error,
 		    "--stalls takes one hardware counter with no modifier, as in --stalls=r140014a3");
 }
@@ -307,10 +303,11 @@ static bool check_period(const struct record_config *config, GError **error)
 	bool used = !config->period || config->stall_events;
 
 	for (guint i = 0; i < config->events->len; i++)
-		used |= is_counter(config->events, i);
+		used |= event_counts(
+			&g_array_index(config->events, struct event, i));
 	return used ||
 	       fail(error,
-		    "-c is the period of a counter; name one with -e, or give the timer's rate with -f");
+		    "-c is the period of a counter or a probe; name one with -e, or give the timer's rate with -f");
 }
 
 /* Waits are time, so they come unasked only where time is of interest. */

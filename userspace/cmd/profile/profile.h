@@ -24,7 +24,6 @@ enum verb {
 	VERB_STATUS = 1 << 3,
 	VERB_MARK = 1 << 4,
 	VERB_TOP = 1 << 5,
-	VERB_LIST = 1 << 6,
 };
 
 struct options {
@@ -48,9 +47,9 @@ int run_stop(struct options *options);
 int run_status(struct options *options);
 int run_mark(struct options *options);
 int run_top(struct options *options);
-int run_list(struct options *options);
 
-/* get.c. These parse the whole command line themselves. */
+/* These parse the whole command line themselves. */
+int run_list(char **argv);
 int run_get(char **argv);
 int run_reset(char **argv);
 
