@@ -11,6 +11,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "record/syncer.h"
+
 #define MAX_LINKS 40
 
 static bool unwritable(const struct output *output, GError **error)
@@ -238,18 +240,23 @@ bool output_commit(struct output *output, GError **error)
 	    renameat(folder, output->temporary, folder, output->name))
 		return unwritable(output, error);
 	g_clear_pointer(&output->temporary, g_free);
+	output->syncer = syncer_start(output->fd, folder);
 	return true;
 }
 
 bool output_sync(struct output *output, GError **error)
 {
 	/* EINVAL: a device or a pipe. */
-	return !fdatasync(output->fd) || errno == EINVAL ||
-	       fail_errno(error, "cannot complete the profile");
+	if (fdatasync(output->fd) && errno != EINVAL)
+		return fail_errno(error, "cannot complete the profile");
+	if (output->syncer)
+		sync_names(output->folder);
+	return true;
 }
 
 void output_close(struct output *output)
 {
+	syncer_stop(output->syncer);
 	if (output->temporary)
 		unlinkat(output->folder, output->temporary, 0);
 	if (output->fd >= 0)
@@ -261,4 +268,5 @@ void output_close(struct output *output)
 	g_clear_pointer(&output->path, g_free);
 	output->fd = -1;
 	output->folder = -1;
+	output->syncer = 0;
 }

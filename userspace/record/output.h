@@ -19,13 +19,17 @@ struct output {
 	int folder;
 	char *name;
 	char *temporary; /* NULL once committed, and for a device or pipe */
+	pid_t syncer; /* 0 unless the file has been given its name */
 };
 
 /* Follows only links of root and of @owner. Close it even after a failure. */
 bool output_open(struct output *output, const char *path, uid_t owner,
 		 gid_t group, GError **error);
 
-/* Gives the file its name; an older one becomes NAME.old. */
+/*
+ * Gives the file its name; an older one becomes NAME.old. From then on, what is
+ * written reaches the disk within seconds.
+ */
 bool output_commit(struct output *output, GError **error);
 
 bool output_sync(struct output *output, GError **error);
