@@ -59,6 +59,47 @@ TEST(each_event_keeps_its_own_rate_and_mode)
 	EXPECT_EQ(0, events[2].period + events[2].frequency);
 }
 
+TEST(probes_are_split_into_their_parts)
+{
+	static const struct {
+		const char *typed;
+		uint32_t source;
+		const char *scope, *target;
+		uint64_t period;
+	} cases[] = {
+		{ "sched:sched_switch", SPROF_SOURCE_TRACEPOINT, "sched",
+		  "sched_switch", 0 },
+		{ "timer:tick_stop/period=7/", SPROF_SOURCE_TRACEPOINT, "timer",
+		  "tick_stop", 7 },
+		{ "kprobe:scan.isra.0", SPROF_SOURCE_KPROBE, "", "scan.isra.0",
+		  0 },
+		{ "kprobe:ext4:ext4_sync_fs/period=2", SPROF_SOURCE_KPROBE,
+		  "ext4", "ext4_sync_fs", 2 },
+		{ "uprobe:/a,b/c=d:n::f<a, b>(int, int)", SPROF_SOURCE_UPROBE,
+		  "/a,b/c=d", "n::f<a, b>(int, int)", 0 },
+		{ "uprobe:./go:net/http.(*conn).serve/period=3/",
+		  SPROF_SOURCE_UPROBE, "./go", "net/http.(*conn).serve", 3 },
+		{ "uprobe:app:n::operator/=", SPROF_SOURCE_UPROBE, "app",
+		  "n::operator/=", 0 },
+		{ "sdt:/lib/x.so:p:n/period=9/", SPROF_SOURCE_UPROBE,
+		  "/lib/x.so", "p:n", 9 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *list =
+			g_strconcat("cs, ", cases[i].typed, " ,timer", NULL);
+		g_autoptr(GArray) events = parse(list, NULL);
+		const struct event *event = (struct event *)events->data + 1;
+
+		ASSERT_EQ(3, events->len);
+		EXPECT_EQ(cases[i].source, event->source);
+		EXPECT_STREQ(cases[i].scope, event->scope ?: "");
+		EXPECT_STREQ(cases[i].target, event->target);
+		EXPECT_EQ(cases[i].period, event->period);
+		EXPECT_EQ(NULL, strstr(event->name, "period"));
+	}
+}
+
 TEST(mistakes_are_named)
 {
 	static const char *const cases[][2] = {
@@ -72,6 +113,17 @@ TEST(mistakes_are_named)
 		{ "cycles/period=0/", "'period=0' is not a setting" },
 		{ "cycles/umask=1/", "'umask=1' is not a setting" },
 		{ "cycles,cpu-cycles", "cycles is named twice" },
+		{ "cylces:u", "no event is called 'cylces'" },
+		{ "kprobe", "like kprobe:FUNCTION" },
+		{ "kprobe:ext4:", "like kprobe:FUNCTION" },
+		{ "uprobe:main", "like uprobe:BINARY:FUNCTION" },
+		{ "sdt:app:tick", "like sdt:BINARY:PROVIDER:NAME" },
+		{ "usdt:app:app:tick", "or sdt: in front" },
+		{ "sched:../x", "like SUBSYSTEM:EVENT" },
+		{ "sched:*", "is a pattern" },
+		{ "kprobe:f/freq=9/", "a probe has no rate" },
+		{ "kprobe:f/period=0/", "'period=0' is not a setting" },
+		{ "kprobe:f,kprobe:f/period=2/", "kprobe:f is named twice" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

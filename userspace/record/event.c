@@ -170,24 +170,25 @@ static bool take_modes(struct event *event, const char *modes, GError **error)
 static bool take_term(struct event *event, const char *term, GError **error)
 {
 	bool rate = g_str_has_prefix(term, "freq=");
+	bool probe = source_is_probe(event->source);
 	guint64 value;
 
 	if (!*term)
 		return true;
-	if (source_is_probe(event->source) &&
-	    !g_str_has_prefix(term, "period="))
+	if (rate && probe)
 		return fail(
 			error,
-			"'%s' is not a setting of a probe; for one hit in 100, write %s/period=100/",
-			term, event->name);
+			"a probe has no rate; for one hit in 100, write %s/period=100/",
+			event->name);
 	if ((!rate && !g_str_has_prefix(term, "period=")) ||
 	    !g_ascii_string_to_unsigned(strchr(term, '=') + 1, 10, 1,
 					rate ? INT32_MAX : INT64_MAX, &value,
 					NULL))
 		return fail(
 			error,
-			"'%s' is not a setting of %s; write it like %s/freq=99/ or %s/period=100000/",
-			term, event->name, event->name, event->name);
+			"'%s' is not a setting of %s; write it like %s/period=100000/%s",
+			term, event->name, event->name,
+			probe ? "" : " or with freq=99");
 	if (rate)
 		event->frequency = value;
 	else
