@@ -187,14 +187,21 @@ static bool deliver_record(struct run *run, const void *data, size_t size)
 	return ok;
 }
 
+/* Returns where the record ends, or should if its header lies. */
+static size_t read_head(struct sprof_record *head, const uint8_t *data,
+			size_t left)
+{
+	*head = (struct sprof_record){};
+	memcpy(head, data, MIN(left, sizeof(*head)));
+	return MIN(CLAMP(head->size, sizeof(*head), MAX_RECORD_BYTES), left);
+}
+
 static void deliver_all(struct run *run, const uint8_t *data, size_t left)
 {
 	for (size_t size; left; data += size, left -= size) {
-		struct sprof_record head = {};
+		struct sprof_record head;
 
-		memcpy(&head, data, MIN(left, sizeof(head)));
-		size = CLAMP(head.size, sizeof(head), MAX_RECORD_BYTES);
-		size = MIN(size, left);
+		size = read_head(&head, data, left);
 		if (head.type == FUZZ_RECORD_TICKS)
 			pass_time(run, head.fixed % MAX_TICKS);
 		else if (head.type == FUZZ_RECORD_DIGEST &&
@@ -250,4 +257,52 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	close(run.device.fd);
 	close(file);
 	return 0;
+}
+
+/* Sets @at to a record's offset, and returns its size. */
+static size_t pick_record(const uint8_t *data, size_t size, GRand *random,
+			  size_t *at)
+{
+	size_t picked = 0, length;
+	struct sprof_record head;
+	int seen = 0;
+
+	for (size_t next = 0; next < size; next += length) {
+		length = read_head(&head, data + next, size - next);
+		if (g_rand_int_range(random, 0, ++seen))
+			continue;
+		*at = next;
+		picked = length;
+	}
+	return picked;
+}
+
+/* A byte more or less would spoil all later records, so most changes keep them. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room,
+			       unsigned int seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	size_t at = 0, to = 0, length = pick_record(data, size, random, &at);
+	g_autofree void *copy = g_memdup2(data + at, length);
+
+	switch (length ? seed % 8 : 0) {
+	case 0:
+		return LLVMFuzzerMutate(data, size, room);
+	case 1: /* drop it */
+		memmove(data + at, data + at + length, size - at - length);
+		return size - length;
+	case 2: /* repeat it elsewhere */
+		if (size + length > room)
+			return size;
+		pick_record(data, size, random, &to);
+		memmove(data + to + length, data + to, size - to);
+		memcpy(data + to, copy, length);
+		return size + length;
+	default: /* change a word, more often an early one */
+		to = g_rand_int_range(random, 0, length);
+		to = g_rand_int_range(random, 0, to + 1) & -sizeof(__u64);
+		length = MIN(length - to, sizeof(__u64));
+		LLVMFuzzerMutate(data + at + to, length, length);
+		return size;
+	}
 }
