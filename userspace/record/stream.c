@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
+
 /* Beyond the largest record: a read that fills less has emptied the rings. */
 #define BATCH_BYTES (256 * KIB)
 
@@ -40,6 +42,30 @@ static bool maps_are_sound(const struct sprof_maps_record *maps)
 					    sizeof(struct sprof_mapping);
 }
 
+/* Readers and waiting samples would be left holding the number's first owner. */
+static bool object_is_sound(struct stream *stream,
+			    const struct sprof_object_record *object)
+{
+	return object->head.fixed >= sizeof(*object) && object->object &&
+	       !objects_use(stream->objects, object->object);
+}
+
+static bool kmod_is_sound(const struct sprof_kmod_record *kmod)
+{
+	struct cursor c = cursor_over(kmod, kmod->head.size);
+
+	cursor_take(&c, kmod->head.fixed);
+	while (cursor_left(&c)) {
+		const struct sprof_kmod_function *function =
+			cursor_take(&c, sizeof(*function));
+
+		if (!function || function->size % 8)
+			return false;
+		cursor_take(&c, function->size - sizeof(*function));
+	}
+	return kmod->head.fixed >= sizeof(*kmod) && !c.bad;
+}
+
 /* False if the record is malformed. */
 static bool handle(struct stream *stream, const void *data)
 {
@@ -57,7 +83,7 @@ static bool handle(struct stream *stream, const void *data)
 		backlog_add_sample(stream->backlog, data);
 		break;
 	case SPROF_RECORD_OBJECT:
-		if (record->fixed < sizeof(struct sprof_object_record))
+		if (!object_is_sound(stream, data))
 			return false;
 		objects_add(stream->objects, data);
 		break;
@@ -72,7 +98,7 @@ static bool handle(struct stream *stream, const void *data)
 		samples_add_cgroup(stream->samples, data);
 		break;
 	case SPROF_RECORD_KMOD:
-		if (record->fixed < sizeof(struct sprof_kmod_record))
+		if (!kmod_is_sound(data))
 			return false;
 		samples_add_module(stream->samples, data);
 		break;
