@@ -61,9 +61,9 @@ bench:
 	@selftests/vm/packages build guest bench
 	@selftests/bench/run
 
-.PHONY: fuzz
-fuzz:
-	@selftests/fuzz/run
+.PHONY: fuzz coverage
+fuzz coverage:
+	@selftests/$@/run
 
 # CMD reaches the guest's shell as it was typed: make must not expand it.
 override CMD := $(value CMD)
@@ -77,7 +77,7 @@ shell:
 
 .PHONY: clean
 clean:
-	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin fuzz kbuild kmod lib lint logs obj selftests \
+	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin coverage fuzz kbuild kmod lib lint logs obj selftests \
 		tools vm workloads) sprof.ko
 
 define HELP
@@ -99,6 +99,7 @@ Check
   lint        style and static checks                   FILES= CHECKS=
   format      lay out the C sources                     FILES=
   fuzz        fuzz each parser, under ASan and UBSan    FUZZERS= FUZZ_SECONDS=60
+  coverage    the lines of userspace that tests run     TESTS= CASES=
   bench       measure the cost of profiling, beside perf's and uftrace's
 
 O=FOLDER builds elsewhere; V=1 shows commands. The targets under Try and Check
