@@ -127,6 +127,20 @@ const struct ksym *ksyms_find(const struct ksyms *ksyms, const char *name,
 	return NULL;
 }
 
+const struct ksym *ksyms_find_ranked(const struct ksyms *ksyms,
+				     const char *name, uint32_t size,
+				     uint32_t namesakes, uint32_t rank)
+{
+	const struct ksym *found = ksyms_find(ksyms, name, size, NULL);
+	GSList *last_first = g_hash_table_lookup(ksyms->functions, name);
+
+	if (found || !last_first || rank > namesakes ||
+	    g_slist_length(last_first) - 1 != namesakes)
+		return found;
+	found = g_slist_nth_data(last_first, namesakes - rank);
+	return fits(ksyms, found, size) ? found : NULL;
+}
+
 const struct ksym *ksyms_at(const struct ksyms *ksyms, uint64_t address)
 {
 	const struct ksym *all = (struct ksym *)ksyms->list->data;

@@ -44,6 +44,14 @@ void ksyms_destroy(struct ksyms *ksyms);
 const struct ksym *ksyms_find(const struct ksyms *ksyms, const char *name,
 			      uint32_t size, GError **error);
 
+/*
+ * Likewise, but if @size does not tell, the one that @rank of its @namesakes lie
+ * before, provided that the file has just as many.
+ */
+const struct ksym *ksyms_find_ranked(const struct ksyms *ksyms,
+				     const char *name, uint32_t size,
+				     uint32_t namesakes, uint32_t rank);
+
 /* The function or variable that covers @address, or NULL. */
 const struct ksym *ksyms_at(const struct ksyms *ksyms, uint64_t address);
 
