@@ -118,6 +118,7 @@ static void warn_of_gaps(struct collection *collection)
 		evicted += snapshot->header.evicted;
 		cut += !snapshot->live && !snapshot->header.exited;
 	}
+	collection->uncounted = lost || evicted || collection->failed;
 	warn_of(collection, "calls counted under [overflow]", overflowed,
 		"raise CPROF_DEPTH or CPROF_PATHS for their paths");
 	warn_of(collection, "calls that there was no memory to count", lost,

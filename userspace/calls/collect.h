@@ -13,6 +13,7 @@ struct collection {
 	uint32_t live; /* processes */
 	uint32_t ended;
 	uint32_t failed; /* each has a warning */
+	bool uncounted; /* some calls are in no snapshot */
 };
 
 void collection_init(struct collection *collection);

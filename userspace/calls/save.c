@@ -334,6 +334,8 @@ bool calls_save(struct collection *collection, int fd, json_t *description,
 		description, "events",
 		json_pack("[oo]", describe_event(PROF_EVENT_TIME, "ns"),
 			  describe_event(PROF_EVENT_CALLS, "count")));
+	if (collection->uncounted)
+		json_object_set_new(description, "uncounted", json_true());
 	saver.writer = prof_writer_create(fd, description, error);
 	if (!saver.writer)
 		return false;
