@@ -4,13 +4,18 @@ obj-m := sprof.o
 sprof-y := $(addprefix module/, \
 	main.o device.o session.o stream.o sample.o sampler.o maps.o \
 	object.o table.o \
-	thread.o cgroup.o ring.o ksym.o notes.o reaper.o tracepoint.o \
+	thread.o cgroup.o ring.o ksym.o notes.o reaper.o tracepoint.o lock.o \
 	source/source.o source/timer.o source/wait.o source/sweep.o \
-	source/ticker.o source/nmi.o source/counter.o \
+	source/ticker.o source/nmi.o source/counter.o source/events.o \
+	source/probe.o source/trace.o source/kprobes.o source/entry.o \
+	source/uprobe.o source/cover.o \
 	unwind/user.o unwind/cache.o unwind/copy.o unwind/hold.o \
 	arch/$(SRCARCH).o arch/$(SRCARCH)_nmi.o)
 
 ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj)
+
+# For a kernel that has UBSan, but only where it is asked for.
+UBSAN_SANITIZE := y
 
 # Distributions backport, so a version number says little. Each file in
 # module/probe that compiles defines SPROF_HAVE_<NAME> for compat.h.

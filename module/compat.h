@@ -5,7 +5,9 @@
 
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
+#include <linux/ptrace.h>
 #include <linux/sched.h>
+#include <linux/uprobes.h>
 
 #include "probed.h"
 
@@ -50,6 +52,61 @@ static inline struct timespec64 inode_get_mtime(const struct inode *inode)
 
 #if defined(CONFIG_X86) && !defined(SPROF_HAVE_APIC_SEND_IPI_MASK)
 #define __apic_send_IPI_mask(mask, vector) apic->send_IPI_mask(mask, vector)
+#endif
+
+#ifdef SPROF_HAVE_UPROBE_COOKIE
+#define SPROF_UPROBE_HANDLER(name, consumer, regs)                       \
+	int name(struct uprobe_consumer *consumer, struct pt_regs *regs, \
+		 __u64 *cookie)
+#else
+#define SPROF_UPROBE_HANDLER(name, consumer, regs) \
+	int name(struct uprobe_consumer *consumer, struct pt_regs *regs)
+#endif
+
+/* A uprobe is known by its place or, in later kernels, by a handle. */
+struct sprof_uprobe {
+	struct uprobe_consumer consumer;
+	struct inode *inode;
+	loff_t offset;
+	struct uprobe *handle;
+};
+
+typedef bool sprof_uprobe_filter(struct uprobe_consumer *consumer,
+				 struct mm_struct *mm);
+
+#ifdef SPROF_HAVE_UPROBE_UNREGISTER_SYNC
+static inline int sprof_uprobe_attach(struct sprof_uprobe *probe,
+				      loff_t semaphore,
+				      sprof_uprobe_filter *filter)
+{
+	probe->consumer.filter = filter;
+	probe->handle = uprobe_register(probe->inode, probe->offset, semaphore,
+					&probe->consumer);
+	return PTR_ERR_OR_ZERO(probe->handle);
+}
+
+static inline void sprof_uprobe_detach(struct sprof_uprobe *probe)
+{
+	uprobe_unregister_nosync(probe->handle, &probe->consumer);
+}
+#else
+/* Here a handler can have itself removed with no filter to confirm it. */
+static inline int sprof_uprobe_attach(struct sprof_uprobe *probe,
+				      loff_t semaphore,
+				      sprof_uprobe_filter *filter)
+{
+	return uprobe_register_refctr(probe->inode, probe->offset, semaphore,
+				      &probe->consumer);
+}
+
+static inline void sprof_uprobe_detach(struct sprof_uprobe *probe)
+{
+	uprobe_unregister(probe->inode, probe->offset, &probe->consumer);
+}
+
+static inline void uprobe_unregister_sync(void)
+{
+}
 #endif
 
 #ifndef PF_USER_WORKER

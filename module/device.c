@@ -7,6 +7,7 @@
 
 #include "device.h"
 #include "session.h"
+#include "source/cover.h"
 #include "stream.h"
 
 #define SET_UP (SPROF_READY | SPROF_RUNNING | SPROF_STOPPED)
@@ -25,6 +26,7 @@ union argument {
 	struct sprof_object_id id;
 	struct sprof_table table;
 	struct sprof_ksym ksym;
+	struct sprof_coverage coverage;
 };
 
 struct request {
@@ -57,6 +59,8 @@ static int do_info(struct sprof_session *session, union argument *arg)
 		.max_threads = SPROF_MAX_THREADS,
 		.max_rows = SPROF_MAX_ROWS,
 		.max_rules = SPROF_MAX_RULES,
+		.max_probe_sites = SPROF_MAX_PROBE_SITES,
+		.max_cover_sites = SPROF_MAX_COVER_SITES,
 	};
 	return 0;
 }
@@ -124,6 +128,16 @@ static int do_ksym(struct sprof_session *session, union argument *arg)
 	return sprof_ksym_lookup(&arg->ksym);
 }
 
+static int do_coverage(struct sprof_session *session, union argument *arg)
+{
+	u32 source = arg->coverage.source;
+
+	if (source >= session->nr_triggers)
+		return -ENOENT;
+	source = array_index_nospec(source, session->nr_triggers);
+	return sprof_cover_report(&session->triggers[source], &arg->coverage);
+}
+
 #define REQUEST(name, ...) [_IOC_NR(SPROF_IOC_##name)] = { __VA_ARGS__ }
 
 static const struct request requests[] = {
@@ -142,6 +156,7 @@ static const struct request requests[] = {
 	REQUEST(TABLE, do_table, SET_UP, sizeof(struct sprof_table)),
 	REQUEST(FORGET, do_forget, SET_UP, sizeof(struct sprof_object_id)),
 	REQUEST(KSYM, do_ksym, ANY_STATE, sizeof(struct sprof_ksym), 0, true),
+	REQUEST(COVERAGE, do_coverage, SET_UP, sizeof(struct sprof_coverage)),
 };
 
 static int read_argument(const struct request *request, union argument *arg,

@@ -2,21 +2,25 @@
 #ifndef SPROF_LOCK_H
 #define SPROF_LOCK_H
 
+#include <linux/percpu.h>
 #include <linux/spinlock.h>
 
 /* Enough to outlast a holder on another CPU, which does very little. */
 #define SPROF_LOCK_TRIES 200
 
+/* This CPU is in a probe's handler, with interrupts off. */
+DECLARE_PER_CPU(bool, sprof_probing);
+
 /*
- * Locks with interrupts off. An NMI may have interrupted the holder, so there it
- * gives up after a moment, and returns false.
+ * Locks with interrupts off. An NMI or a probe may have come upon the holder, so
+ * there it gives up after a moment, and returns false.
  */
 static __always_inline bool sprof_lock_anywhere(raw_spinlock_t *lock,
 						unsigned long *flags)
 {
 	unsigned int tries;
 
-	if (!in_nmi()) {
+	if (!in_nmi() && !this_cpu_read(sprof_probing)) {
 		raw_spin_lock_irqsave(lock, *flags);
 		return true;
 	}

@@ -31,11 +31,18 @@ void sprof_notes_deinit(struct sprof_notes *notes)
 		sprof_notes_pop(notes);
 }
 
+/* Only once, or a probe in the waker's interrupt would keep that coming. */
 void sprof_notes_wake(struct sprof_notes *notes)
 {
-	/* Its barrier pairs with those in sprof_stream_poll() and wait_event. */
-	if (wq_has_sleeper(&notes->readers))
+	/* Its barrier pairs with sprof_notes_rearm(). */
+	if (wq_has_sleeper(&notes->readers) && !xchg(&notes->woken, true))
 		irq_work_queue(&notes->waker);
+}
+
+void sprof_notes_rearm(struct sprof_notes *notes)
+{
+	/* Pairs with sprof_notes_wake(): it wakes us, or we see its input. */
+	smp_store_mb(notes->woken, false);
 }
 
 static bool enqueue(struct sprof_notes *notes, struct note *note, size_t size)

@@ -16,6 +16,7 @@ struct sprof_notes {
 	wait_queue_head_t readers;
 	struct irq_work waker;
 	struct mem_cgroup *memcg;
+	bool woken; /* and no reader has looked since */
 	atomic64_t lost;
 	spinlock_t lock; /* covers @queue and @bytes */
 	struct list_head queue;
@@ -27,6 +28,9 @@ void sprof_notes_deinit(struct sprof_notes *notes);
 
 /* Any context. */
 void sprof_notes_wake(struct sprof_notes *notes);
+
+/* For a reader that is on the wait queue, before it looks for input. */
+void sprof_notes_rearm(struct sprof_notes *notes);
 
 /* Queues a copy of @record, or counts it as lost. May sleep. */
 bool sprof_notes_add(struct sprof_notes *notes, const void *record);

@@ -36,15 +36,21 @@ static inline u32 sprof_interrupt_flags(struct pt_regs *regs)
 	       (sprof_arch_irqs_were_off(regs) ? SPROF_SAMPLE_IRQS_OFF : 0);
 }
 
+/* Is the current task one to sample? Any context with preemption off. */
+static inline bool sprof_sample_selected(struct sprof_sampler *sampler)
+{
+	if (sampler->follows && !sprof_thread_active(sampler->threads, current))
+		return false;
+	return sprof_cgroup_wanted(&sampler->cgroups, current);
+}
+
 /* These two run in any context with interrupts off, and count in @tally. */
 
 /* Is the current task one to sample, and is it doing anything? */
 static inline bool sprof_sample_wanted(struct sprof_sampler *sampler,
 				       struct sprof_tally *tally, u64 weight)
 {
-	if (sampler->follows && !sprof_thread_active(sampler->threads, current))
-		return false;
-	if (!sprof_cgroup_wanted(&sampler->cgroups, current))
+	if (!sprof_sample_selected(sampler))
 		return false;
 	/* One interrupt is the source's own; an NMI can land in another. */
 	if (!is_idle_task(current) || in_serving_softirq() ||

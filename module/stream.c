@@ -134,6 +134,7 @@ static bool worth_reading(struct sprof_session *session)
 	struct sprof_lane *lane;
 	unsigned int cpu;
 
+	sprof_notes_rearm(&sampler->notes);
 	if (finished(session) || sprof_notes_peek(&sampler->notes) ||
 	    sprof_objects_peek(&sampler->objects, &record))
 		return true;
@@ -186,7 +187,5 @@ __poll_t sprof_stream_poll(struct file *file, poll_table *table)
 	if (sprof_session_state(session) == SPROF_NEW)
 		return EPOLLERR;
 	poll_wait(file, &session->sampler->notes.readers, table);
-	/* Pairs with sprof_notes_wake(). */
-	smp_mb();
 	return worth_reading(session) ? EPOLLIN | EPOLLRDNORM : 0;
 }

@@ -175,6 +175,7 @@ static void nmi_deinit(struct sprof_trigger *trigger)
 
 const struct sprof_source_type sprof_nmi_source = {
 	.number = SPROF_SOURCE_NMI,
+	.feature = SPROF_FEATURE_NMI,
 	.nests = true,
 	.everywhere = true,
 	.init = nmi_init,

@@ -18,27 +18,42 @@
 static DEFINE_PER_CPU(u64, shared_cost);
 
 static const struct sprof_source_type *const types[] = {
-	&sprof_timer_source,
-	&sprof_wait_source,
-	&sprof_nmi_source,
-	&sprof_counter_source,
+	&sprof_timer_source,   &sprof_wait_source,  &sprof_nmi_source,
+	&sprof_counter_source, &sprof_trace_source, &sprof_entry_source,
+	&sprof_uprobe_source,  &sprof_cover_source,
 };
 
 u64 sprof_source_features(void)
 {
-	return SPROF_FEATURE_TIMER | SPROF_FEATURE_WAIT |
-	       SPROF_FEATURE_COUNTER |
-	       (sprof_arch_nmi() ? SPROF_FEATURE_NMI : 0) |
-	       (sprof_arch_counters_raise_nmi() ? SPROF_FEATURE_COUNTER_NMI :
-						  0);
+	u64 features = 0;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(types); i++)
+		features |= types[i]->feature;
+	if (!sprof_arch_nmi())
+		features &= ~SPROF_FEATURE_NMI;
+	if (sprof_arch_counters_raise_nmi())
+		features |= SPROF_FEATURE_COUNTER_NMI;
+	return features;
 }
 
-static bool is_timed_soundly(const struct sprof_source *arg)
+/* What a type must use for @arg to make sense. */
+static unsigned int used_by(const struct sprof_source *arg)
 {
-	return arg->period >= SPROF_MIN_PERIOD &&
-	       arg->period <= SPROF_MAX_PERIOD &&
-	       !(arg->flags & SPROF_COUNTER_FLAGS) && !arg->event_config &&
-	       !arg->event_type && !arg->cpus_bytes && !arg->cpus;
+	unsigned int uses = 0;
+
+	if (arg->period < SPROF_MIN_PERIOD || arg->period > SPROF_MAX_PERIOD)
+		uses |= SPROF_USES_COUNT;
+	if (arg->event_config)
+		uses |= SPROF_USES_EVENT;
+	if (arg->flags & SPROF_COUNTER_FLAGS || arg->event_type ||
+	    arg->cpus_bytes || arg->cpus)
+		uses |= SPROF_USES_PMU;
+	if (arg->sites || arg->nr_sites)
+		uses |= SPROF_USES_SITES;
+	if (arg->fd)
+		uses |= SPROF_USES_FD;
+	return uses;
 }
 
 static const struct sprof_source_type *find_type(u32 number)
@@ -46,7 +61,7 @@ static const struct sprof_source_type *find_type(u32 number)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(types); i++)
-		if (types[i]->number == number)
+		if (types[i]->number == number && types[i]->feature)
 			return types[i];
 	return NULL;
 }
@@ -66,8 +81,7 @@ int sprof_trigger_init(struct sprof_trigger *trigger,
 	};
 	if (!trigger->type)
 		return -EOPNOTSUPP;
-	if (arg->budget > MAX_BUDGET ||
-	    (!trigger->type->counts && !is_timed_soundly(arg)))
+	if (arg->budget > MAX_BUDGET || used_by(arg) & ~trigger->type->uses)
 		return -EINVAL;
 
 	trigger->pace = alloc_percpu_gfp(struct sprof_pace, GFP_KERNEL_ACCOUNT);
@@ -115,6 +129,12 @@ static void open_window(struct sprof_pace *pace, u64 now)
 	memset(&pace->window, 0, sizeof(pace->window));
 	pace->window.start = now;
 	pace->window.shared_cost = __this_cpu_read(shared_cost);
+}
+
+void sprof_pace_reset(struct sprof_pace *pace)
+{
+	WRITE_ONCE(pace->shift, 0);
+	pace->window.start = 0;
 }
 
 u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start)

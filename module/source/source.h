@@ -17,6 +17,8 @@ struct sprof_pace {
 		u64 shared_cost; /* of all sources on this CPU, at @start */
 		unsigned int count;
 	} window; /* of recent costs */
+	u64 due; /* a probe is sampled when it owes so many hits */
+	u64 last_hit;
 };
 
 struct sprof_trigger {
@@ -24,6 +26,7 @@ struct sprof_trigger {
 	struct sprof_sampler *sampler;
 	struct sprof_pace __percpu *pace;
 	u64 period;
+	u64 hits; /* a probe's, to a sample */
 	unsigned int budget;
 	void *data; /* the type's own */
 };
@@ -31,10 +34,18 @@ struct sprof_trigger {
 #define SPROF_COUNTER_FLAGS \
 	(SPROF_COUNTER_RATE | SPROF_COUNTER_NO_USER | SPROF_COUNTER_NO_KERNEL)
 
+/* What a type makes of struct sprof_source. The rest must be zero. */
+#define SPROF_USES_COUNT BIT(0) /* period is no time; init checks and sets it */
+#define SPROF_USES_EVENT BIT(1) /* event_config */
+#define SPROF_USES_PMU BIT(2) /* event_type, cpus and SPROF_COUNTER_FLAGS */
+#define SPROF_USES_SITES BIT(3)
+#define SPROF_USES_FD BIT(4)
+
 /* All are called in process context, and all but init and deinit may be NULL. */
 struct sprof_source_type {
 	u32 number;
-	bool counts; /* events and not time; init checks and sets the period */
+	u64 feature; /* 0 if this kernel cannot support it */
+	unsigned int uses;
 	bool nests; /* it can interrupt another's capture */
 	bool everywhere; /* it needs the CPUs that are not sampled too */
 	int (*init)(struct sprof_trigger *trigger,
@@ -52,6 +63,10 @@ extern const struct sprof_source_type sprof_timer_source;
 extern const struct sprof_source_type sprof_wait_source;
 extern const struct sprof_source_type sprof_nmi_source;
 extern const struct sprof_source_type sprof_counter_source;
+extern const struct sprof_source_type sprof_trace_source;
+extern const struct sprof_source_type sprof_entry_source;
+extern const struct sprof_source_type sprof_uprobe_source;
+extern const struct sprof_source_type sprof_cover_source;
 
 u64 sprof_source_features(void);
 
@@ -78,5 +93,7 @@ static inline u64 sprof_jitter(u64 *state, u64 period)
  * the budget. Returns the time now. Any context with interrupts off.
  */
 u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start);
+/* Back to the period that was asked for. */
+void sprof_pace_reset(struct sprof_pace *pace);
 
 #endif

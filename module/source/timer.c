@@ -75,6 +75,7 @@ static void timer_deinit(struct sprof_trigger *trigger)
 
 const struct sprof_source_type sprof_timer_source = {
 	.number = SPROF_SOURCE_TIMER,
+	.feature = SPROF_FEATURE_TIMER,
 	.init = timer_init,
 	.deinit = timer_deinit,
 	.cpu_start = timer_cpu_start,

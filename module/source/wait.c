@@ -362,6 +362,7 @@ static void wait_deinit(struct sprof_trigger *trigger)
 
 const struct sprof_source_type sprof_wait_source = {
 	.number = SPROF_SOURCE_WAIT,
+	.feature = SPROF_FEATURE_WAIT,
 	.init = wait_init,
 	.deinit = wait_deinit,
 	.start = wait_start,

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sched/mm.h>
 
+#include "lock.h"
 #include "unwind/hold.h"
+
+#define MAX_RUN 16
+#define REST (10 * NSEC_PER_MSEC)
 
 /* An NMI shares the hold before the exchange, and takes its own after. */
 static void release(struct irq_work *work)
@@ -13,12 +17,32 @@ static void release(struct irq_work *work)
 	mmput_async(mm);
 }
 
+/*
+ * The release is an interrupt, in which a probe can fire and ask for the next hold,
+ * for ever. Nothing tells reliably where that interrupt ends, so probes get a short
+ * run of holds, or one if they are plainly in an interrupt, and must then rest.
+ */
+static bool probe_may_hold(struct sprof_hold *hold)
+{
+	u64 now = ktime_get_mono_fast_ns();
+
+	if ((s64)(now - hold->last_probed) > REST)
+		hold->run = 0;
+	if (hold->run >= MAX_RUN)
+		return false;
+	hold->run += in_hardirq() ? MAX_RUN : 1;
+	hold->last_probed = now;
+	return true;
+}
+
 bool sprof_hold_current(struct sprof_hold *hold)
 {
 	struct mm_struct *mm = current->mm, *held = READ_ONCE(hold->mm);
 
 	if (held)
 		return held == mm;
+	if (__this_cpu_read(sprof_probing) && !probe_may_hold(hold))
+		return false;
 	if (!down_read_trylock(&mm->mmap_lock))
 		return false;
 	/* By the time of the release another task may be current. */

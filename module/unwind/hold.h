@@ -14,6 +14,8 @@
 struct sprof_hold {
 	struct irq_work work;
 	struct mm_struct *mm; /* locked, and with a user; or NULL */
+	u64 last_probed; /* when a probe last took it */
+	unsigned int run; /* how often probes have, with no rest between */
 };
 
 void sprof_hold_init(struct sprof_hold *hold);

@@ -26,7 +26,7 @@ struct space {
 	struct sprof_objects *objects;
 	struct sprof_snapshot *snapshot;
 	bool locked;
-	bool blind; /* an NMI met a new file, and could not add it */
+	bool blind; /* it met a new file, and could not add it */
 	unsigned int nr_found;
 	struct span known[KNOWN_SPANS];
 };

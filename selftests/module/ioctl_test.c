@@ -46,6 +46,8 @@ static const struct request {
 	{ REQUEST(FORGET, SET_UP), ARG(object_id, .object = UNKNOWN),
 	  .result = -ENOENT, RESERVED(object_id) },
 	{ REQUEST(KSYM, ANY), ARG(ksym), .result = -ENOENT },
+	{ REQUEST(COVERAGE, SET_UP), ARG(coverage, .source = UNKNOWN),
+	  .result = -ENOENT },
 };
 
 #define for_each_request(r)                      \

@@ -198,6 +198,8 @@ struct sprof_setup {
  * Instructions of the regular file that @fd names: each site's @place is a file
  * offset. The file's mount is busy until STOP. With SPROF_SETUP_FOLLOW, a process
  * that is not followed stops paying for a site at its first hit, and for good.
+ * The kernel looks at an instruction only when the file is mapped, and later skips
+ * a bad one in silence: have a private, read-only mapping of it during this call.
  *
  * EBADF: no such descriptor.  EINVAL: no regular file, or an offset past its end.
  * EOPNOTSUPP: an instruction, or a file system, that cannot be probed.
@@ -311,7 +313,7 @@ struct sprof_tally {
 	__aligned_u64 unsampled; /* weight that no sample could stand for */
 	__aligned_u64 throttled; /* times that the kernel paused the counter */
 	__aligned_u64 failures; /* to get a counter for a CPU that came online */
-	__aligned_u64 owed; /* a probe's hits since its last sample */
+	__aligned_u64 owed; /* weight that is waiting for a next sample to join */
 };
 
 struct sprof_stats {

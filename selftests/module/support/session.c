@@ -124,6 +124,7 @@ struct sprof_tally session_source_tally(struct session *s, int cpu, int source)
 		sum.cost += t->cost;
 		sum.unsampled += t->unsampled;
 		sum.failures += t->failures;
+		sum.owed += t->owed;
 	}
 	return sum;
 }

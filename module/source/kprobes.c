@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
+#include "source/kprobes.h"
+
+struct canary {
+	struct kprobe kprobe;
+	bool fired;
+};
+
+static noinline void sing(void)
+{
+	barrier();
+}
+
+static int on_song(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	WRITE_ONCE(container_of(kprobe, struct canary, kprobe)->fired, true);
+	return 0;
+}
+
+int sprof_kprobes_check(void)
+{
+	struct canary canary = {
+		.kprobe = { .addr = (void *)sing, .pre_handler = on_song },
+	};
+	int err = register_kprobe(&canary.kprobe);
+
+	if (err)
+		return err;
+	sing();
+	unregister_kprobe(&canary.kprobe);
+	return canary.fired ? 0 : -ENODEV;
+}
+
+int sprof_kprobes_init(struct sprof_kprobes *set, struct sprof_trigger *trigger,
+		       unsigned int nr, kprobe_pre_handler_t handler)
+{
+	set->probes = kvcalloc(nr, sizeof(*set->probes), GFP_KERNEL_ACCOUNT);
+	set->registered =
+		kvcalloc(nr, sizeof(*set->registered), GFP_KERNEL_ACCOUNT);
+	if (!set->probes || !set->registered)
+		return -ENOMEM;
+	for (set->nr = 0; set->nr < nr; set->nr++) {
+		set->probes[set->nr].kprobe.pre_handler = handler;
+		set->probes[set->nr].trigger = trigger;
+	}
+	return sprof_kprobes_check();
+}
+
+void sprof_kprobes_deinit(struct sprof_kprobes *set)
+{
+	sprof_kprobes_remove(set);
+	kvfree(set->registered);
+	kvfree(set->probes);
+}
+
+static int register_at(struct kprobe *kprobe, unsigned long address, u32 flags,
+		       kprobe_post_handler_t after)
+{
+	*kprobe = (struct kprobe){
+		.addr = (void *)address,
+		.pre_handler = kprobe->pre_handler,
+		.post_handler = after,
+		.flags = flags,
+	};
+	return register_kprobe(kprobe);
+}
+
+int sprof_kprobes_add_traced(struct sprof_kprobes *set, unsigned int index,
+			     unsigned long address)
+{
+	struct kprobe *kprobe = &set->probes[index].kprobe;
+	int err = register_at(kprobe, address, KPROBE_FLAG_DISABLED, NULL);
+
+	if (err)
+		return err;
+	err = kprobe_ftrace(kprobe) ? enable_kprobe(kprobe) : -EPERM;
+	if (err)
+		unregister_kprobe(kprobe);
+	else
+		set->registered[set->nr_registered++] = kprobe;
+	return err;
+}
+
+/*
+ * A probe that has this is never turned into a jump. That would overwrite the next
+ * instructions too, and the kernel's check for branches into them sees neither
+ * static keys nor a function's cold part.
+ */
+static void stay_a_trap(struct kprobe *kprobe, struct pt_regs *regs,
+			unsigned long flags)
+{
+}
+
+int sprof_kprobes_add_trap(struct sprof_kprobes *set, unsigned int index,
+			   unsigned long address)
+{
+	struct kprobe *kprobe = &set->probes[index].kprobe;
+	int err = register_at(kprobe, address, 0, stay_a_trap);
+
+	if (!err)
+		set->registered[set->nr_registered++] = kprobe;
+	return err;
+}
+
+void sprof_kprobes_start(struct sprof_kprobes *set)
+{
+	struct sprof_kprobe *probe;
+
+	for (probe = set->probes; probe < set->probes + set->nr; probe++)
+		probe->missed_before = READ_ONCE(probe->kprobe.nmissed);
+}
+
+void sprof_kprobes_remove(struct sprof_kprobes *set)
+{
+	unregister_kprobes(set->registered, set->nr_registered);
+	set->nr_registered = 0;
+}

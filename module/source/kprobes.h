@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A source's kprobes, which come one by one and go together. */
+#ifndef SPROF_SOURCE_KPROBES_H
+#define SPROF_SOURCE_KPROBES_H
+
+#include <linux/kprobes.h>
+
+#include "source/source.h"
+
+struct sprof_kprobe {
+	struct kprobe kprobe;
+	struct sprof_trigger *trigger;
+	unsigned long missed_before; /* the session's start */
+};
+
+struct sprof_kprobes {
+	struct sprof_kprobe *probes; /* one for each site, in use or not */
+	unsigned int nr;
+	struct kprobe **registered;
+	unsigned int nr_registered;
+};
+
+/* The kernel can be told to accept kprobes and arm none. 0 if they fire. */
+int sprof_kprobes_check(void);
+
+int sprof_kprobes_init(struct sprof_kprobes *set, struct sprof_trigger *trigger,
+		       unsigned int nr, kprobe_pre_handler_t handler);
+/* Also after a failure of the above. */
+void sprof_kprobes_deinit(struct sprof_kprobes *set);
+
+/* These arm probe @index. EPERM, from the first: ftrace has no site there. */
+int sprof_kprobes_add_traced(struct sprof_kprobes *set, unsigned int index,
+			     unsigned long address);
+int sprof_kprobes_add_trap(struct sprof_kprobes *set, unsigned int index,
+			   unsigned long address);
+
+void sprof_kprobes_start(struct sprof_kprobes *set);
+/* Waits for the last handler. */
+void sprof_kprobes_remove(struct sprof_kprobes *set);
+
+/* Hits since the start that came inside a kprobe's handler, and called none. */
+static inline unsigned long
+sprof_kprobe_misses(const struct sprof_kprobe *probe)
+{
+	return READ_ONCE(probe->kprobe.nmissed) - probe->missed_before;
+}
+
+#endif
