@@ -8,9 +8,9 @@
 
 #define COVER 1 /* after the timer */
 
-#define SPARE(place)                             \
-	{                                        \
-		place, .flags = SPROF_SITE_SPARE \
+#define SPARE(address)                                      \
+	{                                                   \
+		.place = address, .flags = SPROF_SITE_SPARE \
 	}
 
 static int add(struct session *s, const struct sprof_site *sites, uint32_t nr)
@@ -32,7 +32,7 @@ static struct session *prepare_one(uint64_t address, uint32_t flags)
 {
 	struct session *s = PREPARE(.period = NS_PER_S, .flags = flags);
 
-	must(add(s, &(struct sprof_site){ address }, 1) == COVER);
+	must(add(s, &(struct sprof_site){ .place = address }, 1) == COVER);
 	return s;
 }
 
@@ -93,7 +93,7 @@ TEST(only_followed_processes_count)
 TEST(a_spare_stands_in_for_a_refused_site)
 {
 	uint64_t first = syscall_address("getsid");
-	struct sprof_site sites[] = { { 1 },
+	struct sprof_site sites[] = { { .place = 1 },
 				      SPARE(2),
 				      SPARE(first),
 				      SPARE(first + 1) };

@@ -15,7 +15,7 @@
 	CALL(s, SOURCE, source, .type = SPROF_SOURCE_##name, __VA_ARGS__)
 #define AT(...)        \
 	.nr_sites = 1, \
-	.sites = address_of(&((struct sprof_site){ __VA_ARGS__ }))
+	.sites = address_of(&((struct sprof_site){ .place = __VA_ARGS__ }))
 
 /* With a value, so that it is in the file. */
 static volatile unsigned short semaphore = 1;
@@ -95,7 +95,7 @@ TEST(refuses_what_is_unsound)
 {
 	struct session *s = prepare();
 	uint64_t entry = syscall_address("getpgid");
-	struct sprof_site twice[] = { { entry }, { entry } };
+	struct sprof_site twice[] = { { .place = entry }, { .place = entry } };
 
 	EXPECT_EQ(-EINVAL, ADD(s, KPROBE, AT(entry)));
 	EXPECT_EQ(-EINVAL, ADD(s, KPROBE, .period = 1ULL << 32, AT(entry)));
