@@ -58,7 +58,7 @@ listed() {
 
 # note_for SITE BASE SEMAPHORE [STRINGS]: a library with one probe.
 note_for() {
-	assemble <<-EOF
+	assemble -Wl,--build-id <<-EOF
 		.text
 		nop
 		site: nop
@@ -158,7 +158,7 @@ test_stripped_function_is_found_in_its_debug_file() {
 }
 
 test_what_only_looks_like_the_function_is_refused() {
-	assemble <<-EOF
+	assemble -Wl,--build-id <<-EOF
 		.text
 		.type pick, @gnu_indirect_function
 		pick: ret

@@ -34,7 +34,7 @@ APART void buy(int count)
 APART void buy(int count, char kind)
 {
 }
-}
+} // namespace shop
 
 APART static void refuse()
 {

@@ -110,4 +110,3 @@ char *names_suggest(const char *pattern, const GPtrArray *names)
 	}
 	return g_string_free(text, false);
 }
-

@@ -41,13 +41,12 @@ static char *find_in_linker_cache(const char *name)
 		quoted);
 	g_autoptr(GRegex) regex =
 		g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-	char *argv[] = { LDCONFIG, "-p", NULL };
 	g_autoptr(GMatchInfo) match = NULL;
 	g_autofree char *listing = NULL;
 
 	if (!regex ||
-	    !g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL,
-			  NULL, &listing, NULL, NULL, NULL) ||
+	    !g_spawn_command_line_sync(LDCONFIG " -p", &listing, NULL, NULL,
+				       NULL) ||
 	    !g_regex_match(regex, listing, 0, &match))
 		return NULL;
 	return g_match_info_fetch(match, 1);
