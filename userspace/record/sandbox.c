@@ -114,7 +114,7 @@ static bool confine(rlim_t files, pid_t recorder, GError **error)
 	if (prctl(PR_SET_DUMPABLE, 0) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != recorder)
-		return fail_errno(error, "cannot confine its reader");
+		return fail_errno(error, "cannot isolate its reader");
 	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
 		struct rlimit limit;
 
