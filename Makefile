@@ -44,11 +44,13 @@ module: programs
 	$(error KDIR=$(KDIR) holds no kernel headers)
 endif
 
-.PHONY: test test-host test-guest test-local
+.PHONY: test test-host test-guest test-local test-debug
 test:
 	@selftests/run host guest
 test-host test-guest test-local: test-%:
 	@selftests/run $*
+test-debug:
+	@KERNELS=debug selftests/run guest
 
 .PHONY: lint format
 lint:
@@ -95,6 +97,7 @@ Check
   test        test-host and test-guest                  TESTS= CASES= V=1
   test-host   tests that need no module                 BUILDS='plain asan'
   test-guest  the kselftest collections, in guests      KERNELS=6.1-arm64
+  test-debug  the same, on a kernel with KASAN and lockdep
   test-local  the same here, with sprof.ko loaded
   lint        style and static checks                   FILES= CHECKS=
   format      lay out the C sources                     FILES=
