@@ -24,7 +24,7 @@ struct machine {
 };
 
 struct decoder {
-	struct program *program;
+	struct program *program; /* or NULL */
 	const struct machine *machine;
 	csh handle;
 	cs_insn *insn;
@@ -105,6 +105,10 @@ static bool find_target(const struct decoder *decoder, struct operands operands,
 	uint64_t start = decoder->insn->address;
 	struct program *program = decoder->program;
 
+	if (!program) {
+		target->address = operands.address;
+		return operands.direct || operands.address;
+	}
 	if (program_relocation(program, start, start + decoder->insn->size,
 			       target))
 		return target->name;
@@ -191,9 +195,9 @@ static struct instruction decode(const struct decoder *decoder,
 	return out;
 }
 
-static bool start_decoder(struct decoder *decoder, GError **error)
+static bool start_decoder(struct decoder *decoder, unsigned int number,
+			  GError **error)
 {
-	unsigned int number = program_machine(decoder->program);
 	const struct machine *machine = machines;
 	cs_err status;
 
@@ -223,29 +227,45 @@ static void clear_instruction(void *data)
 	g_free(instruction->operands);
 }
 
-GArray *disassemble(struct program *program,
-		    const struct recorded_function *function, GError **error)
+static GArray *decode_all(struct decoder *decoder, unsigned int machine,
+			  struct cursor code, GError **error)
 {
-	struct decoder decoder = { .program = program };
-	struct cursor code;
 	GArray *list;
 
-	if (!program_read(program, function, &code, &decoder.start, error) ||
-	    !start_decoder(&decoder, error))
+	if (!start_decoder(decoder, machine, error))
 		return NULL;
 
-	decoder.size = cursor_left(&code);
-	decoder.shift = function->start - decoder.start;
+	decoder->size = cursor_left(&code);
 	list = g_array_new(false, false, sizeof(struct instruction));
 	g_array_set_clear_func(list, clear_instruction);
-	for (uint64_t address = decoder.start; cursor_left(&code);) {
-		struct instruction one = decode(&decoder, code, address);
+	for (uint64_t address = decoder->start; cursor_left(&code);) {
+		struct instruction one = decode(decoder, code, address);
 
 		g_array_append_val(list, one);
 		cursor_take(&code, one.size);
 		address += one.size;
 	}
-	cs_free(decoder.insn, 1);
-	cs_close(&decoder.handle);
+	cs_free(decoder->insn, 1);
+	cs_close(&decoder->handle);
 	return list;
+}
+
+GArray *disassemble(struct program *program,
+		    const struct recorded_function *function, GError **error)
+{
+	struct decoder decoder = { .program = program };
+	struct cursor code;
+
+	if (!program_read(program, function, &code, &decoder.start, error))
+		return NULL;
+	decoder.shift = function->start - decoder.start;
+	return decode_all(&decoder, program_machine(program), code, error);
+}
+
+GArray *disassemble_bytes(unsigned int machine, struct cursor code,
+			  uint64_t address, GError **error)
+{
+	struct decoder decoder = { .start = address };
+
+	return decode_all(&decoder, machine, code, error);
 }

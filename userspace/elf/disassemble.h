@@ -27,4 +27,8 @@ struct instruction {
 GArray *disassemble(struct program *program,
 		    const struct recorded_function *function, GError **error);
 
+/* For @code that lies at @address and has no file: targets get no names. */
+GArray *disassemble_bytes(unsigned int machine, struct cursor code,
+			  uint64_t address, GError **error);
+
 #endif

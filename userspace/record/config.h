@@ -32,6 +32,7 @@ struct record_config {
 	uint64_t memory; /* over all CPUs; 0: the default */
 	uint32_t depth;
 	bool wall; /* waits too */
+	GPtrArray *cover; /* patterns; NULL without --cover */
 	const char *cpu_list; /* as typed, or NULL for all */
 	uint8_t cpus[UNITS_MAX_CPUS / 8];
 	GArray *pids; /* of uint32_t; empty for the whole system */
@@ -44,6 +45,16 @@ struct record_config {
 	uint64_t max_size;
 
 	char **argv; /* the recorder's own */
+	/* Says what is about to take long. */
+	void (*tell)(const char *format, ...) G_GNUC_PRINTF(1, 2);
 };
+
+/* With --cover, only if they are asked for. */
+static inline bool config_takes_samples(const struct record_config *config)
+{
+	return !config->cover || config->events->len ||
+	       config->chose_frequency || config->nmi || config->stall_events ||
+	       config->wall;
+}
 
 #endif

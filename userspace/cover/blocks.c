@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cover/blocks.h"
+
+#include "cover/flow.h"
+
+static void choose_sites(struct block *block, const struct step *step,
+			 const struct step *end)
+{
+	uint64_t slow = 0;
+
+	for (; step < end && block->nr_sites < BLOCK_MAX_SITES; step++) {
+		if (step->shunned)
+			continue;
+		if (step->traceable)
+			slow = step->address;
+		else
+			block->sites[block->nr_sites++] = step->address;
+	}
+	if (!block->nr_sites && slow)
+		block->sites[block->nr_sites++] = slow;
+}
+
+static void add_block(GArray *blocks, const struct step *first,
+		      const struct step *end, bool leads_on)
+{
+	struct block block = { first->address, .leads_on = leads_on };
+
+	/* The nops after a BUG() would pass for a place to probe it. */
+	while (end > first && step_is_padding(end - 1))
+		end--;
+	if (end == first)
+		return;
+	block.size = end[-1].address + end[-1].size - first->address;
+	choose_sites(&block, first, end);
+	g_array_append_val(blocks, block);
+}
+
+static bool ends_block(const struct step *step)
+{
+	return step->kind >= STEP_CALL || step->target;
+}
+
+static bool is_only_way_on(const struct part *part, guint next)
+{
+	for (; next < part->extent; next++) {
+		const struct step *step = part_step(part, next);
+
+		if (step->entered || !step->reached)
+			break;
+		if (!step_is_padding(step))
+			return true;
+	}
+	return false;
+}
+
+void blocks_find(const struct part *part, GArray *blocks)
+{
+	guint first = 0;
+
+	for (guint next = 1; next <= part->extent; next++) {
+		const struct step *last = part_step(part, next - 1);
+
+		if (next < part->extent && !ends_block(last) &&
+		    !last[1].entered)
+			continue;
+		add_block(blocks, part_step(part, first), last + 1,
+			  is_only_way_on(part, next));
+		first = next;
+	}
+}
