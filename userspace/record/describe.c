@@ -21,6 +21,15 @@ static json_t *describe_words(char **words)
 	return array;
 }
 
+static json_t *describe_list(const GPtrArray *texts)
+{
+	json_t *array = json_array();
+
+	for (guint i = 0; i < texts->len; i++)
+		json_array_append_new(array, describe_text(texts->pdata[i]));
+	return array;
+}
+
 static json_t *describe_pids(const GArray *pids)
 {
 	json_t *array = json_array();
@@ -89,6 +98,8 @@ json_t *describe_recording(const struct record_config *config,
 	json_object_set_new(all, "memory", json_integer(device->memory));
 	json_object_set_new(all, "depth", json_integer(config->depth));
 	json_object_set_new(all, "cgroup", describe_text(config->cgroup ?: ""));
+	if (config->cover)
+		json_object_set_new(all, "cover", describe_list(config->cover));
 	json_object_set(all, "events", device->events);
 	return all;
 }

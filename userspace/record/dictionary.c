@@ -273,16 +273,9 @@ uint32_t dictionary_user_frame(struct dictionary *d,
 static uint32_t add_module(struct dictionary *d, const char *module)
 {
 	g_autofree char *build_id = kernel_build_id(module);
-	struct prof_object row = {
-		.kind = *module ? PROF_OBJECT_KMOD : PROF_OBJECT_KERNEL,
-		.flags = PROF_OBJECT_SYMTAB | PROF_OBJECT_UNWIND,
-		.path = *module ? module : "[kernel]",
-		.build_id = build_id,
-		.problem = "",
-	};
 
 	return keep(d, MODULES, g_strdup(module),
-		    prof_add_object(d->writer, &row));
+		    kernel_add_object(d->writer, module, build_id));
 }
 
 static uint32_t module_row(struct dictionary *d, const char *module)

@@ -203,6 +203,20 @@ char *kernel_build_id(const char *module)
 	return g_strdup("");
 }
 
+uint32_t kernel_add_object(struct prof_writer *writer, const char *module,
+			   const char *build_id)
+{
+	struct prof_object row = {
+		.kind = *module ? PROF_OBJECT_KMOD : PROF_OBJECT_KERNEL,
+		.flags = PROF_OBJECT_SYMTAB | PROF_OBJECT_UNWIND,
+		.path = *module ? module : "[kernel]",
+		.build_id = build_id,
+		.problem = "",
+	};
+
+	return prof_add_object(writer, &row);
+}
+
 struct kernel *kernel_create(const struct device *device)
 {
 	struct kernel *kernel = g_new0(struct kernel, 1);

@@ -3,6 +3,7 @@
 #ifndef RECORD_KERNEL_H
 #define RECORD_KERNEL_H
 
+#include "format/writer.h"
 #include "record/device.h"
 
 struct kernel_function {
@@ -26,6 +27,10 @@ bool kernel_find(struct kernel *kernel, uint64_t address, uint64_t time,
 
 /* In hex, or ""; the caller frees it. */
 char *kernel_build_id(const char *module);
+
+/* Returns the number of a new row for @module, or with "" for the kernel. */
+uint32_t kernel_add_object(struct prof_writer *writer, const char *module,
+			   const char *build_id);
 
 /* Lower-case hex; the caller frees it. */
 char *format_build_id(const uint8_t *id, size_t size);

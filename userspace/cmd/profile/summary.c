@@ -19,14 +19,38 @@ static char *field(const json_t *status, const char *key)
 	return text(json_object_get(status, key));
 }
 
+static void print_coverage(FILE *to, const json_t *status, const char *indent)
+{
+	const json_t *coverage = json_object_get(status, "coverage");
+	json_int_t functions = number(coverage, "functions");
+	g_autofree char *file = field(status, "file");
+	g_autofree char *word = NULL;
+
+	if (!coverage)
+		return;
+	word = file[strspn(file,
+			   G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-")] ?
+		       g_shell_quote(file) :
+		       g_strdup(file);
+	fprintf(to,
+		"%s%lld of %lld blocks in %lld function%s have run; %lld unknown.\n"
+		"%sSee which with: sprofalyze coverage -i %s\n",
+		indent, number(coverage, "run"), number(coverage, "blocks"),
+		functions, functions == 1 ? "" : "s",
+		number(coverage, "unknown"), indent, word);
+}
+
 static void print_figures(FILE *to, const json_t *status)
 {
 	g_autofree char *size = units_format_size(number(status, "bytes"));
 	g_autofree char *file = field(status, "file");
+	const json_t *coverage = json_object_get(status, "coverage");
 
-	fprintf(to, "%s: %s, %.1f s, %lld samples kept, %lld lost", file, size,
-		(double)number(status, "duration") / NS_PER_S,
-		number(status, "kept"), number(status, "lost"));
+	fprintf(to, "%s: %s, %.1f s", file, size,
+		(double)number(status, "duration") / NS_PER_S);
+	if (!coverage || json_array_size(json_object_get(status, "events")))
+		fprintf(to, ", %lld samples kept, %lld lost",
+			number(status, "kept"), number(status, "lost"));
 	if (json_object_get(status, "waits"))
 		fprintf(to, "; %lld waits kept, %lld lost",
 			number(status, "waits"), number(status, "waits_lost"));
@@ -55,6 +79,7 @@ bool print_summary(FILE *to, const json_t *result)
 	size_t i;
 
 	print_figures(to, result);
+	print_coverage(to, result, "");
 	fflush(to);
 	json_array_foreach(json_object_get(result, "warnings"), i, warning) {
 		g_autofree char *line = text(warning);
@@ -112,4 +137,5 @@ void print_status(const json_t *status)
 		printf("%s: %s, %sprocess %lld\n  ", name, state, events,
 		       number(status, "pid"));
 	print_figures(stdout, status);
+	print_coverage(stdout, status, "  ");
 }
