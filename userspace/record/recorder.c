@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "record/control.h"
+#include "record/coverage.h"
 #include "record/describe.h"
 #include "record/output.h"
 #include "record/registry.h"
@@ -45,6 +46,7 @@ struct recorder {
 	struct prof_writer *writer; /* once set, so are @stream and @tallies */
 	struct stream stream;
 	struct tallies tallies;
+	struct coverage *coverage; /* or NULL */
 
 	enum state state;
 	uint64_t deadline; /* of the state */
@@ -97,10 +99,18 @@ static bool explain_write(const struct recorder *r, const GError *cause,
 		    r->output.path, cause->message);
 }
 
+static bool update_coverage(struct recorder *r, GError **error)
+{
+	return !r->coverage ||
+	       coverage_update(r->coverage, r->writer, r->stream.loaded, error);
+}
+
 static bool flush(struct recorder *r, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
+	if (!update_coverage(r, error))
+		return false;
 	if (!samples_flush(r->stream.samples, &cause))
 		return explain_write(r, cause, error);
 	r->kept = samples_written(r->stream.samples);
@@ -248,6 +258,9 @@ json_t *recorder_status(const struct recorder *r)
 		count_lost(r, total->taken, r->kept.samples, total->lost),
 		"warnings", warnings, "reason", r->reason);
 	json_object_set(status, "events", r->device.events);
+	if (r->coverage)
+		json_object_set_new(status, "coverage",
+				    coverage_status(r->coverage));
 	if (r->config->wall)
 		json_object_update_new(
 			status,
@@ -291,8 +304,11 @@ static json_t *answer(void *context, const char *request,
 {
 	struct recorder *r = context;
 
-	if (!strcmp(request, "status"))
+	if (!strcmp(request, "status")) {
+		/* A failure is left for the next tick to report. */
+		update_coverage(r, NULL);
 		return recorder_status(r);
+	}
 	if (!strcmp(request, "stop")) {
 		recorder_stop(r, RECORDER_STOPPED);
 		return NULL;
@@ -327,6 +343,17 @@ static bool begin_file(struct recorder *r, GError **error)
 	return flush(r, error);
 }
 
+static bool add_sources(struct recorder *r, GError **error)
+{
+	if (r->config->cover) {
+		r->coverage = coverage_create(&r->device, r->config, error);
+		if (!r->coverage)
+			return false;
+	}
+	return !config_takes_samples(r->config) ||
+	       sources_add(&r->device, r->config, error);
+}
+
 static bool prepare(struct recorder *r, GError **error)
 {
 	const struct record_config *config = r->config;
@@ -335,7 +362,7 @@ static bool prepare(struct recorder *r, GError **error)
 		return false;
 	r->control = control_create(config->name, answer, r, error);
 	if (!r->control || !device_set_up(&r->device, config, error) ||
-	    !sources_add(&r->device, config, error) ||
+	    !add_sources(r, error) ||
 	    !output_open(&r->output, config->output, config->owner,
 			 config->group, error) ||
 	    !begin_file(r, error))
@@ -386,6 +413,7 @@ void recorder_destroy(struct recorder *r)
 		stream_deinit(&r->stream);
 		prof_writer_destroy(r->writer);
 	}
+	coverage_destroy(r->coverage);
 	device_close(&r->device);
 	output_close(&r->output);
 	/* Last, so that whoever is told of the end finds the module unused. */

@@ -66,6 +66,15 @@ static bool kmod_is_sound(const struct sprof_kmod_record *kmod)
 	return kmod->head.fixed >= sizeof(*kmod) && !c.bad;
 }
 
+static void add_module(struct stream *stream,
+		       const struct sprof_kmod_record *record)
+{
+	samples_add_module(stream->samples, record);
+	if (!(record->flags & SPROF_KMOD_GOING))
+		g_hash_table_add(stream->loaded,
+				 g_strndup(record->name, sizeof(record->name)));
+}
+
 /* False if the record is malformed. */
 static bool handle(struct stream *stream, const void *data)
 {
@@ -100,7 +109,7 @@ static bool handle(struct stream *stream, const void *data)
 	case SPROF_RECORD_KMOD:
 		if (!kmod_is_sound(data))
 			return false;
-		samples_add_module(stream->samples, data);
+		add_module(stream, data);
 		break;
 	}
 	return true;
@@ -169,6 +178,8 @@ void stream_init(struct stream *stream, const struct device *device,
 {
 	*stream = (struct stream){ .device = device };
 	stream->buffer = g_malloc(buffer_size(stream));
+	stream->loaded =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	stream->objects = objects_create(device, object_ready, stream);
 	stream->runtimes = runtimes_create(writer, config->owner);
 	stream->samples = samples_create(device, writer, stream->objects,
@@ -183,5 +194,6 @@ void stream_deinit(struct stream *stream)
 	samples_destroy(stream->samples);
 	runtimes_destroy(stream->runtimes);
 	objects_destroy(stream->objects);
+	g_hash_table_unref(stream->loaded);
 	g_free(stream->buffer);
 }

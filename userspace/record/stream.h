@@ -10,6 +10,7 @@ struct stream {
 	struct samples *samples;
 	struct backlog *backlog;
 	struct runtimes *runtimes;
+	GHashTable *loaded; /* the names of kernel modules that have come */
 	bool more; /* the latest read may have left records behind */
 	bool ended; /* the session has stopped, and all has been read */
 

@@ -5,6 +5,7 @@
 
 #include "cmd/profile/profile.h"
 #include "cmd/profile/user.h"
+#include "cover/choose.h"
 #include "record/cgroups.h"
 #include "record/registry.h"
 
@@ -26,6 +27,7 @@
 enum {
 	OPT_CALLS = 256,
 	OPT_CGROUP,
+	OPT_COVER,
 	OPT_DELAY,
 	OPT_DEPTH,
 	OPT_DURATION,
@@ -47,6 +49,7 @@ static const struct {
 } flags[] = {
 	{ "calls", OPT_CALLS, no_argument, VERB_RECORD },
 	{ "cgroup", OPT_CGROUP, required_argument, VERB_START | VERB_TOP },
+	{ "cover", OPT_COVER, required_argument, VERB_START | VERB_RECORD },
 	{ "cpu", 'C', required_argument, RECORDING },
 	{ "delay", OPT_DELAY, required_argument, RECORDING },
 	{ "depth", OPT_DEPTH, required_argument, RECORDING },
@@ -102,6 +105,8 @@ void print_help(FILE *to)
 	      "  -c, --period N       sample a counter or probe once in N events\n"
 	      "      --nmi            sample from an NMI, to see code with interrupts off\n"
 	      "      --stalls[=EVENT] measure how much running time is waiting for memory\n"
+	      "      --cover GLOB,... find which blocks of these kernel functions run, as in\n"
+	      "                       'pipe_*,ext4:*_write'; samples only with -e or -f\n"
 	      "  -m, --memory SIZE    buffer over all CPUs (default 64M; a bare number is MiB)\n"
 	      "  -o, --output FILE    default " DEFAULT_OUTPUT
 	      "; an older one becomes FILE.old\n"
@@ -127,7 +132,8 @@ void print_help(FILE *to)
 	      "  sudo profile start -p \"$(pgrep -d, nginx)\" --duration 30s\n"
 	      "  sudo profile record -o build.out -- make -j8\n"
 	      "  profile record --calls -- ./app; cprofalyze\n"
-	      "  sudo profile record -e cycles,instructions -- ./solver\n",
+	      "  sudo profile record -e cycles,instructions -- ./solver\n"
+	      "  sudo profile record --cover 'pipe_*' -- ./test; sprofalyze coverage\n",
 	      to);
 }
 
@@ -237,6 +243,10 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_CGROUP:
 		config->cgroup = text;
 		return cgroup_find(text, &config->cgroup_id, error);
+	case OPT_COVER:
+		if (!config->cover)
+			config->cover = g_ptr_array_new_with_free_func(g_free);
+		return choose_parse(text, config->cover, error);
 	case OPT_DELAY:
 		return units_parse_time(text, &config->delay, error);
 	case OPT_DEPTH:
@@ -323,7 +333,8 @@ static bool settle_wall(const struct parser *parser, GError **error)
 
 	if (!parser->chose_wall)
 		config->wall = (config->command || config->pids->len) &&
-			       !config->cpu_list && is_about_time(config);
+			       !config->cpu_list && is_about_time(config) &&
+			       config_takes_samples(config);
 	return !config->wall || !config->cpu_list ||
 	       fail(error,
 		    "a waiting thread is on no CPU, so --wall cannot go with -C; leave one out");
@@ -436,6 +447,7 @@ void options_parse(struct options *options, enum verb verb, int argc,
 		.events = g_array_new(false, false, sizeof(struct event)),
 		.pids = g_array_new(false, false, sizeof(uint32_t)),
 		.argv = argv,
+		.tell = complain,
 	};
 	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
 	    !settle_calls(&parser, &error) ||

@@ -88,8 +88,8 @@ static void announce(const struct record_config *config)
 	g_autofree char *file = text_printable(config->output);
 	bool named = strcmp(config->name, REGISTRY_DEFAULT_NAME);
 
-	printf("Recording to %s", file);
-	if (!config->events->len)
+	printf("Recording %sto %s", config->cover ? "coverage " : "", file);
+	if (!config->events->len && config_takes_samples(config))
 		printf(" at %u Hz", config->frequency);
 	if (config->delay)
 		printf(", %g s from now", (double)config->delay / NS_PER_S);
