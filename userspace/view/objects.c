@@ -53,6 +53,12 @@ static size_t narrow(const struct request *request, GArray *rows)
 	return before - rows->len;
 }
 
+/* Hooks keep stacks of their own, which are never cut. */
+static bool is_unwound(const struct request *request)
+{
+	return !model_is_hooked(request->selection->event);
+}
+
 static void add_row(const struct request *request, struct table *table,
 		    const struct inventory_row *row)
 {
@@ -63,9 +69,11 @@ static void add_row(const struct request *request, struct table *table,
 	table_add_percent(table, row->total, request->selection->weight);
 	table_add(table, "%s", name_words[row->names]);
 	table_add(table, "%s", row->lines ? "yes" : no_lines);
-	table_add(table, "%s",
-		  object->flags & PROF_OBJECT_UNWIND ? "yes" : "no");
-	table_add(table, "%" PRIu64, row->cut);
+	if (is_unwound(request)) {
+		table_add(table, "%s",
+			  object->flags & PROF_OBJECT_UNWIND ? "yes" : "no");
+		table_add(table, "%" PRIu64, row->cut);
+	}
 	if (object->pid)
 		table_add(table, "%s of PID %u", object->name, object->pid);
 	else
@@ -83,7 +91,15 @@ static void print_table(const struct request *request, GArray *rows,
 		{ .title = "unwind" },	   { "cut", .right = true },
 		{ "object", .share = 1 },
 	};
-	struct table *table = table_create(columns, G_N_ELEMENTS(columns));
+	static const struct table_column hooked[] = {
+		{ "self", .right = true }, { "total", .right = true },
+		{ .title = "names" },	   { .title = "lines" },
+		{ "object", .share = 1 },
+	};
+	struct table *table =
+		is_unwound(request) ?
+			table_create(columns, G_N_ELEMENTS(columns)) :
+			table_create(hooked, G_N_ELEMENTS(hooked));
 
 	for (size_t i = 0; i < rows->len; i++)
 		add_row(request, table, row_at(rows, i));
@@ -229,7 +245,7 @@ static json_t *row_json(const struct request *request,
 	const struct model_object *object = object_of(request, row);
 	json_t *reasons = json_object();
 	json_t *json = json_pack(
-		"{s:s, s:s, s:s?, s:b, s:s?, s:s, s:f, s:s?, s:s?, s:b, s:o}",
+		"{s:s, s:s, s:s?, s:b, s:s?, s:s, s:f, s:s?, s:s?, s:o?, s:o}",
 		"object", object->name, "path", object->path, "build_id",
 		*object->build_id ? object->build_id : NULL, "deleted",
 		!!(object->flags & PROF_OBJECT_DELETED), "problem",
@@ -239,7 +255,10 @@ static json_t *row_json(const struct request *request,
 		"debug_file",
 		row->lines ? model_text(request->model, row->lines) : NULL,
 		"no_lines", row->no_lines ? row->no_lines->message : NULL,
-		"unwind", !!(object->flags & PROF_OBJECT_UNWIND),
+		"unwind",
+		is_unwound(request) ?
+			json_boolean(object->flags & PROF_OBJECT_UNWIND) :
+			NULL,
 		"cut_by_reason", reasons);
 
 	output_set_shares(json, request->selection, row->self, row->total);
