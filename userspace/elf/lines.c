@@ -321,10 +321,11 @@ uint64_t lines_next(struct lines *lines, uint64_t address)
 }
 
 bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
-		  uint64_t *address)
+		  uint32_t namesakes, uint32_t rank, uint64_t *address)
 {
 	const struct debuginfo *info = lines->info;
-	const struct ksym *symbol = ksyms_find(info->symbols, name, size, NULL);
+	const struct ksym *symbol =
+		ksyms_find_ranked(info->symbols, name, size, namesakes, rank);
 	GElf_Shdr header;
 
 	if (!symbol)

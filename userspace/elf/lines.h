@@ -34,9 +34,9 @@ size_t lines_find(struct lines *lines, uint64_t address,
 /* An address after @address, before which the line cannot change. */
 uint64_t lines_next(struct lines *lines, uint64_t address);
 
-/* Where a function of the kernel or a module starts; see ksyms_find(). */
+/* Where a function of the kernel or a module starts; see ksyms_find_ranked(). */
 bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
-		  uint64_t *address);
+		  uint32_t namesakes, uint32_t rank, uint64_t *address);
 
 const struct debuginfo *lines_debuginfo(const struct lines *lines);
 

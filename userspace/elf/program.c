@@ -209,6 +209,35 @@ bool program_read(struct program *program,
 	       fail(error, "the file has no code at this function's address");
 }
 
+GArray *program_functions(const struct program *program)
+{
+	GArray *list =
+		g_array_new(false, false, sizeof(struct recorded_function));
+	const struct functions *functions = &program->functions;
+
+	for (size_t i = 0; !program->ksyms && i < functions->list->len; i++) {
+		const struct digest_function *one = &g_array_index(
+			functions->list, struct digest_function, i);
+		struct recorded_function function = {
+			functions->names->str + one->name, one->start, one->size
+		};
+
+		g_array_append_val(list, function);
+	}
+	return list;
+}
+
+bool program_imports(const struct program *program, const char *name)
+{
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(program->symtab.symbols, i, &symbol); i++)
+		if (symbol.st_shndx == SHN_UNDEF &&
+		    !strcmp(symtab_name(&program->symtab, &symbol), name))
+			return true;
+	return false;
+}
+
 static struct reference name_function(const struct functions *functions,
 				      uint64_t address)
 {
@@ -260,6 +289,12 @@ static int64_t addend_of(const struct program *program,
 	return relocation->addend + (relative ? end - relocation->address : 0);
 }
 
+static bool defines_function(const GElf_Sym *symbol)
+{
+	return symbol->st_shndx != SHN_UNDEF &&
+	       GELF_ST_TYPE(symbol->st_info) == STT_FUNC;
+}
+
 bool program_relocation(struct program *program, uint64_t start, uint64_t end,
 			struct reference *reference)
 {
@@ -283,7 +318,9 @@ bool program_relocation(struct program *program, uint64_t start, uint64_t end,
 					       symbol.st_value + addend));
 	else
 		*reference = (struct reference){
-			0, symtab_name(&program->symtab, &symbol), addend
+			defines_function(&symbol) ? symbol.st_value + addend :
+						    0,
+			symtab_name(&program->symtab, &symbol), addend
 		};
 	return true;
 }

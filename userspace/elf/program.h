@@ -35,6 +35,12 @@ bool program_read(struct program *program,
 		  const struct recorded_function *function, struct cursor *code,
 		  uint64_t *address, GError **error);
 
+/* A struct recorded_function for each, unless it is the kernel or a module. */
+GArray *program_functions(const struct program *program);
+
+/* Whether it needs the symbol @name from another file. */
+bool program_imports(const struct program *program, const char *name);
+
 struct reference program_name(struct program *program, uint64_t address);
 
 /*

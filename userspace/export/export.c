@@ -10,6 +10,7 @@
 	X(speedscope) \
 	X(callgrind)  \
 	X(jsonl)      \
+	X(lcov)       \
 	/* end */
 
 #define DECLARE(name) extern const struct exporter name##_exporter;

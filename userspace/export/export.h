@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-#include "model/select.h"
+#include "model/coverage.h"
+#include "model/listing.h"
 
 struct exporter {
 	const char *name;
@@ -16,6 +17,10 @@ struct exporter {
 	/* Optional: what changed from the recordings before @split to the rest. */
 	bool (*compare)(const struct selection *selection, uint32_t split,
 			FILE *out, GError **error);
+	/* In place of those two, for a format that says which code ran. */
+	bool (*cover)(const struct coverage *coverage,
+		      const struct listings *listings, FILE *out,
+		      GError **error);
 };
 
 /* The error for an unknown @name, or for NULL, lists the known ones. */

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/annotation.h"
 
-/* A declaration further above than this is most likely in another file. */
-#define MAX_PREAMBLE 20
-
 static void free_block(void *data)
 {
 	struct annotation_block *block = data;
@@ -87,11 +84,8 @@ static struct annotation_line *get_line(struct annotation_block *block,
 static void extend(struct annotation_block *block, uint32_t number,
 		   uint32_t declared)
 {
-	block->first = MIN(block->first, number);
+	block->first = source_first_line(MIN(block->first, number), declared);
 	block->last = MAX(block->last, number);
-	if (declared && declared < block->first &&
-	    block->first - declared <= MAX_PREAMBLE)
-		block->first = declared;
 }
 
 /* Only the outermost step is in the function itself. */

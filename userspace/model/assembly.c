@@ -7,7 +7,7 @@
 #include "elf/sort.h"
 #include "model/source.h"
 
-static void free_assembly(void *data)
+void assembly_destroy(void *data)
 {
 	struct assembly *assembly = data;
 
@@ -57,15 +57,17 @@ static void add_instructions(struct assembly *assembly)
 	}
 }
 
-static struct assembly *start_assembly(const struct model *model,
-				       uint32_t function)
+struct assembly *assembly_create(const struct model *model, uint32_t function,
+				 GArray *instructions)
 {
 	struct assembly *assembly = g_new0(struct assembly, 1);
 
 	assembly->function = function;
 	assembly->rows = g_array_new(false, false, sizeof(struct assembly_row));
 	assembly->instructions =
-		read_instructions(model, function, &assembly->problem);
+		instructions ?
+			g_array_ref(instructions) :
+			read_instructions(model, function, &assembly->problem);
 	if (assembly->instructions)
 		add_instructions(assembly);
 	return assembly;
@@ -133,14 +135,14 @@ GPtrArray *assemblies_create(const struct selection *selection,
 			     const GArray *functions)
 {
 	const struct model *model = selection->model;
-	GPtrArray *all = g_ptr_array_new_with_free_func(free_assembly);
+	GPtrArray *all = g_ptr_array_new_with_free_func(assembly_destroy);
 	g_autofree struct assembly **by_function =
 		g_new0(struct assembly *, model->functions->len);
 
 	for (size_t i = 0; i < functions->len; i++) {
 		uint32_t function = g_array_index(functions, uint32_t, i);
 
-		by_function[function] = start_assembly(model, function);
+		by_function[function] = assembly_create(model, function, NULL);
 		g_ptr_array_add(all, by_function[function]);
 	}
 	count_rows(selection, by_function);

@@ -22,6 +22,11 @@ struct assembly {
 	GError *problem; /* ... why; it is printable */
 };
 
+/* With no shares. Unless @instructions are given, they are read from its file. */
+struct assembly *assembly_create(const struct model *model, uint32_t function,
+				 GArray *instructions);
+void assembly_destroy(void *assembly);
+
 /*
  * A struct assembly for each of @functions, a list of distinct uint32_t, in that
  * order. None may be an inlined function, which has no code of its own.

@@ -5,6 +5,7 @@
 
 #include "base/tar.h"
 #include "elf/lines.h"
+#include "model/covered.h"
 #include "model/reach.h"
 #include "model/recorded.h"
 
@@ -150,6 +151,23 @@ static void add_sources(struct bundle *bundle)
 	}
 }
 
+static void look_up_covered(const struct model *model, bool *objects)
+{
+	const struct source_step *steps;
+
+	for (size_t i = 0; i < model->covered->len; i++) {
+		const struct covered *covered = model->covered->pdata[i];
+		const struct model_function *function =
+			model_function(model, covered->function);
+
+		objects[function->object] = true;
+		for (uint64_t at = function->start;
+		     at - function->start < function->size;
+		     at = source_next_in(model, covered->function, at))
+			source_chain_in(model, covered->function, at, &steps);
+	}
+}
+
 /* By object. Looking frames up shows which source and .dwo files they need. */
 static bool *look_up_frames(const struct bundle_request *request)
 {
@@ -170,6 +188,8 @@ static bool *look_up_frames(const struct bundle_request *request)
 			source_chain(model, frame, &steps);
 		}
 	}
+	if (request->kernel)
+		look_up_covered(model, objects);
 	return objects;
 }
 

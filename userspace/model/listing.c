@@ -165,6 +165,23 @@ uint32_t listing_length(struct listings *listings,
 	return lines_of(listings, file)->len;
 }
 
+const char *listing_problem(struct listings *listings, uint32_t function,
+			    const struct source_file *file)
+{
+	const struct model *model = listings->model;
+	uint32_t object = model_function(model, function)->object;
+	g_autofree char *reason = NULL;
+
+	if (!file)
+		return source_take_problem(model, object) ?:
+			       "no debug information covers this code";
+	if (listing_length(listings, file))
+		return NULL;
+	reason = g_strdup_printf(
+		"%s was not found; -s takes a folder that has it", file->path);
+	return g_string_chunk_insert_const(model->strings, reason);
+}
+
 /* Source is read, not parsed: its own "\x41" is to stay as it was written. */
 static const char *append_piece(GString *text, size_t *width, const char *at,
 				const char *end)

@@ -23,6 +23,13 @@ uint32_t listing_length(struct listings *listings,
 char *listing_path(const struct listings *listings,
 		   const struct source_file *file);
 
+/*
+ * Why @function, whose lines are in @file, cannot be listed; NULL if it can. @file
+ * is NULL if it has no lines.
+ */
+const char *listing_problem(struct listings *listings, uint32_t function,
+			    const struct source_file *file);
+
 /* Printable, with tabs expanded, or NULL. The caller frees it. */
 char *listing_text(struct listings *listings, struct source_line line);
 

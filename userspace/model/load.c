@@ -8,12 +8,14 @@
 #include "base/units.h"
 #include "format/reader.h"
 #include "model/build.h"
+#include "model/covered.h"
 #include "model/events.h"
 #include "model/jit.h"
 
 struct loader {
 	struct model *model;
 	struct builder builder;
+	struct covered_loader covered;
 	const char *file;
 	struct model_recording *recording;
 	struct jit_names *jit; /* of that recording, if it has any */
@@ -258,6 +260,21 @@ static void on_code(void *context, const struct prof_code *row)
 	jit_names_add(loader->jit, row);
 }
 
+static uint32_t on_covered(void *context, const struct prof_covered *row)
+{
+	return covered_add(&((struct loader *)context)->covered, row);
+}
+
+static void on_basic_block(void *context, const struct prof_basic_block *row)
+{
+	covered_add_block(&((struct loader *)context)->covered, row);
+}
+
+static void on_instruction(void *context, const struct prof_instruction *row)
+{
+	covered_add_instruction(&((struct loader *)context)->covered, row);
+}
+
 static const struct prof_visitor visitor = {
 	.begin = on_begin,
 	.describe = on_describe,
@@ -270,6 +287,9 @@ static const struct prof_visitor visitor = {
 	.tally = on_tally,
 	.note = on_note,
 	.code = on_code,
+	.covered = on_covered,
+	.basic_block = on_basic_block,
+	.instruction = on_instruction,
 };
 
 static void warn_of_damage(struct loader *loader, uint64_t bytes)
@@ -365,6 +385,7 @@ static struct model *loader_init(struct loader *loader)
 				   .damaged_stacks =
 					   g_hash_table_new(NULL, NULL) };
 	builder_init(&loader->builder, loader->model);
+	covered_loader_init(&loader->covered, loader->model);
 	add_stand_ins(loader);
 	return loader->model;
 }
@@ -373,6 +394,7 @@ static struct model *loader_init(struct loader *loader)
 static void loader_deinit(struct loader *loader)
 {
 	g_clear_pointer(&loader->jit, jit_names_destroy);
+	covered_loader_deinit(&loader->covered);
 	builder_deinit(&loader->builder);
 	g_hash_table_unref(loader->damaged_stacks);
 }
@@ -427,6 +449,9 @@ static bool on_caught_up(void *context)
 		return fail(
 			&follower->error,
 			"it is a call profile, which does not grow; read it with cprofalyze");
+	if (covered_by(model, 0) &&
+	    !json_array_size(json_object_get(recording->description, "events")))
+		return fail(&follower->error, "it holds " COVERED_ONLY);
 
 	recording->damaged = follower->damage.bytes || follower->damage.gaps;
 	return check_kind(&follower->loader, recording, &follower->error) &&

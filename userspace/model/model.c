@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "elf/demangle.h"
+#include "model/covered.h"
 #include "model/source.h"
 
 /* Row 0 is there, and zero, so that 0 can mean none. */
@@ -37,6 +38,7 @@ struct model *model_create(void)
 		.events = g_array_new(false, false, sizeof(struct model_event)),
 		.recordings = g_array_new(false, false,
 					  sizeof(struct model_recording)),
+		.covered = g_ptr_array_new_with_free_func(covered_free),
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 		.strings = g_string_chunk_new(65536),
 		.source = source_create(),
@@ -59,6 +61,7 @@ void model_destroy(struct model *model)
 	g_array_unref(model->samples);
 	g_array_unref(model->events);
 	g_array_unref(model->recordings);
+	g_ptr_array_unref(model->covered);
 	g_ptr_array_unref(model->warnings);
 	g_string_chunk_free(model->strings);
 	g_free(model);

@@ -45,6 +45,8 @@ struct model_function {
 	uint32_t object;
 	uint64_t start;
 	uint32_t size;
+	uint32_t namesakes; /* these two as in struct prof_covered, or 0 */
+	uint32_t rank;
 	const char *raw_symbol;
 	const char *name; /* read it with model_function_name() */
 	const char *plain_name; /* and this with model_plain_name() */
@@ -119,6 +121,7 @@ struct model {
 	GArray *samples; /* struct model_sample */
 	GArray *events; /* struct model_event */
 	GArray *recordings; /* struct model_recording */
+	GPtrArray *covered; /* see model/covered.h */
 
 	GPtrArray *warnings; /* sentences that the user must see */
 	GStringChunk *strings;

@@ -15,6 +15,9 @@
 
 #define MOST_LISTED 3U
 
+/* A declaration further above than this is most likely in another file. */
+#define MAX_PREAMBLE 20
+
 struct binary {
 	bool tried;
 	struct lines *lines;
@@ -268,9 +271,10 @@ static bool find_shift(const struct model *model, uint32_t number,
 	const struct lines *lines = binary_of(model, function->object)->lines;
 
 	*shift = 0;
-	return lines && (!model_in_kernel(model, number) ||
-			 lines_locate(lines, function->raw_symbol,
-				      function->size, shift));
+	return lines &&
+	       (!model_in_kernel(model, number) ||
+		lines_locate(lines, function->raw_symbol, function->size,
+			     function->namesakes, function->rank, shift));
 }
 
 static struct chain chain_in(const struct model *model, uint32_t function,
@@ -356,6 +360,13 @@ struct source_line source_line(const struct model *model, uint32_t line)
 	return (struct source_line){
 		model->source->files->pdata[pair.first - 1], pair.second
 	};
+}
+
+uint32_t source_first_line(uint32_t first, uint32_t declared)
+{
+	if (declared && declared < first && first - declared <= MAX_PREAMBLE)
+		return declared;
+	return first;
 }
 
 const char *source_file_label(const struct model *model,

@@ -76,6 +76,9 @@ uint32_t source_line_of(const struct model *model, uint32_t frame);
 
 struct source_line source_line(const struct model *model, uint32_t line);
 
+/* Where a function starts that has code on @first, by its steps' @declared. */
+uint32_t source_first_line(uint32_t first, uint32_t declared);
+
 /* The shortest end of its path that no other file seen so far has. */
 const char *source_file_label(const struct model *model,
 			      const struct source_file *file);

@@ -2,9 +2,8 @@
 /* Functions, line by line or instruction by instruction: which, and in what form. */
 #include "view/annotate.h"
 
-#include <unistd.h>
-
 #include "model/names.h"
+#include "view/request.h"
 
 #define DEFAULT_CONTEXT 5
 
@@ -127,25 +126,17 @@ static bool needs_assembly(const struct model *model,
 static const char *why_no_source(const struct annotate_book *book,
 				 const struct annotation *annotation)
 {
-	const struct model *model = book->request->model;
-	uint32_t object = model_function(model, annotation->function)->object;
-	const struct annotation_block *block;
-	g_autofree char *reason = NULL;
-
-	if (!annotation->blocks->len)
-		return source_take_problem(model, object) ?:
-			       "no debug information covers this code";
+	const struct source_file *file = NULL;
 
 	for (size_t i = annotation->blocks->len; i--;) {
-		block = annotation->blocks->pdata[i];
-		if (!block->inlined &&
-		    listing_length(book->listings, block->file))
+		const struct annotation_block *block =
+			annotation->blocks->pdata[i];
+
+		file = block->file;
+		if (!block->inlined && listing_length(book->listings, file))
 			return NULL;
 	}
-	reason = g_strdup_printf(
-		"%s was not found; -s takes a folder that has it",
-		block->file->path);
-	return g_string_chunk_insert_const(model->strings, reason);
+	return listing_problem(book->listings, annotation->function, file);
 }
 
 static GPtrArray *add_sources(struct annotate_book *book)
@@ -233,17 +224,7 @@ static bool run(const struct request *request, GError **error)
 
 static bool prepare(struct request *request, GError **error)
 {
-	pattern = request->operands[0];
-	if (!pattern)
-		return true;
-	request->operands[0] = NULL;
-	if (request->operands[1])
-		return fail(error,
-			    "annotate takes one function; -i names a profile");
-	if (g_str_has_suffix(pattern, ".out") && !access(pattern, F_OK))
-		return fail(error, "annotate takes a function; use -i %s",
-			    pattern);
-	return true;
+	return request_take_function(request, "annotate", &pattern, error);
 }
 
 static gboolean parse_context(const char *option, const char *value, void *data,

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The annotate view, for programs: nothing is folded or shortened. */
-#include <inttypes.h>
-
 #include "view/annotate.h"
+#include "view/code.h"
 #include "view/output.h"
-#include "view/place.h"
 #include "view/summary.h"
 
 static json_t *with_share(const struct annotate_book *book, json_t *json,
@@ -13,12 +11,6 @@ static json_t *with_share(const struct annotate_book *book, json_t *json,
 	output_set_shares(json, book->request->selection, share.self,
 			  share.total);
 	return json;
-}
-
-/* Not a number: many readers keep only 53 bits of one. */
-static json_t *address_json(uint64_t address)
-{
-	return json_sprintf("0x%" PRIx64, address);
 }
 
 static json_t *line_json(const struct annotate_book *book,
@@ -73,50 +65,6 @@ static void set_source(const struct annotate_book *book, json_t *json,
 				       annotation->unplaced));
 }
 
-/* Innermost first, as "addr2line -i" has them. */
-static json_t *origins_json(const struct model *model, uint32_t function,
-			    uint64_t address)
-{
-	const struct source_step *steps;
-	size_t count = source_chain_in(model, function, address, &steps);
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(
-			list,
-			place_json(model, source_step_name(model, &steps[i]),
-				   model_object_name(model, function),
-				   steps[i].line));
-	return list;
-}
-
-static json_t *instruction_json(const struct model *model,
-				const struct assembly *assembly,
-				const struct assembly_row *row)
-{
-	const struct instruction *instruction = row->instruction;
-	g_autofree char *name = assembly_target(model, assembly, row);
-	json_t *json = json_pack("{s:I, s:s, s:s, s:b}", "size",
-				 (json_int_t)instruction->size, "mnemonic",
-				 instruction->mnemonic, "operands",
-				 instruction->operands, "jumped_to",
-				 row->jumped_to);
-	bool has_address = instruction->within ||
-			   (instruction->target.address &&
-			    !model_in_kernel(model, assembly->function));
-
-	if (instruction->refers)
-		json_object_set_new(
-			json, "target",
-			json_pack("{s:s?, s:o?, s:b}", "name", name, "address",
-				  has_address ?
-					  address_json(
-						  instruction->target.address) :
-					  NULL,
-				  "within", instruction->within));
-	return json;
-}
-
 static void set_instructions(const struct annotate_book *book, json_t *json,
 			     const struct assembly *assembly)
 {
@@ -124,19 +72,12 @@ static void set_instructions(const struct annotate_book *book, json_t *json,
 	const struct model *model = book->request->model;
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < assembly->rows->len; i++) {
-		json_t *row = json_pack("{s:o, s:o}", "address",
-					address_json(rows[i].address), "places",
-					origins_json(model, assembly->function,
-						     rows[i].address));
-
-		if (rows[i].instruction)
-			json_object_update_new(row,
-					       instruction_json(model, assembly,
-								&rows[i]));
-		json_array_append_new(list,
-				      with_share(book, row, rows[i].share));
-	}
+	for (size_t i = 0; i < assembly->rows->len; i++)
+		json_array_append_new(
+			list,
+			with_share(book,
+				   code_row_json(model, assembly, &rows[i]),
+				   rows[i].share));
 	json_object_set_new(json, "instructions", list);
 	if (assembly->problem)
 		json_object_set_new(json, "no_code",

@@ -5,13 +5,12 @@
 #include "base/text.h"
 #include "view/amount.h"
 #include "view/annotate.h"
+#include "view/code.h"
 #include "view/output.h"
-#include "view/place.h"
 #include "view/shorten.h"
 #include "view/summary.h"
 
 #define SHARES_WIDTH 16
-#define MNEMONIC_WIDTH 7
 #define LEAST_FOLDED 4 /* fewer rows are not worth a line that hides them */
 #define LEAST_NAME 12
 #define MAX_WRAPS 3
@@ -24,20 +23,6 @@ struct printer {
 	uint64_t whole;
 	int digits; /* of a line number or an address */
 };
-
-/* Cut to the width, without trailing blanks. */
-static G_GNUC_PRINTF(2, 3) void put(const struct printer *printer,
-				    const char *format, ...)
-{
-	g_autofree char *text = NULL, *fitted = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = g_strchomp(g_strdup_vprintf(format, args));
-	va_end(args);
-	fitted = shorten_end(text, printer->request->width);
-	fprintf(printer->request->out, "%s\n", fitted);
-}
 
 /* The room that is left for a name, beside @used columns. */
 static size_t room_after(const struct printer *printer, size_t used)
@@ -83,8 +68,8 @@ static uint64_t fold(const struct printer *printer, uint64_t cold, bool first,
 static void put_fold(const struct printer *printer, uint64_t count,
 		     const char *things)
 {
-	put(printer, "%*s  (%" PRIu64 " %s without samples)",
-	    SHARES_WIDTH + printer->digits, "...", count, things);
+	output_line(printer->request, "%*s  (%" PRIu64 " %s without samples)",
+		    SHARES_WIDTH + printer->digits, "...", count, things);
 }
 
 /* A line with samples is too important to cut short, so it is continued. */
@@ -106,11 +91,12 @@ static void put_line(const struct printer *printer,
 		g_autofree char *part = shorten_end(rest, room);
 		size_t length = strlen(part) - strlen("..");
 
-		put(printer, "%s%.*s \\", head->str, (int)length, rest);
+		output_line(printer->request, "%s%.*s \\", head->str,
+			    (int)length, rest);
 		memset(head->str, ' ', head->len);
 		rest += length;
 	}
-	put(printer, "%s%s", head->str, rest);
+	output_line(printer->request, "%s%s", head->str, rest);
 }
 
 /* The lines from @from until @to, which have no samples. */
@@ -167,7 +153,7 @@ static void put_block_title(const struct printer *printer,
 						  block),
 			    room_after(printer, row->len + text_width(tail)));
 	fputc('\n', printer->request->out);
-	put(printer, "%s%s%s", row->str, name, tail);
+	output_line(printer->request, "%s%s%s", row->str, name, tail);
 }
 
 static void put_annotation(struct printer *printer)
@@ -193,7 +179,8 @@ static void put_annotation(struct printer *printer)
 			path = text_shorten(block->file->path,
 					    room_after(printer,
 						       SHARES_WIDTH + 6));
-			put(printer, "  total    self line  %s", path);
+			output_line(printer->request,
+				    "  total    self line  %s", path);
 		}
 		put_block(printer, block);
 	}
@@ -201,84 +188,28 @@ static void put_annotation(struct printer *printer)
 		g_autoptr(GString) row =
 			start_row(printer, annotation->unplaced);
 
-		put(printer, "%s(at no known line)", row->str);
+		output_line(printer->request, "%s(at no known line)", row->str);
 	}
 	if (small)
-		put(printer,
-		    "%*s(%zu more inlined, each under %g%% of the function)",
-		    SHARES_WIDTH, "", small, least);
-}
-
-/* The source of the instruction at @address, unless that was the last shown. */
-static void put_origin(const struct printer *printer, uint64_t address,
-		       uint32_t *last)
-{
-	const struct model *model = printer->model;
-	g_autofree char *label = NULL, *text = NULL, *call = NULL;
-	const struct source_step *steps;
-	size_t count = source_chain_in(model, printer->page->function, address,
-				       &steps);
-	uint32_t line = count ? steps->line : 0;
-
-	if (line == *last)
-		return;
-	*last = line;
-	if (!line) {
-		put(printer, "%*s(no line)", SHARES_WIDTH, "");
-		return;
-	}
-	label = place_label(model, line);
-	text = listing_text(printer->book->listings, source_line(model, line));
-	if (count > 1 && steps[count - 1].line)
-		call = g_strdup_printf(
-			" (from line %u)",
-			source_line(model, steps[count - 1].line).number);
-	put(printer, "%*s%s%s  %s", SHARES_WIDTH, "", label, call ?: "",
-	    text ? g_strchug(text) : "");
-}
-
-static void append_target(const struct printer *printer, GString *text,
-			  const struct assembly_row *row)
-{
-	const struct instruction *instruction = row->instruction;
-	uint64_t address = instruction->target.address;
-	g_autofree char *name = NULL, *fitted = NULL;
-
-	if (text->str[text->len - 1] != ' ')
-		g_string_append_c(text, ' ');
-	if (instruction->within) {
-		g_string_append_printf(text, "%" PRIx64 " %c", address,
-				       address > row->address ? 'v' : '^');
-		return;
-	}
-	name = assembly_target(printer->model, printer->page->assembly, row);
-	if (!name) {
-		g_string_append_printf(text, "%" PRIx64, address);
-		return;
-	}
-	fitted = shorten_name(name, room_after(printer, text->len + 2));
-	g_string_append_printf(text, "<%s>", fitted);
+		output_line(
+			printer->request,
+			"%*s(%zu more inlined, each under %g%% of the function)",
+			SHARES_WIDTH, "", small, least);
 }
 
 static void put_instruction(const struct printer *printer,
 			    const struct assembly_row *row, uint32_t *last_line)
 {
-	const struct instruction *instruction = row->instruction;
 	g_autoptr(GString) text = start_row(printer, row->share);
+	g_autofree char *origin =
+		code_origin(printer->model, printer->book->listings,
+			    printer->page->function, row->address, last_line);
 
-	put_origin(printer, row->address, last_line);
-	g_string_append_printf(text, "%c %*" PRIx64, row->jumped_to ? '>' : ' ',
-			       printer->digits, row->address);
-	if (instruction) {
-		g_string_append_printf(text, "  %-*s %s", MNEMONIC_WIDTH,
-				       instruction->mnemonic,
-				       instruction->operands);
-		if (instruction->refers)
-			append_target(printer, text, row);
-	} else if (row->call_end) {
-		g_string_append(text, "  (the end of a call)");
-	}
-	put(printer, "%s", text->str);
+	if (origin)
+		output_line(printer->request, "%*s%s", SHARES_WIDTH, "",
+			    origin);
+	code_append_row(printer->request, text, printer->page->assembly, row);
+	output_line(printer->request, "%s", text->str);
 }
 
 static void put_assembly(struct printer *printer)
@@ -287,13 +218,11 @@ static void put_assembly(struct printer *printer)
 	const struct assembly_row *rows = (void *)list->data;
 	uint32_t last_line = 0;
 
-	printer->digits = MAX(g_snprintf(NULL, 0, "%" PRIx64,
-					 rows[list->len - 1].address),
-			      4);
-	put(printer, "  total    self   %s",
-	    model_in_kernel(printer->model, printer->page->function) ?
-		    "offset" :
-		    "address");
+	printer->digits = code_digits(printer->page->assembly);
+	output_line(printer->request, "  total    self   %s",
+		    model_in_kernel(printer->model, printer->page->function) ?
+			    "offset" :
+			    "address");
 	for (size_t from = 0, to; from < list->len; from = to + 1) {
 		uint64_t kept, hidden;
 
@@ -339,31 +268,6 @@ static void put_heading(const struct printer *printer)
 		printer->book->relative ? "; below, that total is 100%" : "");
 }
 
-/* Many functions may lack their files for one reason, which is given once. */
-static void put_reason(const struct printer *printer, GHashTable *given,
-		       const char *label, const char *reason)
-{
-	if (reason)
-		output_field(printer->request, label, "%s",
-			     g_hash_table_add(given, (char *)reason) ?
-				     reason :
-				     "none, as above");
-}
-
-static void put_reasons(const struct printer *printer, GHashTable *given)
-{
-	const struct annotate_page *page = printer->page;
-	const GError *problem = page->assembly ? page->assembly->problem : NULL;
-	const char *code = problem ? problem->message : NULL;
-	const char *source = page->no_source;
-
-	/* One cause, which comes before the remedy, may account for both. */
-	if (source && code && !strncmp(source, code, strcspn(source, ";")))
-		code = NULL;
-	put_reason(printer, given, "Source", source);
-	put_reason(printer, given, "Code", code);
-}
-
 void annotate_print_text(const struct annotate_book *book)
 {
 	g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
@@ -384,7 +288,8 @@ void annotate_print_text(const struct annotate_book *book)
 		efficiency_print(book->ratios, request,
 				 (struct ratio_key){ .function =
 							     page->function });
-		put_reasons(&printer, given);
+		code_print_reasons(request, given, page->no_source,
+				   page->assembly);
 		fputc('\n', request->out);
 		if (page->assembly)
 			put_assembly(&printer);
@@ -392,7 +297,7 @@ void annotate_print_text(const struct annotate_book *book)
 			put_annotation(&printer);
 	}
 	if (book->left_out)
-		put(&printer, "\n(%zu more function%s under %g%%)",
-		    book->left_out, book->left_out > 1 ? "s" : "",
-		    request->min_percent);
+		output_line(request, "\n(%zu more function%s under %g%%)",
+			    book->left_out, book->left_out > 1 ? "s" : "",
+			    request->min_percent);
 }

@@ -4,9 +4,11 @@
 #include <time.h>
 
 #include "base/units.h"
+#include "model/covered.h"
 #include "model/marks.h"
 #include "view/objects.h"
 #include "view/output.h"
+#include "view/request.h"
 #include "view/summary.h"
 
 #define PLAIN_IN_SHELL G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_"
@@ -86,6 +88,7 @@ static void print_description(const struct request *request,
 		{ "Version", "version" },  { "Scope", "scope" },
 		{ "Command", "command" },  { "PIDs", "pids" },
 		{ "On CPUs", "cpu_list" }, { "Depth", "depth" },
+		{ "Cover", "cover" },
 	};
 	json_int_t memory =
 		json_integer_value(json_object_get(description, "memory"));
@@ -224,6 +227,11 @@ static bool run(const struct request *request, GError **error)
 
 	for (size_t i = 0; i < request->model->recordings->len; i++)
 		print_recording(request, model_recording(request->model, i));
+	if (covered_by_any(request->model))
+		output_field(request, "Coverage",
+			     "recorded; 'sprofalyze coverage' shows it");
+	if (request_has_only_blocks(request))
+		return true;
 	summary_print(request);
 	if (!model_is_hooked(request->selection->event))
 		print_counts(request);
@@ -236,6 +244,6 @@ const struct view info_view = {
 	.summary = "how it was recorded, what is missing, and how to mend that",
 	.examples = "  sprofalyze info build.out\n"
 		    "  sprofalyze info --json | jq .lost\n",
-	.takes = VIEW_JSON | VIEW_CALLS | VIEW_MIN_PERCENT,
+	.takes = VIEW_JSON | VIEW_CALLS | VIEW_BLOCKS | VIEW_MIN_PERCENT,
 	.run = run,
 };

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "view/shorten.h"
 
 #define PIDS_NAMED 3
 
@@ -32,6 +33,18 @@ void output_field(const struct request *request, const char *label,
 		column += width + 1;
 	}
 	fputc('\n', request->out);
+}
+
+void output_line(const struct request *request, const char *format, ...)
+{
+	g_autofree char *text = NULL, *fitted = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strchomp(g_strdup_vprintf(format, args));
+	va_end(args);
+	fitted = shorten_end(text, request->width);
+	fprintf(request->out, "%s\n", fitted);
 }
 
 double output_seconds(uint64_t ns)

@@ -11,6 +11,10 @@
 void output_field(const struct request *request, const char *label,
 		  const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* A line, cut to the request's width and without trailing blanks. */
+void output_line(const struct request *request, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
+
 double output_seconds(uint64_t ns);
 
 /* "1.50 s" or "12.0 ms"; "PIDs 4, 7" or "9 processes". The caller frees them. */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/request.h"
 
+#include <unistd.h>
+
+#include "model/covered.h"
 #include "model/inline.h"
 #include "model/load.h"
 #include "model/source.h"
@@ -48,12 +51,45 @@ struct model *request_load(const struct request *request, char *const *paths,
 	return model;
 }
 
+bool request_take_function(struct request *request, const char *view,
+			   char **pattern, GError **error)
+{
+	*pattern = request->operands[0];
+	if (!*pattern)
+		return true;
+	request->operands[0] = NULL;
+	if (request->operands[1])
+		return fail(error, "%s takes one function; -i names a profile",
+			    view);
+	if (g_str_has_suffix(*pattern, ".out") && !access(*pattern, F_OK))
+		return fail(error, "%s takes a function; use -i %s", view,
+			    *pattern);
+	return true;
+}
+
+void request_want_coverage(struct request *request)
+{
+	request->coverage = true;
+	request->inlines = false;
+}
+
+bool request_has_only_blocks(const struct request *request)
+{
+	return !request->model->samples->len && covered_by_any(request->model);
+}
+
 bool request_check_kind(const struct request *request, const struct view *view,
 			GError **error)
 {
 	const struct filter *filter = &request->filter;
 	size_t hooked = count_hooked(request->model);
 
+	if (request_has_only_blocks(request) && !request->coverage &&
+	    !(view->takes & VIEW_BLOCKS))
+		return fail(error,
+			    "%s holds " COVERED_ONLY
+			    " or 'sprofalyze export -t lcov'",
+			    model_recording(request->model, 0)->file);
 	if (!hooked)
 		return true;
 	if (hooked < request->model->events->len)

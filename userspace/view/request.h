@@ -8,7 +8,17 @@
 struct model *request_load(const struct request *request, char *const *paths,
 			   GError **error);
 
-/* Refuses a call profile unless @view and the filters have a meaning for it. */
+/* For prepare(): takes the operand of @view, if there is one, as a function. */
+bool request_take_function(struct request *request, const char *view,
+			   char **pattern, GError **error);
+
+/* For prepare(): the view will ask model/coverage.h, and not weigh samples. */
+void request_want_coverage(struct request *request);
+
+/* Whether the files hold coverage, and no samples. */
+bool request_has_only_blocks(const struct request *request);
+
+/* Refuses a kind of profile unless @view and the filters have a meaning for it. */
 bool request_check_kind(const struct request *request, const struct view *view,
 			GError **error);
 

@@ -26,6 +26,7 @@ struct request {
 	gboolean inlines; /* inlined calls are frames */
 	gboolean paged;
 	bool min_percent_given;
+	bool coverage; /* see request_want_coverage() */
 
 	/* These are set for run(). */
 	struct model *model;
@@ -46,6 +47,9 @@ struct request {
 
 /* It has a meaning for call profiles, which know no lines, moments or states. */
 #define VIEW_CALLS (1U << 6)
+
+/* It has a meaning for a file with coverage and no samples. */
+#define VIEW_BLOCKS (1U << 7)
 
 /* The middle of a GOptionEntry whose text goes, unconverted, to a function. */
 #define PARSED_BY(function) \

@@ -7,6 +7,7 @@
 #include "cmd/message.h"
 #include "cmd/sprofalyze/inputs.h"
 #include "model/bundle.h"
+#include "view/request.h"
 
 static gboolean with_source = true, with_kernel;
 
@@ -85,9 +86,10 @@ static void tell(const struct request *request, const char *top,
 
 	complain(
 		"files packed: %u binary, %u debug, %u source. Elsewhere, run:\n"
-		"  tar xf %s && sprofalyze lines %s",
+		"  tar xf %s && sprofalyze %s %s",
 		counts.binaries, counts.debug_files, counts.sources,
 		model_text(request->model, archive),
+		request_has_only_blocks(request) ? "coverage -i" : "lines",
 		model_text(request->model, profile));
 }
 
@@ -108,6 +110,10 @@ static bool run(const struct request *request, GError **error)
 		fchmod(fileno(request->out), 0600);
 	if (with_kernel)
 		source_include_kernel(request->model);
+	else if (request->model->covered->len)
+		model_warn(
+			request->model,
+			"the covered functions will have no source lines; --kernel packs their files");
 	if (with_source)
 		wanted.listings =
 			listings_create(request->model, request->sources);
@@ -129,7 +135,7 @@ const struct view archive_view = {
 	.examples =
 		"  sprofalyze archive -o slow.tar.gz\n"
 		"  sprofalyze archive --comm postgres --no-source -o db.tar.gz\n",
-	.takes = VIEW_UNPAGED,
+	.takes = VIEW_UNPAGED | VIEW_BLOCKS,
 	.options = options,
 	.prepare = prepare,
 	.run = run,

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "export/export.h"
-#include "view/view.h"
+#include "view/request.h"
 
 static char *type;
-static gboolean sum;
+static gboolean sum, sampled;
 static const struct exporter *exporter;
 
 static const GOptionEntry options[] = {
@@ -15,6 +15,8 @@ static const GOptionEntry options[] = {
 	  "The format; without -t, they are listed", "FORMAT" },
 	{ "sum", 0, 0, G_OPTION_ARG_NONE, &sum,
 	  "Add two files up, which svg would compare", NULL },
+	{ "sampled", 0, 0, G_OPTION_ARG_NONE, &sampled,
+	  "For lcov: go by samples, and not by blocks", NULL },
 	{}
 };
 
@@ -23,6 +25,8 @@ static bool prepare(struct request *request, GError **error)
 	exporter = exporter_find(type, error);
 	if (exporter && exporter->binary)
 		request->paged = false;
+	if (exporter && exporter->cover)
+		request_want_coverage(request);
 	return exporter;
 }
 
@@ -42,11 +46,32 @@ static uint32_t find_split(const struct model *model)
 	return model->recordings->len / 2;
 }
 
+static bool run_cover(const struct request *request, GError **error)
+{
+	struct coverage *coverage = coverage_create(
+		&(struct coverage_request){ request->model, request->selection,
+					    request->binaries,
+					    .sampled = sampled },
+		error);
+	struct listings *listings;
+	bool ok;
+
+	if (!coverage)
+		return false;
+	listings = listings_create(request->model, request->sources);
+	ok = exporter->cover(coverage, listings, request->out, error);
+	listings_destroy(listings);
+	coverage_destroy(coverage);
+	return ok;
+}
+
 static bool run(const struct request *request, GError **error)
 {
 	const struct selection *selection = request->selection;
 	uint64_t lost = selection->tally.lost;
 
+	if (exporter->cover)
+		return run_cover(request, error);
 	if (exporter->binary && isatty(fileno(request->out)))
 		return fail(
 			error,
@@ -71,13 +96,14 @@ static bool run(const struct request *request, GError **error)
 
 const struct view export_view = {
 	.name = "export",
-	.summary = "the samples in another tool's format",
+	.summary = "samples or coverage in another tool's format",
 	.examples =
 		"  sprofalyze export -t svg -o flame.svg\n"
 		"  sprofalyze export -t svg -o change.svg before.out after.out\n"
 		"  sprofalyze export -t pprof --inline -o cpu.pb.gz\n"
 		"  sprofalyze export -t speedscope --wall -o wall.json\n"
 		"  sprofalyze export -t callgrind -o callgrind.out\n"
+		"  sprofalyze export -t lcov -o run.info && genhtml -o html run.info\n"
 		"  sprofalyze export -t jsonl | jq '.stack[-1].function'\n"
 		"  sprofalyze export -t folded | flamegraph.pl >flame.svg\n",
 	.takes = VIEW_CALLS,

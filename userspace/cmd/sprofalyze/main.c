@@ -9,6 +9,7 @@
 #include "cmd/sprofalyze/options.h"
 #include "cmd/sprofalyze/pager.h"
 #include "cmd/sprofalyze/progress.h"
+#include "model/covered.h"
 #include "model/source.h"
 #include "view/request.h"
 
@@ -36,6 +37,11 @@ static bool load(const struct view *view, struct request *request, char **paths,
 	if (!request->selection)
 		return false;
 
+	/* Of coverage, only that from samples goes by the selection. */
+	if (request_has_only_blocks(request) ||
+	    (request->coverage && (covered_by_any(request->model) ||
+				   model_is_hooked(request->selection->event))))
+		return true;
 	if (!request->filter.event && request->model->events->len > 1)
 		complain("counting the event '%s' only; -e picks another",
 			 request->selection->event->name);

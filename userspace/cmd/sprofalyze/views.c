@@ -10,6 +10,7 @@
 	X(callers)  \
 	X(threads)  \
 	X(annotate) \
+	X(coverage) \
 	X(diff)     \
 	X(top)      \
 	X(info)     \

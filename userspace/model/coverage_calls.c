@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Coverage from call hooks. A profile names only the functions that were called;
+ * the binaries' code says which others would have been counted.
+ */
+#include "elf/demangle.h"
+#include "elf/hooks.h"
+#include "model/coverage_fill.h"
+#include "model/source.h"
+#include "model/system.h"
+
+#define STUB "@plt"
+
+struct survey {
+	struct coverage *coverage;
+	const struct model *model;
+	struct program *program;
+	GArray *numbers; /* all of the file's functions */
+	GHashTable *by_name; /* to a GSList of them */
+	uint64_t hook;
+};
+
+static struct coverage_function *find(const struct coverage *coverage,
+				      uint32_t number)
+{
+	return g_hash_table_lookup(coverage->by_number,
+				   GUINT_TO_POINTER(number));
+}
+
+static bool has_run(const struct coverage *coverage, uint32_t number)
+{
+	const struct coverage_function *function = find(coverage, number);
+
+	return function && function->state == COVERAGE_RUN;
+}
+
+static bool is_marker(const struct model *model, uint32_t number)
+{
+	const struct model_function *function = model_function(model, number);
+
+	return function->kind > MODEL_FUNCTION_UNNAMED ||
+	       !*model_object(model, function->object)->path;
+}
+
+/* A function that was entered before a reset or a fork has run with no call. */
+static bool add_event(struct coverage *coverage, struct filter filter,
+		      const char *event, GError **error)
+{
+	const struct model *model = coverage->model;
+	g_autofree bool *selected = NULL;
+	struct selection *selection;
+
+	filter.event = event;
+	selection = selection_create(model, &filter, error);
+	if (!selection)
+		return false;
+	selected = selection_frames(selection);
+	for (uint32_t i = 1; i < model->frames->len; i++) {
+		uint32_t number = model_frame(model, i)->function;
+
+		if (selected[i] && !is_marker(model, number))
+			coverage_get(coverage, number)->state = COVERAGE_RUN;
+	}
+	for (size_t i = 0;
+	     !strcmp(event, PROF_EVENT_CALLS) && i < selection->count; i++) {
+		const struct pick *pick = &selection->picks[i];
+		uint32_t number = model_leaf(model, pick->sample->stack);
+
+		if (is_marker(model, number))
+			coverage->uncounted =
+				"some calls went into [overflow] without a name; raise CPROF_PATHS";
+		else
+			coverage_get(coverage, number)->calls += pick->weight;
+	}
+	selection_destroy(selection);
+	return true;
+}
+
+static void check_recordings(struct coverage *coverage)
+{
+	for (size_t i = 0; i < coverage->model->recordings->len; i++) {
+		const struct model_recording *recording =
+			model_recording(coverage->model, i);
+
+		if (recording->damaged || !recording->end_reason)
+			coverage->uncounted = "a file is damaged or cut short";
+		else if (json_is_true(json_object_get(recording->description,
+						      "uncounted")))
+			coverage->uncounted =
+				"some calls or processes were not counted";
+	}
+}
+
+static struct hooks_use examine(const struct survey *survey, uint32_t number,
+				uint32_t subject)
+{
+	const struct model_function *function =
+		model_function(survey->model, number);
+
+	return hooks_examine(
+		survey->program,
+		&(struct recorded_function){ function->raw_symbol,
+					     function->start, function->size },
+		model_function(survey->model, subject)->start, survey->hook);
+}
+
+static bool reports(const struct survey *survey, uint32_t number,
+		    uint32_t subject)
+{
+	struct hooks_use use = examine(survey, number, subject);
+
+	return use.entries && use.names_subject;
+}
+
+static void index_names(struct survey *survey)
+{
+	for (size_t i = 0; i < survey->numbers->len; i++) {
+		uint32_t number = g_array_index(survey->numbers, uint32_t, i);
+		const struct model_function *function =
+			model_function(survey->model, number);
+		char *name = (char *)function->raw_symbol;
+		GSList *namesakes = g_hash_table_lookup(survey->by_name, name);
+
+		g_hash_table_steal(survey->by_name, name);
+		g_hash_table_insert(survey->by_name, name,
+				    g_slist_prepend(namesakes,
+						    GUINT_TO_POINTER(number)));
+		if (!strcmp(name, HOOKS_ENTER))
+			survey->hook = function->start;
+	}
+}
+
+/* The hook in a clone, such as "f.part.0", reports "f". */
+static void find_instrumented(struct survey *survey, GHashTable *instrumented)
+{
+	for (size_t i = 0; i < survey->numbers->len; i++) {
+		uint32_t number = g_array_index(survey->numbers, uint32_t, i);
+		const char *name =
+			model_function(survey->model, number)->raw_symbol;
+		g_autofree char *original =
+			g_strndup(name, demangle_original_length(name));
+		GSList *each = g_hash_table_lookup(survey->by_name, original);
+
+		if (reports(survey, number, number)) {
+			g_hash_table_add(instrumented,
+					 GUINT_TO_POINTER(number));
+		} else if (!strcmp(name, original)) {
+			survey->coverage->uninstrumented +=
+				*name && !g_str_has_suffix(name, STUB) &&
+				!has_run(survey->coverage, number);
+		} else {
+			for (; each; each = each->next)
+				if (reports(survey, number,
+					    GPOINTER_TO_UINT(each->data)))
+					g_hash_table_add(instrumented,
+							 each->data);
+		}
+	}
+}
+
+static void doubt_namesakes(struct survey *survey, const char *name)
+{
+	for (GSList *each = g_hash_table_lookup(survey->by_name, name); each;
+	     each = each->next) {
+		struct coverage_function *function =
+			find(survey->coverage, GPOINTER_TO_UINT(each->data));
+
+		if (function && function->state == COVERAGE_NOT_RUN)
+			function->state = COVERAGE_UNKNOWN;
+	}
+}
+
+/* Hooks that were added after inlining do not count the copies in @host. */
+static void doubt_inlined(struct survey *survey, uint32_t host)
+{
+	const struct model *model = survey->model;
+	const struct model_function *function = model_function(model, host);
+
+	if (examine(survey, host, host).entries != 1)
+		return;
+	for (uint64_t at = function->start;
+	     at - function->start < function->size;
+	     at = source_next_in(model, host, at)) {
+		const struct source_step *steps;
+		size_t count = source_chain_in(model, host, at, &steps);
+
+		for (size_t i = 0; i + 1 < count; i++)
+			doubt_namesakes(survey, steps[i].raw_symbol);
+	}
+}
+
+/* What ran was instrumented, so it shows whether the code is understood. */
+static void check_method(const struct survey *survey, uint32_t object,
+			 GHashTable *instrumented)
+{
+	for (size_t i = 0; i < survey->numbers->len; i++) {
+		uint32_t number = g_array_index(survey->numbers, uint32_t, i);
+
+		if (!has_run(survey->coverage, number) ||
+		    g_hash_table_contains(instrumented,
+					  GUINT_TO_POINTER(number)) ||
+		    (g_hash_table_size(instrumented) &&
+		     !examine(survey, number, number).entries))
+			continue;
+		model_warn(
+			survey->model,
+			"functions of %s that were never called may be missing: its hooks cannot all be recognised, as in %s; if it is static and stripped, give its debug file to -b",
+			model_object(survey->model, object)->name,
+			model_function_name(survey->model, number));
+		survey->coverage->partial = true;
+		return;
+	}
+}
+
+static void add_uncalled(struct coverage *coverage, uint32_t object,
+			 char *const *places)
+{
+	g_autoptr(GArray) numbers =
+		coverage_list_file(coverage, object, places);
+	g_autoptr(GHashTable) instrumented = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) by_name = g_hash_table_new_full(
+		g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_slist_free);
+	struct survey survey = { coverage, coverage->model,
+				 source_program(coverage->model, object, NULL),
+				 numbers, .by_name = by_name };
+
+	if (!numbers)
+		return;
+	index_names(&survey);
+	if (hooks_can_read(survey.program))
+		find_instrumented(&survey, instrumented);
+	check_method(&survey, object, instrumented);
+	for (size_t i = 0; i < numbers->len; i++) {
+		uint32_t number = g_array_index(numbers, uint32_t, i);
+
+		if (g_hash_table_contains(instrumented,
+					  GUINT_TO_POINTER(number)))
+			coverage_get(coverage, number);
+	}
+	for (size_t i = 0; i < numbers->len; i++)
+		if (has_run(coverage, g_array_index(numbers, uint32_t, i)))
+			doubt_inlined(&survey,
+				      g_array_index(numbers, uint32_t, i));
+}
+
+/* The name that @number leads to if it is a stub, or NULL. The caller frees it. */
+static char *stub_target(const struct model *model, uint32_t number)
+{
+	const struct model_function *function = model_function(model, number);
+	struct program *program = source_program(model, function->object, NULL);
+	const char *name =
+		program ? program_name(program, function->start).name : NULL;
+
+	if (!name || !g_str_has_suffix(name, STUB))
+		return NULL;
+	return g_strndup(name, strlen(name) - strlen(STUB));
+}
+
+static struct coverage_function *
+find_named(const struct coverage *coverage,
+	   const struct coverage_function *stub, const char *name)
+{
+	for (size_t i = 0; i < coverage->functions->len; i++) {
+		struct coverage_function *one = coverage->functions->pdata[i];
+
+		if (one != stub &&
+		    !strcmp(name, model_function(coverage->model, one->function)
+					  ->raw_symbol))
+			return one;
+	}
+	return NULL;
+}
+
+/*
+ * In a program that is not position-independent, the address of a library's
+ * function may be that of the program's stub for it, and the hook reports that.
+ */
+static void resolve_stubs(struct coverage *coverage)
+{
+	for (size_t i = coverage->functions->len; i--;) {
+		struct coverage_function *stub = coverage->functions->pdata[i];
+		g_autofree char *name =
+			stub_target(coverage->model, stub->function);
+		struct coverage_function *real =
+			name ? find_named(coverage, stub, name) : NULL;
+
+		if (!real)
+			continue;
+		real->state = COVERAGE_RUN;
+		real->calls += stub->calls;
+		g_hash_table_remove(coverage->by_number,
+				    GUINT_TO_POINTER(stub->function));
+		g_ptr_array_remove_index(coverage->functions, i);
+	}
+}
+
+/* A library's function is also reported by the copies that its header gave out. */
+static bool is_instrumented(const struct model *model, uint32_t object,
+			    const bool *system)
+{
+	struct program *program;
+
+	if (model_object(model, object)->kind != PROF_OBJECT_FILE)
+		return false;
+	if (!system[object])
+		return true;
+	program = source_program(model, object, NULL);
+	return !program || program_imports(program, HOOKS_ENTER);
+}
+
+bool coverage_fill_calls(struct coverage *coverage,
+			 const struct coverage_request *request, GError **error)
+{
+	const struct filter *filter = request->selection->filter;
+	const struct model *model = coverage->model;
+	g_autofree bool *used = g_new0(bool, model->objects->len);
+	g_autofree bool *system = system_objects(model);
+	GPtrArray *all = coverage->functions;
+	uint32_t builds[2];
+
+	if (request->sampled)
+		return fail(
+			error,
+			"a call profile has no samples; leave --sampled out");
+	if (!add_event(coverage, *filter, PROF_EVENT_CALLS, error) ||
+	    !add_event(coverage, *filter, PROF_EVENT_TIME, error))
+		return false;
+	check_recordings(coverage);
+
+	for (size_t i = 0; i < all->len; i++) {
+		const struct coverage_function *function = all->pdata[i];
+
+		used[model_function(model, function->function)->object] = true;
+	}
+	if (coverage_find_builds(model, used, builds))
+		return fail(
+			error,
+			"the calls are from different builds of %s, which do not merge; give the files of one, or pick its processes with --pid",
+			model_object(model, builds[0])->path);
+	for (uint32_t i = 1; i < model->objects->len; i++)
+		if (used[i] && is_instrumented(model, i, system))
+			add_uncalled(coverage, i, request->places);
+	resolve_stubs(coverage);
+
+	for (size_t i = 0; coverage->uncounted && i < all->len; i++) {
+		struct coverage_function *function = all->pdata[i];
+
+		function->state = MAX(function->state, COVERAGE_UNKNOWN);
+	}
+	return true;
+}
