@@ -52,6 +52,10 @@ test-host test-guest test-local: test-%:
 test-debug:
 	@KERNELS=debug selftests/run guest
 
+.PHONY: stress
+stress:
+	@selftests/stress/run
+
 .PHONY: lint format
 lint:
 	@selftests/lint/run $(FILES)
@@ -99,6 +103,7 @@ Check
   test-guest  the kselftest collections, in guests      KERNELS=6.1-arm64
   test-debug  the same, on a kernel with KASAN and lockdep
   test-local  the same here, with sprof.ko loaded
+  stress      record under storms, on 4 CPUs            STRESS_SECONDS=120 SEED=
   lint        style and static checks                   FILES= CHECKS=
   format      lay out the C sources                     FILES=
   fuzz        fuzz each parser, under ASan and UBSan    FUZZERS= FUZZ_SECONDS=60
