@@ -191,13 +191,15 @@ void backlog_add_maps(struct backlog *backlog,
 	bool fits = backlog->maps_bytes + record->head.size <= MAPS_BUDGET;
 	size_t size = fits ? record->head.size : sizeof(*record);
 	struct maps *maps = g_malloc(offsetof(struct maps, record) + size);
+	const struct maps *old =
+		g_hash_table_lookup(backlog->maps, (void *)record->id);
 
 	maps->used = backlog->now;
 	memcpy((char *)maps + offsetof(struct maps, record), record, size);
 	maps->record.head.size = size;
 	if (!fits)
 		maps->record.nr_mappings = 0;
-	backlog->maps_bytes += size;
+	backlog->maps_bytes += size - (old ? old->record.head.size : 0);
 	g_hash_table_insert(backlog->maps, (void *)record->id, maps);
 	release(backlog, FOR_MAPS | record->id, WAIT_FOR_ALL);
 }
