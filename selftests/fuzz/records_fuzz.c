@@ -31,6 +31,7 @@ MOCK(jit_nursery_start);
 #define MAX_TICKS 64
 #define MAX_OBJECTS 8
 #define DEPTH 16
+#define PROBE 2 /* the source after the seeds' two */
 #define FUNCTION_BYTES 256
 
 struct run {
@@ -45,9 +46,10 @@ static GBytes *next_digest;
 static int name_kernel_function(struct sprof_ksym *ksym)
 {
 	static const char *const names[] = {
-		"schedule",	   "do_poll",	     "tcp_recvmsg",
-		"handle_mm_fault", "__mutex_lock",   "pipe_read",
-		"process_backlog", "dev_queue_xmit",
+		"schedule",	    "do_poll",	      "tcp_recvmsg",
+		"handle_mm_fault",  "__mutex_lock",   "pipe_read",
+		"process_backlog",  "dev_queue_xmit", "perf_trace_event",
+		"trace_event.cold",
 	};
 	uint64_t number = ksym->address / FUNCTION_BYTES;
 
@@ -169,6 +171,7 @@ static void deliver_digest(struct run *run, const void *data, size_t size)
 
 static void pass_time(struct run *run, unsigned int ticks)
 {
+	run->samples += samples_repeat(run->stream.samples, 0, PROBE, 1);
 	while (ticks--)
 		stream_tick(&run->stream);
 	require(samples_flush(run->stream.samples, NULL));
@@ -234,7 +237,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	json_auto_t *description = json_object();
 	struct record_config config = { .depth = DEPTH };
+	json_auto_t *events = json_pack("[{ss}]", "name", "group:event");
 	struct run run = {
+		.device.events = events,
+		.device.type_of[PROBE] = SPROF_SOURCE_TRACEPOINT,
 		.device.info = { .max_record_bytes = MAX_RECORD_BYTES,
 				 .max_objects = MAX_OBJECTS },
 	};
