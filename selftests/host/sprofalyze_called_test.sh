@@ -103,6 +103,16 @@ test_library_function_whose_address_the_program_takes_is_called() {
 	assert_eq "$(calls)" 'main 1|plain 1|spare not_called|used 1'
 }
 
+test_functions_from_system_headers_are_left_out() {
+	echo '#include <string>
+		int spare(int n) { return std::to_string(n).size(); }
+		int main(int, char **argv) { return std::string(*argv).empty(); }' >app.cc
+	g++ -O1 -g -finstrument-functions app.cc -o app
+	record
+	assert_eq "$(calls)" 'main 1|spare not_called'
+	assert_match "$(calls --all)" 'to_string not_called'
+}
+
 test_copies_inlined_before_the_hooks_make_a_function_unknown() {
 	build clang -O2 -finstrument-functions-after-inlining
 	record

@@ -258,6 +258,24 @@ test_export_says_what_it_lacks() {
 	rendered
 }
 
+test_output_fits_80_columns() {
+	local long
+
+	long=$(printf 'long%.0s' {1..40})
+	make_profile <<-EOF
+		covered $long $long
+		block 0 5 run
+		instruction 0 5 callq flags=2 target=$long
+	EOF
+	{
+		sprofalyze coverage
+		sprofalyze coverage 'long*' | grep -vE '^(Function|Source):|^ {10}long'
+		sprofalyze coverage --help
+		sprofalyze export --help
+	} >shown
+	assert_between "$(wc -L <shown)" 70 80
+}
+
 test_other_views_point_here() {
 	local view
 

@@ -276,8 +276,13 @@ static bool check_places(const struct tracer *tracer, GError **error)
 	return true;
 }
 
-static void warn_of_unknown(const struct tracer *tracer)
+static void warn_of_omissions(const struct tracer *tracer)
 {
+	if (tracer->coverage->left_out)
+		model_warn(
+			tracer->model,
+			"functions that come with the system are left out: %zu; --all exports them",
+			tracer->coverage->left_out);
 	if (tracer->coverage->kind == COVERAGE_SAMPLES)
 		model_warn(
 			tracer->model,
@@ -317,7 +322,7 @@ static bool write_lcov(const struct coverage *coverage,
 	if (!check_places(&tracer, error) ||
 	    !put_records(&tracer, listings, error))
 		return false;
-	warn_of_unknown(&tracer);
+	warn_of_omissions(&tracer);
 	return true;
 }
 

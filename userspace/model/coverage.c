@@ -162,8 +162,8 @@ static enum coverage_kind kind_of(const struct coverage_request *request)
 		       COVERAGE_SAMPLES;
 }
 
-struct coverage *coverage_create(const struct coverage_request *request,
-				 GError **error)
+struct coverage *coverage_measure(const struct coverage_request *request,
+				  GError **error)
 {
 	static typeof(coverage_fill_blocks) *const fill[] = {
 		[COVERAGE_BLOCKS] = coverage_fill_blocks,
@@ -179,11 +179,11 @@ struct coverage *coverage_create(const struct coverage_request *request,
 		.by_number = g_hash_table_new(NULL, NULL),
 	};
 	if (!fill[coverage->kind](coverage, request, error))
-		g_clear_pointer(&coverage, coverage_destroy);
+		g_clear_pointer(&coverage, coverage_free);
 	return coverage;
 }
 
-void coverage_destroy(struct coverage *coverage)
+void coverage_free(struct coverage *coverage)
 {
 	g_hash_table_unref(coverage->by_number);
 	g_ptr_array_unref(coverage->functions);

@@ -56,12 +56,12 @@ struct coverage {
 	struct model *model;
 	GPtrArray *functions;
 	GHashTable *by_number;
-	bool partial; /* some that did not run are missing; there is a warning */
+	bool partial; /* some that were not known to run are missing */
 	const char *mixed; /* an object of which samples have several builds */
+	size_t left_out; /* functions of the system's, unless they were asked for */
 
 	/* Samples only. */
 	uint64_t detectable; /* in the event's unit */
-	size_t left_out; /* functions that were seen in the system's code */
 
 	/* Hooks only. */
 	size_t uninstrumented; /* functions */
@@ -74,12 +74,12 @@ struct coverage_request {
 	const struct selection *selection;
 	char *const *places; /* see search_build() */
 	bool sampled; /* go by samples even if there are blocks */
-	bool system; /* with what was sampled in the kernel and system libraries */
+	bool system; /* with the kernel, and the system's libraries and headers */
 };
 
-struct coverage *coverage_create(const struct coverage_request *request,
-				 GError **error);
-void coverage_destroy(struct coverage *coverage);
+struct coverage *coverage_measure(const struct coverage_request *request,
+				  GError **error);
+void coverage_free(struct coverage *coverage);
 
 #define coverage_part(function, n) \
 	(&g_array_index((function)->parts, struct coverage_part, n))

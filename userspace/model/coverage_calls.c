@@ -6,7 +6,7 @@
 #include "elf/demangle.h"
 #include "elf/hooks.h"
 #include "model/coverage_fill.h"
-#include "model/source.h"
+#include "model/coverage_lines.h"
 #include "model/system.h"
 
 #define STUB "@plt"
@@ -25,6 +25,16 @@ static struct coverage_function *find(const struct coverage *coverage,
 {
 	return g_hash_table_lookup(coverage->by_number,
 				   GUINT_TO_POINTER(number));
+}
+
+static void drop(struct coverage *coverage, size_t index)
+{
+	const struct coverage_function *function =
+		coverage->functions->pdata[index];
+
+	g_hash_table_remove(coverage->by_number,
+			    GUINT_TO_POINTER(function->function));
+	g_ptr_array_remove_index_fast(coverage->functions, index);
 }
 
 static bool has_run(const struct coverage *coverage, uint32_t number)
@@ -288,24 +298,38 @@ static void resolve_stubs(struct coverage *coverage)
 			continue;
 		real->state = COVERAGE_RUN;
 		real->calls += stub->calls;
-		g_hash_table_remove(coverage->by_number,
-				    GUINT_TO_POINTER(stub->function));
-		g_ptr_array_remove_index(coverage->functions, i);
+		drop(coverage, i);
 	}
 }
 
 /* A library's function is also reported by the copies that its header gave out. */
-static bool is_instrumented(const struct model *model, uint32_t object,
-			    const bool *system)
+static bool may_have_hooks(const struct model *model, uint32_t object)
 {
-	struct program *program;
+	const struct program *program = source_program(model, object, NULL);
 
-	if (model_object(model, object)->kind != PROF_OBJECT_FILE)
-		return false;
-	if (!system[object])
-		return true;
-	program = source_program(model, object, NULL);
 	return !program || program_imports(program, HOOKS_ENTER);
+}
+
+/* What the system's headers gave the program is not the user's to test. */
+static void drop_system(struct coverage *coverage, const bool *foreign)
+{
+	const struct model *model = coverage->model;
+
+	for (size_t i = coverage->functions->len; i--;) {
+		const struct coverage_function *function =
+			coverage->functions->pdata[i];
+		uint32_t object =
+			model_function(model, function->function)->object;
+		const struct source_file *file =
+			foreign[object] ?
+				NULL :
+				coverage_place(model, function->function).file;
+
+		if (foreign[object] || (file && file->system)) {
+			drop(coverage, i);
+			coverage->left_out++;
+		}
+	}
 }
 
 bool coverage_fill_calls(struct coverage *coverage,
@@ -314,7 +338,7 @@ bool coverage_fill_calls(struct coverage *coverage,
 	const struct filter *filter = request->selection->filter;
 	const struct model *model = coverage->model;
 	g_autofree bool *used = g_new0(bool, model->objects->len);
-	g_autofree bool *system = system_objects(model);
+	g_autofree bool *foreign = system_objects(model);
 	GPtrArray *all = coverage->functions;
 	uint32_t builds[2];
 
@@ -337,10 +361,17 @@ bool coverage_fill_calls(struct coverage *coverage,
 			error,
 			"the calls are from different builds of %s, which do not merge; give the files of one, or pick its processes with --pid",
 			model_object(model, builds[0])->path);
-	for (uint32_t i = 1; i < model->objects->len; i++)
-		if (used[i] && is_instrumented(model, i, system))
+	for (uint32_t i = 1; i < model->objects->len; i++) {
+		if (!used[i] ||
+		    model_object(model, i)->kind != PROF_OBJECT_FILE)
+			continue;
+		foreign[i] = foreign[i] && !may_have_hooks(model, i);
+		if (!foreign[i])
 			add_uncalled(coverage, i, request->places);
+	}
 	resolve_stubs(coverage);
+	if (!request->system)
+		drop_system(coverage, foreign);
 
 	for (size_t i = 0; coverage->uncounted && i < all->len; i++) {
 		struct coverage_function *function = all->pdata[i];

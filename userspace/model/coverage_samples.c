@@ -143,9 +143,12 @@ static void list_unseen(struct coverage *coverage, uint32_t object,
 static uint64_t least_detectable(const struct selection *selection)
 {
 	const struct prof_tally *tally = &selection->tally;
-	double period, kept = 1;
+	uint64_t ticks = selection->count - selection->waits;
+	double period = selection->event->period, kept = 1;
 
-	period = (double)selection->weight / selection->count;
+	if (ticks)
+		period = (double)(selection->weight - selection->wait_weight) /
+			 ticks;
 	if (tally->lost < tally->taken)
 		kept -= (double)tally->lost / tally->taken;
 	return MIN(ceil(-log(1 - COVERAGE_CONFIDENCE_PERCENT / 100.0) * period /
@@ -202,10 +205,15 @@ bool coverage_fill_samples(struct coverage *coverage,
 	}
 	if (all)
 		source_include_kernel(model);
-	for (uint32_t i = 1; i < model->objects->len; i++)
-		if (used[i] && !system[i] && source_has_lines(model, i))
+	for (uint32_t i = 1; i < model->objects->len; i++) {
+		if (!used[i])
+			continue;
+		if (!system[i] && source_has_lines(model, i))
 			list_unseen(coverage, i, request->places, seen,
 				    numbers);
+		else
+			coverage->partial = true;
+	}
 	add_all(coverage, numbers, seen);
 	note_builds(coverage, used);
 	coverage->detectable = least_detectable(request->selection);

@@ -260,14 +260,14 @@ static bool show(const struct request *request, const struct coverage *coverage,
 
 static bool run(const struct request *request, GError **error)
 {
-	struct coverage *coverage = coverage_create(
+	struct coverage *coverage = coverage_measure(
 		&(struct coverage_request){ request->model, request->selection,
 					    request->binaries, wants_samples,
 					    pattern || wants_all },
 		error);
 	bool ok = coverage && show(request, coverage, error);
 
-	g_clear_pointer(&coverage, coverage_destroy);
+	g_clear_pointer(&coverage, coverage_free);
 	return ok;
 }
 
@@ -281,7 +281,7 @@ static const GOptionEntry options[] = {
 	{ "assembly", 'a', 0, G_OPTION_ARG_NONE, &wants_assembly,
 	  "List instructions, even if there is source", NULL },
 	{ "all", 0, 0, G_OPTION_ARG_NONE, &wants_all,
-	  "Fold nothing, and leave no library out", NULL },
+	  "Fold nothing, and count the system's code too", NULL },
 	{ "sampled", 0, 0, G_OPTION_ARG_NONE, &wants_samples,
 	  "Go by samples, in a file that has blocks too", NULL },
 	{}

@@ -189,12 +189,12 @@ static json_t *coverage_json(const struct coverage_book *book)
 				 counts_json(book, &book->functions, false));
 
 	set_counts(book, json, &book->blocks, &book->lines);
+	output_set_count(json, "left_out", coverage->left_out);
 	if (coverage->kind == COVERAGE_SAMPLES) {
 		output_set_count(json, "detectable_weight",
 				 coverage->detectable);
 		output_set_count(json, "confidence_percent",
 				 COVERAGE_CONFIDENCE_PERCENT);
-		output_set_count(json, "left_out", coverage->left_out);
 	} else if (coverage->kind == COVERAGE_CALLS) {
 		output_set_count(json, "uninstrumented",
 				 coverage->uninstrumented);

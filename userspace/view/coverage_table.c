@@ -40,10 +40,13 @@ static void print_counts(const struct coverage_book *book, const char *label,
 	g_autofree char *text =
 		coverage_counts_text(book->coverage->kind, counts);
 
-	if (book->coverage->partial)
-		output_field(book->request, label, "%s; other %s are missing",
+	if (!coverage_total(counts))
+		return;
+	if (book->coverage->partial && !(book->listed && book->pages->len == 1))
+		output_field(book->request, label,
+			     "%s, of the %s listed; others may be missing",
 			     text, things);
-	else if (coverage_total(counts))
+	else
 		output_field(book->request, label,
 			     "%s%.1f%% of %" PRIu64 " %s: %s",
 			     counts->of[COVERAGE_UNKNOWN] ? "at least " : "",
@@ -101,7 +104,7 @@ static void print_limit(const struct coverage_book *book)
 		timed ? "" : selection->event->name,
 		COVERAGE_CONFIDENCE_PERCENT,
 		timed && !model_sees_irqs_off(selection->event) ?
-			"; so is all that runs with interrupts off" :
+			"; code with interrupts off is never seen" :
 			"");
 }
 
@@ -116,11 +119,6 @@ static void print_samples(const struct coverage_book *book)
 	if (book->pages->len > 1)
 		print_counts(book, "Entered", "functions", &book->functions);
 	print_counts(book, "Lines", "lines", &book->lines);
-	if (book->coverage->left_out)
-		output_field(
-			book->request, "Left out",
-			"%zu seen in the kernel and system libraries; --all lists them",
-			book->coverage->left_out);
 }
 
 static void print_calls(const struct coverage_book *book)
@@ -136,9 +134,10 @@ static void print_calls(const struct coverage_book *book)
 			coverage->uncounted ?:
 				"they were inlined before hooks were added, and those copies count nothing");
 	if (coverage->uninstrumented)
-		output_field(book->request, "Left out",
-			     "%zu in the same files that have no hooks",
-			     coverage->uninstrumented);
+		output_field(
+			book->request, "No hooks",
+			"%zu more in the same binaries, which are not counted",
+			coverage->uninstrumented);
 }
 
 void coverage_print_summary(const struct coverage_book *book)
@@ -149,6 +148,10 @@ void coverage_print_summary(const struct coverage_book *book)
 		print_samples(book);
 	else
 		print_calls(book);
+	if (book->coverage->left_out)
+		output_field(book->request, "Left out",
+			     "%zu that come with the system; --all lists them",
+			     book->coverage->left_out);
 }
 
 static void add_share(struct table *table, const struct coverage_counts *counts)

@@ -7,7 +7,7 @@
 #include "view/request.h"
 
 static char *type;
-static gboolean sum, sampled;
+static gboolean sum, sampled, all;
 static const struct exporter *exporter;
 
 static const GOptionEntry options[] = {
@@ -17,6 +17,8 @@ static const GOptionEntry options[] = {
 	  "Add two files up, which svg would compare", NULL },
 	{ "sampled", 0, 0, G_OPTION_ARG_NONE, &sampled,
 	  "For lcov: go by samples, and not by blocks", NULL },
+	{ "all", 0, 0, G_OPTION_ARG_NONE, &all,
+	  "For lcov: with the system's code too", NULL },
 	{}
 };
 
@@ -25,6 +27,8 @@ static bool prepare(struct request *request, GError **error)
 	exporter = exporter_find(type, error);
 	if (exporter && exporter->binary)
 		request->paged = false;
+	if (exporter && !exporter->cover && (sampled || all))
+		return fail(error, "--sampled and --all are only for -t lcov");
 	if (exporter && exporter->cover)
 		request_want_coverage(request);
 	return exporter;
@@ -48,10 +52,9 @@ static uint32_t find_split(const struct model *model)
 
 static bool run_cover(const struct request *request, GError **error)
 {
-	struct coverage *coverage = coverage_create(
+	struct coverage *coverage = coverage_measure(
 		&(struct coverage_request){ request->model, request->selection,
-					    request->binaries,
-					    .sampled = sampled },
+					    request->binaries, sampled, all },
 		error);
 	struct listings *listings;
 	bool ok;
@@ -61,7 +64,7 @@ static bool run_cover(const struct request *request, GError **error)
 	listings = listings_create(request->model, request->sources);
 	ok = exporter->cover(coverage, listings, request->out, error);
 	listings_destroy(listings);
-	coverage_destroy(coverage);
+	coverage_free(coverage);
 	return ok;
 }
 
