@@ -25,7 +25,7 @@ static void save(struct snapshot snapshot)
 	collection_init(&collection);
 	g_array_append_val(collection.snapshots, snapshot);
 	require(calls_save(&collection, fd, description, &saved, NULL));
-	require(saved.calls == calls);
+	require(saved.calls == calls || collection.uncounted);
 	require(fuzz_read_back(fd) <= 2 * saved.paths);
 	collection_deinit(&collection);
 	close(fd);

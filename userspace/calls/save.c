@@ -313,6 +313,50 @@ static bool add_all(struct saver *saver, GError **error)
 	return prof_writer_flush(saver->writer, error);
 }
 
+static unsigned __int128 weigh(struct saver *saver,
+			       const struct snapshot *snapshot)
+{
+	unsigned __int128 sum = nanoseconds(saver, snapshot, snapshot->ticks);
+
+	for (uint32_t i = 1; i < snapshot->header.nr_records; i++) {
+		const struct cprof_record *record = &snapshot->records[i];
+
+		if (!is_path(record))
+			continue;
+		sum += nanoseconds(saver, snapshot, record->now.ticks);
+		sum += record->now.calls;
+	}
+	return sum;
+}
+
+/*
+ * Readers refuse a file whose weights add up past 63 bits, and one process's wild
+ * counters must not cost the others their profile.
+ */
+static void drop_wild_snapshots(struct saver *saver)
+{
+	struct collection *collection = saver->collection;
+	uint64_t room = INT64_MAX;
+
+	for (size_t i = collection->snapshots->len; i--;) {
+		const struct snapshot *snapshot = &g_array_index(
+			collection->snapshots, struct snapshot, i);
+		unsigned __int128 weight = weigh(saver, snapshot);
+
+		if (weight <= room / 2) {
+			room -= weight;
+			continue;
+		}
+		g_ptr_array_add(
+			collection->warnings,
+			g_strdup_printf(
+				"process %u is left out: its counts are too large to be true",
+				snapshot->header.pid));
+		collection->uncounted = true;
+		g_array_remove_index(collection->snapshots, i);
+	}
+}
+
 static json_t *describe_event(const char *name, const char *unit)
 {
 	return json_pack("{ss ss ss si}", "name", name, "source",
@@ -334,6 +378,7 @@ bool calls_save(struct collection *collection, int fd, json_t *description,
 		description, "events",
 		json_pack("[oo]", describe_event(PROF_EVENT_TIME, "ns"),
 			  describe_event(PROF_EVENT_CALLS, "count")));
+	drop_wild_snapshots(&saver);
 	if (collection->uncounted)
 		json_object_set_new(description, "uncounted", json_true());
 	saver.writer = prof_writer_create(fd, description, error);
