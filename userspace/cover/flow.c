@@ -147,18 +147,25 @@ static void drop_tail(struct part *part)
 	part->extent = end;
 }
 
-/* A breakpoint hides the first byte of an instruction, and so its length. */
+/* A breakpoint in padding follows a call that does not return, and hides nothing. */
+static bool is_probe(const struct part *part, guint index)
+{
+	const struct step *step = part_step(part, index);
+
+	if (index + 1 < part->steps->len && !step_is_padding(step + 1))
+		return true;
+	return step[-1].kind != STEP_CALL && step[-1].kind != STEP_TRAP &&
+	       step[-1].kind != STEP_NOP;
+}
+
 static bool is_intact(const struct part *part)
 {
 	for (guint i = 0; i < part->steps->len; i++) {
 		const struct step *step = part_step(part, i);
 
-		if (!step->reached || step->kind < STEP_BREAK)
-			continue;
-		if (i < part->extent || step->entered)
-			return false;
-		if (step->kind == STEP_BREAK && step[-1].kind != STEP_CALL &&
-		    step[-1].kind != STEP_TRAP && step[-1].kind != STEP_NOP)
+		if (step->reached && step->kind >= STEP_BREAK &&
+		    (i < part->extent || step->entered ||
+		     (step->kind == STEP_BREAK && is_probe(part, i))))
 			return false;
 	}
 	return true;
@@ -187,8 +194,6 @@ bool flow_trace(const GPtrArray *family, GArray *edges,
 		for (guint i = 0; anywhere && i < part->extent; i++)
 			part_step(part, i)->entered |=
 				!step_is_padding(part_step(part, i));
-		if (part->extent)
-			part_step(part, 0)->entered = true;
 	}
 	return tracer.sound;
 }
