@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The live view, driven in tmux on files that grow.
 
-. "$(dirname "$0")/analysis/common.sh"
+. "$(dirname "$0")/analysis/stripped.sh"
 . "$(dirname "$0")/../lib/terminal.sh"
 
 teardown() {
@@ -63,6 +63,20 @@ test_generated_code_has_its_name() {
 	EOF
 	open_terminal sprofalyze top whole
 	sees ' 10  vm +compiled +.jit.$'
+}
+
+test_root_opens_no_file_that_a_recorded_user_chose() {
+	((EUID == 0)) || skip "needs root"
+	build_whole
+	split_off
+	record_store
+	assert_names
+	open_terminal sprofalyze top
+	sees ' app +store.0x[0-9a-f]+ +store$'
+	lacks lookup
+	close_terminal
+	open_terminal sprofalyze top -b store.debug
+	sees ' app +lookup +store$'
 }
 
 test_follows_a_file_that_grows_from_within_a_chunk() {

@@ -291,7 +291,7 @@ static void try_user_file(struct search *search)
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
 
-	if (!try_copy(search))
+	if (!search->file->shunned && !try_copy(search))
 		try_path(search, path);
 	try_places(search, folder, name);
 }

@@ -25,6 +25,7 @@ struct recorded_file {
 	int64_t mtime_sec;
 	uint32_t mtime_nsec;
 	const char *ticket; /* for the recorder's copy, or NULL */
+	bool shunned; /* neither that copy nor @path is to be opened */
 };
 
 /* A file of the right build, which may yet lack what is wanted. */

@@ -94,7 +94,7 @@ struct program *recorded_program(const struct model *model, uint32_t object,
 }
 
 struct symbols *recorded_symbols(const struct model *model, uint32_t object,
-				 char *const *places, bool offline)
+				 char *const *places, unsigned int flags)
 {
 	const struct model_object *row = model_object(model, object);
 	g_autofree uint8_t *id = NULL;
@@ -104,7 +104,9 @@ struct symbols *recorded_symbols(const struct model *model, uint32_t object,
 	if (!describe(model, object, &file, &id, NULL) &&
 	    (row->kind != PROF_OBJECT_VDSO || !*row->build_id))
 		return NULL;
-	return symbols_open(&file, (const char *const *)places, offline);
+	file.shunned = flags & RECORDED_WARY;
+	return symbols_open(&file, (const char *const *)places,
+			    flags & RECORDED_OFFLINE);
 }
 
 char *recorded_survey(const struct model *model, uint32_t object,

@@ -16,8 +16,13 @@ struct lines *recorded_lines(const struct model *model, uint32_t object,
 			     char *const *places, GError **error);
 struct program *recorded_program(const struct model *model, uint32_t object,
 				 char *const *places, GError **error);
+
+#define RECORDED_OFFLINE (1U << 0) /* no server is asked */
+#define RECORDED_WARY \
+	(1U << 1) /* nothing that a recorded user chose is opened */
+
 struct symbols *recorded_symbols(const struct model *model, uint32_t object,
-				 char *const *places, bool offline);
+				 char *const *places, unsigned int flags);
 
 /* See survey_find(). The path is raw. */
 char *recorded_survey(const struct model *model, uint32_t object,

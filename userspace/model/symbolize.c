@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/symbolize.h"
 
+#include <unistd.h>
+
 #include "elf/servers.h"
 #include "elf/symbols.h"
 #include "model/build.h"
@@ -95,11 +97,11 @@ static void name_frame(struct builder *builder, const struct symbols *symbols,
 }
 
 static void name_object(struct builder *builder, uint32_t object,
-			char *const *places, bool offline, GArray *frames)
+			char *const *places, unsigned int flags, GArray *frames)
 {
 	struct model *model = builder->model;
 	struct symbols *symbols =
-		recorded_symbols(model, object, places, offline);
+		recorded_symbols(model, object, places, flags);
 	g_autoptr(GHashTable) named = NULL;
 
 	if (!symbols)
@@ -115,7 +117,7 @@ static void name_object(struct builder *builder, uint32_t object,
 
 /* Frees @lacks. Servers are asked about those with at least @least samples. */
 static void name_objects(struct model *model, char *const *places,
-			 struct lack *lacks, uint64_t least)
+			 struct lack *lacks, uint64_t least, unsigned int flags)
 {
 	struct builder builder;
 
@@ -123,7 +125,10 @@ static void name_objects(struct model *model, char *const *places,
 	for (uint32_t i = 1; i < model->objects->len; i++) {
 		if (!lacks[i].frames)
 			continue;
-		name_object(&builder, i, places, lacks[i].samples < least,
+		name_object(&builder, i, places,
+			    flags | (lacks[i].samples < least ?
+					     RECORDED_OFFLINE :
+					     0),
 			    lacks[i].frames);
 		g_array_unref(lacks[i].frames);
 	}
@@ -138,10 +143,11 @@ void symbolize_model(struct model *model, char *const *places,
 	uint64_t all = servers_exist() ? weigh_lacks(model, filter, lacks) : 0;
 
 	name_objects(model, places, lacks,
-		     MAX(all * RECORDED_FETCH_PERCENT / 100, 1));
+		     MAX(all * RECORDED_FETCH_PERCENT / 100, 1), 0);
 }
 
 void symbolize_frames(struct model *model, char *const *places, uint32_t first)
 {
-	name_objects(model, places, find_lacks(model, first), UINT64_MAX);
+	name_objects(model, places, find_lacks(model, first), UINT64_MAX,
+		     geteuid() ? 0 : RECORDED_WARY);
 }

@@ -13,7 +13,10 @@
 void symbolize_model(struct model *model, char *const *places,
 		     const struct filter *filter);
 
-/* For a model that grows: the frames from @first on, with no server. */
+/*
+ * For a model that grows: the frames from @first on, with no server. Root, who
+ * gets here through "profile top", opens only what is in @places or the system's.
+ */
 void symbolize_frames(struct model *model, char *const *places, uint32_t first);
 
 #endif
