@@ -205,8 +205,8 @@ TEST_F(file, every_member_of_a_sample_survives)
 	struct prof_thread thread = { 7,	8,	  UINT64_MAX,
 				      "worker", "server", "/web" };
 	struct prof_sample row = {
-		.time = UINT64_MAX,
-		.weight = 1ULL << 63,
+		.time = 1ULL << 62,
+		.weight = 1ULL << 61,
 		.span = 1ULL << 40,
 		.cpu = 4095,
 		.flags = PROF_SAMPLE_WOKEN_BY_IRQ,
@@ -230,6 +230,19 @@ TEST_F(file, every_member_of_a_sample_survives)
 	EXPECT_STREQ("server", model_thread(self->model, got->waker)->process);
 	EXPECT_STREQ("/web", model_thread(self->model, got->waker)->cgroup);
 	EXPECT_EQ(3, model_sample(self->model, 1)->time);
+}
+
+TEST_F(file, weights_that_no_sum_could_hold_are_refused)
+{
+	struct prof_sample sample = { .weight = 1ULL << 62 };
+
+	prof_add_sample(self->writer, &sample);
+	ASSERT_TRUE(flush(self) && load(self));
+	prof_add_tally(self->writer,
+		       &(struct prof_tally){ .idle_weight = sample.weight });
+	ASSERT_TRUE(flush(self));
+	ASSERT_EQ(NULL, load(self));
+	EXPECT_NE(NULL, strstr(self->error->message, "over 2^63"));
 }
 
 TEST_F(file, a_stack_is_stored_once)

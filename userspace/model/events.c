@@ -117,6 +117,33 @@ bool model_sees_irqs_off(const struct model_event *event)
 	       !strcmp(event->source, "software");
 }
 
+static unsigned __int128 sum_of_tally(const struct prof_tally *tally)
+{
+	return (unsigned __int128)tally->taken + tally->lost +
+	       tally->lost_weight + tally->idle + tally->idle_weight +
+	       tally->late + tally->slowed + tally->cost + tally->waits_taken +
+	       tally->waits_lost + tally->waits_lost_weight + tally->unsampled +
+	       tally->throttled;
+}
+
+/* If all the amounts together fit in 63 bits, so does any sum that a view takes. */
+static bool amounts_fit(const struct model *model)
+{
+	unsigned __int128 sum = 0;
+
+	for (size_t i = 0; i < model->samples->len; i++)
+		sum += model_sample(model, i)->weight;
+	for (size_t i = 0; i < model->recordings->len; i++) {
+		const GArray *tallies = model_recording(model, i)->tallies;
+
+		sum += model_recording(model, i)->duration;
+		for (size_t j = 0; j < tallies->len; j++)
+			sum += sum_of_tally(
+				&g_array_index(tallies, struct prof_tally, j));
+	}
+	return sum <= INT64_MAX;
+}
+
 bool model_merge_events(struct model *model, GError **error)
 {
 	size_t next = 0;
@@ -130,6 +157,11 @@ bool model_merge_events(struct model *model, GError **error)
 			error,
 			"the files have more than %d different events; give fewer files",
 			MAX_EVENTS);
+
+	if (!amounts_fit(model))
+		return fail(
+			error,
+			"the times and counts add up to over 2^63, or 292 years; give fewer files, or record for less long");
 
 	for (unsigned int i = 0; i < model->events->len; i++)
 		if (!model_event(model, i)->period)
