@@ -28,7 +28,7 @@ kernel() {
 		'.long 0b - ., \to - .; .quad 1; .popsection; .endm' \
 		'.macro fixup to; 0: .pushsection __ex_table, "a"' \
 		'.long 0b - ., \to - ., 3; .popsection; .endm' \
-		'.text; g: ret; f:' "$@" >code.s
+		'.text; nop; g: ret; f:' "$@" >code.s
 	link code.s
 }
 
