@@ -75,4 +75,45 @@ TEST_F(three_fit, a_failed_entry_leaves_nothing)
 	EXPECT_EQ(NULL, g_dir_read_name(folder));
 }
 
+struct writers {
+	const struct cache *cache;
+	int count;
+};
+
+/* Starts another writer while this one is at work. */
+static bool fill_and_add(int fd, void *context)
+{
+	struct writers *writers = context;
+	char name[] = { 'a' + writers->count++, '\0' };
+
+	if (writers->count < 9)
+		cache_add(writers->cache, name, SIZE, fill_and_add, writers);
+	return true;
+}
+
+TEST_F(three_fit, writers_at_work_stay_under_the_cap_together)
+{
+	struct writers writers = { &self->cache, 0 };
+
+	ASSERT_TRUE(add_at(&self->cache, "old", 1));
+	EXPECT_TRUE(
+		cache_add(&self->cache, "first", SIZE, fill_and_add, &writers));
+	EXPECT_EQ(3, writers.count);
+	EXPECT_FALSE(has(&self->cache, "old"));
+	EXPECT_TRUE(has(&self->cache, "first"));
+}
+
+TEST_F(three_fit, a_stuck_writer_loses_its_room_in_time)
+{
+	int stuck = openat(self->cache.folder, ".1", O_WRONLY | O_CREAT, 0600);
+	time_t then = time(NULL) - 2 * CACHE_WRITER_SECONDS;
+
+	ASSERT_EQ(0, ftruncate(stuck, 3 * SIZE));
+	EXPECT_FALSE(add_at(&self->cache, "a", 1));
+	futimens(stuck, (struct timespec[]){ { then, 0 }, { then, 0 } });
+	EXPECT_TRUE(add_at(&self->cache, "a", 1));
+	EXPECT_EQ(0, lseek(stuck, 0, SEEK_END));
+	close(stuck);
+}
+
 TEST_HARNESS_MAIN

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -14,6 +15,9 @@
 
 /* What the smallest entry counts as, so that their number is bounded too. */
 #define LEAST_COST (64 * KIB)
+
+/* Begins the name of an entry that is being written. */
+#define UNFINISHED '.'
 
 struct entry {
 	char *name;
@@ -128,41 +132,107 @@ static GArray *list_entries(const struct cache *cache)
 	return entries;
 }
 
-/* This also clears away, in time, what a writer that was killed has left. */
-static void trim(const struct cache *cache)
+/* Closing the result unlocks. Forked writers share @folder, and so its locks. */
+static int lock_folder(const struct cache *cache)
+{
+	int fd = openat(cache->folder, ".", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || !flock(fd, LOCK_EX))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static bool is_abandoned(const struct entry *entry)
+{
+	int64_t age = g_get_real_time() - (int64_t)(entry->used / NS_PER_US);
+
+	return ABS(age) / G_USEC_PER_SEC > CACHE_WRITER_SECONDS;
+}
+
+/* Its writer may be stuck with it open, and then unlinking frees nothing. */
+static void remove_abandoned(const struct cache *cache, const char *name)
+{
+	int fd = openat(cache->folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (!unlinkat(cache->folder, name, 0) && fd >= 0)
+		(void)!ftruncate(fd, 0);
+	if (fd >= 0)
+		close(fd);
+}
+
+/* Under the lock. What is being written stays, since it would grow regardless. */
+static bool make_room(const struct cache *cache, uint64_t size)
 {
 	g_autoptr(GArray) entries = list_entries(cache);
-	uint64_t total = 0;
+	const struct entry *all = (void *)entries->data;
+	uint64_t total = MAX(size, LEAST_COST);
 
 	for (size_t i = 0; i < entries->len; i++) {
-		const struct entry *entry =
-			&g_array_index(entries, struct entry, i);
-
-		total += entry->cost;
-		if (total > cache->limit)
-			unlinkat(cache->folder, entry->name, 0);
+		if (all[i].name[0] != UNFINISHED)
+			continue;
+		if (is_abandoned(&all[i]))
+			remove_abandoned(cache, all[i].name);
+		else
+			total += all[i].cost;
 	}
+	if (total > cache->limit)
+		return false;
+	for (size_t i = 0; i < entries->len; i++) {
+		if (all[i].name[0] == UNFINISHED)
+			continue;
+		total += all[i].cost;
+		if (total > cache->limit)
+			unlinkat(cache->folder, all[i].name, 0);
+	}
+	return true;
+}
+
+/* With its blocks from the start, it counts against the cap and the disk. */
+static int reserve(const struct cache *cache, const char *name, uint64_t size)
+{
+	int lock = lock_folder(cache), fd = -1;
+
+	if (lock < 0)
+		return -1;
+	if (cache_has_room(cache, size) && make_room(cache, size))
+		fd = openat(cache->folder, name,
+			    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+	if (fd >= 0 && size && posix_fallocate(fd, 0, size)) {
+		unlinkat(cache->folder, name, 0);
+		close(fd);
+		fd = -1;
+	}
+	close(lock);
+	return fd;
+}
+
+/* Under the lock, or a listing could miss both names. */
+static bool publish(const struct cache *cache, const char *from, const char *to)
+{
+	int lock = lock_folder(cache);
+	bool done;
+
+	if (lock < 0)
+		return false;
+	done = !renameat(cache->folder, from, cache->folder, to);
+	close(lock);
+	return done;
 }
 
 bool cache_add(const struct cache *cache, const char *name, uint64_t size,
 	       cache_fill_fn *fill, void *context)
 {
-	g_autofree char *temporary = g_strdup_printf(
-		".%d-%" G_GINT64_FORMAT, getpid(), g_get_real_time());
+	g_autofree char *temporary = g_strdup_printf("%c%d-%" G_GINT64_FORMAT,
+						     UNFINISHED, getpid(),
+						     g_get_real_time());
+	int fd = reserve(cache, temporary, size);
 	bool added;
-	int fd;
 
-	if (!cache_has_room(cache, size))
-		return false;
-	fd = openat(cache->folder, temporary,
-		    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
 	if (fd < 0)
 		return false;
-	/* At its full size from the start, it counts for other writers too. */
-	added = !ftruncate(fd, size);
-	trim(cache);
-	added = added && fill(fd, context) && !fdatasync(fd) &&
-		!renameat(cache->folder, temporary, cache->folder, name);
+	added = fill(fd, context) && !fdatasync(fd) &&
+		publish(cache, temporary, name);
 	if (!added)
 		unlinkat(cache->folder, temporary, 0);
 	close(fd);
@@ -171,8 +241,12 @@ bool cache_add(const struct cache *cache, const char *name, uint64_t size,
 
 bool cache_alias(const struct cache *cache, const char *alias, const char *name)
 {
-	bool added = !symlinkat(name, cache->folder, alias);
+	int lock = lock_folder(cache);
+	bool added;
 
-	trim(cache);
+	if (lock < 0)
+		return false;
+	added = make_room(cache, 0) && !symlinkat(name, cache->folder, alias);
+	close(lock);
 	return added;
 }

@@ -12,6 +12,9 @@
 #define CACHE_TABLES "tables"
 #define CACHE_BINARIES "binaries"
 
+/* A writer that adds nothing for this long is taken to be dead. */
+#define CACHE_WRITER_SECONDS 120
+
 struct cache {
 	int folder; /* negative if there is no cache to use */
 	uint64_t limit;
@@ -31,7 +34,10 @@ bool cache_has_room(const struct cache *cache, uint64_t size);
 
 typedef bool cache_fill_fn(int fd, void *context);
 
-/* An entry appears whole or not at all. It is private unless @fill shares it. */
+/*
+ * An entry appears whole or not at all. It is private unless @fill shares it.
+ * Fails if those that are being written leave no room.
+ */
 bool cache_add(const struct cache *cache, const char *name, uint64_t size,
 	       cache_fill_fn *fill, void *context);
 
