@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "calls/collect.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
+#include "base/units.h"
 #include "calls/check.h"
+#include "calls/deputy.h"
 
-struct job {
-	struct collection *collection;
-	const struct folder *folder;
-	const struct folder_entry *entry;
-	uint64_t limit;
-};
+#define MAX_OTHER_USERS 256
+#define MAX_USER_WARNINGS 5
 
-typedef bool visit_fn(const struct job *job, int fd, GError **error);
+/* The time that other users' processes get: little, unless there is much to do. */
+#define LEAST_SECONDS 5
+#define MOST_SECONDS 60
+#define BYTES_A_SECOND (8 * MIB)
+#define RESET_BYTES (64 * MIB)
 
 static void clear_snapshot(void *snapshot)
 {
@@ -36,51 +36,190 @@ void collection_deinit(struct collection *collection)
 	g_ptr_array_unref(collection->warnings);
 }
 
-/* One user's bad file must not keep root from everyone else's. */
-static void visit_all(struct job *job, const GArray *entries, visit_fn *visit)
+static G_GNUC_PRINTF(2, 3) void warn(struct collection *collection,
+				     const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(collection->warnings, g_strdup_vprintf(format, args));
+	va_end(args);
+}
+
+/* The header can say anything; the entry's name has been judged. */
+static void keep(struct collection *collection,
+		 const struct folder_entry *entry, struct outcome *outcome)
+{
+	struct snapshot *snapshot = &outcome->snapshot;
+
+	collection->live += outcome->kind == OUTCOME_LIVE;
+	collection->ended += outcome->kind == OUTCOME_ENDED;
+	collection->failed += outcome->kind == OUTCOME_FAILED;
+	if (!snapshot->records)
+		return;
+	snapshot->header.born = entry->born;
+	snapshot->header.pid = entry->claim == CLAIM_CONTESTED ? 0 : entry->pid;
+	snapshot->claimant = entry->claim == CLAIM_BELIEVED ? 0 : entry->uid;
+	g_array_append_val(collection->snapshots, *snapshot);
+}
+
+static void visit_own(struct collection *collection, struct visit *visit,
+		      const GArray *entries)
 {
 	for (size_t i = 0; i < entries->len; i++) {
-		g_autoptr(GError) error = NULL;
-		int fd;
+		const struct folder_entry *entry =
+			&g_array_index(entries, struct folder_entry, i);
+		struct outcome outcome;
 
-		job->entry = &g_array_index(entries, struct folder_entry, i);
-		fd = folder_open_entry(job->folder, job->entry, &error);
-		if (fd >= 0) {
-			visit(job, fd, &error);
-			close(fd);
-		}
-		if (!error)
+		if (entry->foreign)
 			continue;
-		job->collection->failed++;
-		g_ptr_array_add(job->collection->warnings,
-				g_strdup_printf("process %u is left out: %s",
-						job->entry->pid,
-						error->message));
+		visit_entry(visit, entry, &outcome);
+		keep(collection, entry, &outcome);
+		collection->needed += outcome.size;
+		if (outcome.kind == OUTCOME_FAILED)
+			warn(collection, "process %u is left out: %s",
+			     entry->pid, outcome.problem);
 	}
 }
 
-static bool take_one(const struct job *job, int fd, GError **error)
+static uid_t user_of(const struct deputy *deputy)
 {
-	struct collection *collection = job->collection;
-	uint64_t room = job->limit - MIN(collection->needed, job->limit);
-	struct snapshot snapshot;
+	return ((const struct folder_entry *)deputy->entries->pdata[0])->uid;
+}
 
-	if (!snapshot_read_header(fd, &snapshot.header, error))
-		return false;
-	if (!snapshot.header.magic)
-		return true;
-	if (snapshot_take(&snapshot, fd, room, error)) {
-		g_array_append_val(collection->snapshots, snapshot);
-		collection->live += snapshot.live;
-		collection->ended += !snapshot.live;
-	} else {
-		snapshot_deinit(&snapshot);
-		if ((*error)->code != SNAPSHOT_TOO_LARGE)
-			return false;
-		g_clear_error(error);
+static int smaller_first(const void *a, const void *b)
+{
+	const struct deputy *x = a, *y = b;
+
+	return (x->visit.room > y->visit.room) -
+	       (x->visit.room < y->visit.room);
+}
+
+static void clear_deputy(void *deputy)
+{
+	g_ptr_array_unref(((struct deputy *)deputy)->entries);
+}
+
+/* One for each other user, smallest first. Its room is what that user has. */
+static GArray *appoint(const struct visit *visit, const GArray *entries)
+{
+	GArray *deputies = g_array_new(false, false, sizeof(struct deputy));
+	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+
+	g_array_set_clear_func(deputies, clear_deputy);
+	for (size_t i = 0; i < entries->len; i++) {
+		struct folder_entry *entry =
+			&g_array_index(entries, struct folder_entry, i);
+		void *user = GUINT_TO_POINTER(entry->uid);
+		struct deputy *deputy;
+		size_t number;
+
+		if (!entry->foreign)
+			continue;
+		number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, user));
+		if (!number) {
+			struct deputy fresh = { .entries = g_ptr_array_new(),
+						.visit = *visit };
+
+			fresh.visit.room = 0;
+			number = g_array_append_val(deputies, fresh)->len;
+			g_hash_table_insert(numbers, user, (void *)number);
+		}
+		deputy = &g_array_index(deputies, struct deputy, number - 1);
+		g_ptr_array_add(deputy->entries, entry);
+		deputy->visit.room += entry->bytes;
 	}
-	collection->needed += snapshot_size(&snapshot.header);
-	return true;
+	g_array_sort(deputies, smaller_first);
+	return deputies;
+}
+
+/* Equal shares, and what one leaves goes to the rest. Returns the bytes in use. */
+static uint64_t share_out(struct deputy *deputies, size_t count, uint64_t room)
+{
+	uint64_t used = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t share = (room - used) / (count - i);
+
+		used += MIN(share, deputies[i].visit.room);
+		deputies[i].visit.room = share;
+	}
+	return used;
+}
+
+static void warn_of_user(struct collection *collection, uid_t user,
+			 unsigned int count, const char *what)
+{
+	if (count)
+		warn(collection, "processes of user %u %s: %u", user, what,
+		     count);
+}
+
+static void warn_of_size(struct collection *collection,
+			 const struct deputy *deputy, unsigned int count,
+			 uint64_t bytes)
+{
+	g_autofree char *needed = units_format_size(bytes);
+	g_autofree char *given = units_format_size(deputy->visit.room);
+
+	if (count)
+		warn(collection,
+		     "processes of user %u left out for their size: %u; that user's data needs %s, and has %s of -m; give a larger -m, or -p",
+		     user_of(deputy), count, needed, given);
+}
+
+static void hear(struct collection *collection, struct deputy *deputy)
+{
+	unsigned int heard = 0, failed = 0, large = 0, contested = 0, late;
+	uid_t user = user_of(deputy);
+	struct outcome outcome;
+	uint64_t bytes = 0;
+
+	while (deputy_next(deputy, &outcome)) {
+		const struct folder_entry *entry =
+			deputy->entries->pdata[heard++];
+
+		keep(collection, entry, &outcome);
+		bytes += outcome.size;
+		large += outcome.kind == OUTCOME_TOO_LARGE;
+		contested += outcome.snapshot.records &&
+			     entry->claim == CLAIM_CONTESTED;
+		if (outcome.kind == OUTCOME_FAILED &&
+		    failed++ < MAX_USER_WARNINGS)
+			warn(collection,
+			     "process %u of user %u is left out: %s",
+			     entry->pid, user, outcome.problem);
+	}
+	late = deputy->entries->len - heard;
+	collection->failed += large + late;
+	warn_of_user(collection, user, failed - MIN(failed, MAX_USER_WARNINGS),
+		     "also left out as unreadable");
+	warn_of_user(collection, user, late,
+		     "left out because reading them did not end in time");
+	warn_of_user(
+		collection, user, contested,
+		"shown as PID 0, since their PIDs are also another user's");
+	warn_of_size(collection, deputy, large, bytes);
+}
+
+static void visit_others(struct collection *collection,
+			 const struct visit *visit, const GArray *entries)
+{
+	g_autoptr(GArray) deputies = appoint(visit, entries);
+	struct deputy *all = (void *)deputies->data;
+	size_t count = MIN(deputies->len, MAX_OTHER_USERS);
+	uint64_t bytes = share_out(all, count, visit->room);
+
+	deputies_run(all, count,
+		     MIN(LEAST_SECONDS + bytes / BYTES_A_SECOND, MOST_SECONDS));
+	for (size_t i = 0; i < count; i++)
+		hear(collection, &all[i]);
+	for (size_t i = count; i < deputies->len; i++)
+		collection->failed += all[i].entries->len;
+	if (count < deputies->len)
+		warn(collection,
+		     "users left out, as only %d are read: %zu; name their processes with -p",
+		     MAX_OTHER_USERS, deputies->len - count);
 }
 
 static uint64_t overflowed_calls(const struct snapshot *snapshot)
@@ -100,9 +239,7 @@ static void warn_of(struct collection *collection, const char *what,
 		    uint64_t count, const char *remedy)
 {
 	if (count)
-		g_ptr_array_add(collection->warnings,
-				g_strdup_printf("%s: %" PRIu64 "; %s", what,
-						count, remedy));
+		warn(collection, "%s: %" PRIu64 "; %s", what, count, remedy);
 }
 
 static void warn_of_gaps(struct collection *collection)
@@ -129,38 +266,30 @@ static void warn_of_gaps(struct collection *collection)
 		"their times stop at their last call or return");
 }
 
+static int older_first(const void *a, const void *b)
+{
+	const struct snapshot *x = a, *y = b;
+
+	return x->header.born < y->header.born ? -1 : 1;
+}
+
 void collection_take(struct collection *collection, const struct folder *folder,
 		     const GArray *entries, uint64_t limit)
 {
-	struct job job = { collection, folder, NULL, limit };
+	struct visit visit = { .folder = folder, .room = limit };
 
-	visit_all(&job, entries, take_one);
+	visit_own(collection, &visit, entries);
+	if (collection->needed <= limit)
+		visit_others(collection, &visit, entries);
+	g_array_sort(collection->snapshots, older_first);
 	warn_of_gaps(collection);
-}
-
-static bool reset_one(const struct job *job, int fd, GError **error)
-{
-	struct cprof_header header;
-
-	if (!snapshot_is_live(fd)) {
-		if (unlinkat(job->folder->fd, job->entry->name, 0) &&
-		    errno != ENOENT)
-			return fail_errno(error,
-					  "cannot remove its shared memory");
-		job->collection->ended++;
-		return true;
-	}
-	if (!snapshot_read_header(fd, &header, error) ||
-	    (header.magic && !snapshot_reset(fd, error)))
-		return false;
-	job->collection->live++;
-	return true;
 }
 
 void collection_reset(struct collection *collection,
 		      const struct folder *folder, const GArray *entries)
 {
-	struct job job = { collection, folder, NULL, 0 };
+	struct visit visit = { folder, true, RESET_BYTES };
 
-	visit_all(&job, entries, reset_one);
+	visit_own(collection, &visit, entries);
+	visit_others(collection, &visit, entries);
 }

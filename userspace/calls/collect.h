@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Takes snapshots of, or resets, the processes in a folder. */
+/*
+ * Takes snapshots of, or resets, the processes in a folder. Foreign ones share
+ * the room that the others leave, and whatever they do costs only a warning.
+ */
 #ifndef CALLS_COLLECT_H
 #define CALLS_COLLECT_H
 
@@ -9,10 +12,10 @@
 struct collection {
 	GArray *snapshots; /* struct snapshot */
 	GPtrArray *warnings; /* printable sentences */
-	uint64_t needed; /* bytes; past the limit, @snapshots lacks some */
+	uint64_t needed; /* by all but foreign ones; past the limit, some lack */
 	uint32_t live; /* processes */
 	uint32_t ended;
-	uint32_t failed; /* each has a warning */
+	uint32_t failed; /* the warnings tell of them */
 	bool uncounted; /* some calls are in no snapshot */
 };
 

@@ -1,17 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Everyone can write here, so names prove nothing and links are not followed. */
+/*
+ * Everyone can write here, so names prove nothing, and neither links nor mounts
+ * are followed.
+ */
 #include "calls/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sprof/calls.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "calls/claims.h"
 
 #define PRIVATE_PREFIX "cprof-run."
 #define AS_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
@@ -46,6 +52,25 @@ void folder_close(struct folder *folder)
 	g_clear_pointer(&folder->path, g_free);
 }
 
+static int open_in(const struct folder *folder, const char *name, int flags)
+{
+	struct open_how how = { .flags = flags | O_NOFOLLOW | O_CLOEXEC,
+				.resolve = RESOLVE_NO_XDEV };
+
+	return syscall(SYS_openat2, folder->fd, name, &how, sizeof(how));
+}
+
+static bool examine(const struct folder *folder, const char *name,
+		    struct stat *status)
+{
+	int fd = open_in(folder, name, O_PATH);
+	bool found = fd >= 0 && !fstat(fd, status);
+
+	if (fd >= 0)
+		close(fd);
+	return found;
+}
+
 static GStrv names_in(int fd, const char *prefix)
 {
 	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -64,6 +89,11 @@ static GStrv names_in(int fd, const char *prefix)
 static bool may_see(uid_t owner)
 {
 	return !geteuid() || owner == geteuid();
+}
+
+static bool is_foreign(uid_t owner, uid_t friend)
+{
+	return owner != geteuid() && owner != friend;
 }
 
 /* Whoever holds a private folder's lock owns it. */
@@ -105,17 +135,19 @@ void folder_remove_private(const struct folder *folder)
 	rmdir(folder->path);
 }
 
-void folder_sweep(const struct folder *parent)
+void folder_sweep(const struct folder *parent, uid_t friend)
 {
 	g_auto(GStrv) names = names_in(parent->fd, PRIVATE_PREFIX);
 
 	for (char **name = names; *name; name++) {
 		struct folder folder = {
-			openat(parent->fd, *name, AS_FOLDER | O_NOFOLLOW),
+			open_in(parent, *name, AS_FOLDER),
 			g_build_filename(parent->path, *name, NULL),
 		};
+		struct stat status;
 
-		if (claim(&folder))
+		if (claim(&folder) && !fstat(folder.fd, &status) &&
+		    !is_foreign(status.st_uid, friend))
 			folder_remove_private(&folder);
 		folder_close(&folder);
 	}
@@ -133,8 +165,9 @@ static bool parse_name(const char *name, struct folder_entry *entry)
 		if (!g_ascii_string_to_unsigned(words[i], 10, 0, most[i],
 						&numbers[i], NULL))
 			return false;
-	*entry = (struct folder_entry){ NULL, numbers[0], numbers[1],
-					numbers[2] };
+	*entry = (struct folder_entry){ .uid = numbers[0],
+					.born = numbers[1],
+					.pid = numbers[2] };
 	return true;
 }
 
@@ -166,7 +199,8 @@ static void clear_entry(void *entry)
 	g_free(((struct folder_entry *)entry)->name);
 }
 
-GArray *folder_list(const struct folder *folder, const GArray *pids)
+GArray *folder_list(const struct folder *folder, const GArray *pids,
+		    uid_t friend)
 {
 	GArray *list = g_array_new(false, false, sizeof(struct folder_entry));
 	g_auto(GStrv) names = names_in(folder->fd, CPROF_PREFIX);
@@ -178,22 +212,23 @@ GArray *folder_list(const struct folder *folder, const GArray *pids)
 
 		if (!parse_name(*name, &entry) || !may_see(entry.uid) ||
 		    !is_wanted(pids, entry.pid) ||
-		    fstatat(folder->fd, *name, &status, AT_SYMLINK_NOFOLLOW) ||
+		    !examine(folder, *name, &status) ||
 		    !is_genuine(&status, &entry))
 			continue;
 		entry.name = g_strdup(*name);
+		entry.bytes = status.st_blocks * 512;
+		entry.foreign = is_foreign(entry.uid, friend);
 		g_array_append_val(list, entry);
 	}
 	g_array_sort(list, older_first);
+	claims_judge(list, pids->len);
 	return list;
 }
 
 int folder_open_entry(const struct folder *folder,
 		      const struct folder_entry *entry, GError **error)
 {
-	int fd =
-		openat(folder->fd, entry->name,
-		       O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	int fd = open_in(folder, entry->name, O_RDWR | O_NONBLOCK | O_NOCTTY);
 	struct stat status;
 
 	if (fd < 0 && errno != ENOENT)

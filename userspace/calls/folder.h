@@ -13,11 +13,21 @@ struct folder {
 	char *path;
 };
 
+/* What to make of an entry's PID. */
+enum claim {
+	CLAIM_BELIEVED,
+	CLAIM_UNPROVEN, /* no such process runs */
+	CLAIM_CONTESTED, /* it is another user's, or another claims it too */
+};
+
 struct folder_entry {
 	char *name;
 	uid_t uid;
 	uint64_t born;
 	uint32_t pid;
+	uint64_t bytes; /* of memory that it takes */
+	bool foreign; /* neither the caller's nor the friend's */
+	enum claim claim;
 };
 
 /* The one that libcprof uses in this environment. Close it even on failure. */
@@ -28,14 +38,16 @@ void folder_close(struct folder *folder);
 bool folder_create_private(struct folder *folder, const struct folder *parent,
 			   uid_t owner, GError **error);
 void folder_remove_private(const struct folder *folder);
-/* Removes those whose creators were killed. */
-void folder_sweep(const struct folder *parent);
+/* Removes those of the caller and of @friend whose creators were killed. */
+void folder_sweep(const struct folder *parent, uid_t friend);
 
 /*
  * The caller's processes, or for root everyone's, oldest first, as struct
- * folder_entry. Unless @pids, of uint32_t, is empty, only those.
+ * folder_entry. Unless @pids, of uint32_t, is empty, only those. @friend is the
+ * user behind sudo.
  */
-GArray *folder_list(const struct folder *folder, const GArray *pids);
+GArray *folder_list(const struct folder *folder, const GArray *pids,
+		    uid_t friend);
 
 /* -1 with no error if it has gone since. */
 int folder_open_entry(const struct folder *folder,

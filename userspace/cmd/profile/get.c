@@ -10,6 +10,8 @@
 #include "cmd/profile/user.h"
 #include "record/describe.h"
 
+#define MAX_WARNINGS 100
+
 static struct record_config settings = { .memory = RECORD_DEFAULT_MEMORY };
 static char *output_name;
 
@@ -76,9 +78,10 @@ static GArray *list_processes(struct folder *folder)
 	GError *error = NULL;
 	GArray *entries;
 
-	if (!folder_open(folder, &error))
+	if (!user_behind_sudo(&settings.owner, &settings.group, &error) ||
+	    !folder_open(folder, &error))
 		die(EXIT_FAILURE, "%s", error->message);
-	entries = folder_list(folder, settings.pids);
+	entries = folder_list(folder, settings.pids, settings.owner);
 	for (size_t i = 0; i < settings.pids->len; i++) {
 		uint32_t pid = g_array_index(settings.pids, uint32_t, i);
 
@@ -92,8 +95,13 @@ static GArray *list_processes(struct folder *folder)
 
 void print_call_warnings(const struct collection *collection)
 {
-	for (size_t i = 0; i < collection->warnings->len; i++)
-		complain("warning: %s", (char *)collection->warnings->pdata[i]);
+	const GPtrArray *warnings = collection->warnings;
+
+	for (size_t i = 0; i < MIN(warnings->len, MAX_WARNINGS); i++)
+		complain("warning: %s", (char *)warnings->pdata[i]);
+	if (warnings->len > MAX_WARNINGS)
+		complain("warning: there were %u more warnings",
+			 warnings->len - MAX_WARNINGS);
 }
 
 bool save_calls(struct collection *collection, struct output *output,
@@ -149,8 +157,7 @@ static bool get(struct collection *collection, GError **error)
 	struct output output;
 	bool ok;
 
-	if (!check_collection(collection, error) ||
-	    !user_behind_sudo(&settings.owner, &settings.group, error))
+	if (!check_collection(collection, error))
 		return false;
 	ok = output_open(&output, output_name ?: DEFAULT_CALL_OUTPUT,
 			 settings.owner, settings.group, error) &&
@@ -195,7 +202,7 @@ int run_reset(char **argv)
 	collection_init(&collection);
 	collection_reset(&collection, &folder, entries);
 	if (!settings.pids->len)
-		folder_sweep(&folder);
+		folder_sweep(&folder, settings.owner);
 	folder_close(&folder);
 	print_call_warnings(&collection);
 	printf("Processes: %u live zeroed, %u ended forgotten\n",

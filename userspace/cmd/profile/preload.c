@@ -50,7 +50,7 @@ static bool make_folder(struct folder *folder, uid_t owner, GError **error)
 	bool ok = folder_open(&parent, error);
 
 	if (ok) {
-		folder_sweep(&parent);
+		folder_sweep(&parent, owner);
 		ok = folder_create_private(folder, &parent, owner, error);
 	}
 	folder_close(&parent);
@@ -60,7 +60,8 @@ static bool make_folder(struct folder *folder, uid_t owner, GError **error)
 static bool save(const struct folder *folder, struct output *output,
 		 const struct record_config *config, GError **error)
 {
-	g_autoptr(GArray) entries = folder_list(folder, config->pids);
+	g_autoptr(GArray) entries =
+		folder_list(folder, config->pids, config->owner);
 	g_autofree char *name = text_printable(config->command[0]);
 	struct collection collection;
 	bool ok;
