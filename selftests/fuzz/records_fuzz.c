@@ -20,10 +20,13 @@ MOCK(sandbox_start);
 MOCK(sandbox_finish);
 MOCK(sandbox_kill);
 MOCK(sandbox_abandon);
+MOCK(sandbox_reap);
 MOCK(keeper_create);
 MOCK(keeper_destroy);
 MOCK(keeper_tables);
 MOCK(keeper_take);
+MOCK(keeper_drop);
+MOCK(keeper_flush);
 MOCK(keeper_tick);
 MOCK(jit_nursery_start);
 
@@ -120,6 +123,11 @@ void __wrap_sandbox_abandon(struct sandbox *sandbox)
 {
 }
 
+bool __wrap_sandbox_reap(pid_t pid)
+{
+	return true;
+}
+
 struct keeper *__wrap_keeper_create(void)
 {
 	return NULL;
@@ -139,6 +147,15 @@ char *__wrap_keeper_take(struct keeper *keeper, int path_fd, const char *path,
 {
 	close(path_fd);
 	return NULL;
+}
+
+void __wrap_keeper_drop(struct keeper *keeper, int path_fd)
+{
+	close(path_fd);
+}
+
+void __wrap_keeper_flush(struct keeper *keeper)
+{
 }
 
 void __wrap_keeper_tick(struct keeper *keeper)

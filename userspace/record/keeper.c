@@ -4,23 +4,26 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <linux/openat2.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/wait.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "record/config.h"
 #include "record/copies.h"
+#include "record/held.h"
 #include "record/sandbox.h"
 #include "record/tables.h"
 
-#define MAX_WORKERS 16
+#define MAX_WORKERS 32
+#define USER_WORKERS 8 /* they may be stuck for good */
 #define MAX_HELD 512 /* descriptors, in each queue */
 #define WORKER_NICE 10
-#define WORKER_SECONDS 120
+#define DUE_TICKS (30 * TICKS_PER_S)
 #define WATCH_TICKS (10 * TICKS_PER_S)
 #define LAST_WAIT_US (10 * G_USEC_PER_SEC)
 #define LAST_POLL_US 2000
@@ -38,6 +41,12 @@ struct job {
 	struct sprof_object_record file;
 	char *ticket; /* NULL if no copy is wanted */
 	GBytes *digest;
+	uint64_t since; /* the tick at which it joined its queue */
+};
+
+struct worker {
+	pid_t pid; /* 0: a free place */
+	uid_t user;
 };
 
 struct keeper {
@@ -48,34 +57,23 @@ struct keeper {
 	uint64_t ticks;
 	GQueue watched;
 	GQueue due;
-	pid_t workers[MAX_WORKERS];
+	struct worker workers[MAX_WORKERS];
+	GArray *dropped; /* descriptors */
+	GArray *closers; /* PIDs */
 };
 
-static void job_free(void *data)
+static void job_free(struct job *job)
 {
-	struct job *job = data;
-
-	close(job->path_fd);
 	g_bytes_unref(job->digest);
 	g_free(job->ticket);
 	g_free(job->path);
 	g_free(job);
 }
 
-/* Like is_at_path(), this does not ask the file system. 0 if it is unknown. */
-static int mount_of(int fd)
-{
-	g_autofree char *path = g_strdup_printf("/proc/self/fdinfo/%d", fd);
-	g_autofree char *text = NULL;
-	const char *field;
-
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return 0;
-	field = strstr(text, "mnt_id:");
-	return field ? strtol(field + strlen("mnt_id:"), NULL, 10) : 0;
-}
-
-/* On NFS, a file that is deleted while it is held keeps its folder in being. */
+/*
+ * On NFS, a file that is deleted while it is held keeps its folder in being. FUSE
+ * may be any user's.
+ */
 static int lasting_mount(const char *folder)
 {
 	int fd = open(folder, O_PATH | O_CLOEXEC), mount = 0;
@@ -83,15 +81,16 @@ static int lasting_mount(const char *folder)
 
 	if (fd < 0)
 		return 0;
-	if (!fstatfs(fd, &status) && status.f_type != NFS_SUPER_MAGIC)
-		mount = mount_of(fd);
+	if (!fstatfs(fd, &status) && status.f_type != NFS_SUPER_MAGIC &&
+	    status.f_type != FUSE_SUPER_MAGIC)
+		mount = held_mount(fd);
 	close(fd);
 	return mount;
 }
 
 static bool is_on_lasting_mount(const struct keeper *keeper, int fd)
 {
-	int mount = mount_of(fd);
+	int mount = held_mount(fd);
 
 	for (size_t i = 0; mount && i < G_N_ELEMENTS(keeper->lasting); i++)
 		if (keeper->lasting[i] == mount)
@@ -99,38 +98,89 @@ static bool is_on_lasting_mount(const struct keeper *keeper, int fd)
 	return false;
 }
 
-static bool is_at_path(const struct job *job)
+static bool is_in_place(const struct job *job)
 {
-	g_autofree char *link =
-		g_strdup_printf("/proc/self/fd/%d", job->path_fd);
-	g_autofree char *path = g_file_read_link(link, NULL);
+	bool deleted;
+	g_autofree char *path = held_path(job->path_fd, &deleted);
 
-	return !g_strcmp0(path, job->path);
+	return !deleted && !g_strcmp0(path, job->path);
+}
+
+void keeper_drop(struct keeper *keeper, int path_fd)
+{
+	bool deleted;
+	g_autofree char *path = held_path(path_fd, &deleted);
+
+	/* With its name and its mount still there, nothing is freed. */
+	if (path && !deleted && is_on_lasting_mount(keeper, path_fd))
+		close(path_fd);
+	else
+		g_array_append_val(keeper->dropped, path_fd);
+}
+
+/* A closer only exits: that frees its memory before it can get stuck. */
+void keeper_flush(struct keeper *keeper)
+{
+	GArray *fds = keeper->dropped;
+	pid_t pid;
+
+	if (!fds->len)
+		return;
+	pid = held_fork((int *)fds->data, fds->len, fds->len);
+	if (!pid)
+		_exit(0);
+	if (pid < 0)
+		return;
+	g_array_append_val(keeper->closers, pid);
+	g_array_set_size(fds, 0);
+}
+
+static void job_drop(struct keeper *keeper, struct job *job)
+{
+	keeper_drop(keeper, job->path_fd);
+	job_free(job);
 }
 
 /* A container's file may be the host's own, under the same path. */
 static bool can_be_found(const struct job *job)
 {
+	struct open_how how = { .flags = O_PATH,
+				.resolve = RESOLVE_NO_SYMLINKS };
+	int fd = syscall(SYS_openat2, AT_FDCWD, job->path, &how, sizeof(how));
 	struct stat held, found;
+	bool same;
 
-	return !fstat(job->path_fd, &held) && !stat(job->path, &found) &&
+	if (fd < 0)
+		return false;
+	same = !fstat(job->path_fd, &held) && !fstat(fd, &found) &&
 	       held.st_dev == found.st_dev && held.st_ino == found.st_ino;
+	close(fd);
+	return same;
+}
+
+/* No other signal would end a worker that the file's user has stopped. */
+static bool limit_life(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL,
+				  .sigev_signo = SIGKILL };
+	struct itimerspec life = { .it_value.tv_sec = CACHE_WRITER_SECONDS };
+	timer_t timer;
+
+	return !timer_create(CLOCK_MONOTONIC, &event, &timer) &&
+	       !timer_settime(timer, 0, &life, NULL);
 }
 
 static void work(const struct keeper *keeper, const struct job *job)
 {
-	int needed[] = { job->path_fd, keeper->tables.folder,
-			 keeper->copies.folder };
 	sigset_t none;
 
-	sandbox_close_others(needed, G_N_ELEMENTS(needed));
 	prctl(PR_SET_NAME, "profile-keep");
 	/* It may outlive the recorder, and so must end by itself. */
 	setsid();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	signal(SIGALRM, SIG_DFL);
-	alarm(WORKER_SECONDS);
+	if (!limit_life())
+		return;
 	if (job->digest)
 		tables_store(&keeper->tables, job->path_fd, job->digest);
 	if (!job->ticket || can_be_found(job))
@@ -139,36 +189,77 @@ static void work(const struct keeper *keeper, const struct job *job)
 	copies_keep(&keeper->copies, job->path_fd, &job->file, job->ticket);
 }
 
+/* NULL if there is none, or if @user has a full share. */
+static struct worker *find_place(struct keeper *keeper, uid_t user)
+{
+	struct worker *place = NULL;
+	int taken = 0;
+
+	for (int i = 0; i < MAX_WORKERS; i++) {
+		if (!keeper->workers[i].pid)
+			place = &keeper->workers[i];
+		else
+			taken += keeper->workers[i].user == user;
+	}
+	return taken < USER_WORKERS ? place : NULL;
+}
+
+/* If it succeeds, the job's descriptor has gone to the worker. */
+static bool start_worker(struct keeper *keeper, const struct job *job)
+{
+	int needed[] = { job->path_fd, keeper->tables.folder,
+			 keeper->copies.folder };
+	struct worker *place = find_place(keeper, job->file.uid);
+	pid_t pid = place ? held_fork(needed, G_N_ELEMENTS(needed), 1) : -1;
+
+	if (pid < 0)
+		return false;
+	if (!pid) {
+		work(keeper, job);
+		_exit(0);
+	}
+	*place = (struct worker){ pid, job->file.uid };
+	return true;
+}
+
 /* Returns whether any worker is still running. */
 static bool run_workers(struct keeper *keeper)
 {
 	bool running = false;
 
 	for (int i = 0; i < MAX_WORKERS; i++) {
-		pid_t *worker = &keeper->workers[i];
+		struct worker *worker = &keeper->workers[i];
 
-		if (*worker > 0 && waitpid(*worker, NULL, WNOHANG))
-			*worker = 0;
-		if (*worker <= 0 && keeper->due.length) {
-			struct job *job = g_queue_pop_head(&keeper->due);
+		if (worker->pid && sandbox_reap(worker->pid))
+			worker->pid = 0;
+		running |= worker->pid > 0;
+	}
+	for (size_t left = keeper->due.length; left; left--) {
+		struct job *job = g_queue_pop_head(&keeper->due);
 
-			*worker = fork();
-			if (!*worker) {
-				work(keeper, job);
-				_exit(0);
-			}
+		if (start_worker(keeper, job)) {
+			running = true;
 			job_free(job);
+		} else if (keeper->ticks - job->since > DUE_TICKS) {
+			job_drop(keeper, job);
+		} else {
+			g_queue_push_tail(&keeper->due, job);
 		}
-		running |= *worker > 0;
 	}
 	return running;
 }
 
-static void hold(GQueue *queue, struct job *job)
+static void hold(struct keeper *keeper, GQueue *queue, struct job *job)
 {
+	job->since = keeper->ticks;
 	g_queue_push_tail(queue, job);
 	if (queue->length > MAX_HELD)
-		job_free(g_queue_pop_head(queue));
+		job_drop(keeper, g_queue_pop_head(queue));
+}
+
+static void watch_or_copy(struct keeper *keeper, struct job *job)
+{
+	hold(keeper, is_in_place(job) ? &keeper->watched : &keeper->due, job);
 }
 
 static struct job *job_create(int path_fd, const char *path,
@@ -185,26 +276,26 @@ static struct job *job_create(int path_fd, const char *path,
 char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
 		  const struct sprof_object_record *file, GBytes *digest)
 {
+	int second = digest ? fcntl(path_fd, F_DUPFD_CLOEXEC, 0) : -1;
 	char *ticket = NULL;
 	struct job *job;
 
-	if (digest) {
-		job = job_create(fcntl(path_fd, F_DUPFD_CLOEXEC, 0), path,
-				 file);
+	if (second >= 0) {
+		job = job_create(second, path, file);
 		job->digest = g_bytes_ref(digest);
-		hold(&keeper->due, job);
+		hold(keeper, &keeper->due, job);
 	}
 	job = job_create(path_fd, path, file);
 	if (path && keeper->copies.folder >= 0) {
 		ticket = g_strdup_printf("%016" PRIx64 "-%x", keeper->recording,
 					 file->object);
 		job->ticket = g_strdup(ticket);
-		hold(is_on_lasting_mount(keeper, path_fd) && is_at_path(job) ?
-			     &keeper->watched :
-			     &keeper->due,
-		     job);
+		if (is_on_lasting_mount(keeper, path_fd))
+			watch_or_copy(keeper, job);
+		else
+			hold(keeper, &keeper->due, job);
 	} else {
-		job_free(job);
+		job_drop(keeper, job);
 	}
 	run_workers(keeper);
 	return ticket;
@@ -212,11 +303,8 @@ char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
 
 static void check_watched(struct keeper *keeper)
 {
-	for (size_t left = keeper->watched.length; left; left--) {
-		struct job *job = g_queue_pop_head(&keeper->watched);
-
-		hold(is_at_path(job) ? &keeper->watched : &keeper->due, job);
-	}
+	for (size_t left = keeper->watched.length; left; left--)
+		watch_or_copy(keeper, g_queue_pop_head(&keeper->watched));
 }
 
 void keeper_tick(struct keeper *keeper)
@@ -224,6 +312,9 @@ void keeper_tick(struct keeper *keeper)
 	if (++keeper->ticks % WATCH_TICKS == 0)
 		check_watched(keeper);
 	run_workers(keeper);
+	for (guint i = keeper->closers->len; i--;)
+		if (sandbox_reap(g_array_index(keeper->closers, pid_t, i)))
+			g_array_remove_index_fast(keeper->closers, i);
 }
 
 const struct cache *keeper_tables(const struct keeper *keeper)
@@ -236,12 +327,20 @@ struct keeper *keeper_create(void)
 	struct keeper *keeper = g_new0(struct keeper, 1);
 
 	tables_init(&keeper->tables);
-	if (!copies_init(&keeper->copies))
-		return keeper;
+	copies_init(&keeper->copies);
+	keeper->dropped = g_array_new(false, false, sizeof(int));
+	keeper->closers = g_array_new(false, false, sizeof(pid_t));
 	keeper->recording = (uint64_t)g_random_int() << 32 | g_random_int();
 	for (size_t i = 0; i < G_N_ELEMENTS(lasting_folders); i++)
 		keeper->lasting[i] = lasting_mount(lasting_folders[i]);
 	return keeper;
+}
+
+static void drop_all(struct keeper *keeper, GQueue *queue)
+{
+	while (queue->length)
+		job_drop(keeper, g_queue_pop_head(queue));
+	keeper_flush(keeper);
 }
 
 void keeper_destroy(struct keeper *keeper)
@@ -249,10 +348,12 @@ void keeper_destroy(struct keeper *keeper)
 	gint64 deadline = g_get_monotonic_time() + LAST_WAIT_US;
 
 	check_watched(keeper);
-	g_queue_clear_full(&keeper->watched, job_free);
+	drop_all(keeper, &keeper->watched);
 	while (run_workers(keeper) && g_get_monotonic_time() < deadline)
 		g_usleep(LAST_POLL_US);
-	g_queue_clear_full(&keeper->due, job_free);
+	drop_all(keeper, &keeper->due);
+	g_array_unref(keeper->closers);
+	g_array_unref(keeper->dropped);
 	cache_deinit(&keeper->copies);
 	cache_deinit(&keeper->tables);
 	g_free(keeper);

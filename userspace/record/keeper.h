@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Fills the caches of tables and binaries, in the background. Only processes of
- * its own touch a profiled file, and no failure of theirs harms the recording.
+ * Takes over the files that have been read: fills the caches of tables and
+ * binaries, and closes them. Only processes of its own touch a profiled file, and
+ * no failure of theirs harms the recording.
  */
 #ifndef RECORD_KEEPER_H
 #define RECORD_KEEPER_H
@@ -27,6 +28,12 @@ const struct cache *keeper_tables(const struct keeper *keeper);
  */
 char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
 		  const struct sprof_object_record *file, GBytes *digest);
+
+/* Takes @path_fd, only to close it. */
+void keeper_drop(struct keeper *keeper, int path_fd);
+
+/* Lets go of what has been dropped. Call it before any wait. */
+void keeper_flush(struct keeper *keeper);
 
 void keeper_tick(struct keeper *keeper);
 

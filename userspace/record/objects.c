@@ -6,12 +6,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "record/held.h"
 #include "record/keeper.h"
-#include "record/sandbox.h"
-
-/* Readers that are slow do not count, so that they hold up no other file. */
-#define BUSY_READERS 3
-#define SLOW_READER (1 * TICKS_PER_S)
 
 /* Idle objects go above the first size, and any object above the second. */
 #define DIGESTS_WANTED (32 * MIB)
@@ -21,28 +17,17 @@
 /* Records that are still in the rings may name a forgotten object. */
 #define GRACE (2 * TICKS_PER_S)
 
-#define DELETED " (deleted)"
-
-struct reader {
-	bool running;
-	struct sandbox sandbox;
-	struct object *object; /* NULL once it has timed out */
-	uint64_t started;
-};
-
 struct objects {
 	const struct device *device;
 	struct keeper *keeper;
+	struct readers *readers;
 	object_ready_fn *ready;
 	void *context;
 	uint64_t now;
 	GHashTable *by_id;
-	GQueue wanted; /* unread, and samples wait for them */
-	GQueue unread;
 	GQueue loaded; /* least recently used first */
 	GQueue forgotten; /* likewise */
 	uint64_t digest_bytes; /* of the loaded ones */
-	struct reader readers[OBJECTS_MAX_READERS];
 };
 
 static void move_to(struct object *object, GQueue *queue)
@@ -59,8 +44,6 @@ static void object_free(void *data)
 	struct object *object = data;
 
 	move_to(object, NULL);
-	if (object->path_fd >= 0)
-		close(object->path_fd);
 	g_bytes_unref(object->bytes);
 	g_free(object->path);
 	g_free(object->problem);
@@ -165,16 +148,17 @@ static bool load_rows(struct objects *objects, struct object *object)
 
 static void let_file_go(struct objects *objects, struct object *object)
 {
-	if (object->path_fd < 0)
+	int path_fd = object->reading.path_fd;
+
+	if (path_fd < 0)
 		return;
 	if (object->bytes)
 		object->ticket = keeper_take(
-			objects->keeper, object->path_fd, object->path,
-			&object->file,
+			objects->keeper, path_fd, object->path, &object->file,
 			object->digest.worth_caching ? object->bytes : NULL);
 	else
-		close(object->path_fd);
-	object->path_fd = -1;
+		keeper_drop(objects->keeper, path_fd);
+	object->reading.path_fd = -1;
 }
 
 /* Takes @bytes, or else @error says why there are none. */
@@ -209,6 +193,15 @@ static void settle(struct objects *objects, struct object *object,
 	make_room(objects);
 }
 
+static void reading_done(void *context, struct reading *reading, GBytes *bytes,
+			 GError *error)
+{
+	struct objects *objects = context;
+	void *id = GUINT_TO_POINTER(reading->file->object);
+
+	settle(objects, g_hash_table_lookup(objects->by_id, id), bytes, error);
+}
+
 /* The kernel's own code, so it needs no sandbox. Section headers come last. */
 static GBytes *digest_vdso(GError **error)
 {
@@ -228,23 +221,16 @@ static GBytes *digest_vdso(GError **error)
 static bool claim(struct objects *objects, struct object *object,
 		  GError **error)
 {
-	g_autofree char *link = NULL;
+	int path_fd = object_ioctl(objects, SPROF_IOC_CLAIM, object);
 
-	object->path_fd = object_ioctl(objects, SPROF_IOC_CLAIM, object);
-	if (object->path_fd < 0 && errno == ESTALE)
+	if (path_fd < 0 && errno == ESTALE)
 		return fail(
 			error,
 			"the recorder was held up, and the module let the file go");
-	if (object->path_fd < 0)
+	if (path_fd < 0)
 		return fail_errno(error, "cannot get it from the module");
-
-	/* The kernel answers this from memory, without asking the file system. */
-	link = g_strdup_printf("/proc/self/fd/%d", object->path_fd);
-	object->path = g_file_read_link(link, NULL);
-	object->deleted = object->path &&
-			  g_str_has_suffix(object->path, DELETED);
-	if (object->deleted)
-		object->path[strlen(object->path) - strlen(DELETED)] = '\0';
+	object->reading.path_fd = path_fd;
+	object->path = held_path(path_fd, &object->deleted);
 	return true;
 }
 
@@ -255,7 +241,8 @@ void objects_add(struct objects *objects,
 	GError *error = NULL;
 
 	object->file = *record;
-	object->path_fd = -1;
+	object->reading.path_fd = -1;
+	object->reading.file = &object->file;
 	object->link.data = object;
 	g_hash_table_insert(objects->by_id, GUINT_TO_POINTER(record->object),
 			    object);
@@ -266,7 +253,7 @@ void objects_add(struct objects *objects,
 		object->path = g_strdup("[vdso]");
 		settle(objects, object, bytes, error);
 	} else if (claim(objects, object, &error)) {
-		move_to(object, &objects->unread);
+		readers_add(objects->readers, &object->reading);
 		make_room(objects);
 	} else {
 		settle(objects, object, NULL, error);
@@ -280,9 +267,9 @@ const struct object *objects_use(struct objects *objects, uint32_t id)
 
 	if (!object)
 		return NULL;
-	if (object->queue == &objects->unread)
-		move_to(object, &objects->wanted);
-	else if (object->ready && object->used != objects->now)
+	if (!object->ready)
+		readers_hurry(&object->reading);
+	else if (object->used != objects->now)
 		move_to(object, object->queue);
 	object->used = objects->now;
 	return object;
@@ -308,77 +295,18 @@ uint32_t objects_use_sample(struct objects *objects,
 	return unready;
 }
 
-/* Returns whether there was anything to read. */
-static bool start_reader(struct objects *objects, struct reader *reader)
-{
-	struct object *object = g_queue_peek_head(&objects->wanted) ?:
-					g_queue_peek_head(&objects->unread);
-	GError *error = NULL;
-
-	if (!object)
-		return false;
-	move_to(object, NULL);
-	reader->object = object;
-	reader->started = objects->now;
-	reader->running = sandbox_start(&reader->sandbox, object->path_fd,
-					&object->file,
-					keeper_tables(objects->keeper), &error);
-	if (!reader->running)
-		settle(objects, object, NULL, error);
-	return true;
-}
-
 void objects_prepare(struct objects *objects,
 		     struct pollfd fds[OBJECTS_MAX_READERS])
 {
-	unsigned int busy = 0;
-
-	for (int i = 0; i < OBJECTS_MAX_READERS; i++)
-		busy += objects->readers[i].running &&
-			objects->now - objects->readers[i].started <
-				SLOW_READER;
-	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
-		struct reader *reader = &objects->readers[i];
-
-		while (!reader->running && busy < BUSY_READERS &&
-		       start_reader(objects, reader))
-			busy += reader->running;
-		fds[i] = (struct pollfd){
-			.fd = reader->running ? reader->sandbox.pidfd : -1,
-			.events = POLLIN,
-		};
-	}
+	/* First, lest a reader inherit a descriptor and be the last to close it. */
+	keeper_flush(objects->keeper);
+	readers_prepare(objects->readers, fds);
 }
 
 void objects_dispatch(struct objects *objects,
 		      const struct pollfd fds[OBJECTS_MAX_READERS])
 {
-	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
-		struct reader *reader = &objects->readers[i];
-		GError *error = NULL;
-		GBytes *bytes;
-
-		if (!fds[i].revents)
-			continue;
-		reader->running = false;
-		bytes = sandbox_finish(&reader->sandbox, &error);
-		if (reader->object) {
-			settle(objects, reader->object, bytes, error);
-		} else {
-			g_bytes_unref(bytes);
-			g_clear_error(&error);
-		}
-	}
-}
-
-static void time_out(struct objects *objects, struct reader *reader)
-{
-	GError *error = NULL;
-
-	sandbox_kill(&reader->sandbox);
-	fail(&error, "reading it took over %d seconds",
-	     OBJECTS_READ_TIMEOUT / TICKS_PER_S);
-	settle(objects, g_steal_pointer(&reader->object), NULL, error);
+	readers_dispatch(objects->readers, fds);
 }
 
 void objects_tick(struct objects *objects)
@@ -387,13 +315,7 @@ void objects_tick(struct objects *objects)
 
 	objects->now++;
 	keeper_tick(objects->keeper);
-	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
-		struct reader *reader = &objects->readers[i];
-
-		if (reader->running && reader->object &&
-		    objects->now - reader->started >= OBJECTS_READ_TIMEOUT)
-			time_out(objects, reader);
-	}
+	readers_tick(objects->readers);
 	make_room(objects);
 	while ((object = g_queue_peek_head(&objects->forgotten)) &&
 	       objects->now - object->used > GRACE)
@@ -408,17 +330,24 @@ struct objects *objects_create(const struct device *device,
 
 	objects->device = device;
 	objects->keeper = keeper_create();
+	objects->readers = readers_create(keeper_tables(objects->keeper),
+					  device->info.max_objects / 2,
+					  reading_done, objects);
 	objects->ready = ready;
 	objects->context = context;
 	objects->by_id = g_hash_table_new_full(NULL, NULL, NULL, object_free);
 	return objects;
 }
 
+static void abandon(void *id, void *object, void *objects)
+{
+	let_file_go(objects, object);
+}
+
 void objects_destroy(struct objects *objects)
 {
-	for (int i = 0; i < OBJECTS_MAX_READERS; i++)
-		if (objects->readers[i].running)
-			sandbox_abandon(&objects->readers[i].sandbox);
+	readers_destroy(objects->readers);
+	g_hash_table_foreach(objects->by_id, abandon, objects);
 	g_hash_table_destroy(objects->by_id);
 	keeper_destroy(objects->keeper);
 	g_free(objects);

@@ -7,13 +7,11 @@
 #ifndef RECORD_OBJECTS_H
 #define RECORD_OBJECTS_H
 
-#include <poll.h>
-
 #include "elf/digest.h"
-#include "record/device.h"
+#include "record/readers.h"
 
-#define OBJECTS_MAX_READERS 32
-#define OBJECTS_READ_TIMEOUT (20 * TICKS_PER_S)
+#define OBJECTS_MAX_READERS READERS_MAX
+#define OBJECTS_READ_TIMEOUT READERS_TIMEOUT
 
 struct object {
 	struct sprof_object_record file;
@@ -26,7 +24,7 @@ struct object {
 	struct digest digest; /* then all zero */
 
 	/* The rest is objects.c's own. */
-	int path_fd;
+	struct reading reading;
 	bool has_table;
 	uint64_t used; /* the tick at which it was last asked for */
 	GQueue *queue;

@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/expendable.h"
 #include "base/units.h"
 #include "elf/digest.h"
 #include "record/tables.h"
@@ -26,13 +27,6 @@
 #define MAX_OPEN 16
 #define ASK_TIMEOUT_S 60
 
-/* The sanitizer's shadow memory counts as heap. */
-#ifdef __SANITIZE_ADDRESS__
-#define MAX_HEAP RLIM_INFINITY
-#else
-#define MAX_HEAP (2 * GIB)
-#endif
-
 /* The exit status says what the result file holds. */
 enum {
 	LEFT_DIGEST,
@@ -40,20 +34,24 @@ enum {
 	LEFT_NOTHING
 };
 
+static int compare_fds(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
 void sandbox_close_others(const int *fds, size_t count)
 {
-	for (unsigned int from = 0;;) {
-		unsigned int next = ~0U;
+	g_autofree int *sorted = g_memdup2(fds, count * sizeof(*fds));
+	int from = 0;
 
-		for (size_t i = 0; i < count; i++)
-			if (fds[i] >= (int)from)
-				next = MIN(next, (unsigned int)fds[i]);
-		if (from < next)
-			close_range(from, next - 1, 0);
-		if (next == ~0U)
-			return;
-		from = next + 1;
+	if (count)
+		qsort(sorted, count, sizeof(*sorted), compare_fds);
+	for (size_t i = 0; i < count; i++) {
+		if (from < sorted[i])
+			close_range(from, sorted[i] - 1, 0);
+		from = MAX(from, sorted[i] + 1);
 	}
+	close_range(from, ~0U, 0);
 }
 
 bool sandbox_become(uid_t uid, gid_t gid)
@@ -107,7 +105,7 @@ static bool confine(rlim_t files, pid_t recorder, GError **error)
 		rlim_t value;
 	} limits[] = {
 		{ RLIMIT_CORE, 0 },	      { RLIMIT_NOFILE, files },
-		{ RLIMIT_NPROC, 0 },	      { RLIMIT_DATA, MAX_HEAP },
+		{ RLIMIT_NPROC, 0 },	      { RLIMIT_DATA, EXPENDABLE_HEAP },
 		{ RLIMIT_FSIZE, MAX_DIGEST },
 	};
 
@@ -197,6 +195,7 @@ static int run(int result, int path_fd, const struct sprof_object_record *file,
 
 	sandbox_close_others(needed, G_N_ELEMENTS(needed));
 	prctl(PR_SET_NAME, "profile-digest");
+	become_expendable();
 	digest = digest_file(path_fd, file, *tables, recorder, &error);
 	return leave(result, digest, error);
 }
@@ -295,6 +294,7 @@ static int run_job(int result, int fd, sandbox_job *job, void *context,
 
 	sandbox_close_others(needed, G_N_ELEMENTS(needed));
 	prctl(PR_SET_NAME, "profile-probes");
+	become_expendable();
 	if (fstat(fd, &status))
 		fail_errno(&error, "cannot examine it");
 	else if ((geteuid() || give_up_root(status.st_uid, 0, &error)) &&
@@ -320,4 +320,19 @@ GBytes *sandbox_ask(int fd, sandbox_job *job, void *context, GError **error)
 	fail(error, "it could not be read within %d s; copy it to a local disk",
 	     ASK_TIMEOUT_S);
 	return NULL;
+}
+
+bool sandbox_reap(pid_t pid)
+{
+	int pidfd;
+
+	if (waitpid(pid, NULL, WNOHANG))
+		return true;
+	pidfd = syscall(SYS_pidfd_open, pid, 0);
+	if (pidfd >= 0) {
+		/* This refuses a process that is not dying. */
+		syscall(SYS_process_mrelease, pidfd, 0);
+		close(pidfd);
+	}
+	return false;
 }

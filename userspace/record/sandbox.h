@@ -31,6 +31,9 @@ GBytes *sandbox_finish(struct sandbox *sandbox, GError **error);
 void sandbox_kill(const struct sandbox *sandbox);
 void sandbox_abandon(struct sandbox *sandbox);
 
+/* Whether a child has ended. If it was killed and is stuck, its memory is freed. */
+bool sandbox_reap(pid_t pid);
+
 typedef GBytes *sandbox_job(void *context, GError **error);
 
 /*
