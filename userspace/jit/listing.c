@@ -13,6 +13,7 @@
 #define MAX_FILE_GIB 8
 #define MAX_ITEMS 8000000
 #define MAX_ADDRESSES 4000000
+#define GROWTH_STEP 8192
 #define BUFFER_SIZE (4 * (size_t)JIT_MAX_ENTRY)
 #define PRINT_BYTES 512
 
@@ -31,7 +32,9 @@ struct item {
 struct jit_listing {
 	enum jit_format format;
 	jit_tell_fn *tell;
+	jit_grow_fn *grow;
 	void *context;
+	uint32_t reported; /* to @grow; memory that was freed is still held */
 	GTree *asked; /* each address leads to its question's time */
 	uint32_t segment;
 
@@ -120,6 +123,17 @@ static void answer(struct jit_listing *listing, uint64_t address, uint64_t time,
 	}
 }
 
+static bool report_growth(struct jit_listing *listing, GError **error)
+{
+	uint32_t size = listing->items->len + g_tree_nnodes(listing->asked);
+
+	if (!listing->grow || size < listing->reported + GROWTH_STEP)
+		return true;
+	listing->reported += GROWTH_STEP;
+	return listing->grow(listing->context, GROWTH_STEP) ||
+	       fail(error, "there is no room for more");
+}
+
 bool jit_listing_ask(struct jit_listing *listing,
 		     const struct jit_question *question, GError **error)
 {
@@ -132,7 +146,7 @@ bool jit_listing_ask(struct jit_listing *listing,
 		g_tree_insert(listing->asked, address, (void *)question->time);
 	listing->segment = question->segment;
 	answer(listing, question->address, question->time, 0);
-	return true;
+	return report_growth(listing, error);
 }
 
 static void answer_again(struct jit_listing *listing, uint32_t first)
@@ -226,7 +240,7 @@ static bool take_entry(struct jit_listing *listing,
 	case JIT_ENTRY_NOTHING:
 		break;
 	}
-	return true;
+	return report_growth(listing, error);
 }
 
 static bool read_buffer(struct jit_listing *listing,
@@ -381,6 +395,11 @@ struct jit_listing *jit_listing_create(enum jit_format format,
 	};
 	ranges_init(&listing->ranges);
 	return listing;
+}
+
+void jit_listing_on_growth(struct jit_listing *listing, jit_grow_fn *grow)
+{
+	listing->grow = grow;
 }
 
 void jit_listing_destroy(struct jit_listing *listing)

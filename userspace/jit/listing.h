@@ -33,11 +33,16 @@ struct jit_times {
 /* @code is lent, and has no process. */
 typedef void jit_tell_fn(void *context, const struct prof_code *code);
 
+/* A listing holds @count more pieces of code or addresses. False stops it. */
+typedef bool jit_grow_fn(void *context, uint32_t count);
+
 struct jit_listing;
 
 struct jit_listing *jit_listing_create(enum jit_format format,
 				       jit_tell_fn *tell, void *context);
 void jit_listing_destroy(struct jit_listing *listing);
+
+void jit_listing_on_growth(struct jit_listing *listing, jit_grow_fn *grow);
 
 /* Takes @fd in place of any earlier file. @stale bytes are another process's. */
 void jit_listing_open(struct jit_listing *listing, int fd, uint64_t stale);

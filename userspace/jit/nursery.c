@@ -2,11 +2,17 @@
 #include "jit/nursery.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* With those that the recorder has given up, but that are stuck. */
+#define MAX_CHILDREN 2048
+#define REAP_INTERVAL_MS 1000
+#define ORDER_COST 1024 /* bytes of a socket's buffer */
 
 /* A job, and the socket for its watcher. */
 struct order {
@@ -28,32 +34,53 @@ static struct cmsghdr *order_init(struct order *order)
 	return (struct cmsghdr *)order->control;
 }
 
+static _Noreturn void become_watcher(int socket, const struct jit_job *job)
+{
+	/* Whatever a library prints must reach no file. */
+	dup2(socket, 0);
+	close(socket);
+	for (int fd = 1; fd <= STDERR_FILENO; fd++)
+		open("/", O_PATH);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	jit_watch(0, job);
+	_exit(0);
+}
+
+static void await_order(unsigned int *children)
+{
+	struct pollfd orders = { .fd = 0, .events = POLLIN };
+	int ready;
+
+	do {
+		ready = poll(&orders, 1, *children ? REAP_INTERVAL_MS : -1);
+		while (waitpid(-1, NULL, WNOHANG) > 0)
+			--*children;
+	} while (ready <= 0);
+}
+
 static _Noreturn void run(int socket)
 {
+	unsigned int children = 0;
+
 	dup2(socket, 0);
 	close_range(1, ~0U, 0);
 	prctl(PR_SET_NAME, "profile-jit");
-	signal(SIGCHLD, SIG_IGN);
 	for (;;) {
 		struct order order;
 		struct cmsghdr *head = order_init(&order);
+		pid_t pid;
 		int fd;
 
+		await_order(&children);
 		if (recvmsg(0, &order.message, 0) <= 0)
 			_exit(0);
 		if (!order.message.msg_controllen)
 			continue;
 		memcpy(&fd, CMSG_DATA(head), sizeof(fd));
-		if (!fork()) {
-			/* Whatever a library prints must reach no file. */
-			dup2(fd, 0);
-			close(fd);
-			for (fd = 1; fd <= STDERR_FILENO; fd++)
-				open("/", O_PATH);
-			prctl(PR_SET_PDEATHSIG, SIGKILL);
-			jit_watch(0, &order.job);
-			_exit(0);
-		}
+		pid = children < MAX_CHILDREN ? fork() : -1;
+		if (!pid)
+			become_watcher(fd, &order.job);
+		children += pid > 0;
 		close(fd);
 	}
 }
@@ -71,6 +98,9 @@ static bool open_nursery(struct jit_nursery *nursery)
 
 	if (!make_pair(ends))
 		return false;
+	/* Orders come in bursts, as a recording of a whole machine begins. */
+	setsockopt(ends[0], SOL_SOCKET, SO_SNDBUFFORCE,
+		   &(int){ MAX_CHILDREN * ORDER_COST }, sizeof(int));
 	pid = fork();
 	if (!pid)
 		run(ends[1]);

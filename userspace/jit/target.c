@@ -17,10 +17,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/expendable.h"
 #include "base/units.h"
 
 #define NOBODY 65534
-#define MAX_HEAP (2 * GIB)
 #define START_TIME_FIELD 22 /* of /proc/PID/stat */
 
 static int64_t read_clock(clockid_t clock)
@@ -86,18 +86,25 @@ static int64_t clock_offset(uint32_t pid)
 /* A runtime maps its jitdump just so that profilers can find it. */
 static int find_mapped_dump(const struct jit_target *target)
 {
-	g_autofree char *maps = read_proc(target->pid, "maps");
+	g_autofree char *maps = g_strdup_printf("/proc/%u/maps", target->pid);
 	g_autofree char *name =
 		g_strdup_printf("/jit-%u.dump", target->inner_pid);
-	char *at = maps ? strstr(maps, name) : NULL;
-	g_autofree char *path = NULL;
+	g_autofree char *line = NULL, *path = NULL;
+	FILE *file = fopen(maps, "re");
 	unsigned long start;
+	bool found = false;
+	size_t size = 0;
+	char *at;
 
-	if (!at)
+	if (!file)
 		return -1;
-	while (at > maps && at[-1] != '\n')
-		at--;
-	start = strtoul(at, &at, 16);
+	/* By lines, since the process can make the whole as long as it likes. */
+	while (!found && getline(&line, &size, file) > 0)
+		found = strstr(line, name);
+	fclose(file);
+	if (!found)
+		return -1;
+	start = strtoul(line, &at, 16);
 	path = g_strdup_printf("/proc/%u/map_files/%lx-%lx", target->pid, start,
 			       strtoul(at + 1, NULL, 16));
 	return open(path, O_PATH);
@@ -254,7 +261,7 @@ bool jit_target_confine(const struct jit_target *target, GError **error)
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent ||
 	    !limit(RLIMIT_CORE, 0) || !limit(RLIMIT_NPROC, 0) ||
-	    !limit(RLIMIT_FSIZE, 0) || !limit(RLIMIT_DATA, MAX_HEAP))
+	    !limit(RLIMIT_FSIZE, 0) || !limit(RLIMIT_DATA, EXPENDABLE_HEAP))
 		return fail_errno(error, "cannot drop privileges to read them");
 	return true;
 }

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/expendable.h"
 #include "base/units.h"
 #include "jit/target.h"
 
@@ -35,7 +36,8 @@ struct watcher {
 	bool all_asked;
 };
 
-static void say(const struct watcher *watcher, enum jit_answer_kind kind,
+/* False if the recorder has hung up. */
+static bool say(const struct watcher *watcher, enum jit_answer_kind kind,
 		struct prof_code code, const char *text)
 {
 	static struct jit_answer answer;
@@ -44,13 +46,20 @@ static void say(const struct watcher *watcher, enum jit_answer_kind kind,
 	answer.kind = kind;
 	answer.code = code;
 	memcpy(answer.text, text, length);
-	send(watcher->socket, &answer,
-	     offsetof(struct jit_answer, text) + length, MSG_NOSIGNAL);
+	return send(watcher->socket, &answer,
+		    offsetof(struct jit_answer, text) + length,
+		    MSG_NOSIGNAL) > 0;
 }
 
 static void tell(void *context, const struct prof_code *code)
 {
 	say(context, JIT_ANSWER_CODE, *code, code->name);
+}
+
+static bool grow(void *context, uint32_t count)
+{
+	return say(context, JIT_ANSWER_GROWN,
+		   (struct prof_code){ .size = count }, "");
 }
 
 static void warn(const struct watcher *watcher, const struct file *file,
@@ -140,6 +149,8 @@ static bool read_files(struct watcher *watcher, GError **error)
 		}
 	}
 	watcher->looked = now;
+	if (watcher->all_read)
+		say(watcher, JIT_ANSWER_ENDED, (struct prof_code){}, "");
 	return true;
 }
 
@@ -211,11 +222,13 @@ static bool watch(struct watcher *watcher, GError **error)
 {
 	bool ok;
 
-	for (int i = 0; i < JIT_NR_FORMATS; i++)
+	for (int i = 0; i < JIT_NR_FORMATS; i++) {
 		watcher->files[i] = (struct file){
 			.listing = jit_listing_create(i, tell, watcher),
 			.fd = -1,
 		};
+		jit_listing_on_growth(watcher->files[i].listing, grow);
+	}
 	open_files(watcher);
 	ok = jit_target_confine(&watcher->target, error) &&
 	     serve(watcher, error);
@@ -238,6 +251,7 @@ void jit_watch(int socket, const struct jit_job *job)
 	struct watcher watcher = { .socket = socket };
 	g_autoptr(GError) error = NULL;
 
+	become_expendable();
 	if (jit_target_find(&watcher.target, job->pid, job->born, job->user,
 			    &error))
 		watch(&watcher, &error);

@@ -17,6 +17,8 @@
 enum jit_answer_kind {
 	JIT_ANSWER_CODE,
 	JIT_ANSWER_WARNING,
+	JIT_ANSWER_GROWN, /* by the code's size; see jit_grow_fn */
+	JIT_ANSWER_ENDED, /* its process has; only questions keep it */
 	JIT_ANSWER_FAILED, /* and why; nothing follows this */
 	JIT_ANSWER_DONE, /* nor this */
 };

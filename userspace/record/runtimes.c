@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -15,10 +16,15 @@
 #define FORGET_AFTER (60 * TICKS_PER_S)
 #define FINISH_TIMEOUT (20 * TICKS_PER_S)
 
-/* So that no program can fill the disk, or the memory, through its names. */
-#define FIRST_ALLOWANCE (64 * MIB)
-#define ALLOWANCE_A_QUESTION (4 * KIB)
-#define MAX_UNSENT (1U << 20)
+/*
+ * So that no program can fill the disk through its names, each question earns
+ * some bytes of answers. What is taken beyond those is a debt.
+ */
+#define EARNED_BY_QUESTION (4 * KIB)
+#define MAX_DEBT (64 * MIB)
+#define MAX_DEBTS (256 * MIB)
+
+#define USER_WATCHERS (RUNTIMES_MAX_WATCHERS / 2)
 #define MAX_WARNINGS 20
 #define MAX_WARNING_BYTES 512
 
@@ -26,13 +32,33 @@
 #define ROUND_WATCHERS 16
 #define ROUND_ANSWERS 128
 
+/* Memory that all share. When there is too little, whoever has most loses it. */
+enum pool {
+	INDEXED, /* pieces of code and addresses, in the watchers */
+	UNSENT, /* questions */
+	NR_POOLS
+};
+
+static const struct {
+	uint64_t size;
+	const char *excuse;
+} pools[NR_POOLS] = {
+	[INDEXED] = { 16000000,
+		      "all processes together list too much code, and it lists most" },
+	[UNSENT] = { 2000000, "reading them is stuck" },
+};
+
 struct runtime {
 	struct jit_job job; /* first, as the key */
 	int socket; /* -1 once the watcher has finished */
 	GArray *unsent; /* struct jit_question */
-	int64_t allowance; /* bytes of answers */
+	uint64_t holds[NR_POOLS];
+	int64_t balance; /* bytes of answers */
 	uint64_t used; /* the tick at which it was last sampled */
+	uint64_t ended; /* a tick after that of its end, or 0 */
+	uid_t user;
 	bool has_names;
+	bool all_asked;
 };
 
 struct runtimes {
@@ -45,7 +71,9 @@ struct runtimes {
 	struct jit_nursery nursery;
 	int epoll;
 	GHashTable *all;
-	unsigned int nr_watchers;
+	GPtrArray *watched; /* those with a socket */
+	uint64_t held[NR_POOLS];
+	uint64_t debts;
 	GPtrArray *warnings;
 	unsigned int nr_unshown;
 	struct jit_answer answer;
@@ -98,7 +126,9 @@ static void hang_up(struct runtimes *runtimes, struct runtime *runtime)
 	close(runtime->socket);
 	runtime->socket = -1;
 	g_clear_pointer(&runtime->unsent, g_array_unref);
-	runtimes->nr_watchers--;
+	g_ptr_array_remove_fast(runtimes->watched, runtime);
+	for (int pool = 0; pool < NR_POOLS; pool++)
+		runtimes->held[pool] -= runtime->holds[pool];
 }
 
 /* Nobody will tell when code is replaced, so the names so far must lapse. */
@@ -115,6 +145,51 @@ static void give_up(struct runtimes *runtimes, struct runtime *runtime,
 	hang_up(runtimes, runtime);
 }
 
+/* May give any runtime up. */
+static void take(struct runtimes *runtimes, struct runtime *runtime,
+		 enum pool pool, uint32_t count)
+{
+	runtime->holds[pool] += count;
+	runtimes->held[pool] += count;
+	if (runtimes->held[pool] <= pools[pool].size)
+		return;
+	for (guint i = 0; i < runtimes->watched->len; i++) {
+		struct runtime *other = runtimes->watched->pdata[i];
+
+		if (other->holds[pool] > runtime->holds[pool])
+			runtime = other;
+	}
+	give_up(runtimes, runtime, pools[pool].excuse);
+}
+
+static uint64_t debt(const struct runtime *runtime)
+{
+	return MAX(-runtime->balance, 0);
+}
+
+static void earn(struct runtimes *runtimes, struct runtime *runtime,
+		 int64_t bytes)
+{
+	runtimes->debts -= debt(runtime);
+	runtime->balance += bytes;
+	runtimes->debts += debt(runtime);
+}
+
+/* A refused answer costs nothing, and what has been earned is never refused. */
+static bool pay(struct runtimes *runtimes, struct runtime *runtime,
+		int64_t bytes)
+{
+	earn(runtimes, runtime, -bytes);
+	if (debt(runtime) <= MAX_DEBT && runtimes->debts <= MAX_DEBTS)
+		return true;
+	give_up(runtimes, runtime,
+		debt(runtime) > MAX_DEBT ?
+			"it renames its code too often" :
+			"all processes together rename their code too often");
+	earn(runtimes, runtime, bytes);
+	return false;
+}
+
 static bool listen_for(struct runtimes *runtimes, struct runtime *runtime,
 		       int operation, uint32_t events)
 {
@@ -123,11 +198,32 @@ static bool listen_for(struct runtimes *runtimes, struct runtime *runtime,
 	return !epoll_ctl(runtimes->epoll, operation, runtime->socket, &event);
 }
 
+/* The kernel knows this without asking the process. */
+static uid_t user_of(const struct jit_job *job)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u", job->pid);
+	struct stat status;
+
+	return stat(path, &status) ? job->user : status.st_uid;
+}
+
+static bool has_room_for(const struct runtimes *runtimes, uid_t user)
+{
+	struct runtime *const *watched = (void *)runtimes->watched->pdata;
+	unsigned int count = 0;
+
+	for (guint i = 0; i < runtimes->watched->len; i++)
+		count += watched[i]->user == user;
+	return count < USER_WATCHERS &&
+	       runtimes->watched->len < RUNTIMES_MAX_WATCHERS;
+}
+
 static void start_watcher(struct runtimes *runtimes, struct runtime *runtime)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (runtimes->nr_watchers < RUNTIMES_MAX_WATCHERS)
+	runtime->user = user_of(&runtime->job);
+	if (has_room_for(runtimes, runtime->user))
 		runtime->socket = jit_nursery_start(&runtimes->nursery,
 						    &runtime->job, &error);
 	else
@@ -137,7 +233,7 @@ static void start_watcher(struct runtimes *runtimes, struct runtime *runtime)
 		warn(runtimes, runtime, " are missing", error->message);
 		return;
 	}
-	runtimes->nr_watchers++;
+	g_ptr_array_add(runtimes->watched, runtime);
 	runtime->unsent =
 		g_array_new(false, false, sizeof(struct jit_question));
 	if (runtimes->epoll < 0)
@@ -154,9 +250,7 @@ static struct runtime *find_runtime(struct runtimes *runtimes,
 
 	if (!runtime) {
 		runtime = g_new(struct runtime, 1);
-		*runtime = (struct runtime){ .job = job,
-					     .socket = -1,
-					     .allowance = FIRST_ALLOWANCE };
+		*runtime = (struct runtime){ .job = job, .socket = -1 };
 		g_hash_table_add(runtimes->all, runtime);
 		/* One outside the recorder's PID namespace has no number. */
 		if (job.pid && !runtimes->deadline)
@@ -194,13 +288,12 @@ void runtimes_ask(struct runtimes *runtimes, const struct sprof_sample *sample,
 
 	if (runtime->socket < 0)
 		return;
-	runtime->allowance += ALLOWANCE_A_QUESTION;
+	earn(runtimes, runtime, EARNED_BY_QUESTION);
 	g_array_append_val(runtime->unsent, question);
 	if (runtime->unsent->len == 1)
 		listen_for(runtimes, runtime, EPOLL_CTL_MOD,
 			   EPOLLIN | EPOLLOUT);
-	else if (runtime->unsent->len > MAX_UNSENT)
-		give_up(runtimes, runtime, "reading them is stuck");
+	take(runtimes, runtime, UNSENT, 1);
 }
 
 /* If the watcher has ended, its last answer tells why. */
@@ -216,21 +309,33 @@ static void send_questions(struct runtimes *runtimes, struct runtime *runtime)
 		    errno == EAGAIN)
 			return;
 		g_array_remove_range(unsent, 0, count);
+		runtime->holds[UNSENT] -= count;
+		runtimes->held[UNSENT] -= count;
 	}
 	if (unsent->len)
 		return;
+	/* An array keeps the room that it once needed. */
+	g_free(g_array_steal(unsent, NULL));
 	listen_for(runtimes, runtime, EPOLL_CTL_MOD, EPOLLIN);
-	if (runtimes->deadline)
+	if (runtime->all_asked)
 		shutdown(runtime->socket, SHUT_WR);
 }
 
+static void end_questions(struct runtimes *runtimes, struct runtime *runtime)
+{
+	runtime->all_asked = true;
+	send_questions(runtimes, runtime);
+}
+
 static void take_answer(struct runtimes *runtimes, struct runtime *runtime,
-			const struct jit_answer *answer)
+			const struct jit_answer *answer, size_t size)
 {
 	struct prof_code code = answer->code;
 
 	switch (answer->kind) {
 	case JIT_ANSWER_CODE:
+		if (!pay(runtimes, runtime, size))
+			break;
 		code.since = file_time(runtimes, code.since);
 		code.settled = file_time(runtimes, code.settled);
 		code.name = answer->text;
@@ -239,6 +344,12 @@ static void take_answer(struct runtimes *runtimes, struct runtime *runtime,
 		break;
 	case JIT_ANSWER_WARNING:
 		warn(runtimes, runtime, "", answer->text);
+		break;
+	case JIT_ANSWER_GROWN:
+		take(runtimes, runtime, INDEXED, code.size);
+		break;
+	case JIT_ANSWER_ENDED:
+		runtime->ended = runtimes->tick + 1;
 		break;
 	case JIT_ANSWER_DONE:
 		hang_up(runtimes, runtime);
@@ -260,16 +371,12 @@ static void take_answers(struct runtimes *runtimes, struct runtime *runtime)
 		/* A reset only means unread questions; answers may follow it. */
 		if (size < 0 && (errno == EAGAIN || errno == ECONNRESET))
 			return;
-		runtime->allowance -= size;
 		if (size < head) {
 			give_up(runtimes, runtime,
 				"the process that read them died");
-		} else if (runtime->allowance < 0) {
-			give_up(runtimes, runtime,
-				"it renames its code too often");
 		} else {
 			answer->text[size - head] = '\0';
-			take_answer(runtimes, runtime, answer);
+			take_answer(runtimes, runtime, answer, size);
 		}
 	}
 }
@@ -287,10 +394,13 @@ void runtimes_dispatch(struct runtimes *runtimes, const struct pollfd *fd)
 				  0;
 
 	for (int i = 0; i < count; i++) {
-		if (events[i].events & EPOLLOUT)
-			send_questions(runtimes, events[i].data.ptr);
+		struct runtime *runtime = events[i].data.ptr;
+
+		/* Another's answer may have had it given up. */
+		if (runtime->socket >= 0 && events[i].events & EPOLLOUT)
+			send_questions(runtimes, runtime);
 		if (events[i].events & ~EPOLLOUT)
-			take_answers(runtimes, events[i].data.ptr);
+			take_answers(runtimes, runtime);
 	}
 }
 
@@ -316,21 +426,25 @@ void runtimes_tick(struct runtimes *runtimes)
 	g_hash_table_foreach_remove(runtimes->all, expire, runtimes);
 }
 
-static void end_questions(void *key, void *value, void *context)
+/* The rings have been emptied since, if it ended before the tick before this. */
+void runtimes_caught_up(struct runtimes *runtimes)
 {
-	struct runtime *runtime = key;
+	for (guint i = 0; i < runtimes->watched->len; i++) {
+		struct runtime *runtime = runtimes->watched->pdata[i];
 
-	if (runtime->socket >= 0)
-		send_questions(context, runtime);
+		if (runtime->ended && runtime->ended < runtimes->tick)
+			end_questions(runtimes, runtime);
+	}
 }
 
 bool runtimes_finish(struct runtimes *runtimes)
 {
 	if (!runtimes->deadline) {
 		runtimes->deadline = runtimes->tick + FINISH_TIMEOUT;
-		g_hash_table_foreach(runtimes->all, end_questions, runtimes);
+		for (guint i = 0; i < runtimes->watched->len; i++)
+			end_questions(runtimes, runtimes->watched->pdata[i]);
 	}
-	if (runtimes->nr_watchers)
+	if (runtimes->watched->len)
 		return false;
 	if (runtimes->nr_unshown)
 		add_warning(
@@ -373,21 +487,16 @@ struct runtimes *runtimes_create(struct prof_writer *writer, uid_t user)
 	runtimes->epoll = -1;
 	runtimes->all =
 		g_hash_table_new_full(g_int64_hash, same_job, g_free, NULL);
+	runtimes->watched = g_ptr_array_new();
 	runtimes->warnings = g_ptr_array_new_with_free_func(g_free);
 	return runtimes;
 }
 
-static void abandon(void *key, void *value, void *context)
-{
-	struct runtime *runtime = key;
-
-	if (runtime->socket >= 0)
-		hang_up(context, runtime);
-}
-
 void runtimes_destroy(struct runtimes *runtimes)
 {
-	g_hash_table_foreach(runtimes->all, abandon, runtimes);
+	while (runtimes->watched->len)
+		hang_up(runtimes, runtimes->watched->pdata[0]);
+	g_ptr_array_unref(runtimes->watched);
 	jit_nursery_stop(&runtimes->nursery);
 	if (runtimes->epoll >= 0)
 		close(runtimes->epoll);

@@ -12,7 +12,7 @@
 #include "format/writer.h"
 #include "record/device.h"
 
-#define RUNTIMES_MAX_WATCHERS 512
+#define RUNTIMES_MAX_WATCHERS 1024
 
 struct runtimes;
 
@@ -34,6 +34,12 @@ void runtimes_expect(struct runtimes *runtimes,
 void runtimes_prepare(const struct runtimes *runtimes, struct pollfd *fd);
 void runtimes_dispatch(struct runtimes *runtimes, const struct pollfd *fd);
 void runtimes_tick(struct runtimes *runtimes);
+
+/*
+ * Every sample so far has been written. The watchers of processes that had ended
+ * may go, and let go of their mounts.
+ */
+void runtimes_caught_up(struct runtimes *runtimes);
 
 /* Nothing more will be asked. True once all has been answered, or given up. */
 bool runtimes_finish(struct runtimes *runtimes);
