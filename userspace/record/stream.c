@@ -156,6 +156,8 @@ void stream_tick(struct stream *stream)
 	samples_tick(stream->samples);
 	backlog_tick(stream->backlog);
 	runtimes_tick(stream->runtimes);
+	if (!stream->more && !backlog_length(stream->backlog))
+		runtimes_caught_up(stream->runtimes);
 }
 
 bool stream_finished(struct stream *stream)
