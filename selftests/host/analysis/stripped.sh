@@ -17,6 +17,7 @@ build_id_name() {
 }
 
 # build_whole [FLAG...]
+# shellcheck disable=SC2120
 build_whole() {
 	build_store "$@"
 	cp store whole
@@ -49,6 +50,7 @@ store_frame() {
 }
 
 # record_store [KEY=VALUE...]: a profile of ./store as it is now.
+# shellcheck disable=SC2120
 record_store() {
 	make_profile <<-EOF
 		$(object_of "$PWD/store" "$@")
