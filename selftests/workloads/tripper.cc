@@ -36,6 +36,14 @@ APART void buy(int count, char kind)
 }
 } // namespace shop
 
+#ifdef __x86_64__
+/* The kernel cannot probe this instruction. */
+__attribute__((naked)) void halt()
+{
+	asm("hlt");
+}
+#endif
+
 APART static void refuse()
 {
 	throw 1;

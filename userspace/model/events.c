@@ -113,7 +113,7 @@ static void find_period(struct model *model, unsigned int index)
 
 bool model_sees_irqs_off(const struct model_event *event)
 {
-	return g_str_has_suffix(event->source, "nmi") ||
+	return event->probe || g_str_has_suffix(event->source, "nmi") ||
 	       !strcmp(event->source, "software");
 }
 

@@ -18,7 +18,7 @@ static const struct {
 } kinds[] = {
 	{ SPROF_SOURCE_TRACEPOINT, SPROF_FEATURE_TRACEPOINT, "EVENT_TRACING" },
 	{ SPROF_SOURCE_KPROBE, SPROF_FEATURE_KPROBE, "KPROBES" },
-	{ SPROF_SOURCE_UPROBE, SPROF_FEATURE_UPROBE, "UPROBE_EVENTS" },
+	{ SPROF_SOURCE_UPROBE, SPROF_FEATURE_UPROBE, "UPROBES" },
 };
 
 static const struct {
@@ -118,7 +118,11 @@ static bool find_in_file(struct probe *probe, const struct event *event,
 		probe->fd = binary_open(probe->path, error);
 	if (probe->fd >= 0)
 		answer = sites_find(probe->fd, probe->path, event, error);
-	if (!answer)
+	/* The kernel judges an instruction only where the file is mapped. */
+	if (answer)
+		probe->mapping =
+			g_mapped_file_new_from_fd(probe->fd, false, error);
+	if (!probe->mapping)
 		return false;
 
 	json_array_foreach(json_object_get(answer, "sites"), i, site)
@@ -170,6 +174,7 @@ void probe_deinit(struct probe *probe)
 {
 	if (probe->fd >= 0)
 		close(probe->fd);
+	g_clear_pointer(&probe->mapping, g_mapped_file_unref);
 	g_array_unref(probe->sites);
 	g_free(probe->path);
 	g_free(probe->caveat);

@@ -11,6 +11,7 @@ struct probe {
 	GArray *sites; /* struct sprof_site, by place; empty for a tracepoint */
 	char *path; /* of the file that has them, or NULL */
 	int fd; /* likewise, or -1 */
+	GMappedFile *mapping; /* likewise; it is never read */
 	char *caveat; /* what the user should know, in UTF-8; or NULL */
 };
 

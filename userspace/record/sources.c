@@ -233,6 +233,13 @@ static json_t *add_probe(const struct chooser *chooser, struct event event,
 	if (!probe_check_support(&event, &chooser->device->info, error))
 		return NULL;
 	event.period = event.period ?: chooser->config->period ?: 1;
+	if (event.period > UINT32_MAX) {
+		g_set_error(
+			error, SPROF_ERROR, ERANGE,
+			"the period of %s is out of range; give from 1 to %u",
+			event.name, UINT32_MAX);
+		return NULL;
+	}
 	if (probe_find(&probe, &event, chooser->kallsyms, error))
 		json = place_probe(chooser->device, &event, &probe, error);
 	probe_deinit(&probe);

@@ -118,11 +118,8 @@ static void print_probe_cautions(const struct request *request)
 		output_field(
 			request, "Missing",
 			"%" PRIu64
-			" more hits have no stack: they came %sinside sprof, another probe's handler or the idle loop",
-			tally->unsampled,
-			request->selection->event->period > 1 ?
-				"on a CPU that had too few for a sample, or " :
-				"");
+			" more hits, by any process, have no stack: they came inside sprof, another probe's handler or the idle loop",
+			tally->unsampled);
 	if (tally->slowed)
 		output_field(
 			request, "Thinned",
