@@ -126,6 +126,38 @@ TEST(bad_references_are_refused)
 		EXPECT_FALSE(is_accepted(&memory[i], sizeof(*memory)));
 }
 
+/* Each of them would take half of the room that the newer ones leave. */
+TEST(many_wild_processes_do_not_crowd_an_honest_one_out)
+{
+	json_auto_t *description = json_object();
+	int fd = memfd_create("profile", 0);
+	struct collection collection;
+	struct saved saved;
+
+	collection_init(&collection);
+	for (uint32_t bits = 0; bits < 63; bits++) {
+		struct memory memory = example();
+		struct snapshot snapshot;
+
+		memory.header.pid = bits;
+		ASSERT_TRUE(take(&snapshot, &memory, sizeof(memory), NULL));
+		if (bits) {
+			snapshot.ticks = 0;
+			snapshot.records[OUTER].now = (struct cprof_counters){};
+			snapshot.records[INNER].now = (struct cprof_counters){
+				.calls = (1ULL << bits) - 1
+			};
+		}
+		g_array_append_val(collection.snapshots, snapshot);
+	}
+	ASSERT_TRUE(calls_save(&collection, fd, description, &saved, NULL));
+	EXPECT_EQ(0, g_array_index(collection.snapshots, struct snapshot, 0)
+			     .header.pid);
+	EXPECT_LE(saved.calls, INT64_MAX);
+	collection_deinit(&collection);
+	close(fd);
+}
+
 TEST(no_changed_byte_and_no_prefix_does_harm)
 {
 	static const uint8_t values[] = { 0, 3, 8, 0xff };

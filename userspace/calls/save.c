@@ -313,8 +313,7 @@ static bool add_all(struct saver *saver, GError **error)
 	return prof_writer_flush(saver->writer, error);
 }
 
-static unsigned __int128 weigh(struct saver *saver,
-			       const struct snapshot *snapshot)
+static uint64_t weigh(struct saver *saver, const struct snapshot *snapshot)
 {
 	unsigned __int128 sum = nanoseconds(saver, snapshot, snapshot->ticks);
 
@@ -326,27 +325,52 @@ static unsigned __int128 weigh(struct saver *saver,
 		sum += nanoseconds(saver, snapshot, record->now.ticks);
 		sum += record->now.calls;
 	}
-	return sum;
+	return MIN(sum, UINT64_MAX);
+}
+
+static int lighter_first(const void *a, const void *b)
+{
+	const uint64_t *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
+}
+
+/* The least weight of a snapshot that does not fit, once all lighter ones are in. */
+static uint64_t find_wild_weight(struct saver *saver)
+{
+	const GArray *snapshots = saver->collection->snapshots;
+	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(uint64_t));
+	uint64_t room = INT64_MAX, weight;
+
+	for (size_t i = 0; i < snapshots->len; i++) {
+		weight = weigh(saver,
+			       &g_array_index(snapshots, struct snapshot, i));
+		g_array_append_val(weights, weight);
+	}
+	g_array_sort(weights, lighter_first);
+	for (size_t i = 0; i < weights->len; i++, room -= weight) {
+		weight = g_array_index(weights, uint64_t, i);
+		if (weight > room / 2)
+			return weight;
+	}
+	return UINT64_MAX;
 }
 
 /*
- * Readers refuse a file whose weights add up past 63 bits, and one process's wild
- * counters must not cost the others their profile.
+ * Readers refuse a file whose weights add up past 63 bits, and wild counters must
+ * not cost the other processes their profile.
  */
 static void drop_wild_snapshots(struct saver *saver)
 {
 	struct collection *collection = saver->collection;
-	uint64_t room = INT64_MAX;
+	uint64_t wild = find_wild_weight(saver);
 
 	for (size_t i = collection->snapshots->len; i--;) {
 		const struct snapshot *snapshot = &g_array_index(
 			collection->snapshots, struct snapshot, i);
-		unsigned __int128 weight = weigh(saver, snapshot);
 
-		if (weight <= room / 2) {
-			room -= weight;
+		if (weigh(saver, snapshot) < wild)
 			continue;
-		}
 		g_ptr_array_add(
 			collection->warnings,
 			g_strdup_printf(
