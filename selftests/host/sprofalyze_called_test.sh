@@ -123,7 +123,7 @@ test_overflow_with_names_stays_exact() {
 	gcov_run
 	build gcc -O0 -finstrument-functions
 	CPROF_DEPTH=2 record
-	assert_match "$(folded 2>/dev/null)" overflow
+	assert_match "$(folded profile.stat.out)" overflow
 	assert_eq "$(calls)" "$(gcov_calls)"
 }
 

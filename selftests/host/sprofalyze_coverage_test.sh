@@ -210,8 +210,8 @@ test_namesakes_of_one_size_in_a_module_stay_apart() {
 	local twin
 
 	for twin in one two; do
-		echo 'static __attribute__((used)) void twin(void) {}' >$twin.c
-		gcc -g -O1 -c $twin.c
+		echo 'static __attribute__((used)) void twin(void) {}' >"$twin.c"
+		gcc -g -O1 -c "$twin.c"
 	done
 	ld -r --build-id one.o two.o -o twins.ko
 	make_profile <<-EOF

@@ -68,7 +68,7 @@ test_filters_narrow_what_is_seen() {
 
 test_export_claims_only_what_was_seen() {
 	sample profile.stat.out
-	assert_eq "$(exported 2>err)" "$({ place main; place call; place even; } | sed 's/$/ 1/' | sort)"
+	assert_eq "$(exported profile.stat.out 2>err)" "$({ place main; place call; place even; } | sed 's/$/ 1/' | sort)"
 	assert_match "$(<err)" 'only those seen are exported'
 	rendered
 	assert_eq "$rates" 'lines 3 of 3|functions 2 of 2'

@@ -25,7 +25,7 @@ struct assembly {
 /* With no shares. Unless @instructions are given, they are read from its file. */
 struct assembly *assembly_create(const struct model *model, uint32_t function,
 				 GArray *instructions);
-void assembly_destroy(void *assembly);
+void assembly_destroy(void *data);
 
 /*
  * A struct assembly for each of @functions, a list of distinct uint32_t, in that

@@ -46,7 +46,7 @@ void covered_add_instruction(struct covered_loader *loader,
 			     const struct prof_instruction *row);
 
 /* Only model.c calls this. */
-void covered_free(void *covered);
+void covered_free(void *data);
 
 /* Whether @recording was made with --cover, even if it got no further. */
 bool covered_by(const struct model *model, uint32_t recording);

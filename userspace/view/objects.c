@@ -166,7 +166,7 @@ static char *remedy_for(const struct model_object *object,
 		return NULL;
 	if (object->kind == PROF_OBJECT_KERNEL)
 		return g_strdup(
-			"only annotate wants them; install the kernel's debug package");
+			"only annotate and coverage want them; install the kernel's debug package");
 	if (!is_stripped(row))
 		return g_strdup(row->no_lines->message);
 	if (package)
