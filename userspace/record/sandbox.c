@@ -27,6 +27,9 @@
 #define MAX_OPEN 16
 #define ASK_TIMEOUT_S 60
 
+/* Each mapping makes every later fork() dearer, by more than a small copy does. */
+#define LEAST_MAPPED (64 * KIB)
+
 /* The exit status says what the result file holds. */
 enum {
 	LEFT_DIGEST,
@@ -245,7 +248,12 @@ static GBytes *map_result(int fd, GError **error)
 		return NULL;
 	}
 	file = g_mapped_file_new_from_fd(fd, false, error);
-	return file ? g_mapped_file_get_bytes(file) : NULL;
+	if (!file)
+		return NULL;
+	if (g_mapped_file_get_length(file) >= LEAST_MAPPED)
+		return g_mapped_file_get_bytes(file);
+	return g_bytes_new(g_mapped_file_get_contents(file),
+			   g_mapped_file_get_length(file));
 }
 
 GBytes *sandbox_finish(struct sandbox *sandbox, GError **error)
