@@ -129,7 +129,7 @@ unsigned int sprof_maps_backlog(struct sprof_maps *maps)
 	unsigned int backlog;
 
 	raw_spin_lock_irqsave(&maps->lock, flags);
-	backlog = maps->asked - maps->served;
+	backlog = maps->asked - maps->served + maps->answering;
 	raw_spin_unlock_irqrestore(&maps->lock, flags);
 	return backlog;
 }
@@ -210,27 +210,30 @@ static bool send_record(struct sprof_maps *maps, u64 id, unsigned int nr)
 	return sprof_notes_add(maps->notes, record);
 }
 
-static void take_snapshot(struct sprof_maps *maps, struct mm_struct *mm, u64 id)
+/* Under the lock, which is another process's: so nothing is allocated yet. */
+static void look_at(struct sprof_maps *maps, struct mm_struct *mm,
+		    struct sprof_snapshot *head)
 {
 	/* Pairs with sprof_object_forget(). */
-	u64 epoch = smp_load_acquire(&maps->objects->epoch);
-	unsigned int nr = list_code(maps, mm);
+	head->epoch = smp_load_acquire(&maps->objects->epoch);
+	head->nr = list_code(maps, mm);
+	head->space = sprof_arch_space(mm);
+	head->taken = jiffies;
+	head->total_vm = mm->total_vm;
+	head->exec_vm = mm->exec_vm;
+}
+
+static void publish(struct sprof_maps *maps, const struct sprof_snapshot *head)
+{
 	struct sprof_snapshot *snapshot, *old;
 
-	if (!send_record(maps, id, nr))
-		return;
-	snapshot =
-		kvzalloc(struct_size(snapshot, code, nr), GFP_KERNEL_ACCOUNT);
+	snapshot = kvmalloc(struct_size(snapshot, code, head->nr),
+			    GFP_KERNEL_ACCOUNT);
 	if (!snapshot)
 		return;
-	snapshot->id = id;
-	snapshot->space = sprof_arch_space(mm);
-	snapshot->epoch = epoch;
-	snapshot->taken = jiffies;
-	snapshot->total_vm = mm->total_vm;
-	snapshot->exec_vm = mm->exec_vm;
-	snapshot->nr = nr;
-	memcpy(snapshot->code, maps->scratch, nr * sizeof(*snapshot->code));
+	*snapshot = *head;
+	memcpy(snapshot->code, maps->scratch,
+	       head->nr * sizeof(*snapshot->code));
 
 	/* Only the worker writes to the slots. */
 	old = rcu_replace_pointer(*slot_of(maps, snapshot->space), snapshot,
@@ -239,25 +242,33 @@ static void take_snapshot(struct sprof_maps *maps, struct mm_struct *mm, u64 id)
 		kvfree_rcu(old, rcu);
 }
 
+static void set_served(struct sprof_maps *maps, u64 id, bool answering)
+{
+	raw_spin_lock_irq(&maps->lock);
+	maps->served = id;
+	maps->answering = answering;
+	raw_spin_unlock_irq(&maps->lock);
+}
+
 static void serve(struct sprof_maps *maps)
 {
 	u64 id = maps->served + 1;
 	const struct sprof_maps_request *request = request_of(maps, id);
 	struct mm_struct *mm = request->mm;
 	bool locked = lock_in_time(maps, mm, jiffies - request->made);
+	struct sprof_snapshot head = { .id = id };
 
 	if (locked)
-		take_snapshot(maps, mm, id);
-	else
-		send_record(maps, id, 0);
-
+		look_at(maps, mm, &head);
 	/* Before the unlock, so that no sample gets this ID after a change. */
-	raw_spin_lock_irq(&maps->lock);
-	maps->served = id;
-	raw_spin_unlock_irq(&maps->lock);
+	set_served(maps, id, true);
 	if (locked)
 		mmap_read_unlock(mm);
 	mmput_async(mm);
+
+	if (send_record(maps, id, head.nr) && locked)
+		publish(maps, &head);
+	set_served(maps, id, false);
 	/* A stopped session's end of file waits for the last answer. */
 	sprof_notes_wake(maps->notes);
 }

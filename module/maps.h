@@ -48,6 +48,7 @@ struct sprof_maps {
 	raw_spinlock_t lock; /* covers the requests; nothing is taken inside */
 	u64 asked; /* the last ID given out */
 	u64 served;
+	bool answering; /* the last one served has no record yet */
 	struct sprof_maps_request requests[SPROF_MAPS_REQUESTS];
 
 	struct task_struct *worker;

@@ -319,7 +319,7 @@ int sprof_object_forget(struct sprof_objects *objects, u32 id)
 	raw_spin_lock_irq(&objects->lock);
 	hash_del_rcu(&object->by_key);
 	hash_del(&object->by_id);
-	/* Pairs with take_snapshot(): who sees this cannot find the object. */
+	/* Pairs with look_at(): who sees this cannot find the object. */
 	smp_store_release(&objects->epoch, objects->epoch + 1);
 	raw_spin_unlock_irq(&objects->lock);
 

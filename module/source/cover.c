@@ -41,18 +41,26 @@ static bool is_own_doing(const struct cover *cover)
 	       current == READ_ONCE(cover->worker);
 }
 
+static bool is_wanted(struct sprof_sampler *sampler)
+{
+	if (!cpumask_test_cpu(raw_smp_processor_id(), sampler->wanted))
+		return false;
+	/* Where it runs, RCU may be off; and it is in no process or cgroup. */
+	if (is_idle_task(current))
+		return !sampler->follows && !sampler->cgroups.only;
+	return sprof_sample_selected(sampler);
+}
+
 /* Anywhere, with preemption off. */
 static int on_block(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	struct sprof_kprobe *probe =
 		container_of(kprobe, struct sprof_kprobe, kprobe);
-	struct sprof_sampler *sampler = probe->trigger->sampler;
 	struct cover *cover = probe->trigger->data;
 
 	/* Pairs with cover_start(). */
 	if (!smp_load_acquire(&cover->on) || is_own_doing(cover) ||
-	    !cpumask_test_cpu(raw_smp_processor_id(), sampler->wanted) ||
-	    !sprof_sample_selected(sampler))
+	    !is_wanted(probe->trigger->sampler))
 		return 0;
 	WRITE_ONCE(cover->states[probe - cover->set.probes], SPROF_COVER_RUN);
 	/* Pairs with disarm(). */
@@ -204,7 +212,8 @@ static int arm(struct sprof_trigger *trigger, const struct sprof_site *sites,
 		return -ENOMEM;
 	INIT_DELAYED_WORK(&cover->disarming, disarm);
 	trigger->data = cover;
-	err = sprof_kprobes_init(&cover->set, trigger, nr, on_block);
+	err = sprof_kprobes_init(&cover->set, trigger, SPROF_KPROBES_COVERING,
+				 nr, on_block);
 	err = err ?: add_all(cover, sites);
 	if (err)
 		cover_deinit(trigger);

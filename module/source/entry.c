@@ -28,18 +28,15 @@ static void entry_start(struct sprof_trigger *trigger)
 static void entry_stop(struct sprof_trigger *trigger)
 {
 	struct sprof_kprobes *set = trigger->data;
-	unsigned int cpu, i;
+	struct sprof_tally *tally = sprof_probe_any_tally(trigger);
+	unsigned int i;
 
 	sprof_kprobes_remove(set);
-	/* The kernel does not say on which CPU it missed them. */
-	for_each_cpu(cpu, trigger->sampler->wanted) {
-		if (!per_cpu_ptr(trigger->sampler->cpus, cpu)->used)
-			continue;
-		for (i = 0; i < set->nr; i++)
-			per_cpu_ptr(trigger->pace, cpu)->tally.unsampled +=
-				sprof_kprobe_misses(&set->probes[i]);
-		break;
+	for (i = 0; i < set->nr; i++) {
+		tally->unsampled += sprof_kprobe_misses(&set->probes[i]);
+		tally->hindered += kprobe_gone(&set->probes[i].kprobe);
 	}
+	tally->hindered += sprof_kprobes_check() == -ENODEV;
 }
 
 static void entry_deinit(struct sprof_trigger *trigger)
@@ -68,7 +65,8 @@ static int arm(struct sprof_trigger *trigger, const struct sprof_site *sites,
 	if (!set)
 		return -ENOMEM;
 	trigger->data = set;
-	err = sprof_kprobes_init(set, trigger, nr, on_entry);
+	err = sprof_kprobes_init(set, trigger, SPROF_KPROBES_SAMPLING, nr,
+				 on_entry);
 	for (i = 0; !err && i < nr; i++)
 		err = fatal_signal_pending(current) ?
 			      -EINTR :

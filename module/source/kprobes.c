@@ -3,6 +3,13 @@
 
 #include "source/kprobes.h"
 
+/*
+ * The sum of the sets' kinds. Inside a kprobe's handler the kernel steps over one
+ * more probe, and takes a third, in an NMI, for a fatal error. So handlers that
+ * call much and traps that may be anywhere never exist at the same time.
+ */
+static atomic_t kinds;
+
 struct canary {
 	struct kprobe kprobe;
 	bool fired;
@@ -34,8 +41,13 @@ int sprof_kprobes_check(void)
 }
 
 int sprof_kprobes_init(struct sprof_kprobes *set, struct sprof_trigger *trigger,
-		       unsigned int nr, kprobe_pre_handler_t handler)
+		       enum sprof_kprobes_kind kind, unsigned int nr,
+		       kprobe_pre_handler_t handler)
 {
+	if (kind > 0 ? !atomic_inc_unless_negative(&kinds) :
+		       !atomic_dec_unless_positive(&kinds))
+		return -EBUSY;
+	set->kind = kind;
 	set->probes = kvcalloc(nr, sizeof(*set->probes), GFP_KERNEL_ACCOUNT);
 	set->registered =
 		kvcalloc(nr, sizeof(*set->registered), GFP_KERNEL_ACCOUNT);
@@ -116,4 +128,6 @@ void sprof_kprobes_remove(struct sprof_kprobes *set)
 {
 	unregister_kprobes(set->registered, set->nr_registered);
 	set->nr_registered = 0;
+	atomic_sub(set->kind, &kinds);
+	set->kind = SPROF_KPROBES_NONE;
 }

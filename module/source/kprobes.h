@@ -13,7 +13,14 @@ struct sprof_kprobe {
 	unsigned long missed_before; /* the session's start */
 };
 
+enum sprof_kprobes_kind {
+	SPROF_KPROBES_COVERING = -1,
+	SPROF_KPROBES_NONE,
+	SPROF_KPROBES_SAMPLING,
+};
+
 struct sprof_kprobes {
+	enum sprof_kprobes_kind kind;
 	struct sprof_kprobe *probes; /* one for each site, in use or not */
 	unsigned int nr;
 	struct kprobe **registered;
@@ -23,8 +30,10 @@ struct sprof_kprobes {
 /* The kernel can be told to accept kprobes and arm none. 0 if they fire. */
 int sprof_kprobes_check(void);
 
+/* EBUSY: there is a set of the other kind. */
 int sprof_kprobes_init(struct sprof_kprobes *set, struct sprof_trigger *trigger,
-		       unsigned int nr, kprobe_pre_handler_t handler);
+		       enum sprof_kprobes_kind kind, unsigned int nr,
+		       kprobe_pre_handler_t handler);
 /* Also after a failure of the above. */
 void sprof_kprobes_deinit(struct sprof_kprobes *set);
 

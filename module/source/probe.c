@@ -88,6 +88,16 @@ void sprof_probe_hit(struct sprof_trigger *trigger, struct pt_regs *regs,
 	local_irq_restore(saved);
 }
 
+struct sprof_tally *sprof_probe_any_tally(struct sprof_trigger *trigger)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, trigger->sampler->wanted)
+		if (READ_ONCE(per_cpu_ptr(trigger->sampler->cpus, cpu)->used))
+			break;
+	return &per_cpu_ptr(trigger->pace, cpu < nr_cpu_ids ? cpu : 0)->tally;
+}
+
 struct sprof_site *sprof_read_sites(const struct sprof_source *arg,
 				    unsigned int max, struct sprof_site allowed)
 {

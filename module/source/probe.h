@@ -13,6 +13,9 @@ int sprof_probe_init(struct sprof_trigger *trigger,
 void sprof_probe_hit(struct sprof_trigger *trigger, struct pt_regs *regs,
 		     u32 flags);
 
+/* For what the kernel does not tell by CPU: a tally that the reader will see. */
+struct sprof_tally *sprof_probe_any_tally(struct sprof_trigger *trigger);
+
 /*
  * A checked copy of the caller's sites, for kvfree(), or an ERR_PTR. They may have
  * no more than @allowed has: its flags, and a semaphore if it has one.

@@ -3,8 +3,21 @@
  * SPROF_SOURCE_TRACEPOINT. It goes through perf, which has a handler of the right
  * type for each tracepoint, and tells the system calls apart.
  */
+#include <linux/trace_events.h>
+
 #include "source/events.h"
 #include "source/probe.h"
+
+/* By now perf may have turned them off itself; the event's record tells. */
+static bool irqs_were_off(const struct perf_sample_data *data)
+{
+	const struct trace_entry *entry;
+
+	if (!(data->sample_flags & PERF_SAMPLE_RAW))
+		return true;
+	entry = data->raw->frag.data;
+	return entry->flags & TRACE_FLAG_IRQS_OFF;
+}
 
 /* Wherever the tracepoint is, with preemption off. @regs may be made up. */
 static void on_trace(struct perf_event *event, struct perf_sample_data *data,
@@ -14,7 +27,41 @@ static void on_trace(struct perf_event *event, struct perf_sample_data *data,
 
 	sprof_probe_hit(events->trigger, regs,
 			(in_nmi() ? SPROF_SAMPLE_NMI : 0) |
-				(irqs_disabled() ? SPROF_SAMPLE_IRQS_OFF : 0));
+				(irqs_were_off(data) ? SPROF_SAMPLE_IRQS_OFF :
+						       0));
+}
+
+static bool has_program(struct perf_event *event)
+{
+#ifdef CONFIG_BPF_EVENTS
+	return bpf_prog_array_valid(event->tp_event);
+#else
+	return false;
+#endif
+}
+
+/* A BPF program that returns 0 keeps a hit from all of perf's events. */
+static void look_for_filters(struct sprof_trigger *trigger)
+{
+	struct sprof_events *events = trigger->data;
+	bool found = false;
+	unsigned int cpu;
+
+	mutex_lock(&events->lock);
+	for_each_cpu(cpu, events->wanted) {
+		struct perf_event *event =
+			per_cpu_ptr(events->cpus, cpu)->event;
+
+		found |= event && has_program(event);
+	}
+	mutex_unlock(&events->lock);
+	sprof_probe_any_tally(trigger)->hindered += found;
+}
+
+static void tracepoint_stop(struct sprof_trigger *trigger)
+{
+	look_for_filters(trigger);
+	sprof_events_stop(trigger);
 }
 
 static int tracepoint_init(struct sprof_trigger *trigger,
@@ -24,8 +71,8 @@ static int tracepoint_init(struct sprof_trigger *trigger,
 		.type = PERF_TYPE_TRACEPOINT,
 		.config = arg->event_config,
 		.sample_period = 1,
-		/* One call a hit, unthrottled, whatever amount the event reports. */
-		.sample_type = PERF_SAMPLE_PERIOD,
+		/* PERIOD: one call a hit, whatever amount the event reports. */
+		.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW,
 	};
 	int err = sprof_probe_init(trigger, arg);
 
@@ -40,6 +87,7 @@ const struct sprof_source_type sprof_trace_source = {
 	.nests = true,
 	.init = tracepoint_init,
 	.deinit = sprof_events_deinit,
-	.stop = sprof_events_stop,
+	.start = look_for_filters,
+	.stop = tracepoint_stop,
 	.cpu_start = sprof_events_cpu_start,
 };

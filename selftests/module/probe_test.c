@@ -131,6 +131,49 @@ TEST(refuses_kprobes_that_would_never_fire)
 	ASSERT_TRUE(switch_kprobes(true));
 }
 
+TEST(kprobes_and_coverage_exclude_each_other)
+{
+	uint64_t entry = syscall_address("getpgid");
+	struct session *first = prepare(), *second = prepare();
+
+	ASSERT_EQ(PROBE, ADD(first, KPROBE, .period = 1, AT(entry)));
+	EXPECT_EQ(-EBUSY, ADD(second, COVER, AT(entry)));
+	close(first->fd);
+	ASSERT_EQ(PROBE, ADD(second, COVER, AT(entry)));
+	EXPECT_EQ(-EBUSY, ADD(second, KPROBE, .period = 1, AT(entry)));
+}
+
+TEST(a_kprobe_whose_module_has_gone_is_reported)
+{
+	struct session *s = prepare();
+
+	ASSERT_EQ(0, insert_test_module("sprof_busy"));
+	ASSERT_EQ(PROBE, ADD(s, KPROBE, .period = 1,
+			     AT(kernel_address("sprof_busy_spin"))));
+	session_start(s);
+	ASSERT_EQ(0, remove_module("sprof_busy"));
+	session_stop(s);
+	EXPECT_EQ(1, session_tally(s, ALL_CPUS).hindered);
+}
+
+TEST(a_tracepoint_says_whether_interrupts_were_off)
+{
+	const struct sprof_sample *sample;
+	struct session *s = prepare();
+
+	ASSERT_EQ(PROBE, ADD(s, TRACEPOINT, .period = 1,
+			     .event_config = tracepoint_id(
+				     "syscalls/sys_enter_getpgid")));
+	ASSERT_LT(0, ADD(s, TRACEPOINT, .period = 1,
+			 .event_config = tracepoint_id("sched/sched_switch")));
+	run_calls(s, 1);
+	EXPECT_LT(0, hits(s, PROBE) * hits(s, PROBE + 1));
+	EXPECT_EQ(0, session_tally(s, ALL_CPUS).hindered);
+	for_each_record(sample, s->samples)
+		EXPECT_EQ(sample->source > PROBE,
+			  !!(sample->flags & SPROF_SAMPLE_IRQS_OFF));
+}
+
 TEST(weights_add_up_to_the_calls_in_a_flood)
 {
 	uint64_t id = tracepoint_id("syscalls/sys_enter_getpgid");

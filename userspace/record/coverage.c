@@ -111,6 +111,10 @@ static bool place_probes(struct coverage *coverage, GError **error)
 		return fail(
 			error,
 			"kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled");
+	if (number < 0 && errno == EBUSY)
+		return fail(
+			error,
+			"--cover and -e kprobe: are not safe at the same time, even in two recordings; make one after the other");
 	if (number < 0)
 		return fail_errno(error, "cannot place the probes of --cover");
 	coverage->states = g_malloc(sites->len);

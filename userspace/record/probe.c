@@ -36,6 +36,8 @@ static const struct {
 	  "it is not a function that the kernel can trace; probe a function that it calls, or its caller" },
 	{ SPROF_SOURCE_KPROBE, ENODEV,
 	  "kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled" },
+	{ SPROF_SOURCE_KPROBE, EBUSY,
+	  "a kprobe and --cover are not safe at the same time; stop the recording that covers, or use a tracepoint" },
 	{ SPROF_SOURCE_UPROBE, EOPNOTSUPP,
 	  "the kernel cannot probe that instruction, or that file system; choose another function, or copy the file to a local disk" },
 	{ SPROF_SOURCE_UPROBE, EINVAL,

@@ -42,6 +42,7 @@ static void count_ticks(struct tallies *tallies, const struct sprof_tally *old,
 	change->unsampled = new->unsampled - old->unsampled;
 	change->throttled = new->throttled - old->throttled;
 	tallies->failures += new->failures - old->failures;
+	tallies->hindered += new->hindered - old->hindered;
 	tallies->total.throttled += change->throttled;
 	tallies->total.taken += change->taken;
 	tallies->total.lost += change->lost;
@@ -109,6 +110,9 @@ static void warn_of_counters(struct tallies *tallies)
 	warn_once(
 		tallies, tallies->failures,
 		"a CPU came online and got no counter or probe, so it was not sampled");
+	warn_once(
+		tallies, tallies->hindered,
+		"a probe may have missed hits: a BPF program filters its tracepoint, its kernel module was unloaded, or kprobes were switched off");
 	warn_once(
 		tallies,
 		tallies->rate_limit && pmu_rate_limit() < tallies->rate_limit,

@@ -173,7 +173,11 @@ struct sprof_setup {
  * intervals, and weighs the hits on that CPU since the last. The idle task's hits
  * count like any other's. Over @budget the intervals grow. So the weights read,
  * and the tallies' lost_weight, owed and unsampled, add up to the hits. Unsampled
- * are those inside another probe's handler, sprof's included, or where RCU is off.
+ * are those inside another probe's handler, sprof's included, or where RCU is off:
+ * of any thread, and for kprobes of any CPU. perf drops, uncounted, a tracepoint's
+ * hit inside one of its own software handlers. A tally's hindered is not 0 if START
+ * or STOP found a reason for more to be missing: a BPF program on the tracepoint,
+ * the function's module unloaded, or kprobes switched off.
  * Where interrupts are off, a flood of hits uses the last known mappings.
  */
 
@@ -191,6 +195,7 @@ struct sprof_setup {
  * EINVAL: not kernel code, or code that the kernel lets nobody probe.
  * EPERM: not the entry of a function that can be traced, where entries are.
  * ENODEV: kprobes are switched off.  E2BIG: over max_probe_sites.
+ * EBUSY: the machine has a COVER source.
  */
 #define SPROF_SOURCE_KPROBE 6
 
@@ -215,6 +220,7 @@ struct sprof_setup {
  * in sprof, is no error; SPROF_IOC_COVERAGE tells. @period and @budget are 0.
  *
  * ENODEV: kprobes are switched off.  E2BIG: over max_cover_sites.
+ * EBUSY: the machine has a KPROBE source.
  */
 #define SPROF_SOURCE_COVER 8
 
@@ -223,7 +229,8 @@ struct sprof_setup {
 
 struct sprof_site {
 	__aligned_u64 place;
-	__aligned_u64 semaphore; /* for UPROBE: an SDT's, as a file offset; or 0 */
+	__aligned_u64
+		semaphore; /* for UPROBE: an SDT's, as a file offset; or 0 */
 	__u32 flags;
 	__u32 reserved;
 };
@@ -253,9 +260,11 @@ struct sprof_source {
 #define SPROF_COVER_NOT_RUN 0
 #define SPROF_COVER_RUN 1
 #define SPROF_COVER_REFUSED 2 /* the kernel allows no probe there */
-#define SPROF_COVER_MISSED 3 /* it may have run where the probe could not tell */
+#define SPROF_COVER_MISSED \
+	3 /* it may have run where the probe could not tell */
 #define SPROF_COVER_UNUSED 4 /* a spare that was not needed */
-#define SPROF_COVER_GONE 5 /* not run by the time that its module was unloaded */
+#define SPROF_COVER_GONE \
+	5 /* not run by the time that its module was unloaded */
 
 struct sprof_coverage {
 	__u32 size;
@@ -314,6 +323,7 @@ struct sprof_tally {
 	__aligned_u64 throttled; /* times that the kernel paused the counter */
 	__aligned_u64 failures; /* to get a counter for a CPU that came online */
 	__aligned_u64 owed; /* weight that is waiting for a next sample to join */
+	__aligned_u64 hindered; /* see the probes */
 };
 
 struct sprof_stats {

@@ -86,7 +86,8 @@ AT(tally, unsampled, 72);
 AT(tally, throttled, 80);
 AT(tally, failures, 88);
 AT(tally, owed, 96);
-SIZE(tally, 104);
+AT(tally, hindered, 104);
+SIZE(tally, 112);
 
 AT(stats, flags, 4);
 AT(stats, tallies, 8);

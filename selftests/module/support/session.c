@@ -125,6 +125,7 @@ struct sprof_tally session_source_tally(struct session *s, int cpu, int source)
 		sum.unsampled += t->unsampled;
 		sum.failures += t->failures;
 		sum.owed += t->owed;
+		sum.hindered += t->hindered;
 	}
 	return sum;
 }

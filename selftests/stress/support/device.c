@@ -38,6 +38,9 @@ static void add_source(struct recording *r, uint32_t type)
 	result = session_call(r->s, SPROF_IOC_SOURCE, &source.arg);
 	if (type == SPROF_SOURCE_NMI && (result == -EBUSY || result == -ENODEV))
 		return;
+	if ((type == SPROF_SOURCE_KPROBE || type == SPROF_SOURCE_COVER) &&
+	    result == -EBUSY)
+		return;
 	if (result != r->nr_sources)
 		give_up(__FILE__, __LINE__, source_name(type));
 	r->types[r->nr_sources++] = type;
