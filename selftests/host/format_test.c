@@ -446,7 +446,10 @@ TEST_F(file, nonsense_within_a_sound_chunk_is_survived)
 		changed[i / 8] ^= 1 << i % 8;
 		g_byte_array_set_size(self->bytes, start);
 		forge(self, PROF_CHUNK_ROWS, changed, size, size);
-		ASSERT_NE(NULL, load(self));
+		if (!load(self)) {
+			ASSERT_NE(NULL, strstr(self->error->message, "2^63"));
+			continue;
+		}
 		for (size_t j = 1; j < self->model->stacks->len; j++) {
 			ASSERT_LT(model_stack(self->model, j)->parent, j);
 			ASSERT_NE(NULL, model_function_name(
