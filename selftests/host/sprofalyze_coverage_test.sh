@@ -123,6 +123,7 @@ test_table_counts_blocks_with_the_least_tested_first() {
 	assert_eq "$(tail -n 4 <<<"$out" | xargs -L1 | paste -sd'|')" \
 		'0.0% 0 2 1 idle [kernel]|33.3% 1 1 1 half [kernel]|100.0% 1 0 0 done [kernel]|28.5% 2 3 2 (all)'
 	assert_match "$out" '^Unknown: +1 block where the kernel allows no probe'
+	assert_match "$out" '^Scope: +only the recorded processes'
 	assert_eq "$err" ""
 	assert_eq "$(covered .coverage.functions)" '{"not_run":1,"unknown":0,"run":2}'
 	refused 1 "no covered function is called 'hal'; did you mean 'half'" coverage hal

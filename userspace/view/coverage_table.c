@@ -72,17 +72,23 @@ static void print_blocks(const struct coverage_book *book)
 	const struct model *model = book->coverage->model;
 	uint64_t duration = 0;
 	unsigned int runs = 0;
+	bool narrow = false;
 
 	for (uint32_t i = 0; i < model->recordings->len; i++) {
 		if (!covered_by(model, i))
 			continue;
 		duration += model_recording(model, i)->duration;
+		narrow |= !model_recording(model, i)->system_wide;
 		runs++;
 	}
 	output_field(book->request, "Coverage",
 		     "exact, by probes, over %u run%s of %.2f s%s", runs,
 		     runs > 1 ? "s" : "", output_seconds(duration),
 		     runs > 1 ? " in all" : "");
+	if (narrow)
+		output_field(
+			book->request, "Scope",
+			"only the recorded processes count, and not what kernel threads or interrupts did for them elsewhere");
 	if (book->pages->len > 1)
 		print_counts(book, "Entered", "functions", &book->functions);
 	print_counts(book, "Blocks", "blocks", &book->blocks);
