@@ -42,9 +42,9 @@ named() {
 		{ for (i = 1; i <= NF; i++) if ($i in name) $i = name[$i] } 1' labels -
 }
 
-# blocks [PATTERN]: "b1 b2@p2 b3@" for a block probed at its start, elsewhere, nowhere.
+# Of f: "b1 b2@p2 b3@" for a block probed at its start, elsewhere, nowhere.
 blocks() {
-	plan "${1:-f}" | named | awk '$1 == "block" {
+	plan f | named | awk '$1 == "block" {
 		for (i = 1; $i != "at"; i++);
 		print $2 ($(i + 1) == $2 ? "" : "@" $(i + 1)) }' | xargs
 }
@@ -161,6 +161,12 @@ test_arm64s_replacements_and_ftraces_pointer_are_left_out() {
 
 test_the_side_of_an_alternative_that_is_patched_out_is_a_block() {
 	kernel 'b1: jmp b3; b2: inc %eax; b3: ret'
+	assert_eq "$(blocks)" 'b1 b2 b3'
+}
+
+test_a_table_is_read_past_a_case_that_cannot_happen() {
+	kernel 'b1: jmp *table(,%rax,8); b2: inc %eax; inc %ebx; b3: ret' \
+		'.data; table: .quad b2, 0, b3'
 	assert_eq "$(blocks)" 'b1 b2 b3'
 }
 

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <sprof/arm64.h>
 
+#define X86_MAX_MISSES 64
 #define A64_COND_HI 8
 #define A64_COND_LS 9
 #define A64_DISPATCH 3 /* instructions before the br: a load, adr and add */
@@ -17,7 +18,10 @@ static bool enter(const GPtrArray *family, uint64_t address)
 	return step;
 }
 
-/* "jmp *TABLE(,%reg,8)". Nothing says where the table ends. */
+/*
+ * "jmp *TABLE(,%reg,8)". Nothing says where the table ends, and the cases that
+ * cannot happen may point anywhere.
+ */
 static void follow_x86(const GPtrArray *family, const struct part *part,
 		       const struct step *jump, const struct kcore *kcore)
 {
@@ -28,9 +32,10 @@ static void follow_x86(const GPtrArray *family, const struct part *part,
 	if (cursor_uint(&c, 1) != 0x24 || (cursor_uint(&c, 1) & 0xc7) != 0xc5)
 		return;
 	slot = (int32_t)cursor_uint(&c, 4);
-	while (kcore_read(kcore, slot, &target, sizeof(target)) &&
-	       enter(family, target))
-		slot += sizeof(target);
+	for (int misses = 0; misses < X86_MAX_MISSES &&
+			     kcore_read(kcore, slot, &target, sizeof(target));
+	     slot += sizeof(target))
+		misses = enter(family, target) ? 0 : misses + 1;
 }
 
 /* Moves @index back to the nearest match in straight code, and returns it or 0. */

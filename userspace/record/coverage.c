@@ -18,6 +18,7 @@ struct verdict {
 
 struct coverage {
 	struct device *device;
+	bool selective; /* only some processes count */
 	struct plan *plan;
 	struct verdict *verdicts;
 	GHashTable *build_ids; /* by module, as they were when probed */
@@ -172,6 +173,7 @@ struct coverage *coverage_create(struct device *device,
 	struct coverage *coverage = g_new0(struct coverage, 1);
 
 	coverage->device = device;
+	coverage->selective = config->pids->len || config->cgroup;
 	coverage->build_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (prepare(coverage, config, error))
 		return coverage;
@@ -342,8 +344,9 @@ json_t *coverage_status(const struct coverage *coverage)
 
 	for (guint i = 0; i < plan->blocks->len; i++)
 		counts[coverage->verdicts[i].state]++;
-	return json_pack("{si si si si}", "functions", plan->nr_functions,
+	return json_pack("{si si si si sb}", "functions", plan->nr_functions,
 			 "blocks", plan->blocks->len, "run",
 			 counts[PROF_BLOCK_RUN], "unknown",
-			 counts[PROF_BLOCK_UNKNOWN]);
+			 counts[PROF_BLOCK_UNKNOWN], "selective",
+			 coverage->selective);
 }

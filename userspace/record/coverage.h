@@ -24,7 +24,7 @@ void coverage_destroy(struct coverage *coverage);
 bool coverage_update(struct coverage *coverage, struct prof_writer *writer,
 		     GHashTable *loaded, GError **error);
 
-/* As of the last update: functions, blocks, run and unknown. */
+/* As of the last update: functions, blocks, run, unknown; and selective. */
 json_t *coverage_status(const struct coverage *coverage);
 
 #endif
