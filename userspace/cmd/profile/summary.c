@@ -33,11 +33,16 @@ static void print_coverage(FILE *to, const json_t *status, const char *indent)
 		       g_shell_quote(file) :
 		       g_strdup(file);
 	fprintf(to,
-		"%s%lld of %lld blocks in %lld function%s have run; %lld unknown.\n"
-		"%sSee which with: sprofalyze coverage -i %s\n",
+		"%s%lld of %lld blocks in %lld function%s have run; %lld unknown.\n",
 		indent, number(coverage, "run"), number(coverage, "blocks"),
 		functions, functions == 1 ? "" : "s",
-		number(coverage, "unknown"), indent, word);
+		number(coverage, "unknown"));
+	if (json_is_true(json_object_get(coverage, "selective")))
+		fprintf(to,
+			"%sOnly the recorded processes count, not what kernel threads did for them.\n",
+			indent);
+	fprintf(to, "%sSee the blocks with: sprofalyze coverage -i %s\n",
+		indent, word);
 }
 
 static void print_figures(FILE *to, const json_t *status)
