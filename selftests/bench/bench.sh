@@ -9,6 +9,8 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
 . "$TOP/selftests/vm/kernel.sh"
 
+CGROUPS=/sys/fs/cgroup
+
 # run_guest [OPTION]...: on the first of $KERNELS; the options are vm/run's.
 run_guest() {
 	say "Measuring ${PWD##*/} in a guest..."
@@ -19,6 +21,16 @@ run_guest() {
 # quietly COMMAND...: shows its output only if it fails.
 quietly() {
 	"$@" >/tmp/output 2>&1 || die "$* failed: $(</tmp/output)"
+}
+
+mount_cgroups() {
+	mount -t cgroup2 none "$CGROUPS"
+	echo +memory >"$CGROUPS/cgroup.subtree_control"
+}
+
+# in_cgroup CGROUP COMMAND...
+in_cgroup() {
+	(echo 0 >"$1/cgroup.procs" && exec "${@:2}")
 }
 
 # Under --icount, sets busy: the instructions since boot, or nanoseconds not idle.

@@ -5,7 +5,6 @@
 . "$(dirname "$0")/bench.sh"
 
 MIN_SAMPLES=20000
-CGROUPS=/sys/fs/cgroup
 
 # Writes the program to profile. It goes round the sources until it is told that
 # there are enough samples or, the second time, has compiled just as many.
@@ -51,8 +50,7 @@ watch_memory() {
 	local cgroup=$CGROUPS/$1 peak=0 sum
 
 	mkdir "$cgroup"
-	(echo 0 >"$cgroup/cgroup.procs" && exec "${@:2}" -- ./compile) \
-		>"$1.log" 2>&1 &
+	in_cgroup "$cgroup" "${@:2}" -- ./compile >"$1.log" 2>&1 &
 	while [[ -e /proc/$! ]]; do
 		sum_of_peaks "$cgroup"
 		peak=$((sum > peak ? sum : peak))
@@ -64,8 +62,7 @@ watch_memory() {
 }
 
 guest() {
-	mount -t cgroup2 none "$CGROUPS"
-	echo +memory >"$CGROUPS/cgroup.subtree_control"
+	mount_cgroups
 	mkfifo /tmp/silence
 	# Neither recorder is to sample, or be charged for, reading the compiler.
 	cat "$(gcc -print-prog-name=cc1)" ./*.i >/dev/null
