@@ -21,8 +21,10 @@ static bool is_wrapper(const char *function, const char *event)
 static bool is_plumbing(const char *function, const char *event)
 {
 	static const char *const prefixes[] = {
-		"perf_trace_",	"do_perf_trace_", "perf_syscall_",
-		"__traceiter_", "__do_trace_",
+		"perf_trace_",
+		"do_perf_trace_",
+		"__traceiter_",
+		"__do_trace_",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)

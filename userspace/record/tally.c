@@ -46,9 +46,7 @@ static void count_ticks(struct tallies *tallies, const struct sprof_tally *old,
 	tallies->total.throttled += change->throttled;
 	tallies->total.taken += change->taken;
 	tallies->total.lost += change->lost;
-	if (source_is_probe(tallies->device->type_of[(uint8_t) new->source]))
-		tallies->thinned += change->slowed;
-	else
+	if (!source_is_probe(tallies->device->type_of[(uint8_t) new->source]))
 		tallies->total.slowed += change->slowed;
 }
 
@@ -119,6 +117,21 @@ static void warn_of_counters(struct tallies *tallies)
 		"the kernel lowered kernel.perf_event_max_sample_rate during the recording, and it stays so; sysctl can raise it again");
 }
 
+static void warn_of_flood(struct tallies *tallies,
+			  const struct sprof_tally *tally)
+{
+	const struct device *device = tallies->device;
+	g_autofree char *text = NULL;
+
+	if (!tally->slowed ||
+	    !source_is_probe(device->type_of[(uint8_t)tally->source]))
+		return;
+	text = g_strdup_printf(
+		"%s was hit too often to sample as asked; its total is exact, and its shares are estimates",
+		device_event_text(device, tally->source, "name"));
+	warn_once(tallies, 1, g_intern_string(text));
+}
+
 static void warn(struct tallies *tallies)
 {
 	const struct sprof_stats *stats = &tallies->stats;
@@ -126,9 +139,6 @@ static void warn(struct tallies *tallies)
 	warn_once(
 		tallies, tallies->total.slowed,
 		"sampling took too much of a CPU and was slowed down; a lower -f or a larger -c avoids that");
-	warn_once(
-		tallies, tallies->thinned,
-		"a probe was hit too often to sample as asked, so each sample stands for more hits; totals are exact, and shares are estimates");
 	warn_once(
 		tallies, tallies->waits_slowed,
 		"there were so many waits that fewer were captured, each standing for more time; totals stay unbiased but are less exact");
@@ -162,8 +172,10 @@ bool tallies_update(struct tallies *tallies, GError **error)
 	if (!stats.started)
 		return true;
 	tallies->elapsed = (stats.stopped ?: stats.now) - stats.started;
-	for (uint32_t i = 0; i < stats.nr_tallies; i++)
+	for (uint32_t i = 0; i < stats.nr_tallies; i++) {
 		store(tallies, &tallies->latest[i], since);
+		warn_of_flood(tallies, &tallies->latest[i]);
+	}
 	warn(tallies);
 	warn_of_counters(tallies);
 	return true;

@@ -16,7 +16,6 @@ struct tallies {
 	/* The rest is tally.c's own. */
 	uint64_t failures;
 	uint64_t hindered;
-	uint64_t thinned; /* as @total.slowed, which leaves probes out */
 	uint64_t rate_limit; /* the kernel's, at the start; 0 if it does not matter */
 	const struct device *device;
 	struct prof_writer *writer;
