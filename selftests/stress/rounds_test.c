@@ -72,9 +72,11 @@ static void print_totals(void)
 #define X(name, words) ksft_print_msg("%10lu %s\n", totals->name, words);
 	TOTALS(X)
 #undef X
-	for_each_source_type(type) if (totals->by_source[type])
-		ksft_print_msg("%10lu %s samples in those sessions\n",
-			       totals->by_source[type], source_name(type));
+	for_each_source_type(type)
+		if (totals->by_source[type])
+			ksft_print_msg("%10lu %s samples in those sessions\n",
+				       totals->by_source[type],
+				       source_name(type));
 }
 
 static void prepare(void)

@@ -51,12 +51,14 @@
 typedef void wreck_fn(uintptr_t sp, uintptr_t fp, uintptr_t lr);
 
 #define FUNCTION(name, before, after)                                    \
-	wreck_fn name;                                                   \
 	asm(".pushsection .text; .type " #name ", @function\n" #name     \
 	    ":\n" before "\n" BODY after "\n.size " #name ", . - " #name \
 	    "; .popsection")
 #define DESCRIBED(name, cfi) \
 	FUNCTION(name, ".cfi_startproc; " cfi, ".cfi_endproc")
+
+wreck_fn undescribed, by_sp, by_fp, says_signal, says_empty, says_huge,
+	says_below, says_endless, says_nonsense;
 
 FUNCTION(undescribed, "", "");
 DESCRIBED(by_sp, ".cfi_def_cfa " SP ", 16; .cfi_offset " RA ", -8");

@@ -97,9 +97,10 @@ void record_by_device(unsigned int lane)
 		totals->refusals++;
 		dawdle(1000);
 	}
-	for_each_source_type(type) if (source_exists(&r.s->info, type) &&
-				       (all || type == SPROF_SOURCE_TIMER ||
-					one_in(3))) add_source(&r, type);
+	for_each_source_type(type)
+		if (source_exists(&r.s->info, type) &&
+		    (all || type == SPROF_SOURCE_TIMER || one_in(3)))
+			add_source(&r, type);
 	narrate("START");
 	session_start(r.s);
 	do {

@@ -46,8 +46,9 @@ static long field(const char *path, const char *key)
 {
 	long sum = 0;
 
-	for_each_line(line, path) if (g_str_has_prefix(line, key))
-		sum += atol(line + strlen(key));
+	for_each_line(line, path)
+		if (g_str_has_prefix(line, key))
+			sum += atol(line + strlen(key));
 	return sum;
 }
 
@@ -69,11 +70,10 @@ static long vmalloc_areas(void)
 	long count = 0;
 	int caller;
 
-	for_each_line(line, "/proc/vmallocinfo") if (sscanf(line, "%*s %*u %n",
-							    &caller) != EOF &&
-						     strstr(line, " vmalloc") &&
-						     is_ours(line + caller))
-		count += count_as_ours(line, 1);
+	for_each_line(line, "/proc/vmallocinfo")
+		if (sscanf(line, "%*s %*u %n", &caller) != EOF &&
+		    strstr(line, " vmalloc") && is_ours(line + caller))
+			count += count_as_ours(line, 1);
 	return count;
 }
 
@@ -95,8 +95,7 @@ static long objects_in(const char *traces)
 {
 	long count = 0, pending = 0;
 
-	for_each_line(line, traces)
-	{
+	for_each_line(line, traces) {
 		const char *text = g_strchug(line);
 
 		if (strstr(text, " age=")) {
@@ -126,11 +125,11 @@ static long large_objects_kib(void)
 
 	write_number("/proc/sys/vm/stat_refresh", 1);
 	total = field("/proc/meminfo", "Slab:");
-	for_each_line(line, "/proc/slabinfo") if (
-		sscanf(line,
-		       "%*s %*u %*u %*u %*u %ld : tunables %*u %*u %*u : slabdata %*u %ld",
-		       &pages, &slabs) == 2)
-		total -= pages * slabs * (getpagesize() / KIB);
+	for_each_line(line, "/proc/slabinfo")
+		if (sscanf(line,
+			   "%*s %*u %*u %*u %*u %ld : tunables %*u %*u %*u : slabdata %*u %ld",
+			   &pages, &slabs) == 2)
+			total -= pages * slabs * (getpagesize() / KIB);
 	return total;
 }
 
@@ -262,8 +261,7 @@ bool kmemleak_finds_any(void)
 	sleep(6);
 	must(dprintf(fd, "scan") > 0);
 	close(fd);
-	for_each_line(line, KMEMLEAK)
-	{
+	for_each_line(line, KMEMLEAK) {
 		found |= *line;
 		fprintf(stderr, "# %s\n",
 			*line ? line : "kmemleak has scanned.");

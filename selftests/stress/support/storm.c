@@ -257,8 +257,7 @@ void storm_start(bool everything)
 	install("brief");
 	install("plugin-a.so");
 	install("wrecker");
-	for_each_part(part)
-	{
+	for_each_part(part) {
 		/* The first always runs, so that every source has hits. */
 		if (!everything && part != parts && one_in(3))
 			continue;
@@ -275,9 +274,10 @@ void storm_start(bool everything)
 
 void storm_stop(void)
 {
-	for_each_part(part) if (part->pid) must(!kill(-part->pid, SIGKILL));
 	for_each_part(part)
-	{
+		if (part->pid)
+			must(!kill(-part->pid, SIGKILL));
+	for_each_part(part) {
 		if (!part->pid)
 			continue;
 		if (reap(part->pid) != 128 + SIGKILL)
