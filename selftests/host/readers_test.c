@@ -13,6 +13,7 @@
 #define INNOCENT 4343
 #define FILES 40
 #define MOUNTS 8
+#define NEEDS "needs /dev/fuse, and root for a mount namespace"
 
 struct file {
 	struct reading reading;
@@ -28,16 +29,6 @@ static struct pollfd servers[MOUNTS];
 static int nr_servers;
 static struct readers *readers;
 
-/* By descriptor, since the new /tmp may hide the build folder. */
-static bool find_programs(void)
-{
-	g_autofree char *path =
-		g_build_filename(getenv("WORKLOADS"), "stalled", NULL);
-
-	sprintf(server_path, "/proc/self/fd/%d", open(path, O_PATH));
-	return !access("/dev/fuse", R_OK | W_OK);
-}
-
 static void note_done(void *context, struct reading *reading, GBytes *digest,
 		      GError *error)
 {
@@ -51,22 +42,23 @@ static void note_done(void *context, struct reading *reading, GBytes *digest,
 	g_clear_error(&error);
 }
 
-#define NEED_READERS(max_waiting)                                           \
-	do {                                                                \
-		static const struct cache no_cache = { .folder = -1 };      \
-                                                                            \
-		if (!find_programs())                                       \
-			SKIP(return, "needs /dev/fuse");                    \
-		NEED_PRIVATE_TMP();                                         \
-		readers = readers_create(&no_cache, max_waiting, note_done, \
-					 NULL);                             \
-	} while (0)
+static bool begin(unsigned int max_waiting)
+{
+	static const struct cache no_cache = { .folder = -1 };
+	g_autofree char *path =
+		g_build_filename(getenv("WORKLOADS"), "stalled", NULL);
+
+	/* By descriptor, since the new /tmp may hide the build folder. */
+	sprintf(server_path, "/proc/self/fd/%d", open(path, O_PATH));
+	readers = readers_create(&no_cache, max_waiting, note_done, NULL);
+	return !access("/dev/fuse", R_OK | W_OK) && enter_private_tmp();
+}
 
 /* Returns the folder, which is named by a number. */
 static int mount_stalled(void)
 {
 	g_autofree char *folder = g_strdup_printf("%d", nr_servers);
-	char *argv[] = { server_path, folder, server_path, NULL };
+	char *argv[4] = { server_path, folder, server_path };
 	char ready[sizeof("ready")];
 	int out;
 
@@ -169,7 +161,8 @@ static bool is_read_within_a_second(uid_t user)
 
 TEST(a_stalled_mount_holds_up_no_other_file_of_its_user)
 {
-	NEED_READERS(1000);
+	if (!begin(1000))
+		SKIP(return, NEEDS);
 	want_a_stalled_mount(HOSTILE);
 	tick(READERS_TIMEOUT - 4 * TICKS_PER_S);
 	EXPECT_TRUE(is_read_within_a_second(HOSTILE));
@@ -187,7 +180,8 @@ TEST(a_stalled_mount_holds_up_no_other_file_of_its_user)
 
 TEST(many_stalled_mounts_hold_up_no_other_user)
 {
-	NEED_READERS(1000);
+	if (!begin(1000))
+		SKIP(return, NEEDS);
 	for (int i = 0; i < MOUNTS; i++)
 		want_a_stalled_mount(HOSTILE);
 	tick(READERS_TIMEOUT - 4 * TICKS_PER_S);
@@ -202,7 +196,8 @@ TEST(many_stalled_mounts_hold_up_no_other_user)
 
 TEST(a_flood_of_files_is_refused_to_its_own_user_only)
 {
-	NEED_READERS(FILES - 1);
+	if (!begin(FILES - 1))
+		SKIP(return, NEEDS);
 	want_a_stalled_mount(HOSTILE);
 	EXPECT_EQ(1, nr_done);
 	EXPECT_TRUE(!!strstr(files[FILES - 1].problem, "too many files"));
@@ -224,7 +219,8 @@ TEST(stalled_copies_keep_no_other_users_from_being_made)
 	static struct keeper *keeper; /* destroying it would wait for them */
 	int folder;
 
-	NEED_READERS(0);
+	if (!begin(0))
+		SKIP(return, NEEDS);
 	setenv("SPROF_CACHE_PATH", "/tmp/cache", true);
 	keeper = keeper_create();
 	folder = mount_stalled();

@@ -8,24 +8,20 @@
 #include "host/support/private.h"
 
 #define LONG_NAME 60000
+#define NEEDS "needs root, for a mount namespace"
 
 static struct prof_writer *writer;
 static struct runtimes *runtimes;
 
-static void begin(void)
+static bool begin(void)
 {
 	json_auto_t *description = json_object();
 
 	writer = prof_writer_create(open("/dev/null", O_WRONLY), description,
 				    NULL);
 	runtimes = runtimes_create(writer, 0);
+	return enter_private_tmp();
 }
-
-#define NEED_RUNTIMES()             \
-	do {                        \
-		NEED_PRIVATE_TMP(); \
-		begin();            \
-	} while (0)
 
 /* Returns a sample of a new process, which does nothing. */
 static struct sprof_sample spawn(uid_t user)
@@ -100,7 +96,8 @@ TEST(many_processes_cannot_fill_the_disk_with_names)
 	g_autofree char *line = g_strdup_printf("1 1 %0*d\n", LONG_NAME, 0);
 	struct sprof_sample greedy[6], modest;
 
-	NEED_RUNTIMES();
+	if (!begin())
+		SKIP(return, NEEDS);
 	for (size_t i = 0; i < G_N_ELEMENTS(greedy); i++)
 		greedy[i] = spawn_with_map(line, 1);
 	for (int round = 0; round < 1000; round++) {
@@ -120,7 +117,8 @@ TEST(the_largest_map_gives_way_when_all_are_too_large)
 {
 	struct sprof_sample modest;
 
-	NEED_RUNTIMES();
+	if (!begin())
+		SKIP(return, NEEDS);
 	modest = spawn_with_map("1 1 a\n", 100000);
 	runtimes_ask(runtimes, &modest, 1 << 20);
 	for (int i = 0; i < 3; i++) {
@@ -137,7 +135,8 @@ TEST(the_largest_map_gives_way_when_all_are_too_large)
 
 TEST(questions_cannot_pile_up_across_processes)
 {
-	NEED_RUNTIMES();
+	if (!begin())
+		SKIP(return, NEEDS);
 	for (int i = 0; i < 3; i++) {
 		struct sprof_sample process = spawn(0);
 
@@ -152,7 +151,8 @@ TEST(one_user_cannot_take_every_watcher)
 {
 	struct sprof_sample process;
 
-	NEED_RUNTIMES();
+	if (!begin())
+		SKIP(return, NEEDS);
 	for (int i = 0; i <= RUNTIMES_MAX_WATCHERS / 2; i++) {
 		process = spawn(4242);
 		runtimes_ask(runtimes, &process, 1);
@@ -170,7 +170,8 @@ TEST(a_watcher_lets_go_once_no_sample_of_its_process_can_come)
 	struct sprof_sample process;
 	gint64 lingered = g_get_monotonic_time() + 29 * G_USEC_PER_SEC;
 
-	NEED_RUNTIMES();
+	if (!begin())
+		SKIP(return, NEEDS);
 	process = spawn_with_map("nonsense\n", 1);
 	kill(process.pid, SIGKILL);
 	waitpid(process.pid, NULL, 0);

@@ -7,10 +7,4 @@
 /* Gives the case mounts of its own, and an empty /tmp to work in. */
 bool enter_private_tmp(void);
 
-#define NEED_PRIVATE_TMP()                                                 \
-	do {                                                               \
-		if (!enter_private_tmp())                                  \
-			SKIP(return, "needs root, for a mount namespace"); \
-	} while (0)
-
 #endif
