@@ -55,7 +55,7 @@ struct part {
 
 /* Reads and decodes @part->size bytes. */
 bool part_read(struct part *part, const struct kcore *kcore, GError **error);
-void part_destroy(void *part);
+void part_destroy(void *data);
 
 static inline struct step *part_step(const struct part *part, guint index)
 {
