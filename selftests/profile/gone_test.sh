@@ -79,6 +79,7 @@ test_programs_that_are_gone_have_their_own_names() {
 }
 
 test_kept_copies_give_lines_only_to_who_could_read_the_file() {
+	grep -qw posix_acl_create /proc/kallsyms || skip "this kernel has no ACLs"
 	use_recording
 	# Other users may not reach the build folder.
 	cp "$(command -v sprofalyze)" .
