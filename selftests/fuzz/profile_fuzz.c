@@ -21,12 +21,12 @@
 MOCK(search_build);
 MOCK(packages_for_debugging);
 
-extern const struct view activity_view, callers_view, info_view, lines_view,
-	report_view, stacks_view, threads_view, tree_view;
+extern const struct view activity_view, callers_view, coverage_view, info_view,
+	lines_view, report_view, stacks_view, threads_view, tree_view;
 
 static const struct view *const views[] = {
-	&report_view, &activity_view, &lines_view,   &stacks_view,
-	&tree_view,   &callers_view,  &threads_view, &info_view,
+	&report_view,  &activity_view, &lines_view, &stacks_view,   &tree_view,
+	&callers_view, &threads_view,  &info_view,  &coverage_view,
 };
 
 static const char *const exports[] = { "folded",    "svg",   "pprof",
@@ -38,7 +38,8 @@ static const char *const exports[] = { "folded",    "svg",   "pprof",
 #define CHOICE_TIME (1U << 3)
 #define CHOICE_USER (1U << 4)
 #define CHOICE_LAST_EVENT (1U << 5)
-#define CHOICE_ORDER (1U << 6) /* and the bit above: enum paths_order */
+/* With the bit above, an enum paths_order. For a view: it gets no operand. */
+#define CHOICE_ORDER (1U << 6)
 
 struct choice {
 	uint8_t view;
@@ -203,7 +204,9 @@ static void analyse(struct model *model, struct choice choice)
 	const struct view *view = number < FIRST_EXPORT ? views[number] :
 							  &other;
 	struct request request = {
-		.operands = (char *[]){ "*a*", NULL },
+		.operands =
+			(char *[]){ choice.flags & CHOICE_ORDER ? NULL : "*a*",
+				    NULL },
 		.filter.wall = choice.flags & CHOICE_WALL,
 		.filter.from = choice.flags & CHOICE_TIME ? NS_PER_MS : 0,
 		.filter.until = choice.flags & CHOICE_TIME ? NS_PER_S : 0,
