@@ -106,7 +106,7 @@ static bool place_probes(struct coverage *coverage, GError **error)
 	if (!sites->len)
 		return fail(
 			error,
-			"the code of these functions cannot be read, most likely because they are being probed; see 'profile status' and /sys/kernel/debug/kprobes/list");
+			"no block of these functions can be probed, perhaps because they are being probed already; see 'profile status' and /sys/kernel/debug/kprobes/list");
 	number = ioctl(coverage->device->fd, SPROF_IOC_SOURCE, &source);
 	if (number < 0 && errno == ENODEV)
 		return fail(
