@@ -40,6 +40,9 @@ u64 sprof_arch_space(const struct mm_struct *mm);
 /* Is it the vDSO that a native process, such as the recorder, has too? */
 bool sprof_arch_is_vdso(const struct vm_area_struct *vma);
 
+/* False where the kernel would accept a kprobe, and could crash of it. */
+bool sprof_arch_kprobe_is_safe(const struct sprof_ksym *where);
+
 /* Copies within one page of the current address space, without faulting. */
 bool sprof_arch_copy_user(void *to, unsigned long from, size_t size);
 

@@ -204,6 +204,11 @@ bool sprof_arch_is_vdso(const struct vm_area_struct *vma)
 	       vma->vm_start > U32_MAX;
 }
 
+bool sprof_arch_kprobe_is_safe(const struct sprof_ksym *where)
+{
+	return true;
+}
+
 /* Not copy_from_user_nofault(), whose check of @to may take a lock. */
 bool sprof_arch_copy_user(void *to, unsigned long from, size_t size)
 {

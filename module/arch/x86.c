@@ -3,6 +3,8 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/unistd.h>
+#include <asm/ibt.h>
+#include <asm/nops.h>
 #include <asm/unwind.h>
 #include <sprof/unwind.h>
 
@@ -111,6 +113,51 @@ bool sprof_arch_is_vdso(const struct vm_area_struct *vma)
 	/* The 32-bit images are always mapped below 4 GiB. */
 	return vma->vm_start == (unsigned long)context->vdso &&
 	       vma->vm_start > U32_MAX;
+}
+
+/* Trampolines are checked as they are rewritten; the trap's handler uses thunks. */
+static bool is_glue(const char *name)
+{
+	return str_has_prefix(name, "__SCT__") ||
+	       str_has_prefix(name, "__x86_indirect_") ||
+	       strstr(name, "_return_thunk") || strstr(name, "_untrain_ret") ||
+	       strstr(name, "_safe_ret");
+}
+
+/* A module's last function takes in the zeros up to a page that is not there. */
+static bool ends_in_the_void(const struct sprof_ksym *where)
+{
+	const u8 *end = (const u8 *)(where->start + where->length);
+	u8 byte;
+
+	return copy_from_kernel_nofault(&byte, end, 1) &&
+	       (copy_from_kernel_nofault(&byte, end - 1, 1) || !byte);
+}
+
+static bool is_idle_ftrace_site(const struct sprof_ksym *where)
+{
+	static const u8 nop[] = { BYTES_NOP5 };
+	unsigned int pad = ENDBR_INSN_SIZE;
+	u8 code[ENDBR_INSN_SIZE + sizeof(nop)];
+
+	if (copy_from_kernel_nofault(code, (void *)where->start, sizeof(code)))
+		return false;
+	if (!memcmp(code, nop, sizeof(nop)))
+		pad = 0;
+	/* A probe on a landing pad is moved past it. */
+	if (where->address - where->start > pad)
+		return false;
+	return !memcmp(code + pad, nop, sizeof(nop));
+}
+
+/*
+ * Except at ftrace's site, registering a probe decodes all of its function. If the
+ * zeros end in half an instruction, that reads on into the missing page.
+ */
+bool sprof_arch_kprobe_is_safe(const struct sprof_ksym *where)
+{
+	return !is_glue(where->name) &&
+	       (!ends_in_the_void(where) || is_idle_ftrace_site(where));
 }
 
 bool sprof_arch_copy_user(void *to, unsigned long from, size_t size)

@@ -162,7 +162,7 @@ int sprof_cover_report(struct sprof_trigger *trigger,
 static int add(struct cover *cover, unsigned int index, u64 address)
 {
 	struct sprof_ksym symbol = { .address = address };
-	int err = sprof_ksym_lookup(&symbol);
+	int err = sprof_kprobes_vet(&symbol);
 
 	if (err)
 		return err;

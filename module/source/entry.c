@@ -48,10 +48,14 @@ static void entry_deinit(struct sprof_trigger *trigger)
 /* What is kept from ftrace is not fit to call a profiler either. */
 static int add(struct sprof_kprobes *set, unsigned int index, u64 address)
 {
-	int err = IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) ?
-			  sprof_kprobes_add_traced(set, index, address) :
-			  sprof_kprobes_add_trap(set, index, address);
+	struct sprof_ksym symbol = { .address = address };
+	int err = sprof_kprobes_vet(&symbol);
 
+	if (err)
+		return err;
+	err = IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) ?
+		      sprof_kprobes_add_traced(set, index, address) :
+		      sprof_kprobes_add_trap(set, index, address);
 	return err == -ENOENT || err == -EILSEQ ? -EINVAL : err;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
+#include "arch/arch.h"
 #include "source/kprobes.h"
 
 /*
@@ -65,6 +66,15 @@ void sprof_kprobes_deinit(struct sprof_kprobes *set)
 	sprof_kprobes_remove(set);
 	kvfree(set->registered);
 	kvfree(set->probes);
+}
+
+int sprof_kprobes_vet(struct sprof_ksym *where)
+{
+	int err = sprof_ksym_lookup(where);
+
+	if (err == -ENOMEM)
+		return err;
+	return !err && sprof_arch_kprobe_is_safe(where) ? 0 : -EINVAL;
 }
 
 static int register_at(struct kprobe *kprobe, unsigned long address, u32 flags,

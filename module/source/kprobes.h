@@ -37,7 +37,13 @@ int sprof_kprobes_init(struct sprof_kprobes *set, struct sprof_trigger *trigger,
 /* Also after a failure of the above. */
 void sprof_kprobes_deinit(struct sprof_kprobes *set);
 
-/* These arm probe @index. EPERM, from the first: ftrace has no site there. */
+/* Fills in @where for its address. EINVAL: no probe may go there. */
+int sprof_kprobes_vet(struct sprof_ksym *where);
+
+/*
+ * These arm probe @index, at an address that has been vetted.
+ * EPERM, from the first: ftrace has no site there.
+ */
 int sprof_kprobes_add_traced(struct sprof_kprobes *set, unsigned int index,
 			     unsigned long address);
 int sprof_kprobes_add_trap(struct sprof_kprobes *set, unsigned int index,

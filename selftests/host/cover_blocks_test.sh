@@ -147,13 +147,6 @@ test_padding_and_what_follows_a_function_are_no_blocks() {
 	assert_eq "$(blocks)" 'b1 b2 b3 b4'
 }
 
-test_zeros_that_would_lead_the_kernels_decoder_off_the_page_bar_probes() {
-	kernel 'b1: inc %eax; ret; .balign 4096, 0'
-	assert_eq "$(blocks)" 'b1@'
-	kernel 'b1: push %rax; inc %eax; ret; .balign 4096, 0'
-	assert_eq "$(blocks)" b1
-}
-
 test_a_weak_function_without_a_symbol_is_left_out() {
 	kernel 'b1: ret; int3; nop; inc %eax; ret'
 	assert_eq "$(blocks)" b1

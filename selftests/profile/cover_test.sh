@@ -61,7 +61,8 @@ test_exactly_the_lines_that_ran_are_marked() {
 
 test_a_module_that_came_back_unprobed_is_not_said_not_to_have_run() {
 	load_forks
-	profile start --cover forks_switch
+	# The second is the module's last, where a probe would crash Linux 6.12.
+	profile start --cover forks_switch,sprof_forks:release
 	undo stop_quietly default
 	go 'switch 3'
 	rmmod sprof_forks

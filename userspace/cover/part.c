@@ -12,7 +12,6 @@
 #define X86_ENDBR "\xf3\x0f\x1e\xfa"
 #define X86_SEALED_ENDBR "\x66\x0f\x1f\x00"
 #define X86_FTRACE_SIZE 5
-#define X86_PAGE_SIZE 4096
 
 #define A64_NOP 0xd503201f
 #define A64_BRK_KPROBE 0xd4200080
@@ -73,24 +72,6 @@ static void mark_x86_entry(struct part *part)
 		step++->shunned = true;
 	step->traceable = !part->cold && step->kind == STEP_NOP &&
 			  step->size == X86_FTRACE_SIZE;
-}
-
-/*
- * Registering a probe makes the kernel decode all of its symbol. A module's last
- * one takes in the zeros up to an unmapped page, and if they end in half an
- * instruction, the kernel reads on and crashes.
- */
-static void shun_if_cut(struct part *part)
-{
-	const struct step *last = part_step(part, part->steps->len - 1);
-	bool cut = last->kind == STEP_FILL && last->size == 1;
-
-	if ((part->symbol->address + part->size) % X86_PAGE_SIZE)
-		return;
-	for (guint i = 0; i < part->steps->len; i++)
-		cut |= part_step(part, i)->kind == STEP_BAD;
-	for (guint i = 0; cut && i < part->steps->len; i++)
-		part_step(part, i)->shunned = true;
 }
 
 static enum step_kind arm64_kind(uint32_t insn)
@@ -164,10 +145,8 @@ bool part_read(struct part *part, const struct kcore *kcore, GError **error)
 		step.shunned = step.kind == STEP_TRAP;
 		g_array_append_val(part->steps, step);
 	}
-	if (x86 && part->steps->len) {
+	if (x86 && part->steps->len)
 		mark_x86_entry(part);
-		shun_if_cut(part);
-	}
 	return true;
 }
 
