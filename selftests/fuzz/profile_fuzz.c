@@ -231,13 +231,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor in = cursor_over(data, size);
 	const struct choice *choice = cursor_take(&in, sizeof(*choice));
+	g_autoptr(GError) error = NULL;
 	struct model *model;
 	int fd;
 
 	if (!choice)
 		return 0;
 	fd = unpacked_is(in) ? pack(in) : fuzz_file(in.at, cursor_left(&in));
-	model = fuzz_load(fd);
+	model = fuzz_load(fd, &error);
 	close(fd);
 	if (!model)
 		return 0;

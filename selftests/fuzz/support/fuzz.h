@@ -26,9 +26,12 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room)
 int fuzz_file(const void *data, size_t size);
 
 /* The profile in @fd, or NULL if it is refused. */
-struct model *fuzz_load(int fd);
+struct model *fuzz_load(int fd, GError **error);
 
-/* Requires that @fd holds an undamaged profile, and counts its samples. */
+/*
+ * Requires that @fd holds an undamaged profile, and counts its samples. SIZE_MAX
+ * if it is refused only because their weights are too large to add up.
+ */
 size_t fuzz_read_back(int fd);
 
 #endif
