@@ -309,7 +309,16 @@ static bool is_named_for(const struct recorded_file *file, const char *name)
 	       g_str_has_prefix(plain + strlen(file->path), ".ko");
 }
 
-/* @root is a file, under any name, or a tree of them. */
+/* One that the user names may be called anything, but a module is no kernel. */
+static bool is_candidate(const struct recorded_file *file, const FTSENT *entry)
+{
+	if (entry->fts_level)
+		return is_named_for(file, entry->fts_name);
+	return file->kind != RECORDED_KERNEL ||
+	       !g_str_has_suffix(entry->fts_name, ".ko");
+}
+
+/* @root is a file, or a tree of them. */
 static void try_tree(struct search *search, const char *root)
 {
 	char *const roots[] = { (char *)root, NULL };
@@ -325,8 +334,7 @@ static void try_tree(struct search *search, const char *root)
 		return;
 	while (!search->found && (entry = fts_read(tree)))
 		if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
-		    (!entry->fts_level ||
-		     is_named_for(search->file, entry->fts_name)))
+		    is_candidate(search->file, entry))
 			try_path(search, entry->fts_path);
 	fts_close(tree);
 }

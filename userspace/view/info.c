@@ -75,6 +75,27 @@ static void print_start(const struct request *request, json_t *started)
 		output_field(request, "Started", "%s", text);
 }
 
+static void print_event(const struct request *request, json_t *event)
+{
+	const struct model *model = request->model;
+	json_t *period = json_object_get(event, "period");
+	const char *unit = word_of(model, json_object_get(event, "unit"));
+	g_autofree char *pace = NULL;
+
+	if (!period)
+		pace = g_strdup_printf(
+			"%s a second",
+			word_of(model, json_object_get(event, "frequency")));
+	else if (!strcmp(unit, "count"))
+		pace = g_strdup_printf("one in %s", word_of(model, period));
+	else
+		pace = g_strdup_printf("every %s %s", word_of(model, period),
+				       unit);
+	output_field(request, "Event", "%s (%s), %s",
+		     word_of(model, json_object_get(event, "name")),
+		     word_of(model, json_object_get(event, "source")), pace);
+}
+
 static void print_description(const struct request *request,
 			      json_t *description)
 {
@@ -94,7 +115,6 @@ static void print_description(const struct request *request,
 		json_integer_value(json_object_get(description, "memory"));
 	json_t *events = json_object_get(description, "events");
 	g_autofree char *size = units_format_size(memory);
-	const struct model *model = request->model;
 
 	print_start(request, json_object_get(description, "started"));
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
@@ -111,11 +131,7 @@ static void print_description(const struct request *request,
 				    json_object_get(event, "name"));
 			continue;
 		}
-		output_field(request, "Event", "%s (%s), every %s %s",
-			     word_of(model, json_object_get(event, "name")),
-			     word_of(model, json_object_get(event, "source")),
-			     word_of(model, json_object_get(event, "period")),
-			     word_of(model, json_object_get(event, "unit")));
+		print_event(request, event);
 		print_words(request, "Probed", json_object_get(event, "file"));
 	}
 }
