@@ -136,6 +136,8 @@ static bool ends_in_the_void(const struct sprof_ksym *where)
 
 static bool is_idle_ftrace_site(const struct sprof_ksym *where)
 {
+	static const u8 endbr[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	static const u8 sealed[] = { 0x66, 0x0f, 0x1f, 0x00 };
 	static const u8 nop[] = { BYTES_NOP5 };
 	unsigned int pad = ENDBR_INSN_SIZE;
 	u8 code[ENDBR_INSN_SIZE + sizeof(nop)];
@@ -144,6 +146,9 @@ static bool is_idle_ftrace_site(const struct sprof_ksym *where)
 		return false;
 	if (!memcmp(code, nop, sizeof(nop)))
 		pad = 0;
+	else if (memcmp(code, endbr, sizeof(endbr)) &&
+		 memcmp(code, sealed, sizeof(sealed)))
+		return false;
 	/* A probe on a landing pad is moved past it. */
 	if (where->address - where->start > pad)
 		return false;

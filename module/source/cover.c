@@ -30,7 +30,17 @@ struct cover {
 	u8 states[];
 };
 
-static bool is_own_doing(const struct cover *cover)
+/* The starter's helpers are its children; so is a command that it follows. */
+static bool is_helper(const struct cover *cover,
+		      const struct sprof_sampler *sampler)
+{
+	return !sampler->follows && pid_alive(current) &&
+	       rcu_dereference_raw(current->real_parent)->tgid ==
+		       cover->starter;
+}
+
+static bool is_own_doing(const struct cover *cover,
+			 const struct sprof_sampler *sampler)
 {
 	/* On x86 the breakpoint itself counts as an NMI. */
 	unsigned long trap = in_nmi() ? NMI_OFFSET + HARDIRQ_OFFSET : 0;
@@ -38,7 +48,7 @@ static bool is_own_doing(const struct cover *cover)
 	if (nmi_count() + hardirq_count() > trap || in_serving_softirq())
 		return false;
 	return current->tgid == cover->starter ||
-	       current == READ_ONCE(cover->worker);
+	       current == READ_ONCE(cover->worker) || is_helper(cover, sampler);
 }
 
 static bool is_wanted(struct sprof_sampler *sampler)
@@ -56,11 +66,12 @@ static int on_block(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	struct sprof_kprobe *probe =
 		container_of(kprobe, struct sprof_kprobe, kprobe);
+	struct sprof_sampler *sampler = probe->trigger->sampler;
 	struct cover *cover = probe->trigger->data;
 
 	/* Pairs with cover_start(). */
-	if (!smp_load_acquire(&cover->on) || is_own_doing(cover) ||
-	    !is_wanted(probe->trigger->sampler))
+	if (!smp_load_acquire(&cover->on) || is_own_doing(cover, sampler) ||
+	    !is_wanted(sampler))
 		return 0;
 	WRITE_ONCE(cover->states[probe - cover->set.probes], SPROF_COVER_RUN);
 	/* Pairs with disarm(). */

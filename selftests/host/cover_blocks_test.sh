@@ -177,6 +177,12 @@ test_a_table_that_cannot_be_read_makes_each_instruction_a_block() {
 	assert_eq "$(blocks)" b1
 }
 
+test_a_jump_through_a_retpoline_is_a_computed_one() {
+	kernel 'b1: inc %eax; b2: jmp __x86_indirect_thunk_rax; b3: inc %ebx; b4: ret' \
+		'__x86_indirect_thunk_rax: ret'
+	assert_eq "$(blocks)" 'b1 b2 b3 b4'
+}
+
 test_code_under_another_probe_is_undecoded() {
 	local code
 

@@ -44,6 +44,18 @@ static void call_in(pid_t child)
 	must(!reap(child));
 }
 
+/* It is not the starter's child, and so no helper. */
+static void call_in_grandchild(void)
+{
+	pid_t child = fork_child();
+
+	if (!child) {
+		call_in(fork_paused());
+		_exit(0);
+	}
+	must(!reap(child));
+}
+
 TEST(refuses_what_is_unsound)
 {
 	struct session *s = prepare_one(syscall_address("getsid"), 0);
@@ -61,12 +73,13 @@ TEST(a_site_is_run_by_others_after_the_start_and_then_disarmed)
 	struct session *s =
 		prepare_one(syscall_address("sched_get_priority_max"), 0);
 
-	call_in(fork_paused());
+	call_in_grandchild();
 	session_start(s);
 	syscall(SYS_sched_get_priority_max, 0);
+	call_in(fork_paused());
 	EXPECT_EQ(SPROF_COVER_NOT_RUN, *states(s, 1));
 	EXPECT_EQ(1, armed_kprobes());
-	call_in(fork_paused());
+	call_in_grandchild();
 	EXPECT_EQ(SPROF_COVER_RUN, *states(s, 1));
 	until(!armed_kprobes())
 		nap();

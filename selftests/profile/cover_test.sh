@@ -95,6 +95,14 @@ test_filling_a_pipe_runs_more_blocks() {
 	((0 < few && few < ran && ran < blocks / 2)) || fail "$few, then $ran ran"
 }
 
+test_starting_and_stopping_run_no_block_of_pipes_or_fsync() {
+	profile start --cover 'pipe_read,noop_fsync' >/dev/null 2>&1
+	undo stop_quietly default
+	profile stop >stopped
+	figures "$(<stopped)"
+	assert_eq "$ran" 0
+}
+
 has_run_blocks() {
 	[[ $(sprofalyze coverage --json | jq .coverage.blocks.run) -gt 0 ]]
 }

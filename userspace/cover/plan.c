@@ -29,20 +29,37 @@ static GArray *edges_of(struct planner *planner, const char *module,
 	return edges;
 }
 
+static const struct kallsym *jump_target(const struct planner *planner,
+					 const struct step *step)
+{
+	return step->kind == STEP_JUMP ?
+		       kallsyms_at(planner->kallsyms, step->target) :
+		       NULL;
+}
+
 /* An optimised kprobe is a jump to a copy of the instructions that it displaced. */
 static bool has_detour(const struct planner *planner, const struct part *part)
 {
 	for (guint i = 0; i < part->extent; i++) {
-		const struct step *step = part_step(part, i);
 		const struct kallsym *target =
-			step->kind == STEP_JUMP ?
-				kallsyms_at(planner->kallsyms, step->target) :
-				NULL;
+			jump_target(planner, part_step(part, i));
 
 		if (target && !strcmp(target->module, "__builtin__kprobes"))
 			return true;
 	}
 	return false;
+}
+
+/* Under retpolines, a jump through a register is a jump to a thunk. */
+static void mark_thunks(const struct planner *planner, const struct part *part)
+{
+	for (guint i = 0; i < part->steps->len; i++) {
+		struct step *step = part_step(part, i);
+		const struct kallsym *target = jump_target(planner, step);
+
+		if (target && g_str_has_prefix(target->name, "__x86_indirect_"))
+			step->kind = STEP_COMPUTED;
+	}
 }
 
 static void add_part(struct planner *planner, const struct part *part,
@@ -117,6 +134,7 @@ static bool add_family(struct planner *planner, const GPtrArray *family,
 				    part->symbol->name);
 		if (!part_read(part, &planner->kcore, error))
 			return false;
+		mark_thunks(planner, part);
 	}
 	decoded = flow_trace(family, edges, &planner->kcore);
 	for (guint i = 0; i < family->len; i++)

@@ -19,7 +19,8 @@ static void match(const struct model *model, const char *raw, bool loosely,
 
 	for (uint32_t i = 1; i < model->functions->len; i++) {
 		const char *name = model_plain_name(model, i);
-		g_autofree char *last = loosely ? names_unqualified(name) : NULL;
+		g_autofree char *last = loosely ? names_unqualified(name) :
+						  NULL;
 
 		if (is_called(shown, last ?: name) ||
 		    !strcmp(raw, model_function_name(model, i)) ||

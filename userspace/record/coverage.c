@@ -111,7 +111,7 @@ static bool place_probes(struct coverage *coverage, GError **error)
 	if (number < 0 && errno == ENODEV)
 		return fail(
 			error,
-			"kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled");
+			"kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled and /proc/sys/kernel/ftrace_enabled");
 	if (number < 0 && errno == EBUSY)
 		return fail(
 			error,

@@ -35,7 +35,7 @@ static const struct {
 	{ SPROF_SOURCE_KPROBE, EPERM,
 	  "it is not a function that the kernel can trace; probe a function that it calls, or its caller" },
 	{ SPROF_SOURCE_KPROBE, ENODEV,
-	  "kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled" },
+	  "kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled and /proc/sys/kernel/ftrace_enabled" },
 	{ SPROF_SOURCE_KPROBE, EBUSY,
 	  "a kprobe and --cover are not safe at the same time; stop the recording that covers, or use a tracepoint" },
 	{ SPROF_SOURCE_UPROBE, EOPNOTSUPP,

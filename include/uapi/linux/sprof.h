@@ -215,7 +215,8 @@ struct sprof_setup {
 /*
  * Takes no samples, but notes which of its sites are reached: each @place is the
  * address of a kernel instruction. Only what the session would sample counts, and
- * nothing that the process that called START does outside interrupts. A site's
+ * nothing that the process that called START does outside interrupts; nor its
+ * children, without SPROF_SETUP_FOLLOW. A site's
  * probe goes soon after its first hit. A site that the kernel refuses, or that is
  * in sprof, is no error; SPROF_IOC_COVERAGE tells. @period and @budget are 0.
  *

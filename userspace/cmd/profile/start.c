@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,7 +71,7 @@ static int run_recorder(const struct record_config *config,
 	if (recorder && recorder_commit(recorder, &error) &&
 	    detach(inherited, &error)) {
 		/* If the caller has gone, so has the wish for a recording. */
-		if (write(ready, "", 1) != 1)
+		if (send(ready, "", 1, MSG_NOSIGNAL) != 1)
 			recorder_stop(recorder, "its start was interrupted");
 		close(ready);
 		serve(recorder, signals);
@@ -110,7 +111,10 @@ int run_start(struct options *options)
 	config->name = config->name ?: REGISTRY_DEFAULT_NAME;
 	config->leave_result = true;
 	signals_prepare();
-	child = pipe2(ready, O_CLOEXEC) ? -1 : fork();
+	/* No pipe: pipes are a likely thing to cover, and this is read after the start. */
+	child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ready) ?
+			-1 :
+			fork();
 	if (child < 0)
 		die(EXIT_FAILURE, "cannot start the recorder: %s",
 		    g_strerror(errno));
