@@ -76,8 +76,8 @@ static void add_run(struct model *model, GRand *dice,
 
 static struct model *simulate(const struct scenario *scenario, int seed)
 {
-	struct model_event event = { "timer", "ns", "hrtimer", "timer",
-				     NS_PER_MS, false };
+	struct model_event event = { "timer", "ns",	 "hrtimer",
+				     "timer", NS_PER_MS, false };
 	struct prof_thread thread = { .name = "app", .process = "app" };
 	g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
 	struct model *model = model_create();

@@ -40,7 +40,7 @@ test_hits_with_no_stack_are_told() {
 	make_probed 'tally event=1 taken=7 lost=2 lost_weight=40 unsampled=9 slowed=3'
 	run sprofalyze -e sched_switch
 	assert_match "$out" '^Lost: +40 more hits, in 2 samples'
-	assert_match "$out" '^Missing: +9 more hits have no stack'
+	assert_match "$out" '^Missing: +9 more hits, by any process, have no stack'
 	assert_match "$out" '^Thinned: +3 samples'
 	assert_eq "$(counts .weight,.lost_weight,.unsampled_weight -e sched_switch)" '[5,40,9]'
 }

@@ -70,6 +70,8 @@ static void run_calls(struct session *s, unsigned int count)
 	if (!child) {
 		while (count--)
 			probed();
+		/* So that it has surely left its CPU once. */
+		nap();
 		_exit(0);
 	}
 	session_follow(s, child, 0);

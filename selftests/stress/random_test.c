@@ -410,7 +410,7 @@ static void run_threads(void)
 		unsigned long before = calls;
 
 		nudge(threads[i % THREADS]);
-		if (calls != before && now() < end)
+		if (calls != before)
 			watchdog_feed();
 	}
 	done = true;

@@ -119,7 +119,7 @@ static json_int_t status_of(const struct recording *r, const char *key)
 static bool is_excused(const struct recording *r)
 {
 	return g_regex_match_simple(
-		"which is the limit|another recording uses --nmi|at the same time|a second CPU|not enough free memory",
+		"which is the limit|another recording uses --nmi|at the same time|a second CPU|half of the free memory",
 		said(r), 0, 0);
 }
 

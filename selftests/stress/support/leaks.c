@@ -213,11 +213,23 @@ static void flush_caches(void)
 		write_number(*path, 1);
 }
 
+/* A reading can itself allocate, and then falls between two counts. */
+static long read_steadily(const struct gauge *gauge)
+{
+	long last, value = gauge->read();
+
+	do {
+		last = value;
+		value = gauge->read();
+	} while (value != last);
+	return value;
+}
+
 void leaks_begin(void)
 {
 	flush_caches();
 	for (size_t i = 0; i < G_N_ELEMENTS(gauges); i++)
-		firsts[i] = gauges[i].read();
+		firsts[i] = read_steadily(&gauges[i]);
 }
 
 static bool has_grown(const struct gauge *gauge, long slack)
