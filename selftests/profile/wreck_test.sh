@@ -14,7 +14,7 @@ test_wrecked_stacks_are_sampled_harmlessly_and_marked_as_cut() {
 	cut -c-200 stacks
 	awk 'NR == FNR { wanted[$1]; next }
 		{ split($0, frames, ";") }
-		/;(undescribed|by_[sf]p|says_[a-z]+)[; ]/ {
+		/;(undescribed|by_[sf]p|says_[a-z]+|<signal frame>)[; ]/ {
 			all[frames[1]] += $NF
 			if (frames[2] == "[cut]") cut[frames[1]] += $NF
 		}
