@@ -264,10 +264,18 @@ TEST(closing_the_device_removes_every_probe)
 TEST(probes_on_what_a_capture_calls_let_the_machine_go_on)
 {
 	static const char *const functions[] = {
-		"irq_exit_rcu",	    "irq_work_queue",	      "up_read",
-		"mmput_async",	    "down_read_trylock",      "sprof_ring_room",
-		"sprof_probe_hit",  "_raw_spin_lock_irqsave", "try_to_wake_up",
+		"irq_exit_rcu",
+		"irq_work_queue",
+		"up_read",
+		"mmput_async",
+		"down_read_trylock",
+		"sprof_ring_room",
+		"sprof_probe_hit",
+		"try_to_wake_up",
 		"sprof_object_get",
+#ifdef __x86_64__ /* elsewhere it may be inlined */
+		"_raw_spin_lock_irqsave",
+#endif
 	};
 	struct session *s = PREPARE(.depth = 4);
 	unsigned int armed = 0;
