@@ -34,7 +34,6 @@ MOCK(jit_nursery_start);
 #define MAX_TICKS 64
 #define MAX_OBJECTS 8
 #define DEPTH 16
-#define PROBE 2 /* the source after the seeds' two */
 #define FUNCTION_BYTES 256
 
 struct run {
@@ -188,7 +187,7 @@ static void deliver_digest(struct run *run, const void *data, size_t size)
 
 static void pass_time(struct run *run, unsigned int ticks)
 {
-	run->samples += samples_repeat(run->stream.samples, 0, PROBE, 1);
+	run->samples += samples_repeat(run->stream.samples, 0, 0, 1);
 	while (ticks--)
 		stream_tick(&run->stream);
 	require(samples_flush(run->stream.samples, NULL));
@@ -255,9 +254,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	json_auto_t *description = json_object();
 	struct record_config config = { .depth = DEPTH };
 	json_auto_t *events = json_pack("[{ss}]", "name", "group:event");
+	bool is_probe = size / sizeof(__u64) % 2;
 	struct run run = {
 		.device.events = events,
-		.device.type_of[PROBE] = SPROF_SOURCE_TRACEPOINT,
+		.device.type_of[0] = is_probe ? SPROF_SOURCE_TRACEPOINT : 0,
 		.device.info = { .max_record_bytes = MAX_RECORD_BYTES,
 				 .max_objects = MAX_OBJECTS },
 	};
