@@ -8,6 +8,7 @@
 /* Far longer than a sample takes to be read and to wait for its objects. */
 #define REMEMBER (300 * NS_PER_S)
 #define MAX_REMEMBERED_BYTES (16 * MIB)
+#define MAX_ANSWERS 65536
 
 /* One stay of a module in the kernel, which began or ended while recording. */
 struct stay {
@@ -24,7 +25,14 @@ struct kernel {
 	const struct device *device;
 	GQueue stays; /* newest first */
 	size_t bytes;
-	struct sprof_ksym answer;
+	/*
+	 * What the module said of an address. Every sample that was waiting when a
+	 * module came or went asks again, for each of its frames.
+	 */
+	GHashTable
+		*answers; /* struct kernel_function; no name if there is none */
+	GStringChunk *names;
+	unsigned int nr_asked;
 };
 
 static void stay_free(void *data)
@@ -109,12 +117,22 @@ static void forget_old_stays(struct kernel *kernel, uint64_t now)
 	}
 }
 
+/* Only the kernel proper stays where it is, and BPF programs pass for part of it. */
+static gboolean may_move(void *address, void *value, void *unused)
+{
+	const struct kernel_function *function = value;
+
+	return !function->name || *function->module ||
+	       g_str_has_prefix(function->name, "bpf_");
+}
+
 void kernel_add_module(struct kernel *kernel,
 		       const struct sprof_kmod_record *record)
 {
 	g_autofree char *name = g_strndup(record->name, sizeof(record->name));
 	struct stay *stay;
 
+	g_hash_table_foreach_remove(kernel->answers, may_move, NULL);
 	forget_old_stays(kernel, record->time);
 	stay = latest_stay(kernel, name);
 	if (!(record->flags & SPROF_KMOD_GOING)) {
@@ -146,23 +164,39 @@ static bool find_in_stay(const struct stay *stay, uint64_t address,
 	return false;
 }
 
+static const struct kernel_function *ask(struct kernel *kernel,
+					 uint64_t address)
+{
+	struct sprof_ksym ksym = { .size = sizeof(ksym), .address = address };
+	struct kernel_function *function = g_new0(struct kernel_function, 1);
+
+	if (!(++kernel->nr_asked % MAX_ANSWERS)) {
+		g_hash_table_remove_all(kernel->answers);
+		g_string_chunk_clear(kernel->names);
+	}
+	if (!ioctl(kernel->device->fd, SPROF_IOC_KSYM, &ksym))
+		*function = (struct kernel_function){
+			ksym.start, ksym.length,
+			g_string_chunk_insert_const(kernel->names, ksym.name),
+			g_string_chunk_insert_const(kernel->names, ksym.module)
+		};
+	g_hash_table_insert(kernel->answers, (void *)address, function);
+	return function;
+}
+
 bool kernel_find(struct kernel *kernel, uint64_t address, uint64_t time,
 		 struct kernel_function *function)
 {
-	struct sprof_ksym *answer = &kernel->answer;
+	const struct kernel_function *answer;
 
 	forget_old_stays(kernel, time);
 	for (GList *link = kernel->stays.head; link; link = link->next)
 		if (find_in_stay(link->data, address, time, function))
 			return true;
 
-	*answer = (struct sprof_ksym){ .size = sizeof(*answer),
-				       .address = address };
-	if (ioctl(kernel->device->fd, SPROF_IOC_KSYM, answer))
-		return false;
-	*function = (struct kernel_function){ answer->start, answer->length,
-					      answer->name, answer->module };
-	return true;
+	answer = g_hash_table_lookup(kernel->answers, (void *)address);
+	*function = *(answer ?: ask(kernel, address));
+	return function->name;
 }
 
 char *format_build_id(const uint8_t *id, size_t size)
@@ -222,11 +256,15 @@ struct kernel *kernel_create(const struct device *device)
 	struct kernel *kernel = g_new0(struct kernel, 1);
 
 	kernel->device = device;
+	kernel->answers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	kernel->names = g_string_chunk_new(4096);
 	return kernel;
 }
 
 void kernel_destroy(struct kernel *kernel)
 {
 	g_queue_clear_full(&kernel->stays, stay_free);
+	g_hash_table_unref(kernel->answers);
+	g_string_chunk_free(kernel->names);
 	g_free(kernel);
 }
