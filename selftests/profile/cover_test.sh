@@ -96,8 +96,9 @@ test_filling_a_pipe_runs_more_blocks() {
 }
 
 test_starting_and_stopping_run_no_block_of_pipes_or_fsync() {
-	profile start --cover 'pipe_read,noop_fsync' >/dev/null 2>&1
+	# First, because this itself reads a pipe.
 	undo stop_quietly default
+	profile start --cover 'pipe_read,noop_fsync' >/dev/null 2>&1
 	profile stop >stopped
 	figures "$(<stopped)"
 	assert_eq "$ran" 0
