@@ -217,6 +217,7 @@ test_the_program_notices_nothing() {
 	plain=$("$HOOKED" observe 2>&1)
 	assert_eq "$(preloaded "$HOOKED" observe 2>&1)" "$plain"
 	assert_eq "$(CPROF_DIR=missing preloaded "$HOOKED" observe 2>&1)" "$plain"
+	[[ -z ${GCOV_ERROR_FILE-} ]] || skip "gcov writes files of its own"
 	assert_eq "$(ulimit -f 1 && preloaded "$HOOKED" observe 2>&1)" "$plain"
 }
 
