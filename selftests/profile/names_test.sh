@@ -32,7 +32,8 @@ test_deleted_and_replaced_programs_keep_their_names() {
 test_program_overwritten_in_place_never_gets_the_new_names() {
 	cp "$WORKLOADS/brief" program
 	cp "$WORKLOADS/brief-decoy" other
-	held_up sh -c './program 0.3; cat other >program'
+	# The module may hold the address space for a moment, and so the program.
+	held_up timeout 60 sh -c './program 0.3; until cat other >program; do sleep 0.1; done'
 	assert_between "$(samples '^program;')" 200 100000
 	assert_eq "$(samples ';decoy')" 0
 	assert_balanced
