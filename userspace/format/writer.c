@@ -27,6 +27,7 @@ struct backlog {
 struct prof_writer {
 	int fd;
 	uint64_t size;
+	uint64_t segment_start;
 	json_t *description;
 	uint64_t recording;
 	uint32_t segment;
@@ -202,6 +203,11 @@ uint64_t prof_writer_size(const struct prof_writer *writer)
 	return writer->size;
 }
 
+uint64_t prof_writer_segment_size(const struct prof_writer *writer)
+{
+	return writer->size - writer->segment_start;
+}
+
 /* If this fails, as on a pipe, readers skip the bytes as damage. */
 static bool take_back(int fd, off_t bytes)
 {
@@ -334,6 +340,7 @@ bool prof_writer_next_segment(struct prof_writer *writer, GError **error)
 	pairs_deinit(&writer->stacks);
 	pairs_init(&writer->stacks);
 	writer->segment++;
+	writer->segment_start = writer->size;
 	writer->sequence = 0;
 	writer->described = false;
 	return ok;
@@ -363,6 +370,25 @@ struct prof_writer *prof_writer_create(int fd, json_t *description,
 
 	prof_writer_destroy(writer);
 	return NULL;
+}
+
+/* Others point to @writer, so the two trade places. */
+bool prof_writer_next_file(struct prof_writer *writer, int fd,
+			   json_t *description, struct prof_writer **rest,
+			   GError **error)
+{
+	struct prof_writer *other = prof_writer_create(fd, description, error);
+	struct prof_writer old = *writer;
+
+	if (!other)
+		return false;
+	*writer = *other;
+	*other = old;
+	if (rest)
+		*rest = other;
+	else
+		prof_writer_destroy(other);
+	return true;
 }
 
 void prof_writer_destroy(struct prof_writer *writer)

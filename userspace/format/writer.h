@@ -44,13 +44,15 @@ void prof_add_basic_block(struct prof_writer *writer,
 void prof_add_instruction(struct prof_writer *writer,
 			  const struct prof_instruction *instruction);
 
-/* Counts the calls of prof_writer_next_segment(). */
+/* Counts the calls of prof_writer_next_segment() in this file. */
 uint32_t prof_writer_segment(const struct prof_writer *writer);
 
 /* Bytes added since the last flush, before compression. */
 size_t prof_writer_pending(const struct prof_writer *writer);
 /* Bytes in the file so far. */
 uint64_t prof_writer_size(const struct prof_writer *writer);
+/* Those of them that are the current segment's. */
+uint64_t prof_writer_segment_size(const struct prof_writer *writer);
 
 /*
  * Writes what was added. The error's code is the errno of a failed write; the
@@ -60,5 +62,13 @@ bool prof_writer_flush(struct prof_writer *writer, GError **error);
 
 /* Flushes, then forgets every dictionary: row numbers start again from 1. */
 bool prof_writer_next_segment(struct prof_writer *writer, GError **error);
+
+/*
+ * Straight after that: goes on in another profile, on @fd. If it succeeds, @rest
+ * (which may be NULL) is set to a new writer that can add to the old one.
+ */
+bool prof_writer_next_file(struct prof_writer *writer, int fd,
+			   json_t *description, struct prof_writer **rest,
+			   GError **error);
 
 #endif

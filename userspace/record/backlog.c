@@ -257,6 +257,22 @@ size_t backlog_length(const struct backlog *backlog)
 	return backlog->length;
 }
 
+static gboolean has_sample_by(void *what, void *value, void *time)
+{
+	const GPtrArray *samples = ((struct waiters *)value)->samples;
+
+	for (guint i = 0; i < samples->len; i++)
+		if (((struct sprof_sample *)samples->pdata[i])->time <=
+		    *(uint64_t *)time)
+			return true;
+	return false;
+}
+
+bool backlog_reaches(const struct backlog *backlog, uint64_t time)
+{
+	return g_hash_table_find(backlog->waiters, has_sample_by, &time);
+}
+
 struct backlog *backlog_create(struct samples *samples, struct objects *objects,
 			       struct runtimes *runtimes, uint32_t depth)
 {

@@ -30,4 +30,7 @@ void backlog_give_up(struct backlog *backlog);
 
 size_t backlog_length(const struct backlog *backlog);
 
+/* Whether a sample from the module's @time, or from before it, is waiting. */
+bool backlog_reaches(const struct backlog *backlog, uint64_t time);
+
 #endif

@@ -61,7 +61,6 @@ struct samples {
 	struct waits waits;
 	struct hits hits;
 	uint64_t origin;
-	uint64_t segment_start; /* in the file */
 	struct sample_counts written;
 	uint32_t tick;
 	uint32_t nr_stacks;
@@ -286,19 +285,23 @@ void samples_tick(struct samples *samples)
 	hits_keep_alive(&samples->hits, samples->objects);
 }
 
-bool samples_flush(struct samples *samples, GError **error)
+bool samples_next_segment(struct samples *samples, GError **error)
 {
-	uint64_t size = prof_writer_size(samples->writer);
-
-	if (samples->nr_stacks < SEGMENT_STACKS &&
-	    size - samples->segment_start < SEGMENT_BYTES &&
-	    dictionary_size(samples->dictionary) < SEGMENT_ROWS)
-		return prof_writer_flush(samples->writer, error);
 	dictionary_clear(samples->dictionary);
+	waits_forget_kernel(&samples->waits);
+	hits_forget_kernel(&samples->hits);
 	clear_cache(samples);
 	samples->nr_stacks = 0;
-	samples->segment_start = size;
 	return prof_writer_next_segment(samples->writer, error);
+}
+
+bool samples_flush(struct samples *samples, GError **error)
+{
+	if (samples->nr_stacks < SEGMENT_STACKS &&
+	    prof_writer_segment_size(samples->writer) < SEGMENT_BYTES &&
+	    dictionary_size(samples->dictionary) < SEGMENT_ROWS)
+		return prof_writer_flush(samples->writer, error);
+	return samples_next_segment(samples, error);
 }
 
 struct samples *samples_create(const struct device *device,

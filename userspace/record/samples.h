@@ -23,7 +23,7 @@ struct samples *samples_create(const struct device *device,
 			       struct runtimes *runtimes);
 void samples_destroy(struct samples *samples);
 
-/* The module's time at which the recording began. */
+/* The module's time at which the file begins. */
 void samples_set_origin(struct samples *samples, uint64_t time);
 
 /*
@@ -47,5 +47,7 @@ void samples_tick(struct samples *samples);
 
 /* Flushes the writer, and begins a new segment if this one has grown large. */
 bool samples_flush(struct samples *samples, GError **error);
+/* Likewise, however small it is. */
+bool samples_next_segment(struct samples *samples, GError **error);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef CMD_PROFILE_COMMAND_H
 #define CMD_PROFILE_COMMAND_H
 
-#include "cmd/profile/user.h"
+#include "record/user.h"
 
 struct command {
 	pid_t pid;

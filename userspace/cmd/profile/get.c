@@ -7,8 +7,8 @@
 #include "calls/save.h"
 #include "cmd/help.h"
 #include "cmd/profile/calls.h"
-#include "cmd/profile/user.h"
 #include "record/describe.h"
+#include "record/user.h"
 
 #define MAX_WARNINGS 100
 

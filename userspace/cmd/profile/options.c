@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "cmd/profile/profile.h"
-#include "cmd/profile/user.h"
 #include "cover/choose.h"
 #include "record/cgroups.h"
 #include "record/registry.h"
+#include "record/user.h"
 
 #define DEFAULT_FREQUENCY 997
 #define DEFAULT_OUTPUT "profile.stat.out"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Who owns the profile, and who the recorded command runs as. */
-#ifndef CMD_PROFILE_USER_H
-#define CMD_PROFILE_USER_H
+/* Who owns the profile, and who runs the programs that the user names. */
+#ifndef RECORD_USER_H
+#define RECORD_USER_H
 
 #include <sys/types.h>
 

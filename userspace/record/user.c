@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/profile/user.h"
+#include "record/user.h"
 
 #include <grp.h>
 #include <pwd.h>
