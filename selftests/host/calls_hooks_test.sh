@@ -28,7 +28,7 @@ test_eight_threads_are_exact_under_get_and_after_a_kill() {
 	assert_match "$out" '50000009 calls .* 0 live, 1 ended'
 	assert_match "$err" 'ended by a signal'
 	assert_eq "$(cprofalyze --threads --json |
-		jq -c '[.threads[] | select(.name == "busy").calls]')" \
+		jq -c '[.threads[] | select(.thread == "busy").calls]')" \
 		"[$(printf '6250001,%.0s' {1..7})6250001]"
 }
 

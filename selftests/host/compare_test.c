@@ -58,6 +58,7 @@ static void add_run(struct model *model, GRand *dice,
 	g_autofree char *file = g_strdup_printf("%u", model->recordings->len);
 	struct model_recording recording = {
 		.file = model_text(model, file),
+		.input = model->recordings->len,
 		.tallies = g_array_new(false, false, sizeof(struct prof_tally)),
 		.notes = g_array_new(false, false, sizeof(struct prof_note)),
 	};
@@ -76,15 +77,15 @@ static void add_run(struct model *model, GRand *dice,
 
 static struct model *simulate(const struct scenario *scenario, int seed)
 {
-	struct model_event event = { "timer", "ns",	 "hrtimer",
-				     "timer", NS_PER_MS, false };
+	struct model_event event = { "timer",	"ns",  "hrtimer", "timer",
+				     NS_PER_MS, false, false };
 	struct prof_thread thread = { .name = "app", .process = "app" };
 	g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
 	struct model *model = model_create();
 	struct builder builder;
 
 	builder_init(&builder, model);
-	builder_thread(&builder, &thread);
+	builder_thread(&builder, &thread, "host");
 	for (int i = 1; i <= FUNCTIONS; i++) {
 		g_autofree char *name = g_strdup_printf("f%d", i);
 
@@ -106,8 +107,7 @@ static void try_seed(const struct scenario *scenario, int seed,
 	struct comparison comparison;
 	bool alarm;
 
-	comparison_init(&comparison, selection, scenario->runs, scenario->runs,
-			RISK);
+	comparison_init(&comparison, selection, scenario->runs, RISK);
 	alarm = !scenario->slowdown && comparison.total.significant;
 	for (size_t i = 0; i < comparison.changes->len; i++) {
 		struct change *change =

@@ -162,7 +162,7 @@ static bool sample_is(const struct model *model,
 		      const struct model_sample *sample,
 		      const struct fact *fact)
 {
-	const struct prof_thread *thread = model_thread(model, sample->thread);
+	const struct model_thread *thread = model_thread(model, sample->thread);
 	uint32_t stack = sample->stack;
 
 	for (int i = strlen(fact->stack) - 1; i >= 0; i--) {
@@ -467,7 +467,7 @@ TEST_F(profile, processes_threads_and_cpus_add_up_to_the_same)
 		ASSERT_EQ(weight, sum_of(json, "threads", "weight"));
 		ASSERT_EQ(weight, sum_of(json, "cpus", "weight"));
 		json_array_foreach(json_object_get(json, "processes"), i, row)
-			ASSERT_EQ(ticks_of(self, text_at(row, "name"), "%s",
+			ASSERT_EQ(ticks_of(self, text_at(row, "process"), "%s",
 					   "*") *
 					  NS_PER_MS,
 				  number_at(row, "weight"));

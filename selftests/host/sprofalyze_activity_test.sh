@@ -54,7 +54,7 @@ test_every_cause_has_its_key_and_its_seconds() {
 		echo 'thread 7 8 worker'
 		echo 'sample 1 main'
 	} | with_waits
-	assert_eq "$(activity '.threads[0] | [.tid, .name, .seconds]')" \
+	assert_eq "$(activity '.threads[0] | [.tid, .thread, .seconds]')" \
 		'[100,"app",{"user":0.001,"kernel":0.002,"runqueue":0.01,"file":0.02,"network":0.03,"lock":0.04,"pipe":0.05,"child":0.06,"sleep":0.07,"poll":0.08,"paging":0.09,"other":0.1}]'
 	assert_eq "$(activity '.threads[1].seconds | [length, add]')" "[12,0.001]"
 }
@@ -129,7 +129,7 @@ test_a_renamed_thread_is_one_thread() {
 		thread 10 10 other born=5
 		sample 3 main
 	EOF
-	assert_eq "$(activity '[.threads[] | [.name, .process, .seconds.user]]')" \
+	assert_eq "$(activity '[.threads[] | [.thread, .process, .seconds.user]]')" \
 		'[["busy","busy",0.015],["other","other",0.003]]'
 }
 
@@ -161,7 +161,7 @@ test_a_thread_that_is_held_up_is_not_idle() {
 		sample 1 main
 		sample 1 main $(blocked lock 999) waker=10
 	EOF
-	assert_eq "$(activity '[.threads[] | select(.idle).name]')" '["ticker","spare"]'
+	assert_eq "$(activity '[.threads[] | select(.idle).thread]')" '["ticker","spare"]'
 	assert_eq "$(activity '.processes[] | [.seconds.lock, .idle_seconds.lock]')" "[1,0.999]"
 }
 

@@ -32,7 +32,7 @@ test_filter_takes_a_subtree_however_it_is_spelled() {
 
 test_threads_groups_by_cgroup_and_keeps_a_moved_thread_one() {
 	make_pods
-	assert_eq "$(sprofalyze threads --json | jq -c '[[.cgroups[] | .path, .samples], (.threads | length)]')" \
+	assert_eq "$(sprofalyze threads --json | jq -c '[[.cgroups[] | .cgroup, .samples], (.threads | length)]')" \
 		'[["/pods/ab",40,"/\\x1b[2J",30,"/pods/a/inner",20,"/pods/a",10],3]'
 	assert_match "$(sprofalyze threads)" '^ *40\.0+%.* /pods/ab$'
 }

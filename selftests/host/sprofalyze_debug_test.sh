@@ -193,7 +193,7 @@ test_info_gives_each_objects_shares_and_cuts() {
 		sample 2 /opt/jit!?;main end=3
 		sample 1 main;deep end=2
 	EOF
-	assert_eq "$(objects '[.object, .self_percent, .total_percent, .unnamed_percent, .unwind, .cut_by_reason]' |
+	assert_eq "$(objects '[.object, .self_percent, .total_percent, .unnamed_percent, .unwind, .truncated_by_reason]' |
 		tr -d '"')" \
 		"[[a.so,40,70,40,false,{no_rule:3}],[app,30,70,0,true,{depth:1}],[[kernel],30,30,0,false,{}],[jit,0,20,0,false,{no_rule:2}]]"
 	run sprofalyze info --width 200

@@ -162,7 +162,7 @@ test_hostile_names_stay_text() {
 	done
 	assert_eq "$(svg_boxes out.svg | cut -f1 | uniq -c | xargs)" "1 0 11 1 11 2 11 3"
 	assert_eq "$(jq -c '[.profiles[].samples[] | length] | unique' out.speedscope)" "[2]"
-	sprofalyze --json | jq -r '.processes[].name' | sort >threads
+	sprofalyze --json | jq -r '.processes[].process' | sort >threads
 	assert_eq "$(jq -r .thread out.jsonl | sort -u)" "$(<threads)"
 	assert_eq "$(pprof -tags out.pprof | sed -n '/^ thread:/,/^$/s/^[^%]*%): //p' | sort)" \
 		"$(<threads)"
@@ -256,7 +256,7 @@ test_jsonl_is_in_time_order() {
 test_jsonl_describes_waits_and_frames() {
 	make_machine
 	assert_eq "$(sprofalyze export -t jsonl --wall | jq -c 'select(.state != "running") |
-		[.time_ns, .wait_ns, .state, .cause, .tid, .waker.thread, .stack[2]]')" \
+		[.time_ns, .span_ns, .state, .cause, .tid, .waker.thread, .stack[2]]')" \
 		'[300000000,200000000,"blocked","network",20,"web",{"function":"read","object":"[kernel]","kernel":true}]'
 	make_lines
 	assert_eq "$(sprofalyze export -t jsonl --inline | jq -cs '.[0].stack[-1] |
@@ -336,6 +336,18 @@ test_lost_samples_get_a_warning() {
 	EOF
 	run sprofalyze export -t pprof -o cpu
 	assert_match "$err" 'warning: 7 samples were lost'
+}
+
+test_pprof_labels_hosts_and_cgroups() {
+	make_profile a.out <<-EOF
+		describe '{"host": "a"}'
+		thread 10 10 app cgroup=/pod
+		sample 3 main;scan
+	EOF
+	make_profile b.out <<<'sample 2 main;sort'
+	sprofalyze export -t pprof -o out.pprof a.out b.out
+	assert_match "$(pprof -top -tagfocus=host=synthetic out.pprof)" 'accounting for 2000000ns'
+	assert_match "$(pprof -top -tagfocus=cgroup=/pod out.pprof)" 'accounting for 3000000ns'
 }
 
 run_tests

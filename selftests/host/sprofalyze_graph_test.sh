@@ -178,9 +178,9 @@ rows() {
 
 test_threads_follows_exec_and_tells_reused_pids_apart() {
 	make_system
-	assert_eq "$(rows processes '.pid, .name, .threads, .samples')" \
+	assert_eq "$(rows processes '.pid, .process, .thread_count, .samples')" \
 		"[[10,db,2,70],[20,job,1,20],[20,job,1,10]]"
-	assert_eq "$(rows threads '.tid, .name, .kernel_weight / 1e6, .cpus' --pid 10)" \
+	assert_eq "$(rows threads '.tid, .thread, .kernel_weight / 1e6, .cpus' --pid 10)" \
 		"[[10,db,5,[0]],[11,writer,30,[0,1]]]"
 	assert_match "$(sprofalyze threads)" '^ 30.0% 30.0 ms +0 30.0 ms +23% +10 +11 writer +0-1$'
 }

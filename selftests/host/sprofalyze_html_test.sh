@@ -353,7 +353,7 @@ test_hostile_names_stay_text() {
 		app <i>x</i> - sprof
 		profile.stat.out: <h1>careful
 		True
-		$(sprofalyze --json | jq -r '.processes[:10][].name')
+		$(sprofalyze --json | jq -r '.processes[:10][].process')
 	EOF
 }
 
@@ -414,6 +414,25 @@ test_page_is_not_written_to_a_terminal() {
 	make_server
 	run script -qec 'sprofalyze html' /dev/null
 	assert_match "$status:$out" '^2:.*-o profile.html'
+}
+
+test_choosing_a_host_counts_only_its_threads() {
+	make_profile a.out <<-EOF
+		describe '{"host": "<b>a"}'
+		sample 30 main;scan
+	EOF
+	make_profile b.out <<-EOF
+		describe '{"host": "b"}'
+		sample 20 main;sort
+	EOF
+	out=$(browse a.out b.out <<-EOF
+		text '#host option'
+		eval "host.selectedIndex = 2, host.dispatchEvent(new Event('change')), '--'"
+		text $TABLE
+	EOF
+	)
+	assert_eq "$(head -n3 <<<"$out" | paste -sd,)" "All hosts,<b>a,b"
+	same_rows "${out#*--$'\n'}" b.out
 }
 
 run_tests

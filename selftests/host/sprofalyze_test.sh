@@ -153,14 +153,14 @@ test_cut_stacks_are_marked_and_counted() {
 		sample 6 '' end=200
 	EOF
 	assert_eq "$(folded)" "app;[cut];[unknown] 6|app;[cut];a;b 2|app;[cut];a;c 3|app;a;[cut];deep_[k] 5|app;a;b 1|app;kthread_[k] 4"
-	assert_eq "$(counts .whole,.truncated,.no_user_stack,.kernel_truncated,.cut_by_reason)" \
+	assert_eq "$(counts .whole,.truncated,.no_user_stack,.kernel_truncated,.truncated_by_reason)" \
 		'[6,11,4,5,{"depth":2,"no_rule":3,"other":6}]'
 	assert_match "$(sprofalyze info)" '^Cut: +2 at the depth limit'
 }
 
 test_a_stack_that_moved_is_cut() {
 	make_profile <<<'sample 1 [kernel]!schedule end=10'
-	assert_eq "$(counts .cut_by_reason)" '[{"moved":1}]'
+	assert_eq "$(counts .truncated_by_reason)" '[{"moved":1}]'
 	assert_match "$(sprofalyze info)" '^Cut: +1 as the thread ran on'
 }
 

@@ -31,7 +31,7 @@ test_subtree_alone_is_recorded_and_ended_cgroups_keep_their_names() {
 
 	assert_seconds ';main;brief' "$(truth brief)"
 	assert_eq "$(samples '^brief-decoy')" 0
-	assert_eq "$(sprofalyze threads --wall --json | jq -c '[.cgroups[].path] | sort')" \
+	assert_eq "$(sprofalyze threads --wall --json | jq -c '[.cgroups[].cgroup] | sort')" \
 		"[\"/$name/pod/db\",\"/$name/pod/web 1\"]"
 	sprofalyze export -t folded --wall --cgroup "$name/pod/db" >stacks
 	assert_eq "$(samples ';main;brief')" 0

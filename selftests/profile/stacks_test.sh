@@ -251,7 +251,7 @@ test_stacks_taken_while_the_recorder_is_stopped_are_finished_later() {
 	assert_seconds "$MAIN;interrupted;(.*;)?<signal frame>;handler" "$(truth handler)"
 	# No copy holds that frame, and the reason given is the true one.
 	assert_share '^shapes;\[cut\];large1024;leaf' 'large1024;leaf' 100
-	assert_eq "$(info '.cut_by_reason.unreadable // 0' --focus large1024)" 0
+	assert_eq "$(info '.truncated_by_reason.unreadable // 0' --focus large1024)" 0
 }
 
 run_tests

@@ -6,7 +6,7 @@
 
 # spent THREAD [CAUSE]...: seconds over the threads of that name; by default all.
 spent() {
-	jq --arg name "$1" '[.threads[] | select(.name == $name) | .seconds |
+	jq --arg name "$1" '[.threads[] | select(.thread == $name) | .seconds |
 		to_entries[] | select(.key | IN($ARGS.positional[]) or
 			$ARGS.positional == []) | .value] | add // 0' \
 		spent.json --args "${@:2}"
@@ -37,7 +37,7 @@ assert_top_line() {
 }
 
 top_waker() {
-	jq -r ".processes[0].wakers.$1[0] | .name // .kind" spent.json
+	jq -r ".processes[0].wakers.$1[0] | .thread // .kind" spent.json
 }
 
 # attach SCENE...: runs it as $scene, reading from descriptor 3, until ready.
@@ -178,7 +178,7 @@ test_five_thousand_sleepers_are_all_found_with_a_small_buffer() {
 	profile stop
 	analyse
 	duration=$(info .duration)
-	assert_eq "$(jq '[.threads[] | select(.name == "dozer")] | length' spent.json)" 5000
+	assert_eq "$(jq '[.threads[] | select(.thread == "dozer")] | length' spent.json)" 5000
 	assert_near "$(spent dozer)" "5000 * $duration" "50 * $duration"
 	assert_share '^dozer;[^[]*;doze;usleep;' '^dozer;' 99
 	assert_between "$(sprofalyze activity | wc -l)" 1 40

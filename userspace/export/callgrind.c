@@ -246,7 +246,7 @@ static void put_costs(struct writer *writer)
 
 static void put_header(const struct selection *selection, FILE *out)
 {
-	const char *event = export_weighs_time(selection) ? "ns" : "count";
+	const char *event = selection_is_timed(selection) ? "ns" : "count";
 
 	fprintf(out,
 		"# callgrind format\n"

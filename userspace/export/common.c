@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "export/common.h"
 
-bool export_weighs_time(const struct selection *selection)
-{
-	return !strcmp(selection->event->unit, "ns");
-}
-
 const char *export_measure(const struct selection *selection)
 {
-	if (!export_weighs_time(selection))
+	if (!selection_is_timed(selection))
 		return selection->event->name;
 	return selection->filter->wall || model_is_hooked(selection->event) ?
 		       "Wall-clock time" :
@@ -53,20 +48,24 @@ void export_unwind(const struct model *model, uint32_t stack, GArray *frames)
 		g_array_append_val(frames, model_stack(model, stack)->frame);
 }
 
-static int earlier_first(const void *a, const void *b, void *unused)
+static int earlier_first(const void *a, const void *b, void *context)
 {
+	const struct model *model = context;
 	const struct model_sample *x = (*(const struct pick **)a)->sample;
 	const struct model_sample *y = (*(const struct pick **)b)->sample;
+	uint32_t first = model_recording(model, x->recording)->leader;
+	uint32_t second = model_recording(model, y->recording)->leader;
 
-	if (x->recording != y->recording)
-		return x->recording < y->recording ? -1 : 1;
+	if (first != second)
+		return first < second ? -1 : 1;
 	return (x->time > y->time) - (x->time < y->time);
 }
 
-void export_sort_by_time(const struct pick **picks, size_t count)
+void export_sort_by_time(const struct model *model, const struct pick **picks,
+			 size_t count)
 {
 	g_qsort_with_data(picks, count, sizeof(const struct pick *),
-			  earlier_first, NULL);
+			  earlier_first, (void *)model);
 }
 
 char *export_json(json_t *json)

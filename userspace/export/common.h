@@ -5,8 +5,6 @@
 
 #include "model/source.h"
 
-bool export_weighs_time(const struct selection *selection);
-
 /* "CPU time", "Wall-clock time" or the event's name. */
 const char *export_measure(const struct selection *selection);
 
@@ -25,8 +23,9 @@ const struct source_file **export_files(const struct selection *selection);
 /* Fills @frames, of uint32_t, with those of @stack, leaf first. */
 void export_unwind(const struct model *model, uint32_t stack, GArray *frames);
 
-/* Recording by recording. */
-void export_sort_by_time(const struct pick **picks, size_t count);
+/* Recording by recording, a series being one. */
+void export_sort_by_time(const struct model *model, const struct pick **picks,
+			 size_t count);
 
 /* Consumes @json. The caller frees the text, which is one line, with free(). */
 char *export_json(json_t *json);

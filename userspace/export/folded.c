@@ -54,8 +54,7 @@ static uint32_t *label_frames(const struct model *model, GPtrArray *texts)
 
 		if (model_in_kernel(model, i))
 			g_string_append(text, KERNEL_SUFFIX);
-		else if (model_function(model, i)->kind ==
-			 MODEL_FUNCTION_INLINED)
+		else if (model_is_inlined(model, i))
 			g_string_append(text, INLINED_SUFFIX);
 		by_function[i] =
 			GPOINTER_TO_UINT(g_hash_table_lookup(known, text->str));

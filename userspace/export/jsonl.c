@@ -4,6 +4,7 @@
 
 #include "export/common.h"
 #include "export/export.h"
+#include "model/json.h"
 
 struct writer {
 	const struct selection *selection;
@@ -11,11 +12,6 @@ struct writer {
 	char **texts; /* by frame, since each is on many stacks */
 	GArray *frames;
 };
-
-static json_t *count_json(uint64_t count)
-{
-	return json_integer(MIN(count, INT64_MAX));
-}
 
 static json_t *frame_json(const struct model *model, uint32_t number)
 {
@@ -36,17 +32,9 @@ static json_t *frame_json(const struct model *model, uint32_t number)
 	}
 	if (model_in_kernel(model, frame->function))
 		json_object_set_new(json, "kernel", json_true());
-	if (model_function(model, frame->function)->kind ==
-	    MODEL_FUNCTION_INLINED)
+	if (model_is_inlined(model, frame->function))
 		json_object_set_new(json, "inlined", json_true());
 	return json;
-}
-
-static json_t *thread_json(const struct prof_thread *thread)
-{
-	return json_pack("{s:I, s:s, s:I, s:s}", "pid", (json_int_t)thread->pid,
-			 "process", thread->process, "tid",
-			 (json_int_t)thread->tid, "thread", thread->name);
 }
 
 static void add_wait(json_t *json, const struct model *model,
@@ -54,34 +42,33 @@ static void add_wait(json_t *json, const struct model *model,
 {
 	json_object_set_new(json, "cause",
 			    json_string(model_cause_name(sample->cause)));
-	json_object_set_new(json, "wait_ns", count_json(sample->span));
+	json_object_set_new(json, "span_ns", model_count_json(sample->span));
 	if (sample->waker)
 		json_object_set_new(
 			json, "waker",
-			thread_json(model_thread(model, sample->waker)));
+			model_thread_json(model_thread(model, sample->waker)));
 }
 
 static json_t *sample_json(const struct selection *selection,
 			   const struct pick *pick)
 {
-	static const char *const states[] = {
-		[PROF_STATE_RUNNING] = "running",
-		[PROF_STATE_RUNNABLE] = "runnable",
-		[PROF_STATE_BLOCKED] = "blocked",
-	};
 	const struct model_sample *sample = pick->sample;
 	const struct model *model = selection->model;
+	const struct model_thread *thread = model_thread(model, sample->thread);
 	json_t *json = json_pack(
 		"{s:o, s:i, s:s, s:o, s:s, s:i, s:b, s:s, s:s}", "time_ns",
-		count_json(sample->time), "recording", sample->recording,
+		model_count_json(sample->time), "recording", sample->recording,
 		"event", selection->event->name, "weight",
-		count_json(pick->weight), "unit", selection->event->unit, "cpu",
-		sample->cpu, "kernel", sample->flags & PROF_SAMPLE_KERNEL,
-		"state", states[sample->state], "stack_end",
+		model_count_json(pick->weight), "unit", selection->event->unit,
+		"cpu", sample->cpu, "kernel",
+		sample->flags & PROF_SAMPLE_KERNEL, "state",
+		model_state_name(sample->state), "stack_end",
 		model_end_name(sample->end));
 
-	json_object_update_new(
-		json, thread_json(model_thread(model, sample->thread)));
+	json_object_update_new(json, model_thread_json(thread));
+	if (*thread->cgroup)
+		json_object_set_new(json, "cgroup",
+				    json_string(thread->cgroup));
 	if (sample->state != PROF_STATE_RUNNING)
 		add_wait(json, model, sample);
 	return json;
@@ -120,7 +107,7 @@ static bool write_jsonl(const struct selection *selection, FILE *out,
 
 	for (size_t i = 0; i < selection->count; i++)
 		picks[i] = &selection->picks[i];
-	export_sort_by_time(picks, selection->count);
+	export_sort_by_time(selection->model, picks, selection->count);
 	for (size_t i = 0; i < selection->count && !ferror(out); i++)
 		put_sample(&writer, picks[i]);
 	for (size_t i = 0; i < nr_frames; i++)

@@ -162,8 +162,7 @@ static void locate(struct writer *writer, uint32_t stack)
 		uint32_t function = model_frame(model, frames[i])->function;
 		uint64_t id;
 
-		if (model_function(model, function)->kind ==
-		    MODEL_FUNCTION_INLINED)
+		if (model_is_inlined(model, function))
 			continue;
 		id = location_id(writer, frames + first, i + 1 - first);
 		g_array_append_val(writer->locations, id);
@@ -183,13 +182,15 @@ static Pprof__Label label(struct writer *writer, const char *key,
 }
 
 static void put_sample(struct writer *writer, uint32_t stack,
-		       const struct prof_thread *thread, const struct sum *sum)
+		       const struct model_thread *thread, const struct sum *sum)
 {
 	Pprof__Label process = label(writer, "process", thread->process, 0);
 	Pprof__Label name = label(writer, "thread", thread->name, 0);
 	Pprof__Label pid = label(writer, "pid", "", thread->pid);
 	Pprof__Label tid = label(writer, "tid", "", thread->tid);
-	Pprof__Label *labels[] = { &process, &name, &pid, &tid };
+	Pprof__Label host = label(writer, "host", thread->host, 0);
+	Pprof__Label cgroup = label(writer, "cgroup", thread->cgroup, 0);
+	Pprof__Label *labels[] = { &process, &name, &pid, &tid, &host, &cgroup };
 	int64_t values[] = { sum->count, MIN(sum->weight, INT64_MAX) };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
@@ -198,7 +199,7 @@ static void put_sample(struct writer *writer, uint32_t stack,
 	sample.location_id = (void *)writer->locations->data;
 	sample.n_value = G_N_ELEMENTS(values) - writer->first_value;
 	sample.value = values + writer->first_value;
-	sample.n_label = G_N_ELEMENTS(labels);
+	sample.n_label = G_N_ELEMENTS(labels) - !*thread->cgroup;
 	sample.label = labels;
 	put_row(writer, sample, &sample);
 }
@@ -258,8 +259,8 @@ static int64_t start_time(const struct selection *selection)
 	uint64_t earliest = 0;
 
 	for (size_t i = 0; i < model->recordings->len; i++) {
-		uint64_t started = json_integer_value(json_object_get(
-			model_recording(model, i)->description, "started"));
+		uint64_t started = model_described_count(
+			model_recording(model, i), "started");
 
 		if (started && (!earliest || started < earliest))
 			earliest = started;
@@ -285,7 +286,7 @@ static void put_header(struct writer *writer, const struct selection *selection)
 				    "cpu";
 	Pprof__ValueType count = value_type(writer, "samples", "count");
 	Pprof__ValueType weight =
-		export_weighs_time(selection) ?
+		selection_is_timed(selection) ?
 			value_type(writer, clock, "nanoseconds") :
 			value_type(writer, event->name, event->unit);
 	Pprof__ValueType *types[] = { &count, &weight };

@@ -41,7 +41,8 @@ static void put_stack(struct writer *writer, uint32_t stack)
 	fputc('[', writer->out);
 	for (size_t i = writer->frames->len; i--;) {
 		uint32_t frame = g_array_index(writer->frames, uint32_t, i);
-		uint32_t function = model_frame(model, frame)->function;
+		uint32_t function = model_common(
+			model, model_frame(model, frame)->function);
 
 		if (!writer->numbers[function])
 			writer->numbers[function] =
@@ -55,17 +56,20 @@ static void put_stack(struct writer *writer, uint32_t stack)
 static void put_profile(struct writer *writer,
 			const struct calltree_group *group, uint64_t total)
 {
-	const struct prof_thread *thread = group->key;
+	const struct model_thread *thread = group->key;
 	FILE *out = writer->out;
 
-	export_sort_by_time(group->picks, group->count);
+	export_sort_by_time(writer->selection->model, group->picks,
+			    group->count);
 	fputs("{\"type\":\"sampled\",\"name\":", out);
-	put_json(out, json_sprintf("%s (TID %u) of %s (PID %u)", thread->name,
-				   thread->tid, thread->process, thread->pid));
+	put_json(out, json_sprintf("%s (TID %u) of %s (PID %u)%s", thread->name,
+				   thread->tid, thread->process, thread->pid,
+				   model_on_host(writer->selection->model,
+						 thread->host)));
 	fprintf(out,
 		",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64
 		",\n\"samples\":[",
-		export_weighs_time(writer->selection) ? "nanoseconds" : "none",
+		selection_is_timed(writer->selection) ? "nanoseconds" : "none",
 		total);
 	for (size_t i = 0; i < group->count; i++) {
 		fputs(i ? "," : "", out);

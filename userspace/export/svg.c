@@ -55,7 +55,7 @@ static char *amount(const struct picture *picture, uint64_t weight,
 {
 	double percent = percent_of(weight, whole);
 
-	if (!export_weighs_time(picture->selection))
+	if (!selection_is_timed(picture->selection))
 		return g_strdup_printf("%" PRIu64 ", %.2f%%", weight, percent);
 	if (weight >= NS_PER_S)
 		return g_strdup_printf("%.3f s, %.2f%%",

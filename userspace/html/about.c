@@ -2,6 +2,7 @@
 #include "html/about.h"
 
 #include "model/activity.h"
+#include "model/json.h"
 #include "model/marks.h"
 
 /* A file may hold anything under any key. */
@@ -35,29 +36,23 @@ static json_t *recording_json(const struct model *model,
 		json_array_append_new(
 			words, json_string(text_of(
 				       model, json_array_get(command, i))));
-	return json_pack("{s:s, s:o, s:s, s:s, s:f, s:f, s:o}", "file",
-			 recording->file, "command", words, "host",
-			 text_of(model, json_object_get(description, "host")),
-			 "kernel",
-			 text_of(model, json_object_get(description, "kernel")),
-			 "started",
-			 (double)json_integer_value(
-				 json_object_get(description, "started")),
-			 "duration", (double)recording->duration, "marks",
-			 marks_json(recording));
+	return json_pack(
+		"{s:s, s:o, s:s, s:s, s:f, s:f, s:o}", "file", recording->file,
+		"command", words, "host", recording->host, "kernel",
+		text_of(model, json_object_get(description, "kernel")),
+		"started", (double)model_described_count(recording, "started"),
+		"ends", (double)(recording->begins + recording->duration),
+		"marks", marks_json(recording));
 }
 
 json_t *about_json(const struct html_page *page,
 		   const struct selection *selection)
 {
-	json_t *recordings = json_array(), *warnings = json_array();
+	json_t *recordings = json_array();
 	const struct model *model = selection->model;
 	json_t *causes = json_array();
 
 	source_warn(selection);
-	for (size_t i = 0; i < model->warnings->len; i++)
-		json_array_append_new(warnings,
-				      json_string(model->warnings->pdata[i]));
 	for (size_t i = 0; i < model->recordings->len; i++)
 		json_array_append_new(
 			recordings,
@@ -76,5 +71,6 @@ json_t *about_json(const struct html_page *page,
 		selection->event->probe ? 1.0 : selection->event->period,
 		"from", (double)selection->filter->from, "until",
 		(double)selection->filter->until, "causes", causes,
-		"recordings", recordings, "warnings", warnings);
+		"recordings", recordings, "warnings",
+		model_warnings_json(model));
 }

@@ -100,13 +100,14 @@ static void put_threads(struct payload *payload, const GPtrArray *threads,
 
 		put_samples(payload, thread->picks);
 		json_array_append_new(
-			list, json_pack("{s:s, s:s, s:I, s:I, s:b, s:I}",
-					"name", thread->id.name, "process",
-					thread->id.process, "pid",
-					(json_int_t)thread->id.pid, "tid",
-					(json_int_t)thread->id.tid, "idle",
-					thread->idle, "samples",
-					(json_int_t)thread->picks->len));
+			list,
+			json_pack("{s:s, s:s, s:s, s:I, s:I, s:b, s:I}", "host",
+				  thread->id.host, "name", thread->id.name,
+				  "process", thread->id.process, "pid",
+				  (json_int_t)thread->id.pid, "tid",
+				  (json_int_t)thread->id.tid, "idle",
+				  thread->idle, "samples",
+				  (json_int_t)thread->picks->len));
 	}
 }
 

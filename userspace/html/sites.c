@@ -56,7 +56,8 @@ static void label_frames(struct sites *sites, const struct selection *selection,
 	g_autofree bool *system = system_objects(model);
 
 	for (size_t i = 1; i < model->frames->len; i++) {
-		uint32_t function = model_frame(model, i)->function;
+		uint32_t function =
+			model_common(model, model_frame(model, i)->function);
 
 		if (!selected[i])
 			continue;

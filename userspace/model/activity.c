@@ -36,26 +36,16 @@ static uint64_t running(const struct activity_time *time)
 	return time->by_cause[ACTIVITY_USER] + time->by_cause[ACTIVITY_KERNEL];
 }
 
-static guint hash_thread(const void *thread)
-{
-	return ((const struct prof_thread *)thread)->tid;
-}
-
-static gboolean same_thread(const void *a, const void *b)
-{
-	return hash_thread(a) == hash_thread(b) && model_same_process(a, b);
-}
-
 static void join_rows(struct activity *activity, const struct model *model)
 {
 	g_autoptr(GHashTable) known =
-		g_hash_table_new(hash_thread, same_thread);
+		g_hash_table_new(model_hash_thread, model_same_thread);
 
 	activity->threads = g_new0(struct activity_thread, model->threads->len);
 	activity->by_row =
 		g_new0(struct activity_thread *, model->threads->len);
 	for (size_t i = 1; i < model->threads->len; i++) {
-		struct prof_thread *row = model_thread(model, i);
+		struct model_thread *row = model_thread(model, i);
 		struct activity_thread *thread =
 			g_hash_table_lookup(known, row) ?:
 							  &activity->threads[i];
@@ -93,7 +83,7 @@ static void name_threads(struct activity *activity, const struct model *model)
 			g_hash_table_insert(last, &thread->id, thread);
 	}
 	for (size_t i = 1; i < model->threads->len; i++) {
-		struct prof_thread *id = &activity->by_row[i]->id;
+		struct model_thread *id = &activity->by_row[i]->id;
 		struct activity_thread *latest = g_hash_table_lookup(last, id);
 
 		id->process = latest->id.process;
@@ -193,7 +183,7 @@ static void free_process(void *data)
 {
 	struct activity_process *process = data;
 
-	g_array_unref(process->pids);
+	g_ptr_array_unref(process->members);
 	g_ptr_array_unref(process->active);
 	g_ptr_array_unref(process->idle);
 	g_free(process);
@@ -206,7 +196,7 @@ static struct activity_process *add_process(struct activity *activity,
 
 	*process = (struct activity_process){
 		.name = name,
-		.pids = g_array_new(false, false, sizeof(uint32_t)),
+		.members = g_ptr_array_new(),
 		.active = g_ptr_array_new(),
 		.idle = g_ptr_array_new(),
 	};
@@ -230,7 +220,7 @@ static void group_threads(struct activity *activity, GPtrArray *threads)
 
 		g_hash_table_insert(by_name, (char *)name, process);
 		if (g_hash_table_add(seen, &thread->id))
-			g_array_append_val(process->pids, thread->id.pid);
+			g_ptr_array_add(process->members, &thread->id);
 		g_ptr_array_add(thread->idle ? process->idle : process->active,
 				thread);
 		activity_add_time(thread->idle ? &process->idle_time :

@@ -18,7 +18,7 @@ struct activity_time {
 
 /* One thread, however often it was renamed. Its names are the last. */
 struct activity_thread {
-	struct prof_thread id;
+	struct model_thread id;
 	struct activity_time time;
 	bool idle; /* so that its waiting explains nothing */
 	GPtrArray *picks; /* NULL if it has none, as a waker may not */
@@ -27,7 +27,7 @@ struct activity_thread {
 /* The processes of one name. */
 struct activity_process {
 	const char *name;
-	GArray *pids; /* uint32_t */
+	GPtrArray *members; /* a struct model_thread of each */
 	GPtrArray *active; /* struct activity_thread, longest first */
 	GPtrArray *idle;
 	struct activity_time time; /* of the active threads */

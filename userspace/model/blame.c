@@ -148,8 +148,9 @@ static void add_place(struct blamer *blamer, GArray *places, struct sums *sums,
 {
 	struct verdict verdict = judge(blamer, pick->sample->stack);
 	uint32_t function = model_frame(blamer->model, verdict.frame)->function;
-	uint32_t number = pairs_intern(&sums->places, verdict.line,
-				       verdict.line ? 0 : function);
+	uint32_t number = pairs_intern(
+		&sums->places, verdict.line,
+		verdict.line ? 0 : model_common(blamer->model, function));
 
 	if (number > places->len) {
 		struct blame_place place = describe(blamer->model, verdict);

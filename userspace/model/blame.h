@@ -25,7 +25,7 @@ enum blame_waker_kind {
 /* Threads of one name, in processes of one name, are one waker. */
 struct blame_waker {
 	enum blame_waker_kind kind;
-	const struct prof_thread *thread; /* one of them */
+	const struct model_thread *thread; /* one of them */
 	GArray *tids; /* uint32_t */
 	uint64_t weight;
 };

@@ -119,19 +119,26 @@ uint32_t builder_function(struct builder *builder,
 				      function.raw_symbol));
 }
 
-uint32_t builder_thread(struct builder *builder, const struct prof_thread *row)
+uint32_t builder_thread(struct builder *builder, const struct prof_thread *row,
+			const char *host)
 {
-	struct prof_thread thread = *row;
+	struct model *model = builder->model;
+	struct model_thread thread = {
+		.pid = row->pid,
+		.tid = row->tid,
+		.born = row->born,
+		.name = model_text(model, *row->name ? row->name : "[no name]"),
+		.process = model_text(model, *row->process ? row->process :
+							     "[no name]"),
+		.cgroup = model_text(model, row->cgroup ?: ""),
+		.host = host,
+	};
 
-	thread.name = model_text(builder->model,
-				 *row->name ? row->name : "[no name]");
-	thread.process = model_text(builder->model,
-				    *row->process ? row->process : "[no name]");
-	thread.cgroup = model_text(builder->model, row->cgroup ?: "");
-	return intern(builder, builder->model->threads, &thread,
-		      g_strdup_printf("t%u %u %" PRIu64 " %p %p %p", row->pid,
-				      row->tid, row->born, thread.name,
-				      thread.process, thread.cgroup));
+	return intern(builder, model->threads, &thread,
+		      g_strdup_printf("t%u %u %" PRIu64 " %p %p %p %p",
+				      row->pid, row->tid, row->born,
+				      thread.name, thread.process,
+				      thread.cgroup, host));
 }
 
 uint32_t builder_frame(struct builder *builder, uint32_t function,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Adds rows to a model's dictionaries, each once, and returns their numbers.
- * Strings given here are raw. Adding may move the dictionary's rows.
+ * Strings given here are raw, except a host's name. Adding may move the
+ * dictionary's rows.
  */
 #ifndef MODEL_BUILD_H
 #define MODEL_BUILD_H
@@ -34,7 +35,8 @@ uint32_t builder_function(struct builder *builder,
 			  const struct prof_function *row);
 uint32_t builder_frame(struct builder *builder, uint32_t function,
 		       uint64_t address, uint32_t flags);
-uint32_t builder_thread(struct builder *builder, const struct prof_thread *row);
+uint32_t builder_thread(struct builder *builder, const struct prof_thread *row,
+			const char *host);
 
 /* A frame that is no code, only a name. */
 uint32_t builder_marker(struct builder *builder, const char *name);

@@ -82,7 +82,9 @@ static void count_calls(struct counters *counters,
 	struct calltree *tree;
 
 	for (size_t i = 1; i < model->frames->len; i++)
-		labels[i] = LABEL(model_frame(model, i)->function, code[i]);
+		labels[i] = LABEL(model_common(model,
+					       model_frame(model, i)->function),
+				  code[i]);
 	tree = calltree_create(selection, NULL, labels);
 	walk.root = tree->groups->root;
 	while (calltree_step(tree, &walk)) {

@@ -28,7 +28,8 @@ static uint32_t add_node(struct grower *grower, uint32_t parent, uint32_t key)
 	return number;
 }
 
-static uint32_t root_of(struct grower *grower, const struct prof_thread *thread)
+static uint32_t root_of(struct grower *grower,
+			const struct model_thread *thread)
 {
 	GArray *groups = grower->paths->groups;
 	struct callpaths_group group = {

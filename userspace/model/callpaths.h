@@ -18,7 +18,7 @@ struct callpath {
 };
 
 struct callpaths_group {
-	const struct prof_thread *thread; /* for a process, its first */
+	const struct model_thread *thread; /* for a process, its first */
 	uint32_t root;
 };
 

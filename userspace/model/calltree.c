@@ -133,9 +133,12 @@ static uint32_t place(struct growth *growth, uint32_t root, uint32_t stack)
 	node = stack ? growth->placed[stack] : root;
 	while (depth--) {
 		uint32_t frame = model_stack(model, growth->path[depth])->frame;
-		uint32_t label = growth->labels ?
-					 growth->labels[frame] :
-					 model_frame(model, frame)->function;
+		uint32_t label =
+			growth->labels ?
+				growth->labels[frame] :
+				model_common(
+					model,
+					model_frame(model, frame)->function);
 
 		if (label)
 			node = find_child(growth, node, label);

@@ -46,7 +46,8 @@ struct calltree {
 /*
  * Without @group there is one, whose key is NULL. @labels gives a small number
  * for each of the model's frames, and siblings with the same one are merged; a
- * frame with 0 is left out. Without @labels, a label is the frame's function.
+ * frame with 0 is left out. Without @labels, a label is the frame's function, as
+ * model_common() has it.
  */
 struct calltree *calltree_create(const struct selection *selection,
 				 calltree_group_fn *group,

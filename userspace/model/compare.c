@@ -129,7 +129,7 @@ static void compare(struct comparison *comparison,
 
 void comparison_init(struct comparison *comparison,
 		     const struct selection *selection, size_t before,
-		     size_t after, double risk)
+		     double risk)
 {
 	g_autoptr(GArray) matches =
 		g_array_new(false, false, sizeof(struct match));
@@ -137,13 +137,14 @@ void comparison_init(struct comparison *comparison,
 
 	*comparison = (struct comparison){
 		.risk = risk,
-		.welch = before > 1 && after > 1,
 		.exact = model_is_hooked(selection->event),
 		.changes = g_array_new(false, false, sizeof(struct change)),
 	};
+	runs_init(&comparison->runs, selection, before);
+	comparison->welch = comparison->runs.per_side[SIDE_BEFORE] > 1 &&
+			    comparison->runs.per_side[SIDE_AFTER] > 1;
 	comparison->blind = comparison->exact && !comparison->welch &&
-			    !strcmp(selection->event->unit, "ns");
-	runs_init(&comparison->runs, selection, before, after);
+			    selection_is_timed(selection);
 	indices = match_functions(selection, &comparison->runs, matches);
 	compare(comparison, selection, matches, indices);
 }

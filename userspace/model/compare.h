@@ -41,10 +41,10 @@ struct comparison {
 	GArray *changes; /* the significant first, then by size of change */
 };
 
-/* @before and @after are as for runs_init(). */
+/* @before is as for runs_init(). */
 void comparison_init(struct comparison *comparison,
 		     const struct selection *selection, size_t before,
-		     size_t after, double risk);
+		     double risk);
 void comparison_deinit(struct comparison *comparison);
 
 static inline double change_growth(const struct change *change)

@@ -20,9 +20,8 @@ static uint32_t object_of(const struct model *model,
 static const char *release_of(const struct model *model,
 			      const struct covered *covered)
 {
-	return json_string_value(json_object_get(
-		model_recording(model, covered->recording)->description,
-		"kernel"));
+	return model_described(model_recording(model, covered->recording),
+			       "kernel");
 }
 
 static bool refuse_builds(const struct model *model, const struct covered *a,

@@ -3,8 +3,8 @@
 
 #define MAX_EVENTS 1024
 
-static const char *text_of(struct model *model, json_t *event, const char *key,
-			   const char *otherwise)
+static const char *text_of(const struct model *model, json_t *event,
+			   const char *key, const char *otherwise)
 {
 	const char *text = json_string_value(json_object_get(event, key));
 
@@ -38,6 +38,7 @@ static uint16_t add_event(struct model *model, json_t *json)
 
 		if (known->name != event.name || known->unit != event.unit)
 			continue;
+		known->uneven |= known->period != event.period;
 		if (!known->period ||
 		    (event.period && event.period < known->period))
 			known->period = event.period;
@@ -109,6 +110,42 @@ static void find_period(struct model *model, unsigned int index)
 	else
 		event->period = strcmp(event->unit, "count") ? least :
 							       sum / count;
+}
+
+static bool has_event(const struct model *model,
+		      const struct model_recording *recording,
+		      const struct model_event *event)
+{
+	json_t *events = json_object_get(recording->description, "events");
+
+	for (size_t i = 0; i < json_array_size(events); i++)
+		if (text_of(model, json_array_get(events, i), "name",
+			    "unknown") == event->name)
+			return true;
+	return false;
+}
+
+void model_check_event(const struct model *model,
+		       const struct model_event *event)
+{
+	const struct model_recording *example = NULL;
+	size_t lacking = 0;
+
+	for (size_t i = 0;
+	     model->recordings->len > 1 && i < model->recordings->len; i++) {
+		const struct model_recording *recording =
+			model_recording(model, i);
+
+		if (recording->description &&
+		    !has_event(model, recording, event) && !lacking++)
+			example = recording;
+	}
+	if (example)
+		model_warn(
+			model,
+			"the event '%s' is missing from %zu of the %u recordings, such as %s%s, so those add nothing",
+			event->name, lacking, model->recordings->len,
+			example->file, model_on_host(model, example->host));
 }
 
 bool model_sees_irqs_off(const struct model_event *event)

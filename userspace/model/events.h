@@ -10,6 +10,10 @@
  */
 bool model_merge_events(struct model *model, GError **error);
 
+/* Warns if only some of the recordings have @event. */
+void model_check_event(const struct model *model,
+		       const struct model_event *event);
+
 /* Can its source sample code that has interrupts off? */
 bool model_sees_irqs_off(const struct model_event *event);
 

@@ -11,10 +11,16 @@ bool filter_picks_tasks(const struct filter *filter)
 	       filter->ignore;
 }
 
+bool filter_picks_times(const struct filter *filter)
+{
+	return filter->from || filter->until || filter->from_mark ||
+	       filter->until_mark;
+}
+
 bool filter_narrows(const struct filter *filter)
 {
-	return filter_picks_tasks(filter) || filter->cpus || filter->from ||
-	       filter->until || filter->from_mark || filter->until_mark;
+	return filter_picks_tasks(filter) || filter->cpus ||
+	       filter_picks_times(filter);
 }
 
 static bool has_id(const GArray *ids, uint32_t id)
@@ -25,7 +31,7 @@ static bool has_id(const GArray *ids, uint32_t id)
 	return false;
 }
 
-static bool has_name(char *const *patterns, const struct prof_thread *thread)
+static bool has_name(char *const *patterns, const struct model_thread *thread)
 {
 	for (; *patterns; patterns++)
 		if (g_pattern_match_simple(*patterns, thread->name) ||
@@ -46,7 +52,7 @@ static bool is_within(const char *pattern, const char *cgroup)
 	return *cgroup && g_pattern_match_simple(subtree, path);
 }
 
-static bool has_cgroup(char *const *patterns, const struct prof_thread *thread)
+static bool has_cgroup(char *const *patterns, const struct model_thread *thread)
 {
 	for (; *patterns; patterns++)
 		if (is_within(*patterns, thread->cgroup))
@@ -55,7 +61,7 @@ static bool has_cgroup(char *const *patterns, const struct prof_thread *thread)
 }
 
 static bool takes_thread(const struct filter *filter,
-			 const struct prof_thread *thread)
+			 const struct model_thread *thread)
 {
 	return (!filter->pids || has_id(filter->pids, thread->pid)) &&
 	       (!filter->tids || has_id(filter->tids, thread->tid)) &&
@@ -118,7 +124,7 @@ static void check_comm(const struct model *model, char *pattern)
 	g_autofree char *advice = NULL;
 
 	for (size_t i = 1; i < model->threads->len; i++) {
-		const struct prof_thread *thread = model_thread(model, i);
+		const struct model_thread *thread = model_thread(model, i);
 
 		if (has_name((char *[]){ pattern, NULL }, thread))
 			return;
@@ -177,4 +183,11 @@ uint64_t filter_clip(const struct filter *filter, uint64_t amount,
 					amount;
 
 	return upto - part_before(filter->from, amount, since, time);
+}
+
+uint64_t filter_duration(const struct filter *filter,
+			 const struct model_recording *recording)
+{
+	return filter_clip(filter, recording->duration, recording->begins,
+			   recording->begins + recording->duration);
 }

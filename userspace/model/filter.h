@@ -19,6 +19,7 @@ enum filter_irqs {
 
 /* A sample must pass every member that is set. Members are only lent. */
 struct filter {
+	char **hosts; /* patterns; these apply in loading, see model/load.h */
 	const char *event; /* by default the first */
 	bool wall; /* waits count too */
 	enum filter_mode mode;
@@ -39,6 +40,7 @@ struct filter {
 
 /* Whether it tells one task or mode from another, as tallies cannot. */
 bool filter_picks_tasks(const struct filter *filter);
+bool filter_picks_times(const struct filter *filter);
 bool filter_narrows(const struct filter *filter);
 
 /* By thread, and by stack: whether it passes. The caller frees them. */
@@ -56,5 +58,9 @@ bool filter_takes_cpu(const struct filter *filter, uint32_t cpu);
  */
 uint64_t filter_clip(const struct filter *filter, uint64_t amount,
 		     uint64_t since, uint64_t time);
+
+/* How much of @recording falls in that range. */
+uint64_t filter_duration(const struct filter *filter,
+			 const struct model_recording *recording);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/ranges.h"
 
 struct process {
-	struct prof_thread id; /* first, as the key */
+	struct model_thread id; /* first, as the key */
 	struct ranges ranges;
 	GArray *codes; /* struct prof_code, numbered as @ranges */
 	GHashTable *ranks; /* of those: each segment repeats the rows it needs */
@@ -22,6 +22,7 @@ struct naming {
 
 struct jit_names {
 	struct builder *builder;
+	const char *host;
 	GHashTable *processes;
 	uint32_t editions;
 	GArray *namings; /* the latest of each stack */
@@ -39,12 +40,13 @@ static void free_process(void *data)
 	g_free(process);
 }
 
-struct jit_names *jit_names_create(struct builder *builder)
+struct jit_names *jit_names_create(struct builder *builder, const char *host)
 {
 	struct jit_names *names = g_new(struct jit_names, 1);
 
 	*names = (struct jit_names){
 		.builder = builder,
+		.host = host,
 		.processes = g_hash_table_new_full(model_hash_process,
 						   model_same_process,
 						   free_process, NULL),
@@ -66,7 +68,9 @@ void jit_names_destroy(struct jit_names *names)
 
 void jit_names_add(struct jit_names *names, const struct prof_code *row)
 {
-	struct prof_thread id = { .pid = row->pid, .born = row->born };
+	struct model_thread id = { .pid = row->pid,
+				   .born = row->born,
+				   .host = names->host };
 	struct process *process = g_hash_table_lookup(names->processes, &id);
 	struct prof_code code = *row;
 

@@ -10,7 +10,7 @@
 
 struct jit_names;
 
-struct jit_names *jit_names_create(struct builder *builder);
+struct jit_names *jit_names_create(struct builder *builder, const char *host);
 void jit_names_destroy(struct jit_names *names);
 void jit_names_add(struct jit_names *names, const struct prof_code *row);
 

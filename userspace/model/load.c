@@ -10,14 +10,18 @@
 #include "model/build.h"
 #include "model/covered.h"
 #include "model/events.h"
+#include "model/hosts.h"
 #include "model/jit.h"
 
 struct loader {
 	struct model *model;
 	struct builder builder;
 	struct covered_loader covered;
+	struct host_choice hosts;
 	const char *file;
+	uint32_t input;
 	struct model_recording *recording;
+	bool skipping; /* it is not known to be from a host that was chosen */
 	struct jit_names *jit; /* of that recording, if it has any */
 	size_t first_sample; /* likewise */
 
@@ -50,37 +54,78 @@ static void name_generated_code(struct loader *loader)
 			loader->file, doubtful);
 }
 
+static void end_recording(struct loader *loader)
+{
+	GArray *recordings = loader->model->recordings;
+
+	name_generated_code(loader);
+	if (loader->skipping)
+		g_array_remove_index(recordings, recordings->len - 1);
+	loader->skipping = false;
+}
+
+static void set_host(struct loader *loader, const char *raw)
+{
+	static const struct prof_thread unknown = { .name = "[unknown]",
+						    .process = "[unknown]" };
+
+	loader->recording->host =
+		model_text(loader->model, raw && *raw ? raw : "[unknown]");
+	loader->unknown_thread = builder_thread(&loader->builder, &unknown,
+						loader->recording->host);
+}
+
 static void on_begin(void *context)
 {
 	struct loader *loader = context;
 	GArray *recordings = loader->model->recordings;
 	struct model_recording recording = {
 		.file = loader->file,
+		.input = loader->input,
 		.tallies = g_array_new(false, false, sizeof(struct prof_tally)),
 		.notes = g_array_new(false, false, sizeof(struct prof_note)),
 	};
 
-	name_generated_code(loader);
+	end_recording(loader);
 	loader->first_sample = loader->model->samples->len;
+	recording.leader = recordings->len;
 	g_array_append_val(recordings, recording);
 	loader->recording = model_recording(loader->model, recordings->len - 1);
+	loader->skipping = loader->hosts.patterns;
+	set_host(loader, NULL);
 }
 
 static void on_describe(void *context, json_t *description)
 {
-	struct model_recording *recording =
-		((struct loader *)context)->recording;
-	json_t *scope = json_object_get(description, "scope");
+	struct loader *loader = context;
+	struct model_recording *recording = loader->recording;
+	bool first = !recording->description;
 
 	json_decref(recording->description);
 	recording->description = json_incref(description);
-	recording->system_wide = !g_strcmp0(json_string_value(scope), "system");
+	recording->system_wide =
+		!g_strcmp0(model_described(recording, "scope"), "system");
 	recording->wall = json_is_true(json_object_get(description, "wall"));
+	if (!first)
+		return;
+	set_host(loader, model_described(recording, "host"));
+	loader->skipping = !host_choice_takes(&loader->hosts, recording->host);
 }
 
 static uint32_t on_object(void *context, const struct prof_object *row)
 {
-	return builder_object(&((struct loader *)context)->builder, row);
+	struct loader *loader = context;
+	const char *release = model_described(loader->recording, "kernel");
+	uint32_t number;
+
+	if (loader->skipping)
+		return 0;
+	number = builder_object(&loader->builder, row);
+	if (release)
+		model_object(loader->model, number)->release =
+			g_string_chunk_insert_const(loader->model->strings,
+						    release);
+	return number;
 }
 
 static uint32_t add_function(struct loader *loader,
@@ -94,7 +139,11 @@ static uint32_t add_function(struct loader *loader,
 
 static uint32_t on_function(void *context, const struct prof_function *row)
 {
-	return add_function(context,
+	struct loader *loader = context;
+
+	if (loader->skipping)
+		return 0;
+	return add_function(loader,
 			    *row->name ? MODEL_FUNCTION_NAMED :
 					 MODEL_FUNCTION_UNNAMED,
 			    *row);
@@ -106,6 +155,8 @@ static uint32_t on_frame(void *context, const struct prof_frame *row)
 	struct loader *loader = context;
 	uint32_t function = row->function;
 
+	if (loader->skipping)
+		return 0;
 	if (row->flags & PROF_FRAME_SIGNAL) {
 		stand_in.name = "<signal frame>";
 		function = add_function(loader, MODEL_FUNCTION_NAMED, stand_in);
@@ -136,6 +187,8 @@ static uint32_t on_stack(void *context, const struct prof_stack *row)
 					       loader->unknown_frame,
 	};
 
+	if (loader->skipping)
+		return 0;
 	if (is_damaged(loader, row->parent))
 		g_hash_table_add(loader->damaged_stacks,
 				 GUINT_TO_POINTER(stacks->len));
@@ -144,7 +197,11 @@ static uint32_t on_stack(void *context, const struct prof_stack *row)
 
 static uint32_t on_thread(void *context, const struct prof_thread *row)
 {
-	return builder_thread(&((struct loader *)context)->builder, row);
+	struct loader *loader = context;
+
+	if (loader->skipping)
+		return 0;
+	return builder_thread(&loader->builder, row, loader->recording->host);
 }
 
 static uint32_t mark_kernel_cut(struct loader *loader, uint32_t stack)
@@ -214,6 +271,8 @@ static void on_sample(void *context, const struct prof_sample *row)
 		.cause = cause_of(row),
 	};
 
+	if (loader->skipping)
+		return;
 	if (is_damaged(loader, row->stack))
 		sample.end = MODEL_END_DAMAGED;
 	sample.stack = marked_stack(loader, row->stack, &sample);
@@ -243,7 +302,7 @@ static void on_note(void *context, const struct prof_note *row)
 
 	note.text = model_text(loader->model, row->text);
 	g_array_append_val(loader->recording->notes, note);
-	if (note.kind == PROF_NOTE_WARNING)
+	if (note.kind == PROF_NOTE_WARNING && !loader->skipping)
 		warn(loader, note.text);
 	if (note.kind == PROF_NOTE_END) {
 		loader->recording->end_reason = note.text;
@@ -255,8 +314,11 @@ static void on_code(void *context, const struct prof_code *row)
 {
 	struct loader *loader = context;
 
+	if (loader->skipping)
+		return;
 	if (!loader->jit)
-		loader->jit = jit_names_create(&loader->builder);
+		loader->jit = jit_names_create(&loader->builder,
+					       loader->recording->host);
 	jit_names_add(loader->jit, row);
 }
 
@@ -305,8 +367,7 @@ static void warn_of_damage(struct loader *loader, uint64_t bytes)
 static bool check_kind(const struct loader *loader,
 		       const struct model_recording *recording, GError **error)
 {
-	const char *kind = json_string_value(
-		json_object_get(recording->description, "kind"));
+	const char *kind = model_described(recording, "kind");
 
 	return !kind || !strcmp(kind, "sampled") || !strcmp(kind, "calls") ||
 	       fail(error,
@@ -322,6 +383,7 @@ static bool check_file(struct loader *loader, unsigned int first,
 	uint64_t bytes = damage->bytes +
 			 (loader->recording->end_reason ? damage->tail : 0);
 
+	end_recording(loader);
 	if (bytes || damage->gaps)
 		warn_of_damage(loader, bytes);
 
@@ -351,15 +413,12 @@ static bool load_file(struct loader *loader, const char *path, GError **error)
 
 	ok = prof_read(fd, &visitor, loader, &damage, error);
 	close(fd);
-	name_generated_code(loader);
 	return ok && check_file(loader, first, &damage, error);
 }
 
 static void add_stand_ins(struct loader *loader)
 {
 	struct builder *builder = &loader->builder;
-	struct prof_thread thread = { .name = "[unknown]",
-				      .process = "[unknown]" };
 	struct prof_object object = {
 		.kind = PROF_OBJECT_ANON,
 		.path = "[unknown]",
@@ -369,7 +428,6 @@ static void add_stand_ins(struct loader *loader)
 
 	loader->unknown_object = builder_object(builder, &object);
 	loader->unknown_frame = on_frame(loader, &(struct prof_frame){});
-	loader->unknown_thread = builder_thread(builder, &thread);
 	loader->cut_frame = builder_marker(builder, "[cut]");
 	for (int cause = 1; cause <= PROF_CAUSE_OTHER; cause++) {
 		g_autofree char *name =
@@ -379,11 +437,12 @@ static void add_stand_ins(struct loader *loader)
 	}
 }
 
-static struct model *loader_init(struct loader *loader)
+static struct model *loader_init(struct loader *loader, char *const *hosts)
 {
 	*loader = (struct loader){ .model = model_create(),
 				   .damaged_stacks =
 					   g_hash_table_new(NULL, NULL) };
+	host_choice_init(&loader->hosts, hosts);
 	builder_init(&loader->builder, loader->model);
 	covered_loader_init(&loader->covered, loader->model);
 	add_stand_ins(loader);
@@ -396,24 +455,35 @@ static void loader_deinit(struct loader *loader)
 	g_clear_pointer(&loader->jit, jit_names_destroy);
 	covered_loader_deinit(&loader->covered);
 	builder_deinit(&loader->builder);
+	host_choice_deinit(&loader->hosts);
 	g_hash_table_unref(loader->damaged_stacks);
 }
 
-struct model *model_load(char *const *paths, GError **error)
+static bool load_files(struct loader *loader, char *const *paths,
+		       GError **error)
+{
+	for (; paths[loader->input]; loader->input++) {
+		loader->file = model_text(loader->model, paths[loader->input]);
+		if (!load_file(loader, paths[loader->input], error)) {
+			g_prefix_error(error, "%s: ", loader->file);
+			return false;
+		}
+	}
+	return host_choice_check(&loader->hosts, loader->model, error);
+}
+
+struct model *model_load_hosts(char *const *paths, char *const *hosts,
+			       GError **error)
 {
 	struct loader loader;
-	struct model *model = loader_init(&loader);
+	struct model *model = loader_init(&loader, hosts);
+	bool ok = load_files(&loader, paths, error);
 
-	for (; *paths; paths++) {
-		loader.file = model_text(model, *paths);
-		if (!load_file(&loader, *paths, error))
-			break;
-	}
 	loader_deinit(&loader);
-
-	if (*paths)
-		g_prefix_error(error, "%s: ", loader.file);
-	else if (model_merge_events(model, error))
+	for (size_t i = 1; i < model->recordings->len; i++)
+		model->several_hosts |= model_recording(model, i)->host !=
+					model_recording(model, 0)->host;
+	if (ok && model_merge_events(model, error))
 		return model;
 	model_destroy(model);
 	return NULL;
@@ -443,9 +513,7 @@ static bool on_caught_up(void *context)
 
 	if (follower->loader.jit)
 		jit_names_apply(follower->loader.jit, 0);
-	if (!g_strcmp0(json_string_value(
-			       json_object_get(recording->description, "kind")),
-		       "calls"))
+	if (!g_strcmp0(model_described(recording, "kind"), "calls"))
 		return fail(
 			&follower->error,
 			"it is a call profile, which does not grow; read it with cprofalyze");
@@ -468,7 +536,7 @@ bool model_follow(int fd, const char *name, model_follow_fn *follow,
 	bool ok;
 
 	following.caught_up = on_caught_up;
-	loader_init(loader);
+	loader_init(loader, NULL);
 	loader->file = model_text(loader->model, name);
 	ok = prof_read(fd, &following, &follower, &follower.damage, error);
 	if (follower.error) {

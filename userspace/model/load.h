@@ -6,9 +6,16 @@
 
 /*
  * The sum of the files in the NULL-terminated @paths. A cut or damaged file
- * gives what is intact, and a line in the model's warnings.
+ * gives what is intact, and a line in the model's warnings. Unless @hosts is NULL,
+ * the recordings of hosts that match none of those patterns are left out.
  */
-struct model *model_load(char *const *paths, GError **error);
+struct model *model_load_hosts(char *const *paths, char *const *hosts,
+			       GError **error);
+
+static inline struct model *model_load(char *const *paths, GError **error)
+{
+	return model_load_hosts(paths, NULL, error);
+}
 
 /*
  * Called whenever all that the file holds has been read; true reads on. It must

@@ -2,6 +2,7 @@
 #include "model/marks.h"
 
 #include "base/units.h"
+#include "model/series.h"
 
 #define MAX_LISTED 20
 
@@ -34,17 +35,31 @@ static char *list(const GArray *marks)
 	return g_string_free(text, false);
 }
 
+static GArray *all_marks(const struct model *model)
+{
+	GArray *all = g_array_new(false, false, sizeof(struct prof_note));
+
+	for (size_t i = 0; i < model->recordings->len; i++) {
+		g_autoptr(GArray) marks = marks_of(model_recording(model, i));
+
+		g_array_append_vals(all, marks->data, marks->len);
+	}
+	return all;
+}
+
 static bool find(const struct model *model, const char *raw_name,
 		 uint64_t *time, GError **error)
 {
-	const struct model_recording *recording = model_recording(model, 0);
+	const char *whose = model->recordings->len > 1 ?
+				    "the series" :
+				    model_recording(model, 0)->file;
 	g_autoptr(GArray) found =
 		g_array_new(false, false, sizeof(struct prof_note));
-	g_autoptr(GArray) marks = marks_of(recording);
+	g_autoptr(GArray) marks = all_marks(model);
 	const char *name = model_text(model, raw_name);
 	g_autofree char *choices = NULL;
 
-	if (model->recordings->len > 1)
+	if (!series_is_all(model))
 		return fail(
 			error,
 			"--time: '%s' is not a time like 500ms or 1h30m, and a mark cannot apply to a sum of recordings; give times, or one file",
@@ -63,12 +78,11 @@ static bool find(const struct model *model, const char *raw_name,
 		return fail(
 			error,
 			"--time: %s has the mark '%s' %u times; give one of its times instead:%s",
-			recording->file, name, found->len, choices);
+			whose, name, found->len, choices);
 	return fail(
 		error,
 		"--time: '%s' is neither a time like 500ms or 1h30m nor a mark; %s has %s%s",
-		name, recording->file, marks->len ? "these marks:" : "no marks",
-		choices);
+		name, whose, marks->len ? "these marks:" : "no marks", choices);
 }
 
 bool marks_resolve(const struct model *model, struct filter *filter,

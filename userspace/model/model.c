@@ -32,7 +32,7 @@ struct model *model_create(void)
 		.functions = new_dictionary(sizeof(struct model_function)),
 		.frames = new_dictionary(sizeof(struct prof_frame)),
 		.stacks = new_dictionary(sizeof(struct model_stack)),
-		.threads = new_dictionary(sizeof(struct prof_thread)),
+		.threads = new_dictionary(sizeof(struct model_thread)),
 		.samples =
 			g_array_new(false, false, sizeof(struct model_sample)),
 		.events = g_array_new(false, false, sizeof(struct model_event)),
@@ -85,14 +85,56 @@ void model_warn(const struct model *model, const char *format, ...)
 
 guint model_hash_process(const void *thread)
 {
-	return ((const struct prof_thread *)thread)->pid;
+	const struct model_thread *row = thread;
+
+	return row->pid + g_direct_hash(row->host);
 }
 
 gboolean model_same_process(const void *a, const void *b)
 {
-	const struct prof_thread *x = a, *y = b;
+	const struct model_thread *x = a, *y = b;
 
-	return x->pid == y->pid && x->born == y->born;
+	return x->pid == y->pid && x->born == y->born && x->host == y->host;
+}
+
+guint model_hash_thread(const void *thread)
+{
+	const struct model_thread *row = thread;
+
+	return row->tid + g_direct_hash(row->host);
+}
+
+/* The idle tasks of all CPUs have TID 0. */
+gboolean model_same_thread(const void *a, const void *b)
+{
+	const struct model_thread *x = a, *y = b;
+
+	return model_same_process(x, y) && x->tid == y->tid &&
+	       (x->tid || x->name == y->name);
+}
+
+const char *model_on_host(const struct model *model, const char *host)
+{
+	g_autofree char *text = g_strconcat(" on ", host, NULL);
+
+	return model->several_hosts ?
+		       g_string_chunk_insert_const(model->strings, text) :
+		       "";
+}
+
+const char *model_described(const struct model_recording *recording,
+			    const char *key)
+{
+	return json_string_value(json_object_get(recording->description, key));
+}
+
+uint64_t model_described_count(const struct model_recording *recording,
+			       const char *key)
+{
+	json_int_t count = json_integer_value(
+		json_object_get(recording->description, key));
+
+	return MAX(count, 0);
 }
 
 static const struct model_object *object_of(const struct model *model,
@@ -191,4 +233,15 @@ const char *model_cause_name(enum prof_cause cause)
 	};
 
 	return names[cause];
+}
+
+const char *model_state_name(enum prof_state state)
+{
+	static const char *const names[] = {
+		[PROF_STATE_RUNNING] = "running",
+		[PROF_STATE_RUNNABLE] = "runnable",
+		[PROF_STATE_BLOCKED] = "blocked",
+	};
+
+	return names[state];
 }

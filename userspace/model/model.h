@@ -27,6 +27,7 @@ struct model_object {
 	const char *build_id;
 	const char *problem;
 	const char *ticket;
+	const char *release; /* raw, of the kernel it ran under; or NULL */
 	uint64_t size;
 	uint64_t mtime;
 	uint32_t pid;
@@ -47,6 +48,7 @@ struct model_function {
 	uint32_t size;
 	uint32_t namesakes; /* these two as in struct prof_covered, or 0 */
 	uint32_t rank;
+	uint32_t common; /* read it with model_common() */
 	const char *raw_symbol;
 	const char *name; /* read it with model_function_name() */
 	const char *plain_name; /* and this with model_plain_name() */
@@ -58,6 +60,17 @@ struct model_stack {
 	uint32_t frame;
 };
 
+/* As struct prof_thread, and where it ran. */
+struct model_thread {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t born;
+	const char *name;
+	const char *process;
+	const char *cgroup;
+	const char *host;
+};
+
 /* Ends of stacks that only the model knows. */
 enum {
 	MODEL_END_OTHER = PROF_END_ENTRY + 1, /* a newer recorder's reason */
@@ -67,7 +80,7 @@ enum {
 
 /* As struct prof_sample, in less room. */
 struct model_sample {
-	uint64_t time; /* since its own recording began */
+	uint64_t time; /* since its recording, or its series, began */
 	uint64_t weight;
 	uint64_t span;
 	uint32_t stack;
@@ -90,6 +103,7 @@ struct model_event {
 	const char *counters; /* the CPU's own names for it, or else @name */
 	uint64_t period; /* the nominal weight of a sample: the least, if several */
 	bool probe; /* its weights are hits, which views count in place of samples */
+	bool uneven; /* the recordings differ in their periods */
 };
 
 /* A call profile's events are measured in full: its samples are call paths. */
@@ -100,8 +114,12 @@ static inline bool model_is_hooked(const struct model_event *event)
 
 struct model_recording {
 	const char *file;
+	uint32_t input; /* which of the files given that is, from 0 */
+	const char *host;
+	uint32_t leader; /* the first of its series (see series.h); else itself */
 	json_t *description; /* raw; NULL if it was lost to damage */
 	const char *end_reason; /* NULL if the file is cut or still growing */
+	uint64_t begins; /* in its series; else 0 */
 	uint64_t duration;
 	bool damaged;
 	bool system_wide;
@@ -115,7 +133,7 @@ struct model {
 	GArray *functions; /* struct model_function */
 	GArray *frames; /* struct prof_frame */
 	GArray *stacks; /* struct model_stack */
-	GArray *threads; /* struct prof_thread */
+	GArray *threads; /* struct model_thread */
 
 	/* These are numbered from 0. */
 	GArray *samples; /* struct model_sample */
@@ -127,6 +145,7 @@ struct model {
 	GStringChunk *strings;
 	struct source *source; /* see model/source.h */
 	bool inlined; /* inlined calls have frames */
+	bool several_hosts; /* so a PID needs its host */
 };
 
 struct model *model_create(void);
@@ -138,7 +157,8 @@ void model_destroy(struct model *model);
 	(&g_array_index((m)->functions, struct model_function, n))
 #define model_frame(m, n) (&g_array_index((m)->frames, struct prof_frame, n))
 #define model_stack(m, n) (&g_array_index((m)->stacks, struct model_stack, n))
-#define model_thread(m, n) (&g_array_index((m)->threads, struct prof_thread, n))
+#define model_thread(m, n) \
+	(&g_array_index((m)->threads, struct model_thread, n))
 #define model_sample(m, n) \
 	(&g_array_index((m)->samples, struct model_sample, n))
 #define model_event(m, n) (&g_array_index((m)->events, struct model_event, n))
@@ -151,9 +171,34 @@ static inline uint32_t model_leaf(const struct model *model, uint32_t stack)
 	return model_frame(model, model_stack(model, stack)->frame)->function;
 }
 
-/* For a GHashTable of struct prof_thread that holds one of each process. */
+/* What stands for @function in all builds of its file; see model/builds.h. */
+static inline uint32_t model_common(const struct model *model,
+				    uint32_t function)
+{
+	return model_function(model, function)->common ?: function;
+}
+
+static inline bool model_is_inlined(const struct model *model,
+				    uint32_t function)
+{
+	return model_function(model, function)->kind == MODEL_FUNCTION_INLINED;
+}
+
+/* For a GHashTable of struct model_thread that holds one of each process... */
 guint model_hash_process(const void *thread);
 gboolean model_same_process(const void *a, const void *b);
+/* ...or of each thread, however often it was renamed. */
+guint model_hash_thread(const void *thread);
+gboolean model_same_thread(const void *a, const void *b);
+
+/* " on HOST" in a sum of several hosts; else "". */
+const char *model_on_host(const struct model *model, const char *host);
+
+/* Of the description, raw; NULL unless @key is a string, or 0 unless a count. */
+const char *model_described(const struct model_recording *recording,
+			    const char *key);
+uint64_t model_described_count(const struct model_recording *recording,
+			       const char *key);
 
 bool model_in_kernel(const struct model *model, uint32_t function);
 
@@ -173,5 +218,6 @@ void model_warn(const struct model *model, const char *format, ...)
 /* Words that also serve as JSON keys. */
 const char *model_end_name(unsigned int end);
 const char *model_cause_name(enum prof_cause cause);
+const char *model_state_name(enum prof_state state);
 
 #endif

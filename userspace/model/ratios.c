@@ -29,7 +29,8 @@ static guint hash_key(const void *data)
 {
 	const struct ratio_key *key = data;
 
-	return g_direct_hash(key->process) + key->function * 31 + key->tid;
+	return g_direct_hash(key->process) + g_direct_hash(key->host) +
+	       key->function * 31 + key->tid;
 }
 
 static gboolean same_key(const void *a, const void *b)
@@ -56,15 +57,16 @@ static void add_picks(struct ratios *ratios, const struct selection *selection,
 
 	for (size_t i = 0; i < selection->count; i++) {
 		const struct pick *pick = &selection->picks[i];
-		const struct prof_thread *thread =
+		const struct model_thread *thread =
 			model_thread(model, pick->sample->thread);
 		uint32_t leaf = model_leaf(model, pick->sample->stack);
 		const struct ratio_key keys[] = {
 			{},
 			{ .process = thread->process },
 			{ .function = leaf },
-			{ .process = thread->process, .function = leaf },
-			{ .tid = thread->tid },
+			{ .process = thread->process,
+			  .function = model_common(model, leaf) },
+			{ .host = thread->host, .tid = thread->tid },
 		};
 
 		for (size_t k = 0; k < G_N_ELEMENTS(keys) - !thread->tid; k++) {

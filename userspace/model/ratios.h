@@ -15,10 +15,11 @@ enum ratio {
 	NR_RATIOS,
 };
 
-/* Members that are 0 mean any; a @tid goes with neither of the others. */
+/* Members that are 0 mean any; @host and @tid go together, and with no other. */
 struct ratio_key {
 	const char *process;
-	uint32_t function; /* the leaf */
+	const char *host;
+	uint32_t function; /* the leaf; with @process, as model_common() has it */
 	uint32_t tid;
 };
 

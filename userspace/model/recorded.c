@@ -5,13 +5,6 @@
 #include "elf/lines.h"
 #include "elf/symbols.h"
 
-/* It only says where to look: the build ID decides. */
-static const char *kernel_release(const struct model *model)
-{
-	return json_string_value(json_object_get(
-		model_recording(model, 0)->description, "kernel"));
-}
-
 /* The caller frees *@id, which @file points to. */
 static bool describe(const struct model *model, uint32_t number,
 		     struct recorded_file *file, uint8_t **id, GError **error)
@@ -22,7 +15,7 @@ static bool describe(const struct model *model, uint32_t number,
 	*id = g_malloc(strlen(hex) / 2);
 	*file = (struct recorded_file){
 		.path = object->raw_path,
-		.release = kernel_release(model),
+		.release = object->release, /* only says where to look */
 		.build_id = *id,
 		.build_id_size = strlen(hex) / 2,
 		.size = object->size,

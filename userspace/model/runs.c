@@ -21,20 +21,20 @@ double runs_grain(const struct selection *selection,
 	return MIN(sample->weight, selection->event->period);
 }
 
-/* A file may hold several recordings. */
-static void number_recordings(struct runs *runs, const struct model *model)
+/* A file may hold several recordings, or none from the chosen hosts. */
+static void number_recordings(struct runs *runs, const struct model *model,
+			      size_t before)
 {
-	size_t count = model->recordings->len;
-	bool twice = model_recording(model, 0)->file ==
-		     model_recording(model, count - 1)->file;
+	runs->of_recording = g_new0(uint32_t, model->recordings->len);
+	for (size_t i = 0; i < model->recordings->len; i++) {
+		uint32_t input = model_recording(model, i)->input;
 
-	runs->of_recording = g_new0(uint32_t, count);
-	for (size_t i = 1; i < count; i++)
-		runs->of_recording[i] =
-			runs->of_recording[i - 1] +
-			(twice ? i == count / 2 :
-				 model_recording(model, i)->file !=
-					 model_recording(model, i - 1)->file);
+		if (!i || input != model_recording(model, i - 1)->input) {
+			runs->per_side[input >= before]++;
+			runs->count++;
+		}
+		runs->of_recording[i] = runs->count - 1;
+	}
 }
 
 static bool is_counted(const struct selection *selection, uint32_t event)
@@ -47,13 +47,13 @@ static void add_recording(struct run *run, struct sums *sums,
 			  const struct model_recording *recording)
 {
 	const struct filter *filter = selection->filter;
-	json_t *scope = json_object_get(recording->description, "scope");
 
 	run->file = recording->file;
+	run->host = recording->host;
 	run->complete &= recording->end_reason && !recording->damaged;
-	run->command = !g_strcmp0(json_string_value(scope), "command");
-	run->duration += filter_clip(filter, recording->duration, 0,
-				     recording->duration);
+	run->command =
+		!g_strcmp0(model_described(recording, "scope"), "command");
+	run->duration += filter_duration(filter, recording);
 	for (size_t i = 0; i < recording->tallies->len; i++) {
 		const struct prof_tally *tally = &g_array_index(
 			recording->tallies, struct prof_tally, i);
@@ -80,18 +80,21 @@ static void add_sample(struct sums *sums, const struct selection *selection,
 }
 
 void runs_init(struct runs *runs, const struct selection *selection,
-	       size_t before, size_t after)
+	       size_t before)
 {
-	g_autofree struct sums *sums = g_new0(struct sums, before + after);
+	g_autofree struct sums *sums = NULL;
 	const struct model *model = selection->model;
-	struct run *all = g_new0(struct run, before + after);
+	struct run *all;
 	const uint32_t *index;
 
-	*runs = (struct runs){ all, before + after, { before, after }, NULL };
-	number_recordings(runs, model);
+	*runs = (struct runs){};
+	number_recordings(runs, model, before);
+	sums = g_new0(struct sums, runs->count);
+	all = runs->all = g_new0(struct run, runs->count);
 	index = runs->of_recording;
 	for (size_t i = 0; i < runs->count; i++)
-		all[i] = (struct run){ .side = i >= before, .complete = true };
+		all[i] = (struct run){ .side = i >= runs->per_side[SIDE_BEFORE],
+				       .complete = true };
 	for (size_t i = 0; i < model->recordings->len; i++)
 		add_recording(&all[index[i]], &sums[index[i]], selection,
 			      model_recording(model, i));

@@ -13,6 +13,7 @@ enum side {
 
 struct run {
 	const char *file;
+	const char *host;
 	enum side side;
 	uint64_t picks;
 	uint64_t weight; /* of those */
@@ -30,12 +31,9 @@ struct runs {
 	uint32_t *of_recording;
 };
 
-/*
- * The first @before files that were loaded are one side, and the @after others
- * are the other. Their names must differ, unless there are just two.
- */
+/* The first @before files that were given are one side, and the rest the other. */
 void runs_init(struct runs *runs, const struct selection *selection,
-	       size_t before, size_t after);
+	       size_t before);
 void runs_deinit(struct runs *runs);
 
 /* The steps in which sampling could have changed @sample's weight. */

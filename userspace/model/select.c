@@ -171,8 +171,7 @@ static void add_recording(struct selection *selection, unsigned int event,
 	const struct filter *filter = selection->filter;
 
 	selection->knows_idle &= recording->system_wide;
-	selection->duration += filter_clip(filter, recording->duration, 0,
-					   recording->duration);
+	selection->duration += filter_duration(filter, recording);
 	for (size_t i = 0; i < recording->tallies->len; i++) {
 		const struct prof_tally *tally = &g_array_index(
 			recording->tallies, struct prof_tally, i);

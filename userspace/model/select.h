@@ -58,6 +58,11 @@ bool *selection_frames(const struct selection *selection);
  */
 uint64_t selection_samples(const struct selection *selection, uint64_t weight);
 
+static inline bool selection_is_timed(const struct selection *selection)
+{
+	return !strcmp(selection->event->unit, "ns");
+}
+
 /* Compares weights for a sort. */
 static inline int heavier_first(uint64_t a, uint64_t b)
 {

@@ -89,8 +89,7 @@ void shares_count(struct shares *shares, const uint64_t *leaves)
 
 uint32_t shares_real_stack(const struct model *model, uint32_t stack)
 {
-	while (model_function(model, model_leaf(model, stack))->kind ==
-	       MODEL_FUNCTION_INLINED)
+	while (model_is_inlined(model, model_leaf(model, stack)))
 		stack = model_stack(model, stack)->parent;
 	return stack;
 }

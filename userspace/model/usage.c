@@ -9,25 +9,12 @@ struct owners {
 
 struct ledger {
 	struct usage *usage;
-	GHashTable *processes; /* rows, by struct prof_thread */
+	GHashTable *processes; /* rows, by struct model_thread */
 	GHashTable *threads;
 	GHashTable *cgroups; /* by path */
-	GHashTable *cpus; /* by number */
+	GHashTable *hosts; /* by name */
+	GHashTable *cpus; /* by the numbers of host and CPU */
 };
-
-static guint hash_thread(const void *thread)
-{
-	return ((const struct prof_thread *)thread)->tid;
-}
-
-/* The idle tasks of all CPUs have TID 0. */
-static gboolean same_thread(const void *a, const void *b)
-{
-	const struct prof_thread *x = a, *y = b;
-
-	return model_same_process(x, y) && x->tid == y->tid &&
-	       (x->tid || x->name == y->name);
-}
 
 static void free_row(void *data)
 {
@@ -50,17 +37,39 @@ static struct usage_row *row_for(GHashTable *known, GPtrArray *rows, void *key)
 	return row;
 }
 
-static struct usage_row *cpu_row(struct ledger *ledger, uint32_t cpu)
+static struct usage_row *cpu_row(struct ledger *ledger, struct usage_row *host,
+				 uint32_t cpu)
 {
+	size_t index = host->host - hosts_at(ledger->usage->survey, 0);
 	struct usage_row *row = row_for(ledger->cpus, ledger->usage->cpus,
-					GUINT_TO_POINTER(cpu));
+					GSIZE_TO_POINTER(index << 32 | cpu));
 
+	row->host = host->host;
 	row->cpu = cpu;
 	return row;
 }
 
+/* Those with no samples get a row too. */
+static void add_hosts(struct ledger *ledger)
+{
+	struct usage *usage = ledger->usage;
+
+	for (size_t i = 0; i < usage->survey->len; i++) {
+		const struct host *host = hosts_at(usage->survey, i);
+
+		row_for(ledger->hosts, usage->hosts, (char *)host->name)->host =
+			host;
+	}
+}
+
+static struct usage_row *host_row(struct ledger *ledger,
+				  const struct model_recording *recording)
+{
+	return g_hash_table_lookup(ledger->hosts, recording->host);
+}
+
 static struct owners find_owners(struct ledger *ledger,
-				 struct prof_thread *thread)
+				 struct model_thread *thread)
 {
 	struct usage *usage = ledger->usage;
 	struct owners owners = {
@@ -113,32 +122,41 @@ static void charge_picks(struct ledger *ledger,
 		const struct pick *pick = &selection->picks[i];
 		const struct model_sample *sample = pick->sample;
 		struct owners *owners = &by_thread[sample->thread];
+		struct usage_row *host = host_row(
+			ledger, model_recording(model, sample->recording));
 
 		if (!owners->thread)
 			*owners = find_owners(
 				ledger, model_thread(model, sample->thread));
+		owners->process->host = owners->thread->host = host->host;
+		charge(host, pick);
 		charge(owners->process, pick);
 		charge(owners->thread, pick);
 		charge(owners->cgroup, pick);
 		if (sample->state == PROF_STATE_RUNNING)
-			charge(cpu_row(ledger, sample->cpu), pick);
+			charge(cpu_row(ledger, host, sample->cpu), pick);
 	}
 }
 
 static void charge_idle(struct ledger *ledger,
 			const struct selection *selection,
-			const GArray *tallies)
+			const struct model_recording *recording)
 {
-	for (size_t i = 0; i < tallies->len; i++) {
-		const struct prof_tally *tally =
-			&g_array_index(tallies, struct prof_tally, i);
+	struct usage_row *host = host_row(ledger, recording);
 
-		if (model_event(selection->model, tally->event) ==
-			    selection->event &&
-		    filter_takes_cpu(selection->filter, tally->cpu))
-			cpu_row(ledger, tally->cpu)->idle += filter_clip(
-				selection->filter, tally->idle_weight,
-				tally->since, tally->time);
+	for (size_t i = 0; i < recording->tallies->len; i++) {
+		const struct prof_tally *tally = &g_array_index(
+			recording->tallies, struct prof_tally, i);
+		uint64_t idle = filter_clip(selection->filter,
+					    tally->idle_weight, tally->since,
+					    tally->time);
+
+		if (model_event(selection->model, tally->event) !=
+			    selection->event ||
+		    !filter_takes_cpu(selection->filter, tally->cpu))
+			continue;
+		cpu_row(ledger, host, tally->cpu)->idle += idle;
+		host->idle += idle;
 	}
 }
 
@@ -153,6 +171,8 @@ static int lower_cpu(const void *a, const void *b)
 {
 	const struct usage_row *const *x = a, *const *y = b;
 
+	if ((*x)->host != (*y)->host)
+		return (*x)->host < (*y)->host ? -1 : 1;
 	return (*x)->cpu < (*y)->cpu ? -1 : 1;
 }
 
@@ -172,21 +192,27 @@ void usage_init(struct usage *usage, const struct selection *selection)
 	g_autoptr(GHashTable) processes =
 		g_hash_table_new(model_hash_process, model_same_process);
 	g_autoptr(GHashTable) threads =
-		g_hash_table_new(hash_thread, same_thread);
+		g_hash_table_new(model_hash_thread, model_same_thread);
 	g_autoptr(GHashTable) cgroups = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) cpus = g_hash_table_new(NULL, NULL);
-	struct ledger ledger = { usage, processes, threads, cgroups, cpus };
+	struct ledger ledger = {
+		usage, processes, threads, cgroups, hosts, cpus
+	};
 	const struct model *model = selection->model;
 
 	usage->processes = g_ptr_array_new_with_free_func(free_row);
 	usage->threads = g_ptr_array_new_with_free_func(free_row);
 	usage->cgroups = g_ptr_array_new_with_free_func(free_row);
 	usage->cpus = g_ptr_array_new_with_free_func(free_row);
+	usage->hosts = g_ptr_array_new_with_free_func(free_row);
+	usage->survey = hosts_of(selection);
+	add_hosts(&ledger);
 	charge_picks(&ledger, selection);
 	for (size_t i = 0; selection->knows_idle && i < model->recordings->len;
 	     i++)
-		charge_idle(&ledger, selection,
-			    model_recording(model, i)->tallies);
+		charge_idle(&ledger, selection, model_recording(model, i));
+	g_ptr_array_sort(usage->hosts, heavier_row);
 	g_ptr_array_sort(usage->processes, heavier_row);
 	g_ptr_array_sort(usage->threads, heavier_row);
 	if (!has_cgroups(model, usage->cgroups))
@@ -201,4 +227,6 @@ void usage_deinit(struct usage *usage)
 	g_ptr_array_unref(usage->threads);
 	g_ptr_array_unref(usage->cgroups);
 	g_ptr_array_unref(usage->cpus);
+	g_ptr_array_unref(usage->hosts);
+	g_array_unref(usage->survey);
 }

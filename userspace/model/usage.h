@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A selection's weight by process, by thread, by cgroup and by CPU. */
+/* A selection's weight by host, process, thread, cgroup and CPU. */
 #ifndef MODEL_USAGE_H
 #define MODEL_USAGE_H
 
-#include "model/select.h"
+#include "model/hosts.h"
 
 struct usage_row {
 	/* For a task, its last sample; so one that was renamed is one row. */
 	const struct model_sample *last;
+	const struct host *host; /* NULL for a cgroup, which may be on many */
 	GArray *cpus; /* uint32_t, ascending: where a task ran */
 	uint32_t threads; /* of a process */
 	uint32_t cpu;
@@ -16,11 +17,13 @@ struct usage_row {
 	uint64_t user; /* these three make up @weight */
 	uint64_t kernel;
 	uint64_t waiting; /* never on a CPU */
-	uint64_t idle; /* of a CPU, if the selection knows it */
+	uint64_t idle; /* of a host or a CPU, if the selection knows it */
 };
 
-/* Of struct usage_row: tasks heaviest first, and CPUs by number. */
+/* Of struct usage_row: heaviest first, but CPUs by host and number. */
 struct usage {
+	GArray *survey; /* what the rows' hosts point into */
+	GPtrArray *hosts;
 	GPtrArray *processes;
 	GPtrArray *threads;
 	GPtrArray *cgroups; /* empty if all is in the root, or none is known */

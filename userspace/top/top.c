@@ -16,6 +16,7 @@
 #include "top/keys.h"
 #include "top/rows.h"
 #include "top/screen.h"
+#include "view/request.h"
 
 /* Refreshes are spaced to take no more than one part in this many of a CPU. */
 #define CPU_SHARE 10
@@ -161,12 +162,12 @@ static bool prepare(struct request *request, GError **error)
 {
 	const struct filter *filter = &request->filter;
 
-	if (g_strv_length(request->operands) +
-		    (request->inputs ? g_strv_length(request->inputs) : 0) >
-	    1)
+	if (request_count_files(request) > 1)
 		return fail(error, "'top' follows one file");
-	if (filter->from || filter->until || filter->from_mark ||
-	    filter->until_mark)
+	if (filter->hosts)
+		return fail(error,
+			    "'top' follows one host's file; leave --host out");
+	if (filter_picks_times(filter))
 		return fail(
 			error,
 			"'top' takes no --time; --last says how much it shows");

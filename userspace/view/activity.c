@@ -116,7 +116,7 @@ static void add_places(const struct page *page, struct table *table,
 static char *spell_waker(const struct blame_waker *waker,
 			 const struct activity_process *process)
 {
-	const struct prof_thread *thread = waker->thread;
+	const struct model_thread *thread = waker->thread;
 	GString *text;
 
 	if (!thread)
@@ -256,7 +256,8 @@ static void add_active_threads(const struct page *page, struct table *table,
 			continue;
 		}
 		table_add(table, "%u", thread->id.tid);
-		table_add(table, "%s", thread->id.name);
+		table_add(table, "%s%s", thread->id.name,
+			  model_on_host(request->model, thread->id.host));
 		add_time(page, table, &thread->time, "");
 	}
 	if (!small)
@@ -295,7 +296,8 @@ static void print_threads(const struct page *page,
 static void print_process(const struct page *page,
 			  const struct activity_process *process)
 {
-	g_autofree char *pids = output_pids(process->pids);
+	g_autofree char *pids =
+		output_members(page->request->model, process->members);
 	unsigned int count = process->active->len;
 
 	fputc('\n', page->request->out);
@@ -407,7 +409,8 @@ static bool run(const struct request *request, GError **error)
 	struct activity *activity;
 	struct page page;
 
-	if (request->selection->count && strcmp(event->unit, "ns"))
+	if (request->selection->count &&
+	    !selection_is_timed(request->selection))
 		return fail(
 			error,
 			"the event '%s' does not measure time; 'activity' needs the timer",

@@ -31,14 +31,15 @@ static void add_threads(json_t *list, const GPtrArray *threads,
 {
 	for (size_t i = 0; i < threads->len; i++) {
 		const struct activity_thread *thread = threads->pdata[i];
-		json_t *json = output_thread(&thread->id);
+		json_t *json = model_thread_json(&thread->id);
 
 		json_object_set_new(json, "idle", json_boolean(thread->idle));
 		json_object_set_new(json, "seconds",
 				    seconds_json(&thread->time));
 		if (thread->id.tid)
 			with_stalls(json, ratios,
-				    (struct ratio_key){ .tid = thread->id.tid },
+				    (struct ratio_key){ .host = thread->id.host,
+							.tid = thread->id.tid },
 				    &thread->time);
 		json_array_append_new(list, json);
 	}
@@ -72,14 +73,14 @@ static json_t *wakers_json(const GArray *wakers, double least)
 	for (size_t i = 0; i < wakers->len; i++) {
 		const struct blame_waker *waker =
 			&g_array_index(wakers, struct blame_waker, i);
-		const struct prof_thread *thread = waker->thread;
+		const struct model_thread *thread = waker->thread;
 
 		if (waker->weight < least)
 			break;
 		json_array_append_new(
 			list,
 			json_pack("{s:s, s:s*, s:s*, s:o*, s:f}", "kind",
-				  blame_waker_word(waker->kind), "name",
+				  blame_waker_word(waker->kind), "thread",
 				  thread ? thread->name : NULL, "process",
 				  thread ? thread->process : NULL, "tids",
 				  thread ? output_ids(waker->tids) : NULL,
@@ -94,6 +95,7 @@ static json_t *process_json(const struct model *model,
 {
 	double least = process->time.total * min_percent / 100;
 	json_t *lines = json_object(), *wakers = json_object();
+	json_t *json = output_members_json(process->name, process->members);
 	struct blame blame;
 
 	blame_init(&blame, blamer, process->active);
@@ -107,11 +109,12 @@ static json_t *process_json(const struct model *model,
 				    wakers_json(blame.wakers[cause], least));
 	}
 	blame_deinit(&blame);
-	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "name",
-			 process->name, "pids", output_ids(process->pids),
-			 "seconds", seconds_json(&process->time),
-			 "idle_seconds", seconds_json(&process->idle_time),
-			 "lines", lines, "wakers", wakers);
+	json_object_update_new(
+		json, json_pack("{s:o, s:o, s:o, s:o}", "seconds",
+				seconds_json(&process->time), "idle_seconds",
+				seconds_json(&process->idle_time), "lines",
+				lines, "wakers", wakers));
+	return json;
 }
 
 json_t *activity_json(const struct activity *activity, struct blamer *blamer,

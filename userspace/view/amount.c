@@ -5,17 +5,12 @@
 
 #include "view/output.h"
 
-bool amount_is_time(const struct selection *selection)
-{
-	return !strcmp(selection->event->unit, "ns");
-}
-
 char *amount_text(const struct selection *selection, uint64_t weight)
 {
 	const char *prefix = "kMGTPE";
 	double amount = weight / 1e3;
 
-	if (weight && amount_is_time(selection))
+	if (weight && selection_is_timed(selection))
 		return output_duration(weight);
 	if (weight < 100000)
 		return g_strdup_printf("%u", (unsigned int)weight);
@@ -35,7 +30,7 @@ const char *amount_noun(const struct selection *selection)
 
 char *amount_count(const struct selection *selection, uint64_t weight)
 {
-	if (model_is_hooked(selection->event) && amount_is_time(selection))
+	if (model_is_hooked(selection->event) && selection_is_timed(selection))
 		return amount_text(selection, weight);
 	return g_strdup_printf("%" PRIu64,
 			       selection_samples(selection, weight));
@@ -52,6 +47,6 @@ char *amount_extent(const struct selection *selection, uint64_t picks,
 				       amount_noun(selection),
 				       output_seconds(duration));
 	return g_strdup_printf("%s %s", count,
-			       amount_is_time(selection) ? "in calls" :
-							   "calls");
+			       selection_is_timed(selection) ? "in calls" :
+							       "calls");
 }

@@ -11,11 +11,6 @@ static gboolean wants_assembly, wants_relative;
 static uint32_t context = DEFAULT_CONTEXT;
 static char *pattern;
 
-static bool is_inlined(const struct model *model, uint32_t function)
-{
-	return model_function(model, function)->kind == MODEL_FUNCTION_INLINED;
-}
-
 /* By function. Instructions know no inlining, so with -a neither does this. */
 static struct share *weigh_functions(const struct selection *selection)
 {
@@ -40,7 +35,7 @@ static void mark_hosts(const struct model *model, bool *marks)
 			marks[model_leaf(model, shares_real_stack(model, i))] =
 				true;
 	for (uint32_t i = 1; i < model->functions->len; i++)
-		marks[i] &= !is_inlined(model, i);
+		marks[i] &= !model_is_inlined(model, i);
 }
 
 static bool *mark_named(const struct model *model, GError **error)
@@ -119,7 +114,7 @@ static bool needs_assembly(const struct model *model,
 			   const struct annotate_page *page)
 {
 	return wants_assembly ||
-	       (page->no_source && !is_inlined(model, page->function));
+	       (page->no_source && !model_is_inlined(model, page->function));
 }
 
 /* NULL if some of its text can be shown. */

@@ -87,7 +87,7 @@ static void print_verdict(const struct request *request,
 			  const struct comparison *comparison)
 {
 	size_t count = comparison->changes->len, grown = 0, shrunk = 0;
-	bool timed = amount_is_time(request->selection);
+	bool timed = selection_is_timed(request->selection);
 
 	for (size_t i = 0; i < count && change_at(comparison, i)->significant;
 	     i++) {
@@ -255,10 +255,10 @@ static json_t *side_json(const struct runs *runs, enum side side)
 
 		if (run->side != side)
 			continue;
-		json = json_pack("{s:s, s:f, s:f, s:b}", "file", run->file,
-				 "duration", output_seconds(run->duration),
-				 "lost_percent", run->lost_percent, "complete",
-				 run->complete);
+		json = json_pack("{s:s, s:s, s:f, s:f, s:b}", "file", run->file,
+				 "host", run->host, "duration",
+				 output_seconds(run->duration), "lost_percent",
+				 run->lost_percent, "complete", run->complete);
 		output_set_count(json, "samples", run->picks);
 		output_set_count(json, "weight", run->weight);
 		json_array_append_new(list, json);

@@ -101,7 +101,7 @@ static void print_limit(const struct coverage_book *book)
 	const struct selection *selection = book->request->selection;
 	g_autofree char *least =
 		amount_text(selection, book->coverage->detectable);
-	bool timed = amount_is_time(selection);
+	bool timed = selection_is_timed(selection);
 
 	output_field(
 		book->request, "Limit",

@@ -8,13 +8,14 @@
 #include "base/units.h"
 #include "view/changes.h"
 #include "view/output.h"
+#include "view/request.h"
 
 #define LOST_PERCENT 1.0 /* that a run may lose and still be judged */
 #define GATED_PERCENT 1.0 /* the least share that counts, without -p */
 #define LENGTH_RATIO 1.05
 
 static double confidence = 95, limit = NAN;
-static size_t nr_files[NR_SIDES];
+static size_t files_before;
 
 /* Where -r came among the -i options and among the operands. */
 static size_t inputs_before, operands_before;
@@ -106,8 +107,10 @@ static bool run(const struct request *request, GError **error)
 	struct comparison comparison;
 	bool ok;
 
-	comparison_init(&comparison, request->selection, nr_files[SIDE_BEFORE],
-			nr_files[SIDE_AFTER], 1 - confidence / 100);
+	if (!request_check_sides(request, files_before, error))
+		return false;
+	comparison_init(&comparison, request->selection, files_before,
+			1 - confidence / 100);
 	warn_of_runs(request->model, &comparison.runs);
 	if (request->json)
 		output_json(request, changes_json(request, &comparison));
@@ -149,11 +152,10 @@ static bool prepare(struct request *request, GError **error)
 
 	order_files(request);
 	count = length(request->operands);
-	nr_files[SIDE_BEFORE] = divided ? inputs_before + operands_before : 1;
-	if (divided ? !nr_files[SIDE_BEFORE] || nr_files[SIDE_BEFORE] == count :
-		      count != 2)
+	request->apart = true;
+	files_before = divided ? inputs_before + operands_before : 1;
+	if (divided ? !files_before || files_before == count : count != 2)
 		return fail(error, "give two files, or BEFORE... -r AFTER...");
-	nr_files[SIDE_AFTER] = count - nr_files[SIDE_BEFORE];
 
 	for (char **file = request->operands; count > 2 && *file; file++)
 		if (g_strv_contains((const char *const *)file + 1, *file))

@@ -161,24 +161,52 @@ static json_t *marks_json(const struct model_recording *recording)
 	return list;
 }
 
-static void print_recording(const struct request *request,
-			    const struct model_recording *recording)
+static void print_end(const struct request *request,
+		      const struct model_recording *recording)
 {
-	double seconds = (double)recording->duration / NS_PER_S;
+	double seconds =
+		output_seconds(recording->begins + recording->duration);
 
-	output_field(request, "File", "%s%s", recording->file,
-		     recording->damaged ? " (damaged)" : "");
-	print_description(request, recording->description);
-	if (recording->wall)
-		output_field(request, "Waits", "recorded; --wall counts them");
-	print_marks(request, recording);
 	if (recording->end_reason)
 		output_field(request, "Ended", "after %.2f s: %s", seconds,
 			     recording->end_reason);
 	else
 		output_field(request, "Ended",
 			     "not within the file, which holds %.2f s",
-			     seconds);
+			     output_seconds(recording->duration));
+}
+
+/* How many recordings from @first on are parts of one series, in their order. */
+static size_t count_parts(const struct model *model, size_t first)
+{
+	const struct model_recording *part = model_recording(model, first);
+	size_t count = 1;
+
+	while (first + count < model->recordings->len &&
+	       part[count].leader == part->leader && !part[count].damaged &&
+	       !part[count - 1].damaged &&
+	       part[count].begins > part[count - 1].begins)
+		count++;
+	return count;
+}
+
+/* The @count parts of a series were all recorded in one way. */
+static void print_recording(const struct request *request,
+			    const struct model_recording *recording,
+			    size_t count)
+{
+	if (count > 1)
+		output_field(request, "Files", "%zu of a series, from %s to %s",
+			     count, recording->file, recording[count - 1].file);
+	else
+		output_field(request, "File", "%s%s", recording->file,
+			     recording->damaged ? " (damaged)" : "");
+	print_description(request, recording->description);
+	if (recording->wall)
+		output_field(request, "Waits", "recorded; --wall counts them");
+	for (size_t i = 0; i < count; i++)
+		print_marks(request, &recording[i]);
+	print_end(request, &recording[count - 1]);
 	fputc('\n', request->out);
 }
 
@@ -221,13 +249,16 @@ static json_t *info_json(const struct request *request)
 			model_recording(request->model, i);
 
 		json_array_append_new(
-			list, json_pack("{s:s, s:f, s:s?, s:b, s:O?, s:o}",
-					"file", recording->file, "duration",
-					(double)recording->duration / NS_PER_S,
-					"end_reason", recording->end_reason,
-					"damaged", recording->damaged,
-					"description", recording->description,
-					"marks", marks_json(recording)));
+			list,
+			json_pack("{s:s, s:s, s:f, s:f, s:s?, s:b, s:O?, s:o}",
+				  "file", recording->file, "host",
+				  recording->host, "time",
+				  output_seconds(recording->begins), "duration",
+				  output_seconds(recording->duration),
+				  "end_reason", recording->end_reason,
+				  "damaged", recording->damaged, "description",
+				  recording->description, "marks",
+				  marks_json(recording)));
 	}
 	json_object_set_new(json, "recordings", list);
 	json_object_set_new(json, "objects", objects_json(request));
@@ -241,8 +272,12 @@ static bool run(const struct request *request, GError **error)
 		return true;
 	}
 
-	for (size_t i = 0; i < request->model->recordings->len; i++)
-		print_recording(request, model_recording(request->model, i));
+	for (size_t i = 0, count; i < request->model->recordings->len;
+	     i += count) {
+		count = count_parts(request->model, i);
+		print_recording(request, model_recording(request->model, i),
+				count);
+	}
 	if (covered_by_any(request->model))
 		output_field(request, "Coverage",
 			     "recorded; 'sprofalyze coverage' shows it");

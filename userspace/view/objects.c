@@ -259,7 +259,7 @@ static json_t *row_json(const struct request *request,
 		is_unwound(request) ?
 			json_boolean(object->flags & PROF_OBJECT_UNWIND) :
 			NULL,
-		"cut_by_reason", reasons);
+		"truncated_by_reason", reasons);
 
 	output_set_shares(json, request->selection, row->self, row->total);
 	output_set_count(json, "truncated", row->cut);

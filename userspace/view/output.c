@@ -61,23 +61,66 @@ char *output_duration(uint64_t ns)
 	return g_strdup_printf("%.1f us", (double)ns / NS_PER_US);
 }
 
-char *output_pids(const GArray *pids)
+/* The names of the hosts of @members, each once. */
+static json_t *hosts_json(const GPtrArray *members)
 {
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	json_t *hosts = json_array();
+
+	for (size_t i = 0; i < members->len; i++) {
+		const struct model_thread *member = members->pdata[i];
+
+		if (g_hash_table_add(seen, (char *)member->host))
+			json_array_append_new(hosts, json_string(member->host));
+	}
+	return hosts;
+}
+
+char *output_members(const struct model *model, const GPtrArray *members)
+{
+	const struct model_thread *const *all = (void *)members->pdata;
+	json_auto_t *hosts = hosts_json(members);
 	GString *text;
 
-	if (pids->len > PIDS_NAMED)
-		return g_strdup_printf("%u processes", pids->len);
+	if (json_array_size(hosts) > 1)
+		return g_strdup_printf("%u processes on %zu hosts",
+				       members->len, json_array_size(hosts));
+	if (members->len > PIDS_NAMED)
+		return g_strdup_printf("%u processes%s", members->len,
+				       model_on_host(model, all[0]->host));
 
-	text = g_string_new(pids->len > 1 ? "PIDs" : "PID");
-	for (size_t i = 0; i < pids->len; i++)
+	text = g_string_new(members->len > 1 ? "PIDs" : "PID");
+	for (size_t i = 0; i < members->len; i++)
 		g_string_append_printf(text, "%s %u", i ? "," : "",
-				       g_array_index(pids, uint32_t, i));
+				       all[i]->pid);
+	g_string_append(text, model_on_host(model, all[0]->host));
 	return g_string_free(text, false);
+}
+
+json_t *output_members_json(const char *name, const GPtrArray *members)
+{
+	const struct model_thread *const *all = (void *)members->pdata;
+	json_t *pids = json_array();
+
+	for (size_t i = 0; i < members->len; i++)
+		json_array_append_new(pids, json_integer(all[i]->pid));
+	return json_pack("{s:s, s:o, s:o}", "process", name, "pids", pids,
+			 "hosts", hosts_json(members));
+}
+
+json_t *output_host_json(const struct host *host)
+{
+	return json_pack("{s:s, s:s?, s:o?, s:I, s:f}", "host", host->name,
+			 "release", host->release, "cpu_count",
+			 host->cpu_count ? model_count_json(host->cpu_count) :
+					   NULL,
+			 "recording_count", (json_int_t)host->recordings,
+			 "duration", output_seconds(host->duration));
 }
 
 void output_set_count(json_t *object, const char *key, uint64_t count)
 {
-	json_object_set_new(object, key, json_integer(MIN(count, INT64_MAX)));
+	json_object_set_new(object, key, model_count_json(count));
 }
 
 void output_set_shares(json_t *object, const struct selection *selection,
@@ -102,13 +145,6 @@ json_t *output_ids(const GArray *ids)
 		json_array_append_new(
 			list, json_integer(g_array_index(ids, uint32_t, i)));
 	return list;
-}
-
-json_t *output_thread(const struct prof_thread *thread)
-{
-	return json_pack("{s:I, s:s, s:I, s:s}", "tid", (json_int_t)thread->tid,
-			 "name", thread->name, "pid", (json_int_t)thread->pid,
-			 "process", thread->process);
 }
 
 void output_json(const struct request *request, json_t *json)

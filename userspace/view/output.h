@@ -3,6 +3,8 @@
 #ifndef VIEW_OUTPUT_H
 #define VIEW_OUTPUT_H
 
+#include "model/hosts.h"
+#include "model/json.h"
 #include "view/view.h"
 
 #define OUTPUT_INDENT 10
@@ -17,9 +19,15 @@ void output_line(const struct request *request, const char *format, ...)
 
 double output_seconds(uint64_t ns);
 
-/* "1.50 s" or "12.0 ms"; "PIDs 4, 7" or "9 processes". The caller frees them. */
+/* "1.50 s" or "12.0 ms". The caller frees it. */
 char *output_duration(uint64_t ns);
-char *output_pids(const GArray *pids);
+
+/*
+ * The processes of one name, from a struct model_thread of each: "PIDs 4, 7" or
+ * "9 processes on 3 hosts", which the caller frees; "process", "pids" and "hosts".
+ */
+char *output_members(const struct model *model, const GPtrArray *members);
+json_t *output_members_json(const char *name, const GPtrArray *members);
 
 void output_set_count(json_t *object, const char *key, uint64_t count);
 
@@ -30,8 +38,7 @@ void output_set_shares(json_t *object, const struct selection *selection,
 /* A list of uint32_t. */
 json_t *output_ids(const GArray *ids);
 
-/* "tid", "name", "pid" and "process". */
-json_t *output_thread(const struct prof_thread *thread);
+json_t *output_host_json(const struct host *host);
 
 /* Consumes @json. */
 void output_json(const struct request *request, json_t *json);

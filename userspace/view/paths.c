@@ -103,11 +103,12 @@ static void print_heading(const struct printer *printer,
 {
 	const struct callpath *root =
 		callpaths_node(&printer->paths, group->root);
-	const struct prof_thread *thread = group->thread;
+	const struct model_thread *thread = group->thread;
 	g_autofree char *time = output_duration(root->total);
 	FILE *out = printer->out;
 
-	fprintf(out, "Process %s (PID %u)", thread->process, thread->pid);
+	fprintf(out, "Process %s (PID %u)%s", thread->process, thread->pid,
+		model_on_host(printer->paths.model, thread->host));
 	if (printer->options->threads)
 		fprintf(out, ", thread %s", thread->name);
 	if (printer->options->threads && thread->tid)
@@ -179,16 +180,14 @@ static void print_group_json(const struct printer *printer,
 	const struct callpath *root =
 		callpaths_node(&printer->paths, group->root);
 	const struct paths_options *options = printer->options;
-	json_auto_t *head = output_thread(group->thread);
+	json_auto_t *head = options->threads ?
+				    model_thread_json(group->thread) :
+				    model_process_json(group->thread);
 	FILE *out = printer->out;
 
-	if (!options->threads) {
-		json_object_del(head, "tid");
-		json_object_del(head, "name");
-	}
 	output_set_count(head, "calls", root->calls);
 	output_set_count(head, "total_ns", root->total);
-	output_set_count(head, "rows", rows->len);
+	output_set_count(head, "row_count", rows->len);
 	fputs("\n  {", out);
 	json_dumpf(head, out, JSON_FLAGS | JSON_EMBED);
 	fprintf(out, ", \"%s\": [", options->functions ? "functions" : "paths");
@@ -223,12 +222,9 @@ static void print_groups(const struct printer *printer)
 
 static void print_json(const struct printer *printer)
 {
-	const GPtrArray *warnings = printer->paths.model->warnings;
-	json_auto_t *list = json_array();
+	json_auto_t *list = model_warnings_json(printer->paths.model);
 	FILE *out = printer->out;
 
-	for (size_t i = 0; i < warnings->len; i++)
-		json_array_append_new(list, json_string(warnings->pdata[i]));
 	fputs("{\"warnings\": ", out);
 	json_dumpf(list, out, JSON_FLAGS);
 	fprintf(out, ", \"%s\": [",

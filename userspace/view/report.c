@@ -10,8 +10,8 @@
 #include "model/calltree.h"
 #include "view/amount.h"
 #include "view/efficiency.h"
-#include "view/request.h"
 #include "view/output.h"
+#include "view/request.h"
 #include "view/summary.h"
 #include "view/table.h"
 
@@ -26,7 +26,7 @@ struct process {
 	const char *name;
 	uint64_t weight;
 	uint64_t kernel_weight;
-	GArray *pids; /* uint32_t; one that was reused comes again */
+	GPtrArray *members; /* a struct model_thread of each */
 	GArray *rows;
 };
 
@@ -66,17 +66,17 @@ static void survey(struct process *process, const struct model *model,
 	g_autoptr(GHashTable) seen =
 		g_hash_table_new(model_hash_process, model_same_process);
 
-	process->pids = g_array_new(false, false, sizeof(uint32_t));
+	process->members = g_ptr_array_new();
 	for (size_t i = 0; i < group->count; i++) {
 		const struct model_sample *sample = group->picks[i]->sample;
-		struct prof_thread *thread =
+		struct model_thread *thread =
 			model_thread(model, sample->thread);
 
 		if (sample->state == PROF_STATE_RUNNING &&
 		    sample->flags & PROF_SAMPLE_KERNEL)
 			process->kernel_weight += group->picks[i]->weight;
 		if (g_hash_table_add(seen, thread))
-			g_array_append_val(process->pids, thread->pid);
+			g_ptr_array_add(process->members, thread);
 	}
 }
 
@@ -130,7 +130,7 @@ static void report_init(struct report *report, const struct request *request)
 static void report_deinit(struct report *report)
 {
 	for (size_t i = 0; i < report->nr_processes; i++) {
-		g_array_unref(report->processes[i].pids);
+		g_ptr_array_unref(report->processes[i].members);
 		g_array_unref(report->processes[i].rows);
 	}
 	g_free(report->processes);
@@ -245,7 +245,7 @@ static void print_table(const struct report *report,
 static void print_heading(const struct report *report,
 			  const struct process *process)
 {
-	g_autofree char *pids = output_pids(process->pids);
+	g_autofree char *pids = output_members(report->model, process->members);
 	g_autofree char *kernel = g_strdup_printf(
 		", %.1f%% of them in the kernel",
 		percent_of(process->kernel_weight, process->weight));
@@ -332,11 +332,11 @@ static json_t *row_json(const struct report *report, const struct row *row)
 static json_t *process_json(const struct report *report,
 			    const struct process *process)
 {
-	json_t *json = json_pack("{s:s, s:o, s:f}", "name", process->name,
-				 "pids", output_ids(process->pids), "percent",
-				 percent_of(process->weight,
-					    report->selection->weight));
+	json_t *json = output_members_json(process->name, process->members);
 
+	json_object_set_new(json, "percent",
+			    json_real(percent_of(process->weight,
+						 report->selection->weight)));
 	output_set_count(json, "samples",
 			 selection_samples(report->selection, process->weight));
 	return json;
@@ -401,6 +401,7 @@ const struct view report_view = {
 	.examples =
 		"  sprofalyze                       report on profile.stat.out\n"
 		"  sprofalyze -p 0.1 a.out b.out    sum two files, in more detail\n"
+		"  sprofalyze --host 'db*' *.out    sum some hosts of a fleet\n"
 		"  sprofalyze --comm cc1 -d         one program, for a script\n",
 	.takes = VIEW_JSON | VIEW_DUMP | VIEW_MIN_PERCENT | VIEW_CALLS,
 	.options = options,

@@ -3,9 +3,11 @@
 
 #include <unistd.h>
 
+#include "model/builds.h"
 #include "model/covered.h"
 #include "model/inline.h"
 #include "model/load.h"
+#include "model/series.h"
 #include "model/source.h"
 #include "model/symbolize.h"
 
@@ -37,18 +39,43 @@ static size_t count_hooked(const struct model *model)
 struct model *request_load(const struct request *request, char *const *paths,
 			   GError **error)
 {
-	struct model *model = model_load(paths, error);
+	struct model *model =
+		model_load_hosts(paths, request->filter.hosts, error);
 
 	if (!model)
 		return NULL;
 
+	if (!request->apart)
+		series_join(model);
 	if (request->filter.wall)
 		warn_of_open_waits(model);
 	source_set_places(model, request->binaries);
 	symbolize_model(model, request->binaries, &request->filter);
 	if (request->inlines && !count_hooked(model))
 		model_inline(model, &request->filter);
+	builds_unite(model);
 	return model;
+}
+
+size_t request_count_files(const struct request *request)
+{
+	return (request->inputs ? g_strv_length(request->inputs) : 0) +
+	       g_strv_length(request->operands);
+}
+
+bool request_check_sides(const struct request *request, size_t before,
+			 GError **error)
+{
+	const struct model *model = request->model;
+	bool has_before = model_recording(model, 0)->input < before;
+	bool has_after =
+		model_recording(model, model->recordings->len - 1)->input >=
+		before;
+
+	return (has_before && has_after) ||
+	       fail(error,
+		    "--host leaves no recording %s the change; to compare two hosts, leave it out",
+		    has_before ? "after" : "before");
 }
 
 bool request_take_function(struct request *request, const char *view,
@@ -105,8 +132,7 @@ bool request_check_kind(const struct request *request, const struct view *view,
 		return fail(
 			error,
 			"a call profile's times always include waits; leave --wall out");
-	if (filter->mode || filter->cpus || filter->from || filter->until ||
-	    filter->from_mark || filter->until_mark)
+	if (filter->mode || filter->cpus || filter_picks_times(filter))
 		return fail(
 			error,
 			"a call profile does not know when, on which CPU or in which mode a call ran; leave that filter out");

@@ -4,9 +4,16 @@
 
 #include "view/view.h"
 
-/* As model_load(), with the request's binaries and inlined frames. */
+/* As model_load(), with the request's hosts, binaries and inlined frames. */
 struct model *request_load(const struct request *request, char *const *paths,
 			   GError **error);
+
+/* Those named, once prepare() has taken any other operand. */
+size_t request_count_files(const struct request *request);
+
+/* Fails if --host left nothing of the first @before files, or of the others. */
+bool request_check_sides(const struct request *request, size_t before,
+			 GError **error);
 
 /* For prepare(): takes the operand of @view, if there is one, as a function. */
 bool request_take_function(struct request *request, const char *view,

@@ -57,7 +57,7 @@ static GPtrArray *draw(const struct selection *selection)
 
 static char *ending(const struct model *model, const struct model_sample *wait)
 {
-	const struct prof_thread *waker = model_thread(model, wait->waker);
+	const struct model_thread *waker = model_thread(model, wait->waker);
 
 	switch (blame_waker_kind(wait)) {
 	case BLAME_THREAD:
@@ -88,11 +88,6 @@ static void print_state(const struct request *request,
 			     span, end);
 }
 
-static bool is_inlined(const struct model *model, uint32_t function)
-{
-	return model_function(model, function)->kind == MODEL_FUNCTION_INLINED;
-}
-
 static void print_sample(const struct request *request,
 			 struct listings *listings,
 			 const struct model_sample *sample)
@@ -115,7 +110,7 @@ static void print_sample(const struct request *request,
 
 		table_add(table, " ");
 		table_add(table, "%s",
-			  is_inlined(model, function) ?
+			  model_is_inlined(model, function) ?
 				  model_function_name(model, function) :
 				  source_frame_name(model, frame));
 		place_add_label(table, model, line,
@@ -138,14 +133,15 @@ static void print_text(const struct request *request, const GPtrArray *samples)
 		     samples->len, seed);
 	for (size_t i = 0; i < samples->len; i++) {
 		const struct model_sample *sample = samples->pdata[i];
-		const struct prof_thread *thread =
+		const struct model_thread *thread =
 			model_thread(request->model, sample->thread);
 
 		fputc('\n', request->out);
 		output_field(request, "Sample",
-			     "%zu, at %.3f s, in %s (TID %u) of %s (PID %u)",
+			     "%zu, at %.3f s, in %s (TID %u) of %s (PID %u)%s",
 			     i + 1, output_seconds(sample->time), thread->name,
-			     thread->tid, thread->process, thread->pid);
+			     thread->tid, thread->process, thread->pid,
+			     model_on_host(request->model, thread->host));
 		print_sample(request, listings, sample);
 	}
 	listings_destroy(listings);
@@ -167,7 +163,7 @@ static json_t *frames_json(const struct model *model, uint32_t stack)
 			frame,
 			json_pack("{s:b, s:b}", "kernel",
 				  model_in_kernel(model, function), "inlined",
-				  is_inlined(model, function)));
+				  model_is_inlined(model, function)));
 		json_array_append_new(frames, frame);
 	}
 	return frames;
@@ -177,9 +173,10 @@ static json_t *waker_json(const struct model *model,
 			  const struct model_sample *wait)
 {
 	enum blame_waker_kind kind = blame_waker_kind(wait);
-	json_t *json = kind == BLAME_THREAD ?
-			       output_thread(model_thread(model, wait->waker)) :
-			       json_object();
+	json_t *json =
+		kind == BLAME_THREAD ?
+			model_thread_json(model_thread(model, wait->waker)) :
+			json_object();
 
 	json_object_set_new(json, "kind", json_string(blame_waker_word(kind)));
 	return json;
@@ -188,12 +185,7 @@ static json_t *waker_json(const struct model *model,
 static json_t *sample_json(const struct model *model,
 			   const struct model_sample *sample)
 {
-	static const char *const states[] = {
-		[PROF_STATE_RUNNING] = "running",
-		[PROF_STATE_RUNNABLE] = "runnable",
-		[PROF_STATE_BLOCKED] = "blocked",
-	};
-	json_t *json = output_thread(model_thread(model, sample->thread));
+	json_t *json = model_thread_json(model_thread(model, sample->thread));
 
 	output_set_count(json, "weight", sample->weight);
 	json_object_update_new(
@@ -201,7 +193,7 @@ static json_t *sample_json(const struct model *model,
 		json_pack("{s:f, s:f, s:i, s:s, s:s, s:o?, s:o}", "time",
 			  output_seconds(sample->time), "span",
 			  output_seconds(sample->span), "cpu", sample->cpu,
-			  "state", states[sample->state], "cause",
+			  "state", model_state_name(sample->state), "cause",
 			  activity_cause_name(activity_cause_of(sample)),
 			  "waker",
 			  sample->state == PROF_STATE_BLOCKED ?

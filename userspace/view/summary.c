@@ -16,6 +16,7 @@ struct part {
 };
 
 #define NR_PARTS 5
+#define HOSTS_NAMED 4U
 
 /*
  * Lost samples were not idle, so leaving them out would inflate the idle share.
@@ -45,8 +46,9 @@ static void print_amount(const struct request *request)
 	const struct selection *selection = request->selection;
 	const struct model_event *event = selection->event;
 	g_autofree char *rate =
-		!strcmp(event->unit, "ns") ?
-			g_strdup_printf("at %.0f Hz",
+		selection_is_timed(selection) ?
+			g_strdup_printf("at %s%.0f Hz",
+					event->uneven ? "up to " : "",
 					(double)NS_PER_S / event->period) :
 			g_strdup_printf("one in %" PRIu64, event->period);
 
@@ -152,7 +154,7 @@ static void print_cautions(const struct request *request)
 
 		output_field(
 			request, "Missing", "%s, %s", amount,
-			amount_is_time(selection) ?
+			selection_is_timed(selection) ?
 				"while one CPU alone was online, with none to send it an NMI" :
 				"counted at no known place, as the period changed");
 	}
@@ -179,7 +181,7 @@ static void print_calls(const struct request *request)
 {
 	const struct selection *selection = request->selection;
 	g_autofree char *count = amount_count(selection, selection->weight);
-	bool timed = amount_is_time(selection);
+	bool timed = selection_is_timed(selection);
 
 	output_field(request, timed ? "Time" : "Calls", "%s%s, %s", count,
 		     filter_narrows(selection->filter) ? " selected" : "",
@@ -205,11 +207,30 @@ static void print_hits(const struct request *request)
 	summary_print_quality(request);
 }
 
+static void print_hosts(const struct request *request)
+{
+	g_autoptr(GArray) hosts = hosts_of(request->selection);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(hosts->len, HOSTS_NAMED); i++)
+		g_string_append_printf(text, "%s%s", i ? ", " : "",
+				       hosts_at(hosts, i)->name);
+	if (hosts->len > HOSTS_NAMED)
+		g_string_append_printf(text, " and %u more",
+				       hosts->len - HOSTS_NAMED);
+	if (hosts->len > 1)
+		output_field(request, "Hosts", "%s; their times are summed",
+			     text->str);
+	else if (request->filter.hosts)
+		output_field(request, "Host", "%s", text->str);
+}
+
 void summary_print(const struct request *request)
 {
 	const struct selection *selection = request->selection;
 	uint64_t nominal = selection_samples(selection, selection->weight);
 
+	print_hosts(request);
 	if (model_is_hooked(selection->event)) {
 		print_calls(request);
 		return;
@@ -268,7 +289,7 @@ static void add_counts(json_t *json, const struct selection *selection)
 		if (selection->ends[end])
 			output_set_count(reasons, model_end_name(end),
 					 selection->ends[end]);
-	json_object_set_new(json, "cut_by_reason", reasons);
+	json_object_set_new(json, "truncated_by_reason", reasons);
 }
 
 static json_t *split_json(const struct selection *selection)
@@ -300,16 +321,17 @@ json_t *summary_json(const struct selection *selection)
 {
 	const struct model_event *event = selection->event;
 	const struct model *model = selection->model;
-	json_t *json = json_object(), *warnings = json_array();
+	json_t *json = json_object(), *list = json_array();
+	g_autoptr(GArray) hosts = hosts_of(selection);
 	bool complete = true;
 
 	source_warn(selection);
 	for (size_t i = 0; i < model->recordings->len; i++)
 		complete &= model_recording(model, i)->end_reason &&
 			    !model_recording(model, i)->damaged;
-	for (size_t i = 0; i < model->warnings->len; i++)
-		json_array_append_new(warnings,
-				      json_string(model->warnings->pdata[i]));
+	for (size_t i = 0; i < hosts->len; i++)
+		json_array_append_new(list,
+				      output_host_json(hosts_at(hosts, i)));
 
 	add_counts(json, selection);
 	json_object_set_new(json, "effective_samples",
@@ -325,6 +347,8 @@ json_t *summary_json(const struct selection *selection)
 			  (double)selection->tally.cost / NS_PER_S, "complete",
 			  complete, "event", "name", event->name, "source",
 			  event->source, "unit", event->unit, "period",
-			  (json_int_t)event->period, "warnings", warnings));
+			  (json_int_t)event->period, "warnings",
+			  model_warnings_json(model)));
+	json_object_set_new(json, "hosts", list);
 	return json;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Time per process, thread, cgroup and CPU. */
+/* Time per host, process, thread, cgroup and CPU. */
+#include <inttypes.h>
+
 #include "model/usage.h"
 #include "view/amount.h"
 #include "view/output.h"
@@ -7,23 +9,24 @@
 #include "view/summary.h"
 #include "view/table.h"
 
-#define MAX_COLUMNS 10
+#define MAX_COLUMNS 11
 
 /* One of the tables. All begin with the same columns. */
 struct part {
 	const char *key;
-	const char *heading;
-	struct table_column columns[4];
+	const char *heading; /* NULL if only JSON has it */
+	struct table_column columns[5];
 	void (*add_cells)(struct table *table,
 			  const struct selection *selection,
 			  const struct usage_row *row);
 	json_t *(*json)(const struct selection *selection,
 			const struct usage_row *row);
-	bool tasks; /* which may wait, and may be too small to show */
+	bool waits;
+	bool folds; /* rows that are too small to show */
 };
 
-static const struct prof_thread *thread_of(const struct selection *selection,
-					   const struct usage_row *row)
+static const struct model_thread *thread_of(const struct selection *selection,
+					    const struct usage_row *row)
 {
 	return model_thread(selection->model, row->last->thread);
 }
@@ -52,9 +55,28 @@ static void add_cpus(struct table *table, const GArray *array)
 	table_add(table, "%s", text->str);
 }
 
+static void add_host(struct table *table, const struct selection *selection,
+		     const struct usage_row *row)
+{
+	if (selection->knows_idle)
+		add_amount(table, selection, row->idle);
+	table_add(table, row->host->cpu_count ? "%" PRIu64 : "-",
+		  row->host->cpu_count);
+	table_add(table, "%s", row->host->name);
+	table_add(table, "%s", row->host->release ?: "");
+}
+
+static void add_whose(struct table *table, const struct selection *selection,
+		      const struct usage_row *row)
+{
+	if (selection->model->several_hosts)
+		table_add(table, "%s", row->host->name);
+}
+
 static void add_process(struct table *table, const struct selection *selection,
 			const struct usage_row *row)
 {
+	add_whose(table, selection, row);
 	table_add(table, "%u", thread_of(selection, row)->pid);
 	table_add(table, "%s", thread_of(selection, row)->process);
 	table_add(table, "%u", row->threads);
@@ -63,6 +85,7 @@ static void add_process(struct table *table, const struct selection *selection,
 static void add_thread(struct table *table, const struct selection *selection,
 		       const struct usage_row *row)
 {
+	add_whose(table, selection, row);
 	table_add(table, "%u", thread_of(selection, row)->pid);
 	table_add(table, "%u", thread_of(selection, row)->tid);
 	table_add(table, "%s", thread_of(selection, row)->name);
@@ -85,21 +108,34 @@ static void add_cpu(struct table *table, const struct selection *selection,
 		add_amount(table, selection, row->idle);
 }
 
+static json_t *with_idle(json_t *json, const struct selection *selection,
+			 const struct usage_row *row)
+{
+	if (selection->knows_idle)
+		output_set_count(json, "idle_weight", row->idle);
+	return json;
+}
+
+static json_t *host_json(const struct selection *selection,
+			 const struct usage_row *row)
+{
+	return with_idle(output_host_json(row->host), selection, row);
+}
+
 static json_t *process_json(const struct selection *selection,
 			    const struct usage_row *row)
 {
-	const struct prof_thread *thread = thread_of(selection, row);
+	json_t *json = model_process_json(thread_of(selection, row));
 
-	return json_pack("{s:I, s:s, s:I, s:o}", "pid", (json_int_t)thread->pid,
-			 "name", thread->process, "threads",
-			 (json_int_t)row->threads, "cpus",
-			 output_ids(row->cpus));
+	output_set_count(json, "thread_count", row->threads);
+	json_object_set_new(json, "cpus", output_ids(row->cpus));
+	return json;
 }
 
 static json_t *thread_json(const struct selection *selection,
 			   const struct usage_row *row)
 {
-	json_t *json = output_thread(thread_of(selection, row));
+	json_t *json = model_thread_json(thread_of(selection, row));
 
 	json_object_set_new(json, "cpus", output_ids(row->cpus));
 	return json;
@@ -108,17 +144,15 @@ static json_t *thread_json(const struct selection *selection,
 static json_t *cgroup_json(const struct selection *selection,
 			   const struct usage_row *row)
 {
-	return json_pack("{s:s}", "path", thread_of(selection, row)->cgroup);
+	return json_pack("{s:s}", "cgroup", thread_of(selection, row)->cgroup);
 }
 
 static json_t *cpu_json(const struct selection *selection,
 			const struct usage_row *row)
 {
-	json_t *json = json_pack("{s:I}", "cpu", (json_int_t)row->cpu);
-
-	if (selection->knows_idle)
-		output_set_count(json, "idle_weight", row->idle);
-	return json;
+	return with_idle(json_pack("{s:s, s:I}", "host", row->host->name, "cpu",
+				   (json_int_t)row->cpu),
+			 selection, row);
 }
 
 static void add_weights(struct table *table, const struct selection *selection,
@@ -128,25 +162,30 @@ static void add_weights(struct table *table, const struct selection *selection,
 	add_amount(table, selection, row->weight);
 	add_amount(table, selection, row->user);
 	add_amount(table, selection, row->kernel);
-	if (part->tasks && selection->filter->wall)
+	if (part->waits && selection->filter->wall)
 		add_amount(table, selection, row->waiting);
-	if (amount_is_time(selection))
+	/* Over several hosts, the sum of their times would understate it. */
+	if (selection_is_timed(selection) && !row->host &&
+	    selection->model->several_hosts)
+		table_add(table, "-");
+	else if (selection_is_timed(selection))
 		table_add(table, "%.0f%%",
 			  percent_of(row->user + row->kernel,
-				     selection->duration));
+				     row->host ? row->host->duration :
+						 selection->duration));
 }
 
 static struct table *start_table(const struct selection *selection,
 				 const struct part *part,
 				 struct table_column columns[MAX_COLUMNS])
 {
-	bool timed = amount_is_time(selection);
+	bool timed = selection_is_timed(selection);
 	const char *const titles[] = {
 		"share",
 		timed ? "time" : "count",
 		"user",
 		"kernel",
-		part->tasks && selection->filter->wall ? "waiting" : NULL,
+		part->waits && selection->filter->wall ? "waiting" : NULL,
 		timed ? "busy" : NULL,
 	};
 	size_t count = 0;
@@ -174,7 +213,7 @@ static void print_part(const struct request *request, const struct part *part,
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct usage_row *row = rows->pdata[i];
 
-		if (!part->tasks ||
+		if (!part->folds ||
 		    request_shows(request, i, row->weight, selection->weight)) {
 			add_weights(table, selection, part, row);
 			part->add_cells(table, selection, row);
@@ -209,7 +248,7 @@ static json_t *part_json(const struct request *request, const struct part *part,
 		double percent = percent_of(row->weight, selection->weight);
 		json_t *json;
 
-		if (part->tasks && percent < request->min_percent)
+		if (part->folds && percent < request->min_percent)
 			break;
 		json = part->json(selection, row);
 		json_object_set_new(json, "percent", json_real(percent));
@@ -218,7 +257,7 @@ static json_t *part_json(const struct request *request, const struct part *part,
 		output_set_count(json, "weight", row->weight);
 		output_set_count(json, "user_weight", row->user);
 		output_set_count(json, "kernel_weight", row->kernel);
-		if (part->tasks)
+		if (part->waits)
 			output_set_count(json, "wait_weight", row->waiting);
 		json_array_append_new(list, json);
 	}
@@ -237,35 +276,54 @@ static json_t *part_json(const struct request *request, const struct part *part,
 static void show(const struct request *request, const struct usage *usage)
 {
 	const char *idle = request->selection->knows_idle ? "idle" : NULL;
-	const GPtrArray *rows[] = { usage->processes, usage->threads,
-				    usage->cgroups, usage->cpus };
+	bool several = request->model->several_hosts;
+	const char *host = several ? "host" : NULL;
+	const GPtrArray *rows[] = { usage->hosts, usage->processes,
+				    usage->threads, usage->cgroups,
+				    usage->cpus };
 	const struct part parts[] = {
+		{ "hosts",
+		  several ? "By host:" : NULL,
+		  { NUMBER(idle),
+		    NUMBER("CPUs"),
+		    NAME("host"),
+		    { .title = "release", .spare = true } },
+		  add_host,
+		  host_json,
+		  true,
+		  false },
 		{ "processes",
 		  "By process:",
-		  { NUMBER("PID"), NAME("process"), NUMBER("threads") },
+		  { NAME(host), NUMBER("PID"), NAME("process"),
+		    NUMBER("threads") },
 		  add_process,
 		  process_json,
+		  true,
 		  true },
 		{ "threads",
 		  "By thread:",
-		  { NUMBER("PID"),
+		  { NAME(host),
+		    NUMBER("PID"),
 		    NUMBER("TID"),
 		    NAME("thread"),
 		    { .title = "CPUs", .spare = true } },
 		  add_thread,
 		  thread_json,
+		  true,
 		  true },
 		{ "cgroups",
 		  "By cgroup:",
 		  { NAME("cgroup") },
 		  add_cgroup,
 		  cgroup_json,
+		  true,
 		  true },
 		{ "cpus",
-		  "By CPU:",
+		  several ? NULL : "By CPU:",
 		  { NUMBER("CPU"), NUMBER(idle) },
 		  add_cpu,
 		  cpu_json,
+		  false,
 		  false },
 	};
 	json_t *json;
@@ -273,7 +331,8 @@ static void show(const struct request *request, const struct usage *usage)
 	if (!request->json) {
 		summary_print(request);
 		for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-			print_part(request, &parts[i], rows[i]);
+			if (parts[i].heading)
+				print_part(request, &parts[i], rows[i]);
 		return;
 	}
 	json = summary_json(request->selection);
@@ -295,9 +354,10 @@ static bool run(const struct request *request, GError **error)
 
 const struct view threads_view = {
 	.name = "threads",
-	.summary = "the time of each process, thread, cgroup and CPU",
+	.summary = "the time of each host, process, thread, cgroup and CPU",
 	.examples =
 		"  sprofalyze threads                   who used the CPUs\n"
+		"  sprofalyze threads fleet/*.out       which host is busiest\n"
 		"  sprofalyze threads --wall --pid 412  one process's threads, with their waits\n",
 	.takes = VIEW_JSON | VIEW_MIN_PERCENT,
 	.run = run,

@@ -27,6 +27,7 @@ struct request {
 	gboolean paged;
 	bool min_percent_given;
 	bool coverage; /* see request_want_coverage() */
+	bool apart; /* the files are compared, so each keeps its own clock */
 
 	/* These are set for run(). */
 	struct model *model;

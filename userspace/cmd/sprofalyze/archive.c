@@ -58,11 +58,20 @@ static void add_profiles(const struct request *request, GArray *members)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree char **paths = inputs_list(request);
+	const struct model *model = request->model;
 
-	for (char **path = paths; *path; path++) {
-		g_autofree char *base = g_path_get_basename(*path);
-		struct tar_member member = { g_strdup(base), g_strdup(*path),
-					     0 };
+	for (size_t i = 0; i < model->recordings->len; i++) {
+		const char *path = g_steal_pointer(
+			&paths[model_recording(model, i)->input]);
+		g_autofree char *base = NULL;
+		struct tar_member member;
+
+		/* A file may hold several recordings. */
+		if (!path)
+			continue;
+		base = g_path_get_basename(path);
+		member = (struct tar_member){ g_strdup(base), g_strdup(path),
+					      0 };
 
 		for (int n = 2; g_hash_table_contains(names, member.name);
 		     n++) {

@@ -31,23 +31,21 @@ static bool prepare(struct request *request, GError **error)
 		return fail(error, "--sampled and --all are only for -t lcov");
 	if (exporter && exporter->cover)
 		request_want_coverage(request);
+	request->apart = exporter && exporter->compare && !sum &&
+			 request_count_files(request) == 2;
 	return exporter;
 }
 
-static size_t count_files(const struct request *request)
+static bool run_compare(const struct request *request, GError **error)
 {
-	return (request->inputs ? g_strv_length(request->inputs) : 0) +
-	       g_strv_length(request->operands);
-}
+	uint32_t split = 0;
 
-/* The first recording of the second of two files, which may be the same. */
-static uint32_t find_split(const struct model *model)
-{
-	for (uint32_t i = 1; i < model->recordings->len; i++)
-		if (model_recording(model, i)->file !=
-		    model_recording(model, 0)->file)
-			return i;
-	return model->recordings->len / 2;
+	if (!request_check_sides(request, 1, error))
+		return false;
+	while (!model_recording(request->model, split)->input)
+		split++;
+	return exporter->compare(request->selection, split, request->out,
+				 error);
 }
 
 static bool run_cover(const struct request *request, GError **error)
@@ -91,9 +89,8 @@ static bool run(const struct request *request, GError **error)
 			" samples were lost in recording, and are not in the export",
 			lost);
 
-	if (exporter->compare && !sum && count_files(request) == 2)
-		return exporter->compare(selection, find_split(request->model),
-					 request->out, error);
+	if (request->apart)
+		return run_compare(request, error);
 	return exporter->write(selection, request->out, error);
 }
 

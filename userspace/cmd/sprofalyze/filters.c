@@ -104,6 +104,8 @@ static gboolean parse_wall(const char *option, const char *value,
 GOptionGroup *filter_options(struct filter *filter)
 {
 	const GOptionEntry entries[] = {
+		{ "host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filter->hosts,
+		  "Only recordings from hosts so named (*, ?)", "NAME" },
 		{ "pid", 0, PARSED_BY(parse_pids), "Only these processes",
 		  "PID,..." },
 		{ "tid", 0, PARSED_BY(parse_tids), "Only these threads",

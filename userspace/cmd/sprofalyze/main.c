@@ -10,6 +10,7 @@
 #include "cmd/sprofalyze/pager.h"
 #include "cmd/sprofalyze/progress.h"
 #include "model/covered.h"
+#include "model/events.h"
 #include "model/source.h"
 #include "view/request.h"
 
@@ -42,6 +43,8 @@ static bool load(const struct view *view, struct request *request, char **paths,
 	    (request->coverage && (covered_by_any(request->model) ||
 				   model_is_hooked(request->selection->event))))
 		return true;
+	model_check_event(request->model, request->selection->event);
+	print_warnings(request->model);
 	if (!request->filter.event && request->model->events->len > 1)
 		complain("counting the event '%s' only; -e picks another",
 			 request->selection->event->name);

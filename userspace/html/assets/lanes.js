@@ -4,9 +4,14 @@
 /** A process with more threads than this starts folded. */
 const OPEN_THREADS = 8;
 
-/** @param {Thread} thread */
-function threadLabel(thread) {
-	return `${thread.name} (${thread.tid})`;
+/** @param {Profile} profile @param {Thread} thread */
+function threadId(profile, thread) {
+	return profile.hosts.length > 1 ? `${thread.tid} on ${thread.host}` : thread.tid;
+}
+
+/** @param {Profile} profile @param {Thread} thread */
+function threadLabel(profile, thread) {
+	return `${thread.name} (${threadId(profile, thread)})`;
 }
 
 /**
@@ -82,7 +87,7 @@ function processLanes(profile) {
 	const { threads } = profile, lanes = [];
 
 	for (let first = 0, end = 0; first < threads.length; first = end) {
-		const { process, tid } = threads[first];
+		const { process } = threads[first];
 
 		while (threads[end]?.process === process)
 			end++;
@@ -91,11 +96,11 @@ function processLanes(profile) {
 		const noun = threads.slice(first, end).every(each => each.pid === each.tid) ?
 			"processes" : "threads";
 		const lane = new Lane(profile,
-			`${process} (${count > 1 ? `${grouped(count)} ${noun}` : tid})`,
+			`${process} (${count > 1 ? `${grouped(count)} ${noun}` : threadId(profile, threads[first])})`,
 			first, count);
 
 		for (const thread of count > 1 ? lane.threads : []) {
-			const child = new Lane(profile, threadLabel(threads[thread]), thread, 1);
+			const child = new Lane(profile, threadLabel(profile, threads[thread]), thread, 1);
 
 			child.nested = true;
 			lane.children.push(child);

@@ -17,12 +17,14 @@ function searchTest(query) {
 	return name => pattern.test(name);
 }
 
+const EVERYTHING = { period: null, threads: new Set(), host: null };
+
 class App {
 	/** @param {Profile} profile */
 	constructor(profile) {
 		this.profile = profile;
 		/** @type {Filter} */
-		this.filter = { wall: profile.about.opensOnWall, period: null, threads: new Set() };
+		this.filter = { wall: profile.about.opensOnWall, ...EVERYTHING };
 		this.weights = new Weights(profile, this.filter);
 		/** @type {?Uint8Array} by function: whether the search finds it */
 		this.matches = null;
@@ -30,6 +32,7 @@ class App {
 		/** The function in the detail panel; the hottest, until the user picks one. */
 		this.chosen = 0;
 		this.picked = false;
+		this.hostList = /** @type {HTMLSelectElement} */ ($("#host"));
 
 		this.summary = new Summary(this);
 		this.timeline = new Timeline(this);
@@ -37,6 +40,7 @@ class App {
 		this.table = new FunctionTable(this);
 		this.detail = new Detail(this);
 		this.bindControls();
+		this.listHosts();
 		if (profile.about.hooked)
 			this.adaptToCalls();
 		if (profile.about.probe)
@@ -51,7 +55,7 @@ class App {
 		search.oninput = () => this.search(search.value);
 		$("#cpu").onclick = () => this.select({ wall: false });
 		$("#wall").onclick = () => this.select({ wall: true });
-		$("#clear").onclick = () => this.select({ period: null, threads: new Set() });
+		$("#clear").onclick = () => this.select(EVERYTHING);
 		if (!this.profile.about.wallSummary) {
 			$("#wall").toggleAttribute("disabled");
 			$("#wall").title = "The page holds no waits";
@@ -66,6 +70,15 @@ class App {
 				search.select();
 			}
 		};
+	}
+
+	listHosts() {
+		const { hosts } = this.profile;
+
+		this.hostList.hidden = hosts.length < 2;
+		this.hostList.append(...hosts.map(host => element("option", "", host)));
+		this.hostList.onchange = () =>
+			this.select({ host: hosts[this.hostList.selectedIndex - 1] ?? null });
 	}
 
 	adaptToCalls() {
@@ -101,6 +114,8 @@ class App {
 			this.chosen = this.weights.hottest();
 		$("#cpu").setAttribute("aria-pressed", String(!this.filter.wall));
 		$("#wall").setAttribute("aria-pressed", String(this.filter.wall));
+		this.hostList.selectedIndex =
+			this.profile.hosts.findIndex(host => host === this.filter.host) + 1;
 		this.showMatched();
 		for (const panel of [this.summary, this.timeline, this.flame, this.table, this.detail])
 			panel.update();

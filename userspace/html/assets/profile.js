@@ -19,7 +19,7 @@
  * @property {string} host
  * @property {string} kernel
  * @property {number} started
- * @property {number} duration
+ * @property {number} ends
  * @property {Mark[]} marks
  *
  * @typedef {object} About
@@ -38,6 +38,7 @@
  * @property {string[]} warnings
  *
  * @typedef {object} Thread
+ * @property {string} host
  * @property {string} name
  * @property {string} process
  * @property {number} pid
@@ -96,6 +97,8 @@ class Profile {
 	constructor(head, columns) {
 		this.about = head.about;
 		this.threads = head.threads;
+		this.hosts = [...new Set(head.about.recordings.map(each => each.host))]
+			.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 		this.excerpts = head.excerpts;
 		this.siteCount = head.sites.length;
 		/** @type {Func[]} */
@@ -125,7 +128,7 @@ class Profile {
 		this.cause = columns.read(new Uint8Array(count));
 
 		const last = Math.max(this.addUpTimes(),
-			...this.about.recordings.map(each => each.duration));
+			...this.about.recordings.map(each => each.ends));
 
 		this.from = this.about.from;
 		this.until = Math.max(this.from + 1,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The title, the summary and the activity bar. */
 
+const FILES_NAMED = 4;
+
 /** @type {Record<string, string>} */
 const CAUSE_LABELS = { runqueue: "waiting for a CPU" };
 
@@ -58,8 +60,10 @@ class Summary {
 	showFields() {
 		const { profile: { about }, filter } = this.app;
 		const text = filter.wall && about.wallSummary || about.cpuSummary;
-		const lines = about.recordings
+		const more = about.recordings.length - FILES_NAMED;
+		const lines = about.recordings.slice(0, FILES_NAMED)
 			.map(recording => `File: ${describeRecording(recording)}`)
+			.concat(more > 0 ? [`Others: ${counted(more, "more recording")}`] : [])
 			.concat(text.trimEnd().split("\n"));
 
 		$("#summary").replaceChildren(...lines.flatMap(line => {
@@ -71,13 +75,15 @@ class Summary {
 	}
 
 	showSelection() {
-		const { weights, profile, filter: { period, threads } } = this.app;
+		const { weights, profile, filter: { period, threads, host } } = this.app;
 		const limits = [];
 
 		if (threads.size === 1)
-			limits.push(threadLabel(profile.threads[[...threads][0]]));
+			limits.push(threadLabel(profile, profile.threads[[...threads][0]]));
 		else if (threads.size)
 			limits.push(counted(threads.size, "thread"));
+		if (host !== null)
+			limits.push(`host ${host}`);
 		if (period)
 			limits.push(describePeriod(period));
 		$("#selection").textContent = weights.describe(weights.whole) +

@@ -8,6 +8,7 @@
  * @property {boolean} wall
  * @property {?Period} period
  * @property {Set<number>} threads empty for all
+ * @property {?string} host
  */
 
 /**
@@ -83,7 +84,9 @@ class Weights {
 
 	addThreads() {
 		const all = this.profile.threads, picked = this.filter.threads;
-		const numbers = picked.size ? [...picked] : [...all.keys()];
+		const { host } = this.filter;
+		const numbers = (picked.size ? [...picked] : [...all.keys()])
+			.filter(number => host === null || all[number].host === host);
 		const someActive = numbers.some(number => !all[number].idle);
 		const unshown = this.activity.slice();
 

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files that one run of a recorder wrote, as with --rotate. */
+#ifndef MODEL_SERIES_H
+#define MODEL_SERIES_H
+
+#include "model/model.h"
+
+/*
+ * Puts the recordings of each series on one clock, which starts with the earliest
+ * that was loaded, and warns of any that hold the same stretch.
+ */
+void series_join(struct model *model);
+
+/* Whether all recordings are of one series, or there is only one. */
+bool series_is_all(const struct model *model);
+
+#endif
