@@ -16,3 +16,8 @@ void help_use_ascii(void)
 {
 	g_set_print_handler(print_in_ascii);
 }
+
+void help_print_version(void)
+{
+	printf("%s (sprof) " SPROF_VERSION "\n", g_get_prgname());
+}

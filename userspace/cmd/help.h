@@ -5,4 +5,7 @@
 /* GLib's --help has an ellipsis, which the C locale would show as "?". */
 void help_use_ascii(void);
 
+/* For --version: "NAME (sprof) VERSION". */
+void help_print_version(void);
+
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cmd/help.h"
 #include "cmd/message.h"
 #include "view/paths.h"
@@ -64,8 +65,8 @@ static void parse(int argc, char **argv)
 	help_use_ascii();
 	g_option_context_set_summary(
 		context,
-		"Prints the calls and the time on each path; FILE is " DEFAULT_FILE
-		" by default.");
+		"Shows the calls and the time on each path. Several files are summed;\nthe default is " DEFAULT_FILE
+		".");
 	g_option_context_set_description(
 		context,
 		"Examples:\n"
@@ -74,7 +75,8 @@ static void parse(int argc, char **argv)
 		"  cprofalyze -t -n 20       the most costly paths\n");
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, &error))
-		die(EXIT_USAGE, "%s; see 'cprofalyze --help'", error->message);
+		die(EXIT_USAGE, "%s\nTry 'cprofalyze --help'.",
+		    text_printable(error->message));
 	for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
 		chosen += orders[i];
 		options.order = orders[i] ? i : options.order;
@@ -105,13 +107,12 @@ static void check_kind(const struct model *model)
 	for (size_t i = 0; i < model->recordings->len; i++) {
 		const struct model_recording *recording =
 			model_recording(model, i);
-		json_t *kind = json_object_get(recording->description, "kind");
 
 		if (!recording->description)
 			die(EXIT_FAILURE,
 			    "%s is too damaged to tell calls from times; 'sprofalyze info' shows what is left",
 			    recording->file);
-		if (g_strcmp0(json_string_value(kind), "calls"))
+		if (g_strcmp0(model_described(recording, "kind"), "calls"))
 			die(EXIT_FAILURE,
 			    "%s is a sampled profile, and counts no calls; read it with sprofalyze",
 			    recording->file);
@@ -129,7 +130,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_DFL);
 	parse(argc, argv);
 	if (version) {
-		puts("cprofalyze (sprof) " SPROF_VERSION);
+		help_print_version();
 		return EXIT_SUCCESS;
 	}
 	model = request_load(&request, input_paths(), &error);

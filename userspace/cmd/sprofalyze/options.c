@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/help.h"
 #include "cmd/message.h"
 #include "cmd/sprofalyze/filters.h"
 #include "cmd/sprofalyze/views.h"
@@ -190,7 +191,7 @@ static bool parse(char **argv, const struct view *view, bool named,
 	if (wants_help)
 		print_help(context, view, named);
 	else if (wants_version)
-		puts("sprofalyze " SPROF_VERSION);
+		help_print_version();
 	if (wants_help || wants_version)
 		exit(EXIT_SUCCESS);
 
