@@ -56,8 +56,9 @@ profile_store() {
 	id=$(readelf -n store | awk '/Build ID/ { print $3 }')
 	make_profile <<-EOF
 		describe '{"wall": true}'
+		$(sed -n '/^describe /p' <<<"$script")
 		object $PWD/store build_id=$id size=$(stat -c %s store) mtime=$(date -r store +%s%N)
-		$script
+		$(sed '/^describe /d' <<<"$script")
 	EOF
 }
 
