@@ -96,6 +96,10 @@ void sources_probe_file(const char *path, uint64_t offset)
 
 void sources_init(void)
 {
+	int err = insert_test_module("sprof_repoke");
+
+	/* Sources patch code that is running, which an emulator gets wrong. */
+	must(!err || err == -EEXIST);
 	for (size_t i = 0; i < G_N_ELEMENTS(tracepoints); i++)
 		tracepoint_ids[i] = find_tracepoint(tracepoints[i]);
 	find_functions();
