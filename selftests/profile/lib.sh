@@ -98,15 +98,16 @@ lateness() {
 	echo "$(<lateness)"
 }
 
-# assert_seconds REGEX SECONDS [HZ]: the samples that match stand for SECONDS,
-# within four deviations of a Poisson count, which overstates the timer's. A late
-# tick is one sample that counts as several, so such a file has fewer to go by.
+# assert_seconds REGEX SECONDS [HZ [STRAYED]]: the samples that match stand for
+# SECONDS, within four deviations of a Poisson count, which overstates the timer's.
+# A late tick is one sample that counts as several, so such a file has fewer to go
+# by. STRAYED late ticks are known to have gone to other threads.
 assert_seconds() {
 	local want slack
 
 	want=$(calc "$2 * ${3:-997}")
 	slack=$(calc "4 * sqrt($want * $(lateness))")
-	assert_between "$(samples "$1")" "$(calc "$want - $slack")" \
+	assert_between "$(samples "$1")" "$(calc "$want - $slack - ${4:-0}")" \
 		"$(calc "$want + $slack")"
 }
 

@@ -155,8 +155,16 @@ test_frame_pointer_carries_the_walk_through_generated_code() {
 }
 
 test_mmap_storm_keeps_its_stacks() {
-	recorded storm
-	assert_seconds "^storm;$THREAD;mapper" "$(truth storm.mapper)"
+	recorded
+	assert_share "^mapper;$THREAD;mapper" '^mapper;' 95
+}
+
+# These threads often block. When the host holds up a tick, their clocks run on, but
+# the tick may go to whatever runs next; the file says how many went elsewhere.
+test_mmap_storm_keeps_its_time() {
+	record -- "$WORKLOADS/shapes" storm 1
+	strayed=$(info '.late - (.nominal_samples - .samples)' --comm mapper)
+	assert_seconds "^mapper;$THREAD;mapper" "$(truth mapper)" 997 "$strayed"
 }
 
 test_32_bit_program_has_its_frame_pointer_chain_and_no_more() {

@@ -218,6 +218,7 @@ static FRAME void generated(void)
 
 static FRAME void *mapper(void *unused)
 {
+	pthread_setname_np(pthread_self(), "mapper");
 	while (cpu_seconds() < seconds)
 		for (int i = 0; i < 50; i++)
 			munmap(mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE,
