@@ -23,6 +23,18 @@ quietly() {
 	"$@" >/tmp/output 2>&1 || die "$* failed: $(</tmp/output)"
 }
 
+# Makes NAME.i of some of sprof's sources. On the host, so that the guest spends its
+# time in the compiler, not in 9p.
+preprocess() {
+	local source flags
+
+	read -ra flags < <(pkg-config --cflags glib-2.0)
+	for source in "$TOP"/userspace/elf/*.c; do
+		gcc -E -O2 -D_GNU_SOURCE -I"$TOP"/{userspace,include,include/uapi} \
+			"${flags[@]}" -o "$(basename "$source" .c).i" "$source"
+	done
+}
+
 mount_cgroups() {
 	mount -t cgroup2 none "$CGROUPS"
 	echo +memory >"$CGROUPS/cgroup.subtree_control"

@@ -1,44 +1,62 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The instructions that a sample costs, from the interrupt to the file, at 35
-# frames. A short and a long run separate start-up from the steady cost.
+# The instructions that a sample costs, from the interrupt to the file: at 35 frames,
+# and in a compiler. A short and a long run separate start-up from the steady cost.
 
 . "$(dirname "$0")/bench.sh"
 
 DEPTH=35
-# Millions of instructions, each of which earns about one sample.
-SHORT=1000
-LONG=6000
+# Millions of instructions, each of which earns about one sample; or files.
+declare -A sizes=(
+	[tower-first]=50 [tower-short]=1000 [tower-long]=6000
+	[cc1-first]=0 [cc1-short]=1 [cc1-long]=4
+)
+RUNS=(tower-{bare,barefp,floor,sprof,dwarf,lean,fp} cc1-{bare,sprof,dwarf})
 
-# under PROFILER FILE MILLIONS. The lean runs skip perf's closing pass over its
+# with_floor FILE COMMAND...: FILE gets the number of ticks.
+with_floor() {
+	insmod sprof_floor.ko
+	"${@:2}"
+	cat /sys/module/sprof_floor/parameters/ticks >"$1"
+	rmmod sprof_floor
+}
+
+# under PROFILER FILE COMMAND... The lean runs skip perf's closing pass over its
 # samples, which collects build IDs.
 under() {
 	local perf=(perf record -F 997 -e cpu-clock --no-buildid-cache -o "$2")
 	local lean=("${perf[@]}" --no-buildid --no-bpf-event)
 
 	case $1 in
-	bare) ./tower "$3" ;;
-	bare-fp) ./tower-fp "$3" ;;
-	sprof) profile record -f 997 -o "$2" -- ./tower "$3" ;;
-	lean) "${lean[@]}" --call-graph dwarf -- ./tower "$3" ;;
-	dwarf) "${perf[@]}" --call-graph dwarf -- ./tower "$3" ;;
-	fp) "${lean[@]}" -g -- ./tower-fp "$3" ;;
+	bare) "${@:3}" ;;
+	barefp) "$3-fp" "${@:4}" ;;
+	floor) with_floor "${@:2}" ;;
+	sprof) profile record -f 997 -o "$2" -- "${@:3}" ;;
+	lean) "${lean[@]}" --call-graph dwarf -- "${@:3}" ;;
+	dwarf) "${perf[@]}" --call-graph dwarf -- "${@:3}" ;;
+	fp) "${lean[@]}" -g -- "$3-fp" "${@:4}" ;;
 	esac
 }
 
 # The first run only fills the page cache. Files go to memory, then to the host.
 guest() {
-	local profiler millions run before busy
+	local sources command length run before busy
 
-	mkdir /tmp/runs
-	for profiler in bare bare-fp sprof dwarf lean fp; do
-		for millions in 50 "$SHORT" "$LONG"; do
-			run=/tmp/runs/$profiler-$millions
+	mkdir /tmp/runs /tmp/sources
+	cp ./*.i /tmp/sources
+	sources=(/tmp/sources/*.i)
+	cat "$(gcc -print-prog-name=cc1)" >/dev/null
+	for run in "${RUNS[@]}"; do
+		for length in first short long; do
+			command=(./tower "${sizes[${run%-*}-$length]}")
+			[[ $run == tower-* ]] ||
+				command=(env -C /tmp gcc -O2 -S -xcpp-output /dev/null
+					 "${sources[@]:0:${command[1]}}")
 			read_busy
 			before=$busy
-			quietly under "$profiler" "$run.data" "$millions"
+			quietly under "${run#*-}" "/tmp/runs/$run-$length.data" "${command[@]}"
 			read_busy
-			echo $((busy - before)) >"$run.busy"
+			echo $((busy - before)) >"/tmp/runs/$run-$length.busy"
 		done
 	done
 	# The clock races while the guest waits: a long writeback would look hung.
@@ -47,24 +65,24 @@ guest() {
 	done
 }
 
-# samples PROFILER MILLIONS
+# samples RUN LENGTH
 samples() {
-	if [[ $1 == sprof ]]; then
-		sprof_count "$1-$2.data" samples
-	else
-		perf_samples "$1-$2.data"
-	fi
+	case $1 in
+	*-floor) cat "$1-$2.data" ;;
+	*-sprof) sprof_count "$1-$2.data" samples ;;
+	*) perf_samples "$1-$2.data" ;;
+	esac
 }
 
-# solve PROFILER BASELINE: fills in its whole, steady and fixed cost.
+# solve RUN BASELINE: fills in its whole, steady and fixed cost.
 solve() {
 	local few many less more
 
-	few=$(samples "$1" "$SHORT")
-	many=$(samples "$1" "$LONG")
-	require "$many >= 0.95 * $LONG" "$1 took too few samples"
-	less=$(($(<"$1-$SHORT.busy") - $(<"$2-$SHORT.busy")))
-	more=$(($(<"$1-$LONG.busy") - $(<"$2-$LONG.busy")))
+	few=$(samples "$1" short)
+	many=$(samples "$1" long)
+	require "$many >= 0.95 * $(<"$2-long.busy") / 1e6" "$1 took too few samples"
+	less=$(($(<"$1-short.busy") - $(<"$2-short.busy")))
+	more=$(($(<"$1-long.busy") - $(<"$2-long.busy")))
 	count[$1]=$many
 	whole[$1]=$(calc "$more / $many")
 	steady[$1]=$(calc "($more - $less) / ($many - $few)")
@@ -87,47 +105,59 @@ share_of_stacks() {
 }
 
 check_stacks() {
-	local profiler
+	local run
 
-	deep[sprof]=$(sprofalyze export -t folded "sprof-$LONG.data" |
+	deep[tower-sprof]=$(sprofalyze export -t folded tower-sprof-long.data |
 		share_of_stacks '^_start$' "$DEPTH")
-	for profiler in dwarf lean; do
-		deep[$profiler]=$(perf_stacks "$profiler-$LONG.data" |
+	for run in tower-{dwarf,lean}; do
+		deep[$run]=$(perf_stacks "$run-long.data" |
 			share_of_stacks '^_start$' "$DEPTH")
 	done
 	# libc has no frame pointers, so the two frames above main's caller go.
-	deep[fp]=$(perf_stacks "fp-$LONG.data" | share_of_stacks . $((DEPTH - 2)))
-	for profiler in "${!deep[@]}"; do
-		require "${deep[$profiler]} >= 99" "the stacks of $profiler are cut"
+	deep[tower-fp]=$(perf_stacks tower-fp-long.data | share_of_stacks . $((DEPTH - 2)))
+	for run in "${!deep[@]}"; do
+		require "${deep[$run]} >= 99" "the stacks of $run are cut"
 	done
-	require "$(sprof_count "sprof-$LONG.data" lost) == 0" "sprof lost samples"
-	require "$(sprof_count "sprof-$LONG.data" truncated) <= ${count[sprof]} / 100" \
-		"sprof calls its stacks cut"
+	for run in {tower,cc1}-sprof; do
+		require "$(sprof_count "$run-long.data" lost) == 0" "$run lost samples"
+		require "$(sprof_count "$run-long.data" truncated) <= ${count[$run]} / 100" \
+			"$run calls its stacks cut"
+	done
 }
 
-# compare PROFILER TITLE [TARGET]
+# compare RUN TITLE [TARGET]
 compare() {
+	local ours=${1%-*}-sprof
+
 	heading "$2"
-	row "instructions a sample, all told" "${whole[sprof]}" "${whole[$1]}" "${3-}"
-	row "instructions a sample, steady" "${steady[sprof]}" "${steady[$1]}" "${3-}"
-	row "million instructions, start and end" "${fixed[sprof]}" "${fixed[$1]}"
-	row "samples" "${count[sprof]}" "${count[$1]}"
-	row "% with the expected stack" "${deep[sprof]}" "${deep[$1]}"
+	row "instructions a sample, all told" "${whole[$ours]}" "${whole[$1]}" "${3-}"
+	row "instructions a sample, steady" "${steady[$ours]}" "${steady[$1]}" "${3-}"
+	row "million instructions, start and end" "${fixed[$ours]}" "${fixed[$1]}"
+	row "samples" "${count[$ours]}" "${count[$1]}"
+	[[ ! -v deep[$1] ]] || row "% with the expected stack" "${deep[$ours]}" "${deep[$1]}"
 }
 
 host() {
 	local -A count whole steady fixed deep
+	local run
 
 	cp "$BUILD"/workloads/tower{,-fp} .
+	select_kernel "${KERNELS%% *}"
+	kernel_make KMOD_TREE="$BUILD/kmod/$kernel_release" kmod-tree >&2
+	cp "$BUILD/kmod/$kernel_release/sprof_floor.ko" .
+	preprocess
 	run_guest --icount
-	solve sprof bare
-	solve dwarf bare
-	solve lean bare
-	solve fp bare-fp
+	for run in tower-{floor,sprof,dwarf,lean} cc1-{sprof,dwarf}; do
+		solve "$run" "${run%-*}-bare"
+	done
+	solve tower-fp tower-barefp
 	check_stacks
-	compare dwarf "perf --call-graph dwarf" "ratio <= 0.35"
-	compare lean "perf --call-graph dwarf --no-buildid"
-	compare fp "perf -g --no-buildid, frame pointers"
+	compare tower-fp "perf -g --no-buildid, frame pointers" "ratio < 1"
+	compare tower-dwarf "perf --call-graph dwarf" "ratio <= 0.35"
+	compare tower-lean "perf --call-graph dwarf --no-buildid"
+	compare cc1-dwarf "cc1, perf --call-graph dwarf" "ratio <= 0.35"
+	columns "An empty timer" sprof timer ratio
+	row "instructions a sample, steady" "${steady[tower-sprof]}" "${steady[tower-floor]}"
 	echo "Each round of a rep copy counts, which is hard on perf's stack copies."
 }
 

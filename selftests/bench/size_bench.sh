@@ -74,17 +74,6 @@ guest() {
 		--call-graph dwarf -z -o perf.data
 }
 
-# On the host, so that the guest spends its time in the compiler, not in 9p.
-preprocess() {
-	local source flags
-
-	read -ra flags < <(pkg-config --cflags glib-2.0)
-	for source in "$TOP"/userspace/elf/*.c; do
-		gcc -E -O2 -D_GNU_SOURCE -I"$TOP"/{userspace,include,include/uapi} \
-			"${flags[@]}" -o "$(basename "$source" .c).i" "$source"
-	done
-}
-
 host() {
 	local ours theirs our_bytes their_bytes
 
