@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/limits.h>
+
 #include "unwind/cache.h"
 
 static bool saved_or_unchanged(struct sprof_loc loc, unsigned int reg)
@@ -18,16 +20,23 @@ static bool returns_plainly(const struct sprof_rule *rule)
 	       saved_or_unchanged(rule->aux, SPROF_REG_AUX);
 }
 
-static enum sprof_shape shape_of(const struct sprof_rule *rule)
+/* The walk reads these slots having checked only the two ends of the frame. */
+static bool is_in_frame(struct sprof_loc loc, const struct sprof_rule *rule)
+{
+	return loc.how != SPROF_LOC_AT_CFA ||
+	       (loc.offset <= -(int)sizeof(u64) &&
+		-loc.offset <= rule->cfa_offset);
+}
+
+/* How far above @reg the CFA is, if the rule is plain and based on that. */
+static u32 height_above(const struct sprof_rule *rule, unsigned int reg)
 {
 	if (rule->kind != SPROF_RULE_STEP || rule->flags ||
-	    rule->cfa_offset <= 0 || !returns_plainly(rule) ||
-	    !saved_or_unchanged(rule->fp, SPROF_REG_FP))
-		return SPROF_SHAPE_OTHER;
-	if (rule->cfa_reg == SPROF_REG_SP)
-		return SPROF_SHAPE_FROM_SP;
-	return rule->cfa_reg == SPROF_REG_FP ? SPROF_SHAPE_FROM_FP :
-					       SPROF_SHAPE_OTHER;
+	    rule->cfa_reg != reg || !returns_plainly(rule) ||
+	    !saved_or_unchanged(rule->fp, SPROF_REG_FP) ||
+	    !is_in_frame(rule->ra, rule) || !is_in_frame(rule->fp, rule))
+		return 0;
+	return rule->cfa_offset;
 }
 
 void sprof_cache_fill(struct sprof_cached_rule *entry,
@@ -35,12 +44,14 @@ void sprof_cache_fill(struct sprof_cached_rule *entry,
 {
 	const struct sprof_rule *rule =
 		sprof_rows_find(rows, SPROF_FRAME_OFFSET(place));
+	u32 above_sp = height_above(rule, SPROF_REG_SP);
+	u32 above_fp = height_above(rule, SPROF_REG_FP);
 
 	*entry = (struct sprof_cached_rule){
 		.place = place,
 		.rule = rule,
-		.shape = shape_of(rule),
-		.cfa_offset = rule->cfa_offset,
+		.above_sp = above_sp ?: SPROF_OUT_OF_REACH,
+		.above_fp = above_fp <= U16_MAX ? above_fp : 0,
 		.ra_offset = rule->ra.offset,
 		.fp_offset = rule->fp.offset,
 		.aux_offset = rule->aux.offset,

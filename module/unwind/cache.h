@@ -3,6 +3,7 @@
 #ifndef SPROF_UNWIND_CACHE_H
 #define SPROF_UNWIND_CACHE_H
 
+#include <linux/bits.h>
 #include <linux/hash.h>
 #include <sprof/unwind.h>
 
@@ -10,24 +11,26 @@
 
 /*
  * Nearly every rule is plain: the CFA is above the stack or frame pointer, the
- * return address is in the frame, and a register is either saved or unchanged.
+ * return address lies between the two, and a register is either saved or unchanged.
+ * An entry outlives its table harmlessly: an object's number is never met again.
  */
-enum sprof_shape {
-	SPROF_SHAPE_OTHER,
-	SPROF_SHAPE_FROM_SP,
-	SPROF_SHAPE_FROM_FP,
-};
-
-/* Outlives its table harmlessly: an object's number is never met again. */
 struct sprof_cached_rule {
 	u64 place; /* object and offset, as in a frame */
 	const struct sprof_rule *rule;
-	enum sprof_shape shape;
-	u32 cfa_offset;
+	u64 above_sp; /* where a plain rule's CFA is, or SPROF_OUT_OF_REACH */
+	u16 above_fp; /* likewise, or 0 */
 	s16 ra_offset;
-	s16 fp_offset; /* from the CFA; 0 if the register is unchanged */
-	s16 aux_offset;
+	union {
+		struct {
+			s16 fp_offset; /* from the CFA; 0 if it is unchanged */
+			s16 aux_offset;
+		};
+		u32 saves_any;
+	};
 };
+
+/* Beyond any user address, so that one test of the CFA finds this too. */
+#define SPROF_OUT_OF_REACH BIT_ULL(62)
 
 /* From the CFA. Where a call pushes the return address, no load is needed. */
 static inline long sprof_cached_ra_offset(const struct sprof_cached_rule *entry)
@@ -42,7 +45,8 @@ struct sprof_rule_cache {
 static inline struct sprof_cached_rule *
 sprof_cache_slot(struct sprof_rule_cache *cache, u64 place)
 {
-	return &cache->entries[hash_64(place, SPROF_RULE_CACHE_BITS)];
+	/* Objects seldom share a hot offset, and 32 bits take no register. */
+	return &cache->entries[hash_32(place, SPROF_RULE_CACHE_BITS)];
 }
 
 void sprof_cache_fill(struct sprof_cached_rule *entry,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm.h>
+#include <linux/nospec.h>
 #include <linux/uaccess.h>
 
 #include "arch/arch.h"
@@ -31,11 +32,16 @@ struct space {
 	struct span known[KNOWN_SPANS];
 };
 
+static __always_inline const u64 __user *word_at(unsigned long address)
+{
+	return (const u64 __user *)address;
+}
+
 static __always_inline bool read_word(void *memory, u64 address, u64 *value)
 {
 	unsigned int *faults = memory;
 
-	if (likely(!get_user(*value, (const u64 __user *)address)))
+	if (likely(!get_user(*value, word_at(address))))
 		return true;
 	++*faults;
 	return false;
@@ -79,16 +85,13 @@ find_code(struct space *space, unsigned long address, struct sprof_code *buffer)
 	return buffer;
 }
 
-static noinline const struct span *find_span(struct space *space,
-					     unsigned long address)
+static noinline const struct span *add_span(struct space *space,
+					    unsigned long address)
 {
 	const struct sprof_code *code;
 	struct sprof_code buffer;
 	struct span *span;
 
-	for (span = space->known; span < space->known + KNOWN_SPANS; span++)
-		if (address - span->start < span->size)
-			return span;
 	code = find_code(space, address, &buffer);
 	if (!code)
 		return NULL;
@@ -102,6 +105,17 @@ static noinline const struct span *find_span(struct space *space,
 		span->table = rcu_dereference_sched(code->object->table);
 	}
 	return span;
+}
+
+static __always_inline const struct span *find_span(struct space *space,
+						    unsigned long address)
+{
+	unsigned int i = min_t(unsigned int, space->nr_found, KNOWN_SPANS);
+
+	while (i--)
+		if (address - space->known[i].start < space->known[i].size)
+			return &space->known[i];
+	return add_span(space, address);
 }
 
 static __always_inline const struct sprof_rule *
@@ -128,54 +142,77 @@ static __always_inline void restore(struct sprof_regs *regs, unsigned int reg,
 }
 
 /*
- * Does what sprof_step() would, at a third of the cost, for a run of return
+ * Does what sprof_step() would, at a quarter of the cost, for a run of return
  * addresses in one mapping whose rules are plain and cached. Saved registers are
  * read only when needed. Stops short of anything else, and returns the new @next.
+ *
+ * User memory is opened once for the run. Every read is within a frame, and every
+ * frame between the first stack pointer and @top.
  */
 static noinline u64 *climb_plainly(struct sprof_walk *walk,
 				   const struct span *span, u64 *next,
 				   unsigned int *faults)
 {
-	const u64 bias = span->bias, start = span->start + 1, size = span->size;
+	const u64 start = span->start + 1, base = span->start + span->bias;
+	const u64 size = span->size, top = TASK_SIZE_MAX;
 	const u64 *limit = walk->frames + walk->max_frames;
 	struct sprof_rule_cache *cache = walk->cache;
 	struct sprof_regs *regs = &walk->regs;
-	u64 pc = regs->pc, sp = regs->r[SPROF_REG_SP];
-	u64 fp_slot = 0, aux_slot = 0;
+	u64 at = regs->pc - start; /* the call's last byte, in the mapping */
+	u64 sp = regs->r[SPROF_REG_SP], fp_slot = 0, aux_slot = 0;
 
-	while (pc - start < size && next < limit) {
-		u64 frame = pc + bias, cfa = sp, caller;
+	if (sp > top || !user_read_access_begin(word_at(sp), top - sp))
+		return next;
+	while (at < size && next < limit) {
+		u64 place = base + at, cfa, caller;
 		const struct sprof_cached_rule *entry =
-			sprof_cache_slot(cache, frame - 1);
+			sprof_cache_slot(cache, place);
 
-		if (entry->place != frame - 1)
+		/* Or GCC computes its address twice. */
+		OPTIMIZER_HIDE_VAR(entry);
+		if (entry->place != place)
 			break;
-		if (entry->shape != SPROF_SHAPE_FROM_SP) {
-			restore(regs, SPROF_REG_FP, fp_slot, faults);
-			fp_slot = 0;
-			if (entry->shape != SPROF_SHAPE_FROM_FP ||
-			    !sprof_has_reg(regs, SPROF_REG_FP))
+		cfa = sp + entry->above_sp;
+		if (unlikely(cfa > top)) {
+			u64 fp = regs->r[SPROF_REG_FP];
+
+			if (!entry->above_fp)
 				break;
-			cfa = regs->r[SPROF_REG_FP];
+			if (fp_slot)
+				unsafe_get_user(fp, word_at(fp_slot), fault);
+			else if (!sprof_has_reg(regs, SPROF_REG_FP))
+				break;
+			if (fp < sp || fp > top - entry->above_fp)
+				break;
+			/* The program chose it, and the read is not masked. */
+			cfa = array_index_nospec(fp, top) + entry->above_fp;
 		}
-		cfa += entry->cfa_offset;
-		if (cfa <= sp ||
-		    !read_word(faults, cfa + sprof_cached_ra_offset(entry),
-			       &caller))
-			break;
-		*next++ = frame;
-		pc = sprof_code_address(caller);
+		unsafe_get_user(caller,
+				word_at(cfa + sprof_cached_ra_offset(entry)),
+				fault);
+		*next++ = place + 1;
+		at = sprof_code_address(caller) - start;
 		sp = cfa;
+		if (!entry->saves_any)
+			continue;
 		if (entry->fp_offset)
 			fp_slot = cfa + entry->fp_offset;
 		if (entry->aux_offset)
 			aux_slot = cfa + entry->aux_offset;
 	}
-	regs->pc = pc;
+done:
+	user_read_access_end();
+	/* No plain rule keeps the link register. */
+	if (SPROF_HAS_LINK_REGISTER && sp != regs->r[SPROF_REG_SP])
+		regs->valid &= ~BIT(SPROF_REG_AUX);
+	regs->pc = start + at;
 	regs->r[SPROF_REG_SP] = sp;
 	restore(regs, SPROF_REG_FP, fp_slot, faults);
 	restore(regs, SPROF_REG_AUX, aux_slot, faults);
 	return next;
+fault:
+	++*faults;
+	goto done;
 }
 
 /* The frame at the PC, which has @flags, is in no known code. */
