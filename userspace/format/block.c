@@ -22,6 +22,11 @@ static inline uint8_t *put_number(uint8_t *at, uint64_t value)
 	return at;
 }
 
+static inline uint64_t value_of(const char *cell, bool wide)
+{
+	return wide ? *(const uint64_t *)cell : *(const uint32_t *)cell;
+}
+
 /* Inlined with a constant @coding, so that each loop does only its own work. */
 static inline uint8_t *put_numbers(uint8_t *at, const struct prof_block *block,
 				   const struct prof_column *column,
@@ -34,8 +39,7 @@ static inline uint8_t *put_numbers(uint8_t *at, const struct prof_block *block,
 
 	for (const char *cell = cell_at(block, column, 0); cell < end;
 	     cell += step) {
-		uint64_t value = wide ? *(const uint64_t *)cell :
-					*(const uint32_t *)cell;
+		uint64_t value = value_of(cell, wide);
 		uint64_t change = value - last;
 
 		last = value;
@@ -48,12 +52,42 @@ static inline uint8_t *put_numbers(uint8_t *at, const struct prof_block *block,
 	return at;
 }
 
+/* Inlined with a constant @wide. */
+static inline bool is_constant(const struct prof_block *block,
+			       const struct prof_column *column, bool wide)
+{
+	size_t step = prof_tables[block->table].row_size;
+	const char *cell = cell_at(block, column, 0);
+	uint64_t first = value_of(cell, wide);
+
+#pragma GCC unroll 8
+	for (uint32_t row = 0; row < block->count; row++, cell += step)
+		if (value_of(cell, wide) != first)
+			return false;
+	return true;
+}
+
+/* Most columns of samples hold one small number throughout. NULL if this does not. */
+static uint8_t *put_constant(uint8_t *at, const struct prof_block *block,
+			     const struct prof_column *column)
+{
+	bool wide = column->size == sizeof(uint64_t);
+	uint64_t value = value_of(cell_at(block, column, 0), wide);
+
+	if (value >= 0x80 || !(wide ? is_constant(block, column, true) :
+				      is_constant(block, column, false)))
+		return NULL;
+	return (uint8_t *)memset(at, value, block->count) + block->count;
+}
+
 static uint8_t *put_values(uint8_t *at, const struct prof_block *block,
 			   const struct prof_column *column)
 {
 	switch (column->coding) {
 	case PROF_CODING_PLAIN:
-		return put_numbers(at, block, column, PROF_CODING_PLAIN);
+		return put_constant(at, block, column) ?:
+			       put_numbers(at, block, column,
+					   PROF_CODING_PLAIN);
 	case PROF_CODING_DELTA:
 		return put_numbers(at, block, column, PROF_CODING_DELTA);
 	case PROF_CODING_BACK:

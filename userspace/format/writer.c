@@ -13,6 +13,9 @@
 #include "format/pairs.h"
 
 #define ZSTD_LEVEL 1
+/* A Huffman table takes as long to build as a small chunk's samples to code. */
+#define SMALL_CHUNK 8192
+#define SMALL_ZSTD_LEVEL (-1)
 #define CHUNK_TARGET (1U << 20) /* a chunk ends with the block that passes it */
 #define SHORTENED "..."
 
@@ -255,8 +258,9 @@ static bool write_chunk(struct prof_writer *writer, enum prof_chunk_type type,
 
 	g_byte_array_set_size(writer->chunk, sizeof(header) + packed_size);
 	packed = writer->chunk->data + sizeof(header);
-	packed_size = ZSTD_compressCCtx(writer->zstd, packed, packed_size,
-					payload, size, ZSTD_LEVEL);
+	packed_size = ZSTD_compressCCtx(
+		writer->zstd, packed, packed_size, payload, size,
+		size < SMALL_CHUNK ? SMALL_ZSTD_LEVEL : ZSTD_LEVEL);
 	if (ZSTD_isError(packed_size))
 		return fail(error, "cannot compress the profile: %s",
 			    ZSTD_getErrorName(packed_size));

@@ -39,6 +39,9 @@ struct dictionary {
 	uint64_t kernel_changed;
 	struct cgroups cgroups;
 	GHashTable *tables[NR_TABLES];
+	/* In front of THREADS: one CPU's samples come in runs. */
+	struct thread_key last_thread;
+	uint32_t last_thread_row;
 	/* In front of USER_FRAMES, which is asked for each frame of a new stack. */
 	struct recent {
 		uint64_t frame;
@@ -129,9 +132,14 @@ uint32_t dictionary_thread(struct dictionary *d,
 
 	memcpy(key.comm, sample->comm, sizeof(key.comm));
 	memcpy(key.process, sample->process, sizeof(key.process));
+	if (d->last_thread_row && same_thread(&key, &d->last_thread))
+		return d->last_thread_row;
 	row = find(d, THREADS, &key);
-	if (row)
+	if (row) {
+		d->last_thread = key;
+		d->last_thread_row = row;
 		return row;
+	}
 	/* A later sample may come with the name. */
 	if (!cgroups_path(&d->cgroups, key.cgroup))
 		key.cgroup = 0;
@@ -359,6 +367,7 @@ void dictionary_clear(struct dictionary *d)
 	for (int i = 0; i < NR_TABLES; i++)
 		g_hash_table_remove_all(d->tables[i]);
 	memset(d->recent, 0, sizeof(d->recent));
+	d->last_thread_row = 0;
 	runtimes_next_segment(d->runtimes);
 }
 

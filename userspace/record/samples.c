@@ -153,13 +153,18 @@ static uint32_t push_frame(struct samples *samples,
 	return prof_intern_stack(samples->writer, callers, row);
 }
 
+/* Its callers are known to be. */
 static bool leaf_is_ready(struct samples *samples,
 			  const struct sprof_sample *sample)
 {
-	uint64_t leaf = sample_frames(sample)[0];
+	const __u64 *frames = sample_frames(sample);
+	uint64_t leaf = frames[0];
 	const struct object *object;
 
 	if (sample->nr_kernel || leaf & SPROF_FRAME_ADDRESS)
+		return true;
+	if (sample->nr_user > 1 && !(frames[1] & SPROF_FRAME_ADDRESS) &&
+	    SPROF_FRAME_OBJECT(frames[1]) == SPROF_FRAME_OBJECT(leaf))
 		return true;
 	object = objects_use(samples->objects, SPROF_FRAME_OBJECT(leaf));
 	return object && object->ready;
