@@ -19,8 +19,12 @@ static enum hrtimer_restart tick(struct hrtimer *unused)
 
 static int __init sprof_floor_init(void)
 {
+#ifdef HAVE_HRTIMER_SETUP
+	hrtimer_setup(&timer, tick, CLOCK_MONOTONIC, MODE);
+#else
 	hrtimer_init(&timer, CLOCK_MONOTONIC, MODE);
 	timer.function = tick;
+#endif
 	hrtimer_start(&timer, PERIOD, MODE);
 	return 0;
 }

@@ -46,7 +46,8 @@ static void after_call(struct kprobe *unused, struct pt_regs *regs,
 static bool is_emulated_x86(void)
 {
 #ifdef CONFIG_X86
-	return hypervisor_cpuid_base("TCGTCGTCGTCG", 0);
+	/* The hypervisor's name starts with "TCGT". */
+	return cpuid_ebx(0x40000000) == 0x54474354;
 #else
 	return false;
 #endif
