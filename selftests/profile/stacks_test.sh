@@ -23,8 +23,9 @@ as() {
 
 run_workloads() {
 	# Until a table is loaded, a walk sees only a copy of part of one stack.
-	as clocks shapes clocks 0.3
+	as first shapes clocks 0.3
 	await sh -c 'sprofalyze export -t folded 2>&1 | grep -q "main;clocks;.*;"'
+	as clocks shapes clocks 0.3
 	for size in 12 100 1024; do
 		as "large$size" shapes "large$size" 0.2
 	done
