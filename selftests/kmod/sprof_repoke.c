@@ -10,15 +10,13 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
-typedef void *poke_fn(void *how, void *address, const void *bytes, size_t size);
-
 static struct kprobe probe;
 static bool poking; /* under the kernel's text_mutex */
 
 static void *poke_twice(void *how, void *address, const void *bytes,
 			size_t size)
 {
-	poke_fn *poke = (poke_fn *)probe.addr;
+	typeof(poke_twice) *poke = (void *)probe.addr;
 
 	WRITE_ONCE(poking, true);
 	poke(how, address, bytes, size);
