@@ -177,4 +177,17 @@ test_bad_arguments_are_refused() {
 	cmp a b
 }
 
+test_a_large_change_within_the_noise_is_called_unsure() {
+	local samples
+
+	for samples in 1000 1010 3000 500 510; do
+		make_profile "$samples.out" <<<"sample $samples main"
+	done
+	run sprofalyze diff 1000.out 3000.out -r 500.out 510.out
+	assert_match "$out" '^Result: +nothing changed beyond noise'
+	assert_match "$out" "^Unsure: +the total's change \(-74\.[78]%\)"
+	[[ $(sprofalyze diff 1000.out 1010.out) != *Unsure* ]]
+	[[ $(sprofalyze diff 3000.out 500.out) != *Unsure* ]]
+}
+
 run_tests

@@ -8,6 +8,7 @@
 #include "view/summary.h"
 #include "view/table.h"
 
+#define LARGE_CHANGE 0.2 /* of the total before */
 #define LEAST_ROWS 10
 #define LEAST_PERCENT 0.1
 
@@ -83,6 +84,21 @@ static void print_noise(const struct request *request,
 			". How much runs vary is unknown: for that, give several a side.");
 }
 
+/* So that a weak test is not taken for proof that nothing changed. */
+static void print_doubt(const struct request *request,
+			const struct change *total)
+{
+	g_autofree char *label = changes_label(total);
+
+	if (!total->significant &&
+	    fabs(change_growth(total)) >
+		    LARGE_CHANGE * total->mean[SIDE_BEFORE])
+		output_field(
+			request, "Unsure",
+			"the total's change (%s) is large, but so is the noise; record more or longer runs, on a quiet machine",
+			label);
+}
+
 static void print_verdict(const struct request *request,
 			  const struct comparison *comparison)
 {
@@ -107,6 +123,7 @@ static void print_verdict(const struct request *request,
 			comparison->total.significant ?
 				"the total (*), but no one function, changed" :
 				"nothing changed");
+	print_doubt(request, &comparison->total);
 	print_noise(request, comparison);
 }
 
