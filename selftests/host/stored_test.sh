@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Files outlive releases. These were recorded by 0.1.0 in a guest, most of them
+# from Documentation/ledger.c with -DINDEXED, and are never to be recorded again.
+# Counts of samples and blocks are those that the recorder printed; calls and
+# hits follow from the source.
+
+. "$(dirname "$0")/analysis/common.sh"
+
+# open_whole KIND SAMPLES
+open_whole() {
+	cp "$TEST_DIR/data/$1.out" profile.stat.out
+	assert_eq "$(counts .complete,.warnings,.lost,.samples)" "[true,[],0,$2]"
+}
+
+test_timer() {
+	open_whole timer 4798
+	assert_eq "$(counts .weight,.idle,.truncated,.hosts[0].release)" '[12075225351,2519,7,"6.1.0-59-amd64"]'
+	# The program ran once before the mark, and once after it.
+	assert_eq "$(sprofalyze --json --focus checksum --time ,second | jq -c '[.samples, .processes[].pids]')" '[552,[166]]'
+	assert_eq "$(sprofalyze --json --focus checksum --time second, | jq -c '[.samples, .processes[].pids]')" '[462,[187]]'
+}
+
+test_wall_clock() {
+	open_whole wall-clock 893
+	sprofalyze activity --json >spent.json
+	assert_eq "$(jq -c '.seconds | [.user, .kernel, .runqueue, .file, add] | map(. * 1000 | round)' spent.json)" \
+		"[647,1489,285,531,2953]"
+	assert_eq "$(jq -r '.processes[0].wakers.file[0].thread' spent.json)" jbd2/vda-8
+}
+
+test_counter() {
+	open_whole counter 116
+	assert_eq "$(counts .event.name,.weight)" '["page-faults",116]'
+	assert_eq "$(sprofalyze -d | sed -n 1p)" $'ledger-new\tadd_entry\t46'
+}
+
+test_probe() {
+	open_whole probe 100
+	assert_eq "$(folded profile.stat.out)" "ledger-new;_start;__libc_start_main;__libc_start_call_main;main;save;fsync 100"
+}
+
+test_coverage() {
+	open_whole coverage 0
+	sprofalyze coverage --json >covered.json
+	assert_eq "$(jq -c '[(.functions | length), (.coverage.blocks | .run, .unknown, add)]' covered.json)" \
+		"[18,81,8,410]"
+	assert_eq "$(jq -r '.functions[] | select(.state == "run").function' covered.json | sort | xargs)" \
+		"pipe_read pipe_release pipe_write"
+}
+
+test_calls() {
+	open_whole calls 5
+	assert_eq "$(cprofalyze --json profile.stat.out | jq -r '.processes[].paths[] | "\(.calls) \(.path | join(";"))"')" \
+		"1 main
+30000 main;add_entry
+30000 main;add_entry;checksum
+30000 main;add_entry;is_known
+100 main;save"
+}
+
+run_tests
