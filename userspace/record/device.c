@@ -5,21 +5,25 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "record/loader.h"
+
 #define DEVICE "/dev/sprof"
+#define OPEN_FLAGS (O_RDWR | O_NONBLOCK | O_CLOEXEC)
+
+static bool is_absent(int code)
+{
+	return code == ENOENT || code == ENODEV || code == ENXIO;
+}
 
 static bool explain_open(GError **error)
 {
 	int code = errno;
 
-	if (code == ENOENT && !access("/sys/module/sprof", F_OK))
+	if (is_absent(code))
 		return fail(
 			error,
 			"the sprof module is loaded, but there is no " DEVICE
 			"; in a container, pass the device in");
-	if (code == ENOENT || code == ENODEV || code == ENXIO)
-		return fail(
-			error,
-			"the sprof module is not loaded; load it with 'sudo insmod sprof.ko'");
 	if ((code == EACCES || code == EPERM) && geteuid())
 		return fail(error, "profiling needs root; run this with sudo");
 	if (code == EACCES || code == EPERM)
@@ -167,7 +171,12 @@ bool device_open(struct device *device, GError **error)
 	*device = (struct device){ .events = json_array(),
 				   .warnings = g_ptr_array_new(),
 				   .waits = -1 };
-	device->fd = open(DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	device->fd = open(DEVICE, OPEN_FLAGS);
+	if (device->fd < 0 && is_absent(errno)) {
+		if (!loader_load(error))
+			return false;
+		device->fd = open(DEVICE, OPEN_FLAGS);
+	}
 	if (device->fd < 0)
 		return explain_open(error);
 	device->info = (struct sprof_info){ .size = sizeof(device->info) };

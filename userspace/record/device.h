@@ -27,7 +27,7 @@ struct device {
 	GPtrArray *warnings; /* about those; the texts last for ever */
 };
 
-/* Close it even after a failure. */
+/* Loads the module if need be. Close it even after a failure. */
 bool device_open(struct device *device, GError **error);
 void device_close(struct device *device);
 
