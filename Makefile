@@ -44,13 +44,17 @@ module: programs
 	$(error KDIR=$(KDIR) holds no kernel headers)
 endif
 
-.PHONY: test test-host test-guest test-local test-debug
+include userspace/packaging/install.mk
+
+.PHONY: test test-host test-guest test-local test-debug test-install
 test:
 	@selftests/run host guest
 test-host test-guest test-local: test-%:
 	@selftests/run $*
 test-debug:
 	@KERNELS=debug selftests/run guest
+test-install:
+	@selftests/install/run
 
 .PHONY: stress
 stress:
@@ -83,8 +87,8 @@ shell:
 
 .PHONY: clean
 clean:
-	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin coverage fuzz kbuild kmod lib lint logs obj selftests \
-		tools vm workloads) sprof.ko
+	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin coverage deb dist fuzz install kbuild kmod lib lint \
+		logs obj selftests tools vm workloads) sprof.ko
 
 define HELP
 Build
@@ -92,6 +96,12 @@ Build
   programs    only the programs and libcprof, into $(O)/bin and lib
   module      only sprof.ko
   clean       remove what was built
+
+Install
+  install     the programs, libcprof, manual and module PREFIX=/usr/local DESTDIR=
+  uninstall   remove them, given the same variables
+  deb         the packages sprof and sprof-dkms, into $(O)/deb
+  dist        a tarball of the source, into $(O)/dist
 
 Try, in a QEMU guest
   demo        profile a command and print the report    CMD='COMMAND'
@@ -103,6 +113,7 @@ Check
   test-guest  the kselftest collections, in guests      KERNELS=6.1-arm64
   test-debug  the same, on a kernel with KASAN and lockdep
   test-local  the same here, with sprof.ko loaded
+  test-install  install the packages in a clean Debian, and use them in a guest
   stress      record under storms, on 4 CPUs            STRESS_SECONDS=120 SEED=
   lint        style and static checks                   FILES= CHECKS=
   format      lay out the C sources                     FILES=
@@ -110,8 +121,9 @@ Check
   coverage    the lines of userspace that tests run     TESTS= CASES=
   bench       measure the cost of profiling, beside perf's and uftrace's
 
-O=FOLDER builds elsewhere; V=1 shows commands. The targets under Try and Check
-install the Debian packages that they need. See Documentation/testing.md.
+O=FOLDER builds elsewhere; V=1 shows commands. deb and the targets under Try
+and Check install the Debian packages that they need. See install.md and
+testing.md in Documentation.
 endef
 
 .PHONY: help
