@@ -53,7 +53,7 @@ static begin_catch_fn *find_runtime(void *caller)
 {
 	if (!__atomic_load_n(&global, __ATOMIC_RELAXED))
 		find_global();
-	return __atomic_load_n(&global, __ATOMIC_RELAXED) ?:
+	return (void *)__atomic_load_n(&global, __ATOMIC_RELAXED) ?:
 		       look_up_from(look_up_from(caller, "__cxa_end_catch"), BEGIN_CATCH) ?:
 		       look_up_in("libstdc++.so.6", BEGIN_CATCH) ?:
 		       look_up_in("libc++abi.so.1", BEGIN_CATCH);

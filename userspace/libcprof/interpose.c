@@ -64,14 +64,18 @@ void *cprof_look_up(void *handle, const char *name)
 	return symbol;
 }
 
+static void *next_or(const char *name, void *fallback)
+{
+	return cprof_look_up(RTLD_NEXT, name) ?: fallback;
+}
+
 void cprof_interpose_init(void)
 {
 	if (__atomic_load_n(&libc.found, __ATOMIC_ACQUIRE))
 		return;
-	libc.jump = cprof_look_up(RTLD_NEXT, "siglongjmp") ?: __libc_siglongjmp;
-	libc.checked_jump = cprof_look_up(RTLD_NEXT, "__longjmp_chk") ?:
-									libc.jump;
-	libc.dlclose = cprof_look_up(RTLD_NEXT, "dlclose") ?: __dlclose;
+	libc.jump = next_or("siglongjmp", __libc_siglongjmp);
+	libc.checked_jump = next_or("__longjmp_chk", libc.jump);
+	libc.dlclose = next_or("dlclose", __dlclose);
 	libc.secret = find_secret();
 	__atomic_store_n(&libc.found, true, __ATOMIC_RELEASE);
 }
