@@ -9,6 +9,7 @@ as_nobody() {
 }
 
 test_no_module() {
+	! modprobe -nq sprof || skip "an installed module would be loaded"
 	rmmod sprof || skip "the module is in use"
 	undo insmod "$SPROF_KO"
 	refused 1 'not loaded.*insmod' profile start
