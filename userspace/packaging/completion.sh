@@ -6,7 +6,7 @@
 # profile's are in its usage lines, and sprofalyze's in its table of views.
 _sprof_commands() {
 	sed -nE -e 's/^(Usage:| {6}) profile ([a-z]+).*/\2/p' \
-		-e '/^Views/,/^$/s/^  ([a-z]+) .*/\1/p'
+		-e '/^(Commands|Views)/,/^$/s/^  ([a-z]+) .*/\1/p'
 }
 
 # _sprof_flags [COMMAND]: a line for each spelling, with the name of its value.
