@@ -180,6 +180,21 @@ static size_t hear(struct watcher *watcher,
 	return 0;
 }
 
+static bool answer_question(struct watcher *watcher,
+			    const struct jit_question *question, GError **error)
+{
+	if (question->address == JIT_FENCE) {
+		say(watcher, JIT_ANSWER_FENCE,
+		    (struct prof_code){ .rank = question->time }, "");
+		return true;
+	}
+	for (int i = 0; i < JIT_NR_FORMATS; i++)
+		if (!jit_listing_ask(watcher->files[i].listing, question,
+				     error))
+			return false;
+	return true;
+}
+
 static bool serve(struct watcher *watcher, GError **error)
 {
 	static struct jit_question questions[JIT_MAX_QUESTIONS];
@@ -189,9 +204,8 @@ static bool serve(struct watcher *watcher, GError **error)
 		if (watcher->all_asked ||
 		    (watcher->all_read && !has_files(watcher)))
 			return true;
-		for (size_t i = 0; i < count * JIT_NR_FORMATS; i++)
-			if (!jit_listing_ask(watcher->files[i / count].listing,
-					     &questions[i % count], error))
+		for (size_t i = 0; i < count; i++)
+			if (!answer_question(watcher, &questions[i], error))
 				return false;
 		count = hear(watcher, questions);
 	}

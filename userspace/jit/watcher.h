@@ -14,10 +14,14 @@
 
 #define JIT_MAX_QUESTIONS 1024 /* in a packet */
 
+/* In place of an address: say when all questions before this one are answered. */
+#define JIT_FENCE (1ULL << 63)
+
 enum jit_answer_kind {
 	JIT_ANSWER_CODE,
 	JIT_ANSWER_WARNING,
 	JIT_ANSWER_GROWN, /* by the code's size; see jit_grow_fn */
+	JIT_ANSWER_FENCE, /* the rank is that question's time */
 	JIT_ANSWER_ENDED, /* its process has; only questions keep it */
 	JIT_ANSWER_FAILED, /* and why; nothing follows this */
 	JIT_ANSWER_DONE, /* nor this */

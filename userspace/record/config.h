@@ -15,6 +15,7 @@
 
 #define RECORD_DEFAULT_MEMORY (64 * MIB)
 #define RECORD_DEFAULT_DEPTH 1024
+#define RECORD_DEFAULT_KEPT_BYTES (256 * MIB)
 
 struct record_config {
 	const char *name;
@@ -43,6 +44,11 @@ struct record_config {
 	uint64_t delay; /* nanoseconds; for all three, 0 is none */
 	uint64_t duration;
 	uint64_t max_size;
+
+	uint64_t keep; /* nanoseconds; at most one of these two is not 0 */
+	uint64_t rotate;
+	uint32_t max_files; /* 0: no limit */
+	char *on_rotate; /* an absolute path, or NULL */
 
 	char **argv; /* the recorder's own */
 	/* Says what is about to take long. */

@@ -8,10 +8,9 @@
 
 #include "record/registry.h"
 
-#define MAX_PACKET 65536
-
 struct client {
 	int fd; /* -1: a free place */
+	json_t *request; /* once it has come */
 	bool waiting; /* for the result */
 };
 
@@ -23,44 +22,52 @@ struct control {
 	struct client clients[CONTROL_MAX_CLIENTS];
 };
 
-static bool send_json(int fd, const json_t *message)
-{
-	char *text = json_dumps(message, JSON_COMPACT);
-	bool sent = text && send(fd, text, strlen(text), MSG_NOSIGNAL) > 0;
-
-	free(text);
-	return sent;
-}
-
-static json_t *receive_json(int fd)
-{
-	g_autofree char *packet = g_malloc(MAX_PACKET);
-	ssize_t size = recv(fd, packet, MAX_PACKET, 0);
-
-	return size > 0 ? json_loadb(packet, size, 0, NULL) : NULL;
-}
-
 static void hang_up(struct client *client)
 {
 	close(client->fd);
+	json_decref(client->request);
 	*client = (struct client){ .fd = -1 };
+}
+
+static void answer_client(struct control *control, struct client *client)
+{
+	const char *request =
+		json_string_value(json_object_get(client->request, "request"));
+	struct packet_fds fds = {};
+	json_auto_t *answer = NULL;
+
+	if (request) {
+		answer = control->answer(control->context, request,
+					 client->request, &fds);
+		client->waiting = !answer;
+		if (client->waiting || answer == CONTROL_LATER)
+			return;
+		packet_send(client->fd, answer, &fds);
+	}
+	hang_up(client);
 }
 
 static void serve(struct control *control, struct client *client)
 {
-	json_auto_t *message = receive_json(client->fd);
-	const char *request =
-		json_string_value(json_object_get(message, "request"));
-	json_auto_t *answer = NULL;
-
-	if (request && !client->waiting) {
-		answer = control->answer(control->context, request, message);
-		client->waiting = !answer;
-		if (client->waiting)
-			return;
-		send_json(client->fd, answer);
+	if (client->request) {
+		hang_up(client);
+		return;
 	}
-	hang_up(client);
+	client->request = packet_receive(client->fd, NULL);
+	answer_client(control, client);
+}
+
+static bool is_put_off(const struct client *client)
+{
+	return client->request && !client->waiting;
+}
+
+bool control_is_busy(const struct control *control)
+{
+	for (int i = 0; i < CONTROL_MAX_CLIENTS; i++)
+		if (is_put_off(&control->clients[i]))
+			return true;
+	return false;
 }
 
 void control_prepare(const struct control *control,
@@ -86,6 +93,8 @@ void control_dispatch(struct control *control,
 
 		if (fds[i].revents) {
 			serve(control, client);
+		} else if (is_put_off(client)) {
+			answer_client(control, client);
 		} else if (calling && client->fd < 0) {
 			client->fd = accept4(control->listener, NULL, NULL,
 					     SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -127,14 +136,14 @@ void control_destroy(struct control *control, const json_t *result, bool leave)
 		if (client->fd < 0)
 			continue;
 		if (result && client->waiting)
-			send_json(client->fd, result);
+			packet_send(client->fd, result, NULL);
 		hang_up(client);
 	}
 	g_free(control);
 }
 
 static json_t *await_answer(int fd, const char *name, int seconds,
-			    GError **error)
+			    struct packet_fds *fds, GError **error)
 {
 	struct pollfd ready = { .fd = fd, .events = POLLIN };
 	socklen_t size = sizeof(struct ucred);
@@ -148,15 +157,15 @@ static json_t *await_answer(int fd, const char *name, int seconds,
 		     name, peer.pid);
 		return NULL;
 	}
-	answer = receive_json(fd);
+	answer = packet_receive(fd, fds);
 	if (!answer)
 		g_set_error(error, SPROF_ERROR, ENOENT,
 			    "recording '%s' has ended", name);
 	return answer;
 }
 
-json_t *control_ask(const char *name, const char *request, json_t *arguments,
-		    int seconds, GError **error)
+json_t *control_fetch(const char *name, const char *request, json_t *arguments,
+		      int seconds, struct packet_fds *fds, GError **error)
 {
 	json_auto_t *message = json_pack("{ss}", "request", request);
 	int fd = registry_connect(name, error);
@@ -168,12 +177,18 @@ json_t *control_ask(const char *name, const char *request, json_t *arguments,
 	if (arguments)
 		json_object_update_missing(message, arguments);
 	/* If this fails the recorder has just gone, which the wait finds out. */
-	send_json(fd, message);
-	answer = await_answer(fd, name, seconds, error);
+	packet_send(fd, message, NULL);
+	answer = await_answer(fd, name, seconds, fds, error);
 	close(fd);
 	refusal = json_string_value(json_object_get(answer, "refused"));
 	if (!refusal)
 		return json_incref(answer);
 	fail(error, "recording '%s' refused: %s", name, refusal);
 	return NULL;
+}
+
+json_t *control_ask(const char *name, const char *request, json_t *arguments,
+		    int seconds, GError **error)
+{
+	return control_fetch(name, request, arguments, seconds, NULL, error);
 }

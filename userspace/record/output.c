@@ -11,6 +11,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "record/syncer.h"
 
 #define MAX_LINKS 40
@@ -179,8 +180,7 @@ static bool check_replaceable(const struct output *output, GError **error)
 	return check_unused(output, error);
 }
 
-static bool create_temporary(struct output *output, uid_t owner, gid_t group,
-			     GError **error)
+static bool create_temporary(struct output *output, GError **error)
 {
 	g_autofree char *name = g_strdup_printf(".profile-%08x%08x",
 						g_random_int(), g_random_int());
@@ -194,24 +194,34 @@ static bool create_temporary(struct output *output, uid_t owner, gid_t group,
 
 	/* Some file systems have no modes or owners to set. */
 	if ((fchmod(output->fd, 0600) ||
-	     (owner && fchown(output->fd, owner, group))) &&
+	     (output->owner &&
+	      fchown(output->fd, output->owner, output->group))) &&
 	    errno != EPERM && errno != EOPNOTSUPP)
 		return unwritable(output, error);
 	return true;
 }
 
-bool output_open(struct output *output, const char *path, uid_t owner,
-		 gid_t group, GError **error)
+static void init(struct output *output, const char *path, uid_t owner,
+		 gid_t group)
 {
-	g_autofree char *here = g_get_current_dir();
-	struct stat status;
+	g_autofree char *here = *path == '/' ? NULL : g_get_current_dir();
 
 	*output = (struct output){
 		.fd = -1,
 		.folder = AT_FDCWD,
-		.path = *path == '/' ? g_strdup(path) :
-				       g_build_filename(here, path, NULL),
+		.path = here ? g_build_filename(here, path, NULL) :
+			       g_strdup(path),
+		.owner = owner,
+		.group = group,
 	};
+}
+
+bool output_open(struct output *output, const char *path, uid_t owner,
+		 gid_t group, GError **error)
+{
+	struct stat status;
+
+	init(output, path, owner, group);
 	if (!resolve(output, path, owner, error))
 		return false;
 	if (fstatat(output->folder, output->name, &status,
@@ -223,7 +233,82 @@ bool output_open(struct output *output, const char *path, uid_t owner,
 	} else if (!check_replaceable(output, error)) {
 		return false;
 	}
-	return create_temporary(output, owner, group, error);
+	return create_temporary(output, error);
+}
+
+bool output_locate(struct output *output, const char *path, uid_t owner,
+		   gid_t group, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *inside = g_strconcat(folder, "/", NULL);
+	struct stat status;
+
+	init(output, path, owner, group);
+	if (!resolve(output, inside, owner, error))
+		return false;
+	g_free(output->name);
+	output->name = g_path_get_basename(path);
+	if (g_str_has_suffix(path, "/") ||
+	    (!fstatat(output->folder, output->name, &status,
+		      AT_SYMLINK_NOFOLLOW) &&
+	     !S_ISREG(status.st_mode)))
+		return fail(
+			error,
+			"%s is not a plain file; with -o, give what the files' names begin with, as in FOLDER/web",
+			output->path);
+	return true;
+}
+
+void output_postpone(struct output *output)
+{
+	if (!output->temporary)
+		return;
+	unlinkat(output->folder, output->temporary, 0);
+	g_clear_pointer(&output->temporary, g_free);
+	close(output->fd);
+	output->fd = -1;
+}
+
+bool output_open_at(struct output *output, const struct output *place,
+		    GError **error)
+{
+	init(output, place->path, place->owner, place->group);
+	output->name = g_strdup(place->name);
+	output->folder = fcntl(place->folder, F_DUPFD_CLOEXEC, 0);
+	return output->folder >= 0 ? create_temporary(output, error) :
+				     unwritable(output, error);
+}
+
+static char *add_date(const char *name, uint64_t time)
+{
+	g_autoptr(GDateTime) date =
+		g_date_time_new_from_unix_utc(time / NS_PER_S);
+	g_autofree char *text = g_date_time_format(date, "%Y%m%dT%H%M%S");
+
+	return g_strdup_printf("%s-%s.%03lluZ", name, text,
+			       time % NS_PER_S / NS_PER_MS);
+}
+
+/* The name is taken only if the clock was set back, or by a second series. */
+bool output_commit_dated(struct output *output, uint64_t time, GError **error)
+{
+	g_autofree char *name = add_date(output->name, time);
+	char *path;
+
+	while (!faccessat(output->folder, name, F_OK, AT_SYMLINK_NOFOLLOW)) {
+		time += NS_PER_MS;
+		g_free(name);
+		name = add_date(output->name, time);
+	}
+	if (renameat(output->folder, output->temporary, output->folder, name))
+		return unwritable(output, error);
+	g_clear_pointer(&output->temporary, g_free);
+	path = add_date(output->path, time);
+	g_free(output->path);
+	g_free(output->name);
+	output->path = path;
+	output->name = g_steal_pointer(&name);
+	return true;
 }
 
 bool output_commit(struct output *output, GError **error)
@@ -254,6 +339,18 @@ bool output_sync(struct output *output, GError **error)
 	return true;
 }
 
+bool output_explain(const struct output *output, const GError *cause,
+		    GError **error)
+{
+	if (cause->code == ENOSPC || cause->code == EDQUOT)
+		return fail(
+			error,
+			"the disk is full at %s; free some space, or choose another file with -o",
+			output->path);
+	return fail(error, "%s: %s; choose another file with -o", output->path,
+		    cause->message);
+}
+
 void output_close(struct output *output)
 {
 	syncer_stop(output->syncer);
@@ -263,10 +360,8 @@ void output_close(struct output *output)
 		close(output->fd);
 	if (output->folder >= 0)
 		close(output->folder);
-	g_clear_pointer(&output->temporary, g_free);
-	g_clear_pointer(&output->name, g_free);
-	g_clear_pointer(&output->path, g_free);
-	output->fd = -1;
-	output->folder = -1;
-	output->syncer = 0;
+	g_free(output->temporary);
+	g_free(output->name);
+	g_free(output->path);
+	*output = OUTPUT_CLOSED;
 }

@@ -8,19 +8,21 @@
 #include "record/control.h"
 #include "record/coverage.h"
 #include "record/describe.h"
-#include "record/output.h"
+#include "record/flight.h"
 #include "record/registry.h"
+#include "record/series.h"
 #include "record/sources.h"
-#include "record/stream.h"
-#include "record/tally.h"
 
 #define TICK_NS (NS_PER_S / TICKS_PER_S)
 #define NEVER UINT64_MAX
 #define FLUSH_BYTES (1 * MIB)
-#define SPARE_FDS (256 + RUNTIMES_MAX_WATCHERS)
+#define BUSY_MS 10 /* between rounds, while an answer has been put off */
+#define SPARE_FDS (256 + PACKET_MAX_FDS + RUNTIMES_MAX_WATCHERS)
 
 /* How long a stopped recording waits for the files that its samples need. */
 #define FINISH_TIMEOUT (30 * NS_PER_S)
+
+#define NO_ROOM "--max-size leaves no room for samples; give a larger size"
 
 enum state {
 	WAITING,
@@ -42,8 +44,7 @@ struct recorder {
 	const struct record_config *config;
 	struct device device;
 	struct control *control;
-	struct output output;
-	struct prof_writer *writer; /* once set, so are @stream and @tallies */
+	struct sink sink; /* once its writer is set, so are the next two */
 	struct stream stream;
 	struct tallies tallies;
 	struct coverage *coverage; /* or NULL */
@@ -87,22 +88,10 @@ void recorder_stop(struct recorder *r, const char *reason)
 	r->reason = reason;
 }
 
-static bool explain_write(const struct recorder *r, const GError *cause,
-			  GError **error)
-{
-	if (cause->code == ENOSPC || cause->code == EDQUOT)
-		return fail(
-			error,
-			"the disk is full at %s; free some space, or choose another file with -o",
-			r->output.path);
-	return fail(error, "%s: %s; choose another file with -o",
-		    r->output.path, cause->message);
-}
-
 static bool update_coverage(struct recorder *r, GError **error)
 {
-	return !r->coverage ||
-	       coverage_update(r->coverage, r->writer, r->stream.loaded, error);
+	return !r->coverage || coverage_update(r->coverage, r->sink.writer,
+					       r->stream.loaded, error);
 }
 
 static bool flush(struct recorder *r, GError **error)
@@ -112,10 +101,9 @@ static bool flush(struct recorder *r, GError **error)
 	if (!update_coverage(r, error))
 		return false;
 	if (!samples_flush(r->stream.samples, &cause))
-		return explain_write(r, cause, error);
+		return output_explain(&r->sink.output, cause, error);
 	r->kept = samples_written(r->stream.samples);
-	if (r->config->max_size &&
-	    prof_writer_size(r->writer) >= r->config->max_size)
+	if (r->sink.kind == &sink_file && sink_is_full(&r->sink))
 		recorder_stop(r, "the file reached --max-size");
 	return true;
 }
@@ -123,9 +111,6 @@ static bool flush(struct recorder *r, GError **error)
 /* After a failed write only the counts and the note are worth another try. */
 static void finish(struct recorder *r)
 {
-	struct prof_note note = { .kind = PROF_NOTE_END };
-	g_autoptr(GError) cause = NULL;
-
 	recorder_stop(r, "it failed");
 	if (!r->error) {
 		backlog_give_up(r->stream.backlog);
@@ -133,13 +118,8 @@ static void finish(struct recorder *r)
 			flush(r, &r->error);
 	}
 	tallies_update(&r->tallies, r->error ? NULL : &r->error);
-	note.time = r->tallies.elapsed;
-	note.text = r->error ? r->error->message : r->reason;
-	prof_add_note(r->writer, &note);
-	if ((!prof_writer_flush(r->writer, &cause) ||
-	     !output_sync(&r->output, &cause)) &&
-	    !r->error)
-		explain_write(r, cause, &r->error);
+	r->sink.kind->finish(&r->sink, r->error ? r->error->message : r->reason,
+			     r->error ? NULL : &r->error);
 	r->state = ENDED;
 }
 
@@ -153,7 +133,9 @@ static bool tick(struct recorder *r, GError **error)
 		return false;
 	if (config->pids->len && !config->command && !r->tallies.stats.threads)
 		recorder_stop(r, "the processes have ended");
-	return flush(r, error);
+	return flush(r, error) &&
+	       (r->state != RECORDING || !r->sink.kind->tick ||
+		r->sink.kind->tick(&r->sink, error));
 }
 
 static bool meet_deadline(struct recorder *r, GError **error)
@@ -177,6 +159,8 @@ static bool wait_for_work(struct recorder *r, struct pollfd *fds,
 
 	if (!r->stream.more && wake > time)
 		timeout = (wake - time + NS_PER_MS - 1) / NS_PER_MS;
+	if (control_is_busy(r->control))
+		timeout = MIN(timeout, BUSY_MS);
 	fds[POLL_DEVICE] = (struct pollfd){
 		.fd = r->state == WAITING || r->stream.ended ? -1 :
 							       r->device.fd,
@@ -204,7 +188,8 @@ static bool work(struct recorder *r, const struct pollfd *fds, GError **error)
 	/* A tick waits a little for the rings to be empty, to flush them too. */
 	if (now() >= r->next_tick + (r->stream.more ? TICK_NS / 2 : 0))
 		return tick(r, error);
-	return prof_writer_pending(r->writer) < FLUSH_BYTES || flush(r, error);
+	return prof_writer_pending(r->sink.writer) < FLUSH_BYTES ||
+	       flush(r, error);
 }
 
 bool recorder_run(struct recorder *r, int fd)
@@ -249,9 +234,9 @@ json_t *recorder_status(const struct recorder *r)
 	append_texts(warnings, runtimes_warnings(r->stream.runtimes));
 	status = json_pack(
 		"{ss si so ss sI sI sI sI sI so ss*}", "name", r->config->name,
-		"pid", getpid(), "file", describe_text(r->output.path), "state",
-		states[r->state], "bytes",
-		(json_int_t)prof_writer_size(r->writer), "duration",
+		"pid", getpid(), "file", describe_text(r->sink.output.path),
+		"state", states[r->state], "bytes",
+		(json_int_t)prof_writer_size(r->sink.writer), "duration",
 		(json_int_t)tallies->elapsed, "frequency",
 		(json_int_t)r->config->frequency, "kept",
 		(json_int_t)r->kept.samples, "lost",
@@ -272,6 +257,8 @@ json_t *recorder_status(const struct recorder *r)
 	if (r->error)
 		json_object_set_new(status, "error",
 				    describe_text(r->error->message));
+	if (r->sink.kind->report)
+		r->sink.kind->report(&r->sink, status);
 	return status;
 }
 
@@ -294,13 +281,27 @@ static json_t *add_mark(struct recorder *r, const char *text)
 	/* This reads the clock that the samples are timed by. */
 	if (!tallies_update(&r->tallies, &error))
 		return refuse(error->message);
-	note.time = r->tallies.elapsed;
-	prof_add_note(r->writer, &note);
+	note.time = tallies_file_time(&r->tallies);
+	prof_add_note(r->sink.writer, &note);
 	return json_pack("{sI}", "time", (json_int_t)note.time);
 }
 
-static json_t *answer(void *context, const char *request,
-		      const json_t *arguments)
+static json_t *take_snapshot(struct recorder *r, json_t *progress,
+			     struct packet_fds *fds)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (r->sink.kind != &sink_flight)
+		return refuse(
+			"it was started without --keep; its file can be read as it grows");
+	if (r->state == WAITING)
+		return refuse("its --delay has not passed; ask again later");
+	return flight_snapshot(&r->sink, progress, fds, &error) ?:
+		       refuse(error->message);
+}
+
+static json_t *answer(void *context, const char *request, json_t *arguments,
+		      struct packet_fds *fds)
 {
 	struct recorder *r = context;
 
@@ -313,6 +314,8 @@ static json_t *answer(void *context, const char *request,
 		recorder_stop(r, RECORDER_STOPPED);
 		return NULL;
 	}
+	if (!strcmp(request, "snapshot"))
+		return take_snapshot(r, arguments, fds);
 	if (!strcmp(request, "mark"))
 		return add_mark(r, json_string_value(
 					   json_object_get(arguments, "text")));
@@ -332,14 +335,25 @@ static void allow_descriptors(rlim_t count)
 
 static bool begin_file(struct recorder *r, GError **error)
 {
-	json_auto_t *description = describe_recording(r->config, &r->device);
+	const struct record_config *config = r->config;
+	struct sink *sink = &r->sink;
 	g_autoptr(GError) cause = NULL;
+	int fd;
 
-	r->writer = prof_writer_create(r->output.fd, description, &cause);
-	if (!r->writer)
-		return explain_write(r, cause, error);
-	stream_init(&r->stream, &r->device, r->writer, r->config);
-	tallies_init(&r->tallies, &r->device, r->writer);
+	sink->kind = config->rotate ? &sink_series :
+		     config->keep   ? &sink_flight :
+				      &sink_file;
+	sink->description = describe_recording(config, &r->device);
+	fd = sink->kind->open(sink, error);
+	if (fd < 0)
+		return false;
+	sink->writer = prof_writer_create(fd, sink->description, &cause);
+	if (!sink->writer)
+		return output_explain(&sink->output, cause, error);
+	stream_init(&r->stream, &r->device, sink->writer, config);
+	tallies_init(&r->tallies, &r->device, sink->writer);
+	if (sink_is_full(sink))
+		return fail(error, NO_ROOM);
 	return flush(r, error);
 }
 
@@ -362,17 +376,12 @@ static bool prepare(struct recorder *r, GError **error)
 		return false;
 	r->control = control_create(config->name, answer, r, error);
 	if (!r->control || !device_set_up(&r->device, config, error) ||
-	    !add_sources(r, error) ||
-	    !output_open(&r->output, config->output, config->owner,
-			 config->group, error) ||
-	    !begin_file(r, error))
+	    !add_sources(r, error) || !begin_file(r, error))
 		return false;
 	allow_descriptors(r->device.info.max_objects + SPARE_FDS);
 	r->next_tick = now() + TICK_NS;
 	if (r->state != WAITING)
-		return fail(
-			error,
-			"--max-size leaves no room for samples; give a larger size");
+		return fail(error, NO_ROOM);
 	r->deadline = now() + config->delay;
 	return config->delay || start_sampling(r, error);
 }
@@ -383,8 +392,10 @@ struct recorder *recorder_create(const struct record_config *config,
 	struct recorder *r = g_new0(struct recorder, 1);
 
 	r->config = config;
-	r->output.fd = -1;
-	r->output.folder = -1;
+	r->sink = (struct sink){ .config = config,
+				 .stream = &r->stream,
+				 .tallies = &r->tallies,
+				 .output = OUTPUT_CLOSED };
 	if (prepare(r, error))
 		return r;
 	recorder_destroy(r);
@@ -395,7 +406,7 @@ struct recorder *recorder_create(const struct record_config *config,
 bool recorder_commit(struct recorder *r, GError **error)
 {
 	int lock = registry_lock(error);
-	bool done = lock >= 0 && output_commit(&r->output, error);
+	bool done = lock >= 0 && r->sink.kind->commit(&r->sink, error);
 
 	if (done)
 		registry_drop_result(r->config->name);
@@ -408,14 +419,13 @@ void recorder_destroy(struct recorder *r)
 {
 	json_auto_t *result = r->state == ENDED ? recorder_status(r) : NULL;
 
-	if (r->writer) {
+	if (r->sink.writer) {
 		tallies_deinit(&r->tallies);
 		stream_deinit(&r->stream);
-		prof_writer_destroy(r->writer);
 	}
 	coverage_destroy(r->coverage);
 	device_close(&r->device);
-	output_close(&r->output);
+	sink_close(&r->sink);
 	/* Last, so that whoever is told of the end finds the module unused. */
 	if (r->control)
 		control_destroy(r->control, result, r->config->leave_result);

@@ -37,7 +37,8 @@ void recorder_stop(struct recorder *recorder, const char *reason);
  * What "status" and "stop" answer: name, pid, file, state ("waiting",
  * "recording", "finishing" or "ended"), bytes, duration (ns), frequency, events,
  * kept, lost and warnings; if it records waits, waits and waits_lost; with --cover,
- * coverage; once it stops, reason; and after a failure, error.
+ * coverage; once it stops, reason; and after a failure, error. See also series.h
+ * and flight.h.
  */
 json_t *recorder_status(const struct recorder *recorder);
 

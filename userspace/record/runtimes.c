@@ -56,16 +56,26 @@ struct runtime {
 	int64_t balance; /* bytes of answers */
 	uint64_t used; /* the tick at which it was last sampled */
 	uint64_t ended; /* a tick after that of its end, or 0 */
+	uint64_t passed; /* the latest fence */
+	char *problem; /* why it has no watcher, or NULL */
+	uint64_t told; /* the latest file that says so */
 	uid_t user;
 	bool has_names;
 	bool all_asked;
 };
 
-struct runtimes {
+struct file {
 	struct prof_writer *writer;
-	uid_t user;
 	uint64_t origin;
+};
+
+struct runtimes {
+	struct file file;
+	struct file copy; /* its writer may be NULL */
+	uid_t user;
+	uint64_t files;
 	uint64_t segment;
+	uint64_t fence;
 	uint64_t tick;
 	uint64_t deadline; /* a tick; 0 until the questions end */
 	struct jit_nursery nursery;
@@ -75,27 +85,40 @@ struct runtimes {
 	uint64_t held[NR_POOLS];
 	uint64_t debts;
 	GPtrArray *warnings;
-	unsigned int nr_unshown;
+	unsigned int nr_warnings; /* about this file, shown or not */
 	struct jit_answer answer;
 };
 
-static uint64_t file_time(const struct runtimes *runtimes, uint64_t time)
+static uint64_t file_time(const struct file *file, uint64_t time)
 {
-	return time - MIN(time, runtimes->origin);
+	return time - MIN(time, file->origin);
 }
 
-static uint64_t elapsed(const struct runtimes *runtimes)
+static uint64_t now(void)
 {
-	return file_time(runtimes, g_get_monotonic_time() * NS_PER_US);
+	return g_get_monotonic_time() * NS_PER_US;
+}
+
+static void write_warning(const struct file *file, const char *text)
+{
+	struct prof_note note = { file_time(file, now()), PROF_NOTE_WARNING,
+				  text };
+
+	if (file->writer)
+		prof_add_note(file->writer, &note);
 }
 
 /* Takes @text. */
 static void add_warning(struct runtimes *runtimes, char *text)
 {
-	struct prof_note note = { elapsed(runtimes), PROF_NOTE_WARNING, text };
-
-	prof_add_note(runtimes->writer, &note);
-	g_ptr_array_add(runtimes->warnings, text);
+	write_warning(&runtimes->file, text);
+	write_warning(&runtimes->copy, text);
+	if (runtimes->warnings->len <= MAX_WARNINGS &&
+	    !g_ptr_array_find_with_equal_func(runtimes->warnings, text,
+					      g_str_equal, NULL))
+		g_ptr_array_add(runtimes->warnings, text);
+	else
+		g_free(text);
 }
 
 static void warn(struct runtimes *runtimes, const struct runtime *runtime,
@@ -104,20 +127,41 @@ static void warn(struct runtimes *runtimes, const struct runtime *runtime,
 	g_autofree char *start = g_strndup(why, MAX_WARNING_BYTES);
 	g_autofree char *shown = text_printable(start);
 
-	if (runtimes->warnings->len >= MAX_WARNINGS)
-		runtimes->nr_unshown++;
-	else
+	if (runtimes->nr_warnings++ < MAX_WARNINGS)
 		add_warning(runtimes,
 			    g_strdup_printf("JIT names of process %u%s: %s",
 					    runtime->job.pid, what, shown));
 }
 
+static void tell_problem(struct runtimes *runtimes, struct runtime *runtime)
+{
+	runtime->told = runtimes->files;
+	warn(runtimes, runtime, " are missing", runtime->problem);
+}
+
+static void set_problem(struct runtimes *runtimes, struct runtime *runtime,
+			const char *why)
+{
+	runtime->problem = g_strndup(why, MAX_WARNING_BYTES);
+	tell_problem(runtimes, runtime);
+}
+
+static void write_code(const struct file *file, struct prof_code code)
+{
+	code.since = file_time(file, code.since);
+	code.settled = file_time(file, code.settled);
+	if (file->writer)
+		prof_add_code(file->writer, &code);
+}
+
+/* @code has the module's times. */
 static void add_code(struct runtimes *runtimes, const struct runtime *runtime,
 		     struct prof_code code)
 {
 	code.pid = runtime->job.pid;
 	code.born = runtime->job.born;
-	prof_add_code(runtimes->writer, &code);
+	write_code(&runtimes->file, code);
+	write_code(&runtimes->copy, code);
 }
 
 static void hang_up(struct runtimes *runtimes, struct runtime *runtime)
@@ -137,11 +181,11 @@ static void give_up(struct runtimes *runtimes, struct runtime *runtime,
 {
 	struct prof_code nothing = { .size = UINT64_MAX,
 				     .rank = UINT64_MAX,
-				     .since = elapsed(runtimes) };
+				     .since = now() };
 
 	if (runtime->has_names)
 		add_code(runtimes, runtime, nothing);
-	warn(runtimes, runtime, " are missing", why);
+	set_problem(runtimes, runtime, why);
 	hang_up(runtimes, runtime);
 }
 
@@ -230,7 +274,7 @@ static void start_watcher(struct runtimes *runtimes, struct runtime *runtime)
 		fail(&error,
 		     "too many processes generate code at once; record fewer with -p");
 	if (error) {
-		warn(runtimes, runtime, " are missing", error->message);
+		set_problem(runtimes, runtime, error->message);
 		return;
 	}
 	g_ptr_array_add(runtimes->watched, runtime);
@@ -250,7 +294,9 @@ static struct runtime *find_runtime(struct runtimes *runtimes,
 
 	if (!runtime) {
 		runtime = g_new(struct runtime, 1);
-		*runtime = (struct runtime){ .job = job, .socket = -1 };
+		*runtime = (struct runtime){ .job = job,
+					     .socket = -1,
+					     .passed = runtimes->fence };
 		g_hash_table_add(runtimes->all, runtime);
 		/* One outside the recorder's PID namespace has no number. */
 		if (job.pid && !runtimes->deadline)
@@ -275,25 +321,60 @@ void runtimes_expect(struct runtimes *runtimes,
 	}
 }
 
+static void queue_question(struct runtimes *runtimes, struct runtime *runtime,
+			   const struct jit_question *question)
+{
+	g_array_append_vals(runtime->unsent, question, 1);
+	if (runtime->unsent->len == 1)
+		listen_for(runtimes, runtime, EPOLL_CTL_MOD,
+			   EPOLLIN | EPOLLOUT);
+}
+
 void runtimes_ask(struct runtimes *runtimes, const struct sprof_sample *sample,
 		  uint64_t address)
 {
 	struct runtime *runtime = find_runtime(runtimes, sample);
 	struct jit_question question = {
 		.address = address,
-		.time = MAX(runtimes->origin,
+		.time = MAX(runtimes->file.origin,
 			    sample->time - MIN(sample->time, DISORDER)),
 		.segment = runtimes->segment,
 	};
 
+	if (runtime->problem && runtime->told != runtimes->files)
+		tell_problem(runtimes, runtime);
 	if (runtime->socket < 0)
 		return;
 	earn(runtimes, runtime, EARNED_BY_QUESTION);
-	g_array_append_val(runtime->unsent, question);
-	if (runtime->unsent->len == 1)
-		listen_for(runtimes, runtime, EPOLL_CTL_MOD,
-			   EPOLLIN | EPOLLOUT);
+	queue_question(runtimes, runtime, &question);
 	take(runtimes, runtime, UNSENT, 1);
+}
+
+/* A watcher that can be asked no more passes by ending. */
+uint64_t runtimes_fence(struct runtimes *runtimes)
+{
+	struct jit_question fence = { JIT_FENCE, ++runtimes->fence, 0 };
+
+	for (guint i = 0; i < runtimes->watched->len; i++) {
+		struct runtime *runtime = runtimes->watched->pdata[i];
+
+		if (runtime->all_asked)
+			continue;
+		queue_question(runtimes, runtime, &fence);
+		runtime->holds[UNSENT]++;
+		runtimes->held[UNSENT]++;
+	}
+	return runtimes->fence;
+}
+
+bool runtimes_passed(const struct runtimes *runtimes, uint64_t fence)
+{
+	struct runtime *const *watched = (void *)runtimes->watched->pdata;
+
+	for (guint i = 0; i < runtimes->watched->len; i++)
+		if (watched[i]->passed < fence)
+			return false;
+	return true;
 }
 
 /* If the watcher has ended, its last answer tells why. */
@@ -336,8 +417,6 @@ static void take_answer(struct runtimes *runtimes, struct runtime *runtime,
 	case JIT_ANSWER_CODE:
 		if (!pay(runtimes, runtime, size))
 			break;
-		code.since = file_time(runtimes, code.since);
-		code.settled = file_time(runtimes, code.settled);
 		code.name = answer->text;
 		add_code(runtimes, runtime, code);
 		runtime->has_names = true;
@@ -347,6 +426,9 @@ static void take_answer(struct runtimes *runtimes, struct runtime *runtime,
 		break;
 	case JIT_ANSWER_GROWN:
 		take(runtimes, runtime, INDEXED, code.size);
+		break;
+	case JIT_ANSWER_FENCE:
+		runtime->passed = code.rank;
 		break;
 	case JIT_ANSWER_ENDED:
 		runtime->ended = runtimes->tick + 1;
@@ -437,6 +519,18 @@ void runtimes_caught_up(struct runtimes *runtimes)
 	}
 }
 
+void runtimes_end_file(struct runtimes *runtimes)
+{
+	if (runtimes->nr_warnings > MAX_WARNINGS)
+		add_warning(
+			runtimes,
+			g_strdup_printf(
+				"there were %u more problems with JIT names",
+				runtimes->nr_warnings - MAX_WARNINGS));
+	runtimes->nr_warnings = 0;
+	runtimes->files++;
+}
+
 bool runtimes_finish(struct runtimes *runtimes)
 {
 	if (!runtimes->deadline) {
@@ -446,13 +540,7 @@ bool runtimes_finish(struct runtimes *runtimes)
 	}
 	if (runtimes->watched->len)
 		return false;
-	if (runtimes->nr_unshown)
-		add_warning(
-			runtimes,
-			g_strdup_printf(
-				"there were %u more problems with JIT names",
-				runtimes->nr_unshown));
-	runtimes->nr_unshown = 0;
+	runtimes_end_file(runtimes);
 	return true;
 }
 
@@ -463,7 +551,13 @@ const GPtrArray *runtimes_warnings(const struct runtimes *runtimes)
 
 void runtimes_set_origin(struct runtimes *runtimes, uint64_t time)
 {
-	runtimes->origin = time;
+	runtimes->file.origin = time;
+}
+
+void runtimes_copy_to(struct runtimes *runtimes, struct prof_writer *writer,
+		      uint64_t origin)
+{
+	runtimes->copy = (struct file){ writer, origin };
 }
 
 void runtimes_next_segment(struct runtimes *runtimes)
@@ -478,15 +572,23 @@ static gboolean same_job(const void *a, const void *b)
 	return x->born == y->born && x->pid == y->pid;
 }
 
+static void runtime_free(void *data)
+{
+	struct runtime *runtime = data;
+
+	g_free(runtime->problem);
+	g_free(runtime);
+}
+
 struct runtimes *runtimes_create(struct prof_writer *writer, uid_t user)
 {
 	struct runtimes *runtimes = g_new0(struct runtimes, 1);
 
-	runtimes->writer = writer;
+	runtimes->file.writer = writer;
 	runtimes->user = user;
 	runtimes->epoll = -1;
-	runtimes->all =
-		g_hash_table_new_full(g_int64_hash, same_job, g_free, NULL);
+	runtimes->all = g_hash_table_new_full(g_int64_hash, same_job,
+					      runtime_free, NULL);
 	runtimes->watched = g_ptr_array_new();
 	runtimes->warnings = g_ptr_array_new_with_free_func(g_free);
 	return runtimes;

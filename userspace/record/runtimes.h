@@ -23,6 +23,17 @@ void runtimes_destroy(struct runtimes *runtimes);
 void runtimes_set_origin(struct runtimes *runtimes, uint64_t time);
 void runtimes_next_segment(struct runtimes *runtimes);
 
+/* The writer is about to leave its file. Each file gets the warnings about it. */
+void runtimes_end_file(struct runtimes *runtimes);
+
+/* Until it is set to NULL, @writer gets the answers too, counted from @origin. */
+void runtimes_copy_to(struct runtimes *runtimes, struct prof_writer *writer,
+		      uint64_t origin);
+
+/* Returns a fence, which is passed once all that has been asked is answered. */
+uint64_t runtimes_fence(struct runtimes *runtimes);
+bool runtimes_passed(const struct runtimes *runtimes, uint64_t fence);
+
 /* Asks for the names of @address in @sample's process: once a segment is enough. */
 void runtimes_ask(struct runtimes *runtimes, const struct sprof_sample *sample,
 		  uint64_t address);
@@ -44,7 +55,7 @@ void runtimes_caught_up(struct runtimes *runtimes);
 /* Nothing more will be asked. True once all has been answered, or given up. */
 bool runtimes_finish(struct runtimes *runtimes);
 
-/* Each is also a note in the file. */
+/* The first ones. Each is also a note in the file. */
 const GPtrArray *runtimes_warnings(const struct runtimes *runtimes);
 
 #endif

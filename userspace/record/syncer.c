@@ -9,9 +9,6 @@
 
 #include "record/sandbox.h"
 
-/* As often as ext4 commits its journal anyway, so as to disturb little. */
-#define INTERVAL_SECONDS 5
-
 void sync_names(int folder)
 {
 	int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -39,7 +36,7 @@ static void run(int shared, int folder, pid_t recorder)
 	fdatasync(fd);
 	sync_names(folder);
 	for (;;) {
-		sleep(INTERVAL_SECONDS);
+		sleep(SYNC_SECONDS);
 		fdatasync(fd);
 	}
 }

@@ -9,6 +9,9 @@
 
 #include <sys/types.h>
 
+/* As often as ext4 commits its journal anyway, so as to disturb little. */
+#define SYNC_SECONDS 5
+
 /* For @fd, a file in @folder. Returns the process, or -1 if there is none. */
 pid_t syncer_start(int fd, int folder);
 void syncer_stop(pid_t syncer);

@@ -14,6 +14,8 @@ void tallies_init(struct tallies *tallies, const struct device *device,
 	*tallies = (struct tallies){
 		.warnings = g_ptr_array_new(),
 		.rate_limit = device->uses_hardware ? pmu_rate_limit() : 0,
+		.noted = g_hash_table_new(NULL, NULL),
+		.counts = g_hash_table_new(NULL, NULL),
 		.device = device,
 		.writer = writer,
 		.latest = g_new0(struct sprof_tally, capacity(device)),
@@ -24,6 +26,8 @@ void tallies_init(struct tallies *tallies, const struct device *device,
 void tallies_deinit(struct tallies *tallies)
 {
 	g_ptr_array_unref(tallies->warnings);
+	g_hash_table_unref(tallies->noted);
+	g_hash_table_unref(tallies->counts);
 	g_free(tallies->latest);
 	g_free(tallies->stored);
 }
@@ -62,6 +66,37 @@ static void count_waits(struct tallies *tallies, const struct sprof_tally *old,
 	tallies->waits_slowed += new->slowed - old->slowed;
 }
 
+/* @text lasts for ever. */
+static void warn_once(struct tallies *tallies, const char *text)
+{
+	struct prof_note note = { tallies_file_time(tallies), PROF_NOTE_WARNING,
+				  text };
+
+	if (!g_hash_table_add(tallies->noted, (char *)text))
+		return;
+	prof_add_note(tallies->writer, &note);
+	if (!g_ptr_array_find(tallies->warnings, text, NULL))
+		g_ptr_array_add(tallies->warnings, (char *)text);
+}
+
+static void warn_if_grown(struct tallies *tallies, uint64_t count,
+			  const char *text)
+{
+	if ((void *)count == g_hash_table_lookup(tallies->counts, text))
+		return;
+	g_hash_table_insert(tallies->counts, (char *)text, (void *)count);
+	warn_once(tallies, text);
+}
+
+static void warn_of_flood(struct tallies *tallies, uint8_t source)
+{
+	g_autofree char *text = g_strdup_printf(
+		"%s was hit too often to sample as asked; its total is exact, and its shares are estimates",
+		device_event_text(tallies->device, source, "name"));
+
+	warn_once(tallies, g_intern_string(text));
+}
+
 static void store(struct tallies *tallies, const struct sprof_tally *new,
 		  uint64_t since)
 {
@@ -70,7 +105,7 @@ static void store(struct tallies *tallies, const struct sprof_tally *new,
 				 new->source];
 	struct prof_tally change = {
 		.since = since,
-		.time = tallies->elapsed,
+		.time = tallies_file_time(tallies),
 		.cpu = new->cpu,
 		.event = tallies->device->event_of[(uint8_t) new->source],
 		.cost = new->cost - old->cost,
@@ -84,16 +119,9 @@ static void store(struct tallies *tallies, const struct sprof_tally *new,
 		count_ticks(tallies, old, new, &change);
 	prof_add_tally(tallies->writer, &change);
 	*old = *new;
-}
-
-static void warn_once(struct tallies *tallies, uint64_t count, const char *text)
-{
-	struct prof_note note = { tallies->elapsed, PROF_NOTE_WARNING, text };
-
-	if (!count || g_ptr_array_find(tallies->warnings, text, NULL))
-		return;
-	g_ptr_array_add(tallies->warnings, (char *)text);
-	prof_add_note(tallies->writer, &note);
+	if (change.slowed &&
+	    source_is_probe(tallies->device->type_of[(uint8_t) new->source]))
+		warn_of_flood(tallies, new->source);
 }
 
 static void warn_of_counters(struct tallies *tallies)
@@ -101,64 +129,51 @@ static void warn_of_counters(struct tallies *tallies)
 	const GPtrArray *early = tallies->device->warnings;
 
 	for (guint i = 0; i < early->len; i++)
-		warn_once(tallies, 1, early->pdata[i]);
-	warn_once(
+		warn_once(tallies, early->pdata[i]);
+	warn_if_grown(
 		tallies, tallies->total.throttled,
 		"the kernel throttled a counter, so its totals are too low; a lower -f or a larger -c avoids that");
-	warn_once(
+	warn_if_grown(
 		tallies, tallies->failures,
 		"a CPU came online and got no counter or probe, so it was not sampled");
-	warn_once(
-		tallies, tallies->hindered,
-		"a probe may have missed hits: a BPF program filters its tracepoint, its kernel module was unloaded, or kprobes were switched off");
-	warn_once(
+	/* The module finds out only at the start and the stop. */
+	if (tallies->hindered)
+		warn_once(
+			tallies,
+			"a probe may have missed hits: a BPF program filters its tracepoint, its kernel module was unloaded, or kprobes were switched off");
+	warn_if_grown(
 		tallies,
 		tallies->rate_limit && pmu_rate_limit() < tallies->rate_limit,
 		"the kernel lowered kernel.perf_event_max_sample_rate during the recording, and it stays so; sysctl can raise it again");
-}
-
-static void warn_of_flood(struct tallies *tallies,
-			  const struct sprof_tally *tally)
-{
-	const struct device *device = tallies->device;
-	g_autofree char *text = NULL;
-
-	if (!tally->slowed ||
-	    !source_is_probe(device->type_of[(uint8_t)tally->source]))
-		return;
-	text = g_strdup_printf(
-		"%s was hit too often to sample as asked; its total is exact, and its shares are estimates",
-		device_event_text(device, tally->source, "name"));
-	warn_once(tallies, 1, g_intern_string(text));
 }
 
 static void warn(struct tallies *tallies)
 {
 	const struct sprof_stats *stats = &tallies->stats;
 
-	warn_once(
+	warn_if_grown(
 		tallies, tallies->total.slowed,
 		"sampling took too much of a CPU and was slowed down; a lower -f or a larger -c avoids that");
-	warn_once(
+	warn_if_grown(
 		tallies, tallies->waits_slowed,
 		"there were so many waits that fewer were captured, each standing for more time; totals stay unbiased but are less exact");
-	warn_once(
+	warn_if_grown(
 		tallies, stats->threads_missed,
 		"there were too many threads to follow, and some are missing; record the whole system with --no-wall instead");
-	warn_once(
+	warn_if_grown(
 		tallies, stats->objects_missed,
 		"too many files ran at once, and some have no names or stacks; record fewer processes with -p");
-	warn_once(
+	warn_if_grown(
 		tallies, stats->pins_expired,
 		"the recorder was held up for so long that some files have no names or stacks");
-	warn_once(
+	warn_if_grown(
 		tallies, stats->notes_lost,
 		"the kernel was short of memory, so some stacks are cut or kernel modules unnamed");
 }
 
 bool tallies_update(struct tallies *tallies, GError **error)
 {
-	uint64_t since = tallies->elapsed;
+	uint64_t since = tallies_file_time(tallies);
 	struct sprof_stats stats = {
 		.size = sizeof(stats),
 		.tallies = (uintptr_t)tallies->latest,
@@ -169,24 +184,28 @@ bool tallies_update(struct tallies *tallies, GError **error)
 	if (ioctl(tallies->device->fd, SPROF_IOC_STATS, &stats))
 		return fail_errno(error, "cannot read the module's counts");
 	tallies->stats = stats;
+	tallies->date = g_get_real_time() * NS_PER_US;
 	if (!stats.started)
 		return true;
 	tallies->elapsed = (stats.stopped ?: stats.now) - stats.started;
-	for (uint32_t i = 0; i < stats.nr_tallies; i++) {
+	for (uint32_t i = 0; i < stats.nr_tallies; i++)
 		store(tallies, &tallies->latest[i], since);
-		warn_of_flood(tallies, &tallies->latest[i]);
-	}
 	warn(tallies);
 	warn_of_counters(tallies);
 	return true;
+}
+
+void tallies_next_file(struct tallies *tallies)
+{
+	g_hash_table_remove_all(tallies->noted);
 }
 
 static void pay(struct tallies *tallies, struct samples *samples,
 		const struct sprof_tally *tally)
 {
 	struct prof_tally change = {
-		.since = tallies->elapsed,
-		.time = tallies->elapsed,
+		.since = tallies_file_time(tallies),
+		.time = tallies_file_time(tallies),
 		.cpu = tally->cpu,
 		.event = tallies->device->event_of[(uint8_t)tally->source],
 	};
@@ -208,7 +227,7 @@ static void warn_of_silence(struct tallies *tallies, uint8_t source)
 		device_event_text(tallies->device, source, "name"),
 		file ? "; the file probed was " : "", file ?: "");
 
-	warn_once(tallies, 1, g_intern_string(text));
+	warn_once(tallies, g_intern_string(text));
 }
 
 bool tallies_settle(struct tallies *tallies, struct samples *samples,

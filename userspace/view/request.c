@@ -15,16 +15,27 @@
 
 static void warn_of_open_waits(const struct model *model)
 {
+	bool rotated = false;
+
 	for (size_t i = 0; i < model->recordings->len; i++) {
 		const struct model_recording *recording =
 			model_recording(model, i);
+		const json_t *about = recording->description;
 
-		if (recording->wall && !recording->end_reason)
+		if (!recording->wall)
+			continue;
+		rotated |= !!json_object_get(about, "series");
+		if (!recording->end_reason ||
+		    json_is_true(json_object_get(about, "snapshot")))
 			model_warn(
 				model,
 				"%s: waits still in progress where the file ends are missing, so waiting is understated",
 				recording->file);
 	}
+	if (rotated)
+		model_warn(
+			model,
+			"a wait counts whole in the rotated file in which it ends, so waiting is exact only over the whole series");
 }
 
 static size_t count_hooked(const struct model *model)

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "calls/save.h"
-#include "cmd/help.h"
 #include "cmd/profile/calls.h"
 #include "record/describe.h"
 #include "record/user.h"
@@ -41,7 +40,8 @@ static const GOptionEntry flags[] = {
 	{}
 };
 
-static void parse(char **argv, const GOptionEntry *entries, const char *summary)
+static void parse(char **argv, const GOptionEntry *entries, const char *summary,
+		  const char *examples)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_autofree char *name = g_strconcat("profile ", argv[1], NULL);
@@ -49,11 +49,9 @@ static void parse(char **argv, const GOptionEntry *entries, const char *summary)
 	GError *error = NULL;
 
 	g_set_prgname(name);
-	help_use_ascii();
 	settings.argv = argv;
 	settings.pids = g_array_new(false, false, sizeof(uint32_t));
-	g_option_context_set_summary(context, summary);
-	g_option_context_add_main_entries(context, entries, NULL);
+	describe_command(context, entries, summary, examples);
 	if (!g_option_context_parse_strv(context, &words, &error))
 		die(EXIT_USAGE, "%s; see '%s --help'", error->message, name);
 	if (words[1])
@@ -175,7 +173,9 @@ int run_get(char **argv)
 	struct folder folder;
 
 	parse(argv, flags,
-	      "Saves the calls of your instrumented processes, live or ended.");
+	      "Saves the calls of your instrumented processes, live or ended.",
+	      "  ./app; profile get; cprofalyze\n"
+	      "  profile get -p \"$(pgrep -d, server)\" -o server.out");
 	signals_prepare();
 	entries = list_processes(&folder);
 	collection_init(&collection);
@@ -196,7 +196,9 @@ int run_reset(char **argv)
 	struct folder folder;
 
 	parse(argv, flags + G_N_ELEMENTS(flags) - 2,
-	      "Zeroes your live instrumented processes, and forgets the ended ones.");
+	      "Zeroes your live instrumented processes, and forgets the ended ones.",
+	      "  profile reset; ./load; profile get\n"
+	      "  profile reset -p \"$(pgrep -d, server)\"");
 	signals_prepare();
 	entries = list_processes(&folder);
 	collection_init(&collection);

@@ -6,7 +6,6 @@
 
 #include "base/spelling.h"
 #include "base/text.h"
-#include "cmd/help.h"
 #include "cmd/profile/profile.h"
 #include "record/binary.h"
 #include "record/describe.h"
@@ -271,12 +270,13 @@ int run_list(char **argv)
 	char **operands;
 
 	g_set_prgname("profile list");
-	help_use_ascii();
-	g_option_context_set_summary(
-		context,
+	describe_command(
+		context, flags,
 		"Shows what -e can name: this machine's events, the SDT probes of a program or\n"
-		"library, or the tracepoints that match a pattern such as 'sched:*'.");
-	g_option_context_add_main_entries(context, flags, NULL);
+		"library, or the tracepoints that match a pattern such as 'sched:*'.",
+		"  sudo profile list\n"
+		"  sudo profile list 'sched:*'\n"
+		"  profile list libstdc++.so.6");
 	if (!g_option_context_parse_strv(context, &words, &error))
 		die(EXIT_USAGE, "%s; see 'profile list --help'",
 		    error->message);

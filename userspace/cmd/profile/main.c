@@ -17,6 +17,7 @@ static const struct {
 	{ "status", VERB_STATUS, run_status },
 	{ "record", VERB_RECORD, run_record },
 	{ "mark", VERB_MARK, run_mark },
+	{ "snapshot", VERB_SNAPSHOT, run_snapshot },
 	{ "top", VERB_TOP, run_top },
 };
 
@@ -42,7 +43,7 @@ static int dispatch(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (!strcmp(argv[1], "--version")) {
-		puts("profile (sprof) " SPROF_VERSION);
+		print_version();
 		return EXIT_SUCCESS;
 	}
 	if (!strcmp(argv[1], "list"))
@@ -58,7 +59,7 @@ static int dispatch(int argc, char **argv)
 		return commands[i].run(&options);
 	}
 	die(EXIT_USAGE,
-	    "'%s' is not a command; use start, stop, status, record, mark, top, list, get or reset",
+	    "'%s' is not a command; use start, stop, status, snapshot, mark, record, top, list, get or reset",
 	    argv[1]);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/profile/flags.h"
 #include "cmd/profile/profile.h"
 #include "cover/choose.h"
 #include "record/cgroups.h"
@@ -10,7 +11,6 @@
 #include "record/user.h"
 
 #define DEFAULT_FREQUENCY 997
-#define DEFAULT_OUTPUT "profile.stat.out"
 #define MAX_MARK 200
 
 /* MINIX programs the real-time clock with a code n, for 65536 / 2^n Hz. */
@@ -19,57 +19,8 @@
 #define RTC_DEFAULT 6
 #define RTC_HZ(code) (65536U >> (code))
 
-#define RECORDING (VERB_START | VERB_RECORD | VERB_TOP)
-
 #define LETTERS ":C:c:e:f:hm:o:p:"
 #define OPERAND 1 /* what getopt returns for one, if asked to with "-" */
-
-enum {
-	OPT_CALLS = 256,
-	OPT_CGROUP,
-	OPT_COVER,
-	OPT_DELAY,
-	OPT_DEPTH,
-	OPT_DURATION,
-	OPT_MAX_SIZE,
-	OPT_NAME,
-	OPT_NMI,
-	OPT_NO_WALL,
-	OPT_RTC,
-	OPT_STALLS,
-	OPT_USER,
-	OPT_WALL,
-};
-
-static const struct {
-	const char *name;
-	int key;
-	int argument;
-	unsigned int verbs;
-} flags[] = {
-	{ "calls", OPT_CALLS, no_argument, VERB_RECORD },
-	{ "cgroup", OPT_CGROUP, required_argument, VERB_START | VERB_TOP },
-	{ "cover", OPT_COVER, required_argument, VERB_START | VERB_RECORD },
-	{ "cpu", 'C', required_argument, RECORDING },
-	{ "delay", OPT_DELAY, required_argument, RECORDING },
-	{ "depth", OPT_DEPTH, required_argument, RECORDING },
-	{ "duration", OPT_DURATION, required_argument, RECORDING },
-	{ "event", 'e', required_argument, RECORDING },
-	{ "frequency", 'f', required_argument, RECORDING },
-	{ "help", 'h', no_argument, ~0U },
-	{ "max-size", OPT_MAX_SIZE, required_argument, RECORDING },
-	{ "memory", 'm', required_argument, RECORDING },
-	{ "name", OPT_NAME, required_argument, ~0U },
-	{ "nmi", OPT_NMI, no_argument, RECORDING },
-	{ "no-wall", OPT_NO_WALL, no_argument, RECORDING },
-	{ "output", 'o', required_argument, RECORDING },
-	{ "period", 'c', required_argument, RECORDING },
-	{ "pid", 'p', required_argument, VERB_START | VERB_TOP },
-	{ "rtc", OPT_RTC, no_argument, RECORDING },
-	{ "stalls", OPT_STALLS, optional_argument, RECORDING },
-	{ "user", OPT_USER, required_argument, VERB_RECORD },
-	{ "wall", OPT_WALL, no_argument, RECORDING },
-};
 
 struct parser {
 	struct options *options;
@@ -81,61 +32,6 @@ struct parser {
 	bool chose_output;
 	const char *sampling_flag; /* one that --calls has no use for */
 };
-
-void print_help(FILE *to)
-{
-	fputs("Usage: profile start [OPTION]...     sample the system, in the background\n"
-	      "       profile stop [--name NAME]    complete the file\n"
-	      "       profile status [--name NAME]  show the recordings\n"
-	      "       profile record [OPTION]... -- COMMAND [ARGUMENT]...\n"
-	      "                                     sample a command and its children\n"
-	      "       profile mark TEXT [--name NAME]\n"
-	      "                                     label this moment, for sprofalyze --time\n"
-	      "       profile top [OPTION]...       watch the system live; -o keeps a file\n"
-	      "       profile get [-m SIZE] [-o FILE] [-p PID,...]\n"
-	      "                                     save the calls that libcprof has counted\n"
-	      "       profile reset [-p PID,...]    count calls from zero again\n"
-	      "       profile list [BINARY|PATTERN] show events, SDT probes or tracepoints\n"
-	      "\n"
-	      "  -f, --frequency HZ   samples a second on each CPU (default 997)\n"
-	      "      --rtc            -f is MINIX's rate code: 3 to 15, 65536/2^n Hz\n"
-	      "  -e, --event EVENT,.. sample these, as in cycles,page-faults:u (default timer)\n"
-	      "                       or probes: SUBSYSTEM:EVENT, kprobe:FUNCTION,\n"
-	      "                       uprobe:BINARY:FUNCTION, sdt:BINARY:PROVIDER:NAME\n"
-	      "  -c, --period N       sample a counter or probe once in N events\n"
-	      "      --nmi            sample from an NMI, to see code with interrupts off\n"
-	      "      --stalls[=EVENT] measure how much running time is waiting for memory\n"
-	      "      --cover GLOB,... find which blocks of these kernel functions run, as in\n"
-	      "                       'pipe_*,ext4:*_write'; samples only with -e or -f\n"
-	      "  -m, --memory SIZE    buffer over all CPUs (default 64M; a bare number is MiB)\n"
-	      "  -o, --output FILE    default " DEFAULT_OUTPUT
-	      "; an older one becomes FILE.old\n"
-	      "  -p, --pid PID,...    only these processes and their descendants (start, top)\n"
-	      "      --cgroup PATH    only this cgroup and those in it (start, top)\n"
-	      "  -C, --cpu CPUS       only these CPUs, as in 0,2-5\n"
-	      "      --wall           record waits too (the default for record and with -p)\n"
-	      "      --no-wall        record only running time\n"
-	      "      --depth N        most user frames in a stack (default 1024)\n"
-	      "      --delay TIME     begin sampling after TIME, as in 500ms, 10s or 1h30m\n"
-	      "      --duration TIME  stop after sampling for TIME\n"
-	      "      --max-size SIZE  stop once the file has reached SIZE\n"
-	      "      --name NAME      tells recordings apart that run side by side\n"
-	      "      --user USER      run COMMAND as USER, not as who called sudo (record)\n"
-	      "      --calls          count every call of a program that was built with\n"
-	      "                       -finstrument-functions, into " DEFAULT_CALL_OUTPUT
-	      " (record)\n"
-	      "  -h, --help           show this\n"
-	      "      --version        show the version\n"
-	      "\n"
-	      "Examples:\n"
-	      "  sudo profile start; sleep 10; sudo profile stop; sprofalyze\n"
-	      "  sudo profile start -p \"$(pgrep -d, nginx)\" --duration 30s\n"
-	      "  sudo profile record -o build.out -- make -j8\n"
-	      "  profile record --calls -- ./app; cprofalyze\n"
-	      "  sudo profile record -e cycles,instructions -- ./solver\n"
-	      "  sudo profile record --cover 'pipe_*' -- ./test; sprofalyze coverage\n",
-	      to);
-}
 
 static bool parse_number(const char *text, const char *what, uint32_t *number,
 			 GError **error)
@@ -212,6 +108,27 @@ static bool take_stalls(struct record_config *config, const char *text,
 		    "--stalls takes one hardware counter with no modifier, as in --stalls=r140014a3");
 }
 
+/* The recorder runs it later, and from another folder. */
+static bool take_program(struct record_config *config, const char *text,
+			 GError **error)
+{
+	g_free(config->on_rotate);
+	config->on_rotate = g_find_program_in_path(text);
+	return config->on_rotate ||
+	       fail(error,
+		    "--on-rotate: '%s' is no program that can be run; give its path, and put any arguments in a script",
+		    text);
+}
+
+/* The recorder looks at the time twice a second. */
+static bool take_stretch(const char *text, const char *flag, uint64_t *time,
+			 GError **error)
+{
+	return units_parse_time(text, time, error) &&
+	       (*time >= NS_PER_S ||
+		fail(error, "%s must be at least 1s", flag));
+}
+
 static bool take_option(struct parser *parser, int key, const char *text,
 			GError **error)
 {
@@ -256,6 +173,11 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_DURATION:
 		return units_parse_time(text, &config->duration, error) &&
 		       above_zero(config->duration, "--duration", error);
+	case OPT_KEEP:
+		return take_stretch(text, "--keep", &config->keep, error);
+	case OPT_MAX_FILES:
+		return parse_number(text, "a number of files; give one like 60",
+				    &config->max_files, error);
 	case OPT_MAX_SIZE:
 		return units_parse_size(text, &config->max_size, error) &&
 		       above_zero(config->max_size, "--max-size", error);
@@ -270,6 +192,10 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		config->wall = key == OPT_WALL;
 		parser->chose_wall = true;
 		return true;
+	case OPT_ON_ROTATE:
+		return take_program(config, text, error);
+	case OPT_ROTATE:
+		return take_stretch(text, "--rotate", &config->rotate, error);
 	case OPT_RTC:
 		parser->rtc = true;
 		return true;
@@ -278,8 +204,11 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_USER:
 		parser->options->user = text;
 		return true;
+	case OPT_VERSION:
+		print_version();
+		exit(EXIT_SUCCESS);
 	}
-	print_help(stdout);
+	print_verb_help(parser->verb);
 	exit(EXIT_SUCCESS);
 }
 
@@ -351,17 +280,33 @@ static bool settle_calls(const struct parser *parser, GError **error)
 		    parser->sampling_flag);
 }
 
+static bool check_always_on(const struct record_config *config, GError **error)
+{
+	if (config->keep && config->rotate)
+		return fail(
+			error,
+			"--keep holds samples in memory and --rotate writes them all; leave one out, or run two recordings with --name");
+	if (config->cover && (config->keep || config->rotate))
+		return fail(
+			error,
+			"--cover sees only the first time that a block runs, so it cannot go with --%s; leave one out",
+			config->keep ? "keep" : "rotate");
+	return config->rotate || !(config->max_files || config->on_rotate) ||
+	       fail(error, "--%s is for a series of files; add --rotate TIME",
+		    config->max_files ? "max-files" : "on-rotate");
+}
+
 static bool check_verb(struct parser *parser, int key, GError **error)
 {
-	size_t i = 0;
+	const struct flag *flag = all_flags;
 
-	while (flags[i].key != key)
-		i++;
+	while (flag->key != key)
+		flag++;
 	if (key != OPT_CALLS && key != OPT_USER && key != 'o')
-		parser->sampling_flag = flags[i].name;
-	return flags[i].verbs & parser->verb ||
-	       fail(error, "'%s' does not take --%s; see 'profile --help'",
-		    parser->verb_name, flags[i].name);
+		parser->sampling_flag = flag->name;
+	return flag->verbs & parser->verb ||
+	       fail(error, "'%s' does not take --%s; see 'profile %s --help'",
+		    parser->verb_name, flag->name, parser->verb_name);
 }
 
 static bool take_mark(struct options *options, char **words, GError **error)
@@ -383,33 +328,48 @@ static bool take_mark(struct options *options, char **words, GError **error)
 	return true;
 }
 
+static GArray *list_options(void)
+{
+	GArray *known = g_array_new(true, false, sizeof(struct option));
+
+	for (const struct flag *flag = all_flags; flag->name; flag++) {
+		struct option option = { .name = flag->name, .val = flag->key };
+
+		if (flag->value)
+			option.has_arg = *flag->value == '[' ?
+						 optional_argument :
+						 required_argument;
+		g_array_append_val(known, option);
+	}
+	return known;
+}
+
 /* @argv begins with the verb. */
 static bool take_arguments(struct parser *parser, int argc, char **argv,
 			   GError **error)
 {
-	struct option known[G_N_ELEMENTS(flags) + 1] = {};
+	g_autoptr(GArray) known = list_options();
 	/* Options may follow a mark's text, but not a command. */
 	const char *letters = parser->verb == VERB_MARK ? "-" LETTERS :
 							  "+" LETTERS;
 	g_autoptr(GPtrArray) texts = g_ptr_array_new();
 
-	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-		known[i] = (struct option){ flags[i].name, flags[i].argument,
-					    NULL, flags[i].key };
 	for (;;) {
 		const char *word = argv[optind];
-		int key = getopt_long(argc, argv, letters, known, NULL);
+		int key = getopt_long(argc, argv, letters,
+				      (struct option *)known->data, NULL);
 
 		if (key < 0)
 			break;
 		if (key == ':')
 			return fail(error,
-				    "%s needs a value; see 'profile --help'",
-				    word);
+				    "%s needs a value; see 'profile %s --help'",
+				    word, argv[0]);
 		if (key == '?')
-			return fail(error,
-				    "unknown option '%s'; see 'profile --help'",
-				    word);
+			return fail(
+				error,
+				"unknown option '%s'; see 'profile %s --help'",
+				word, argv[0]);
 		if (key == OPERAND)
 			g_ptr_array_add(texts, optarg);
 		else if (!check_verb(parser, key, error) ||
@@ -424,8 +384,8 @@ static bool take_arguments(struct parser *parser, int argc, char **argv,
 	if (parser->verb != VERB_RECORD)
 		return optind == argc ||
 		       fail(error,
-			    "'%s' takes only options, not '%s'; see 'profile --help'",
-			    parser->verb_name, argv[optind]);
+			    "'%s' takes only options, not '%s'; see 'profile %s --help'",
+			    argv[0], argv[optind], argv[0]);
 	parser->options->config.command = argv + optind;
 	return optind < argc ||
 	       fail(error,
@@ -451,9 +411,10 @@ void options_parse(struct options *options, enum verb verb, int argc,
 	};
 	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
 	    !settle_calls(&parser, &error) ||
+	    !check_always_on(config, &error) ||
 	    !settle_frequency(&parser, &error) ||
 	    !check_period(config, &error) || !settle_wall(&parser, &error) ||
-	    (verb & RECORDING &&
+	    (verb & (VERBS_RECORDING | VERB_SNAPSHOT) &&
 	     !user_behind_sudo(&config->owner, &config->group, &error)))
 		die(verb == VERB_RECORD ? EXIT_RECORD_FAILED : EXIT_USAGE, "%s",
 		    error->message);

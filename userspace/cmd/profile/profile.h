@@ -24,7 +24,10 @@ enum verb {
 	VERB_STATUS = 1 << 3,
 	VERB_MARK = 1 << 4,
 	VERB_TOP = 1 << 5,
+	VERB_SNAPSHOT = 1 << 6,
 };
+
+#define VERBS_RECORDING (VERB_START | VERB_RECORD | VERB_TOP)
 
 struct options {
 	struct record_config config; /* its name, and top's output, may be NULL */
@@ -36,9 +39,16 @@ struct options {
 /* options.c. @argv is the whole command line. Exits if that is wrong. */
 void options_parse(struct options *options, enum verb verb, int argc,
 		   char **argv);
-void print_help(FILE *to);
 /* Appends to @pids, which holds uint32_t. */
 bool parse_pids(const char *text, GArray *pids, GError **error);
+
+/* usage.c */
+void print_help(FILE *to);
+void print_verb_help(enum verb verb);
+void print_version(void);
+/* For a command that GLib parses: its options, its help, and --version. */
+void describe_command(GOptionContext *context, const GOptionEntry *entries,
+		      const char *summary, const char *examples);
 
 /* Each returns the exit status. */
 int run_start(struct options *options);
@@ -46,6 +56,7 @@ int run_record(struct options *options);
 int run_stop(struct options *options);
 int run_status(struct options *options);
 int run_mark(struct options *options);
+int run_snapshot(struct options *options);
 int run_top(struct options *options);
 
 /* These parse the whole command line themselves. */
@@ -66,5 +77,6 @@ int signals_catch(void);
 /* summary.c. Of an ended recording; false if it failed. */
 bool print_summary(FILE *to, const json_t *result);
 void print_status(const json_t *status);
+void print_snapshot(FILE *to, const json_t *saved);
 
 #endif

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* profile stop, status and mark. */
+/* profile stop, status, mark and snapshot. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cmd/profile/profile.h"
 #include "record/control.h"
+#include "record/describe.h"
 #include "record/registry.h"
+#include "record/snapshot.h"
+#include "record/syncer.h"
 
 #define STATUS_SECONDS 10
-#define STOP_SECONDS 120
+#define SNAPSHOT_SECONDS 120
+#define STOP_SECONDS 150
 
 /* A recording that has ended answers with what it left. NULL: there is none. */
 static json_t *ask(const char *name, const char *request, int seconds,
@@ -97,24 +101,29 @@ static bool is_running(const char *name)
 	return fd >= 0;
 }
 
-/* The caller frees it. */
-static char *choose_recording(void)
+static bool keeps(const char *name)
+{
+	json_auto_t *status =
+		control_ask(name, "status", NULL, STATUS_SECONDS, NULL);
+
+	return json_object_get(status, "keep");
+}
+
+/* Among those that @suit: the default, or the only one. NULL if there is none. */
+static char *choose_recording(bool (*suit)(const char *name))
 {
 	g_autoptr(GPtrArray) running = g_ptr_array_new();
 	g_auto(GStrv) names = list_names();
 
 	for (char **name = names; *name; name++) {
-		if (!is_running(*name))
+		if (!suit(*name))
 			continue;
 		if (!strcmp(*name, REGISTRY_DEFAULT_NAME))
 			return g_strdup(*name);
 		g_ptr_array_add(running, *name);
 	}
-	if (!running->len)
-		die(EXIT_FAILURE,
-		    "nothing to mark: no recording is running; begin one with 'profile start'");
-	if (running->len == 1)
-		return g_strdup(running->pdata[0]);
+	if (running->len <= 1)
+		return running->len ? g_strdup(running->pdata[0]) : NULL;
 	g_ptr_array_add(running, NULL);
 	die(EXIT_FAILURE,
 	    "several recordings are running; give --name one of: %s",
@@ -125,10 +134,13 @@ static char *choose_recording(void)
 int run_mark(struct options *options)
 {
 	g_autofree char *name = g_strdup(options->config.name) ?:
-					choose_recording();
+					choose_recording(is_running);
 	json_auto_t *arguments = json_pack("{ss}", "text", options->mark);
 	GError *error = NULL;
 
+	if (!name)
+		die(EXIT_FAILURE,
+		    "nothing to mark: no recording is running; begin one with 'profile start'");
 	json_decref(
 		control_ask(name, "mark", arguments, STATUS_SECONDS, &error));
 	if (g_error_matches(error, SPROF_ERROR, ENOENT))
@@ -138,4 +150,50 @@ int run_mark(struct options *options)
 	if (error)
 		die(EXIT_FAILURE, "%s", error->message);
 	return EXIT_SUCCESS;
+}
+
+static bool save_snapshot(const char *name, struct output *output,
+			  GError **error)
+{
+	/* The summary must not go into a profile on standard output. */
+	FILE *to = output->temporary ? stdout : stderr;
+	struct packet_fds pieces = {};
+	json_auto_t *plan = control_fetch(name, "snapshot", NULL,
+					  SNAPSHOT_SECONDS, &pieces, error);
+	json_auto_t *saved = NULL;
+
+	if (plan)
+		saved = snapshot_save(plan, &pieces, output, error);
+	packet_close_fds(&pieces);
+	if (!saved || !output_commit(output, error))
+		return false;
+	sync_names(output->folder);
+	json_object_set_new(saved, "file", describe_text(output->path));
+	print_snapshot(to, saved);
+	return true;
+}
+
+int run_snapshot(struct options *options)
+{
+	const struct record_config *config = &options->config;
+	g_autofree char *name = g_strdup(config->name) ?:
+							 choose_recording(keeps);
+	g_autoptr(GError) error = NULL;
+	struct output output;
+
+	if (!name)
+		die(EXIT_FAILURE,
+		    "nothing to save: no recording with --keep is running; begin one with 'profile start --keep 1m'");
+	signals_prepare();
+	if (output_open(&output, config->output, config->owner, config->group,
+			&error))
+		save_snapshot(name, &output, &error);
+	output_close(&output);
+	if (g_error_matches(error, SPROF_ERROR, ENOENT))
+		complain(
+			"nothing to save: recording '%s' is not running; 'profile status' lists them all",
+			name);
+	else if (error)
+		complain("%s", error->message);
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -87,17 +87,30 @@ static int run_recorder(const struct record_config *config,
 static void announce(const struct record_config *config)
 {
 	g_autofree char *file = text_printable(config->output);
-	bool named = strcmp(config->name, REGISTRY_DEFAULT_NAME);
+	g_autofree char *which =
+		strcmp(config->name, REGISTRY_DEFAULT_NAME) ?
+			g_strconcat(" --name ", config->name, NULL) :
+			g_strdup("");
 
-	printf("Recording %sto %s", config->cover ? "coverage " : "", file);
+	if (config->keep)
+		printf("Keeping the latest %g s",
+		       (double)config->keep / NS_PER_S);
+	else
+		printf("Recording %sto %s%s", config->cover ? "coverage " : "",
+		       file, config->rotate ? "-*" : "");
 	if (!config->events->len && config_takes_samples(config))
 		printf(" at %u Hz", config->frequency);
+	if (config->rotate)
+		printf(", a file every %g s",
+		       (double)config->rotate / NS_PER_S);
 	if (config->delay)
 		printf(", %g s from now", (double)config->delay / NS_PER_S);
 	if (config->duration)
 		printf(", for %g s", (double)config->duration / NS_PER_S);
-	printf("; end with 'profile stop%s%s'.\n", named ? " --name " : "",
-	       named ? config->name : "");
+	printf("; end with 'profile stop%s'.\n", which);
+	if (config->keep)
+		printf("Save it at any time with 'profile snapshot%s -o FILE'.\n",
+		       which);
 }
 
 int run_start(struct options *options)

@@ -50,9 +50,17 @@ static void print_figures(FILE *to, const json_t *status)
 	g_autofree char *size = units_format_size(number(status, "bytes"));
 	g_autofree char *file = field(status, "file");
 	const json_t *coverage = json_object_get(status, "coverage");
+	json_int_t files = number(json_object_get(status, "series"), "files");
 
-	fprintf(to, "%s: %s, %.1f s", file, size,
-		(double)number(status, "duration") / NS_PER_S);
+	if (json_object_get(status, "held"))
+		fprintf(to, "the latest %.1f s in %s of memory; in all ",
+			(double)number(status, "held") / NS_PER_S, size);
+	else if (files)
+		fprintf(to, "%s: %lld file%s written, %s, ", file, files,
+			files == 1 ? "" : "s", size);
+	else
+		fprintf(to, "%s: %s, ", file, size);
+	fprintf(to, "%.1f s", (double)number(status, "duration") / NS_PER_S);
 	if (!coverage || json_array_size(json_object_get(status, "events")))
 		fprintf(to, ", %lld samples kept, %lld lost",
 			number(status, "kept"), number(status, "lost"));
@@ -76,21 +84,49 @@ static const char *thinning_flag(const json_t *events)
 	return "a lower -f";
 }
 
-bool print_summary(FILE *to, const json_t *result)
+static void print_warnings(const json_t *texts)
 {
-	g_autofree char *reason = field(result, "reason");
-	g_autofree char *error = field(result, "error");
 	const json_t *warning;
 	size_t i;
 
-	print_figures(to, result);
-	print_coverage(to, result, "");
-	fflush(to);
-	json_array_foreach(json_object_get(result, "warnings"), i, warning) {
+	json_array_foreach(texts, i, warning) {
 		g_autofree char *line = text(warning);
 
 		complain("warning: %s", line);
 	}
+}
+
+/* What went wrong with the files of a series once they were written. */
+static void print_failures(const json_t *status)
+{
+	const json_t *series = json_object_get(status, "series");
+	const json_t *problems = json_object_get(series, "problems");
+	json_int_t failures = number(series, "failures");
+
+	if ((size_t)failures > json_array_size(problems))
+		complain(
+			"warning: there were %lld failures; these are the latest",
+			failures);
+	print_warnings(problems);
+}
+
+void print_snapshot(FILE *to, const json_t *saved)
+{
+	print_figures(to, saved);
+	fflush(to);
+	print_warnings(json_object_get(saved, "warnings"));
+}
+
+bool print_summary(FILE *to, const json_t *result)
+{
+	g_autofree char *reason = field(result, "reason");
+	g_autofree char *error = field(result, "error");
+
+	print_figures(to, result);
+	print_coverage(to, result, "");
+	fflush(to);
+	print_warnings(json_object_get(result, "warnings"));
+	print_failures(result);
 	if (*error) {
 		complain("the recording ended early: %s", error);
 		return false;
@@ -143,4 +179,6 @@ void print_status(const json_t *status)
 		       number(status, "pid"));
 	print_figures(stdout, status);
 	print_coverage(stdout, status, "  ");
+	fflush(stdout);
+	print_failures(status);
 }

@@ -1,0 +1,705 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * --rotate and --keep. The test stands in for the module and its clock, so it knows
+ * every sample, and minutes pass in no time.
+ */
+#include <fcntl.h>
+#include <glob.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "model/load.h"
+#include "record/control.h"
+#include "record/flight.h"
+#include "record/series.h"
+#include "record/snapshot.h"
+#include "host/support/private.h"
+
+#define TICK (NS_PER_S / TICKS_PER_S)
+#define WINDOW (4 * NS_PER_S)
+#define WINDOW_TICKS (WINDOW / TICK)
+#define FUNCTION_BYTES 256
+#define NEEDS "needs root, for a mount namespace"
+
+/* The sanitizer's own count; GCC ships no header for it. */
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+static struct record_config config;
+static struct device device;
+static struct stream stream;
+static struct tallies tallies;
+static struct sink sink;
+static GByteArray *batch;
+static uint64_t started, elapsed;
+static struct sprof_tally counts;
+static uint64_t threads_missed;
+static uint64_t runtime_born;
+static pid_t recorder;
+
+/* Files are named by it. Other processes go by the true time. */
+gint64 g_get_real_time(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	return (time.tv_sec * NS_PER_S + time.tv_nsec +
+		(getpid() == recorder ? elapsed : 0)) /
+	       NS_PER_US;
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+	struct sprof_stats *stats;
+	struct sprof_ksym *ksym;
+	va_list arguments;
+	void *argument;
+
+	va_start(arguments, request);
+	ksym = argument = va_arg(arguments, void *);
+	stats = argument;
+	va_end(arguments);
+	if (fd != device.fd)
+		return syscall(SYS_ioctl, fd, request, argument);
+	if (request == SPROF_IOC_STATS) {
+		stats->started = started;
+		stats->now = started + elapsed;
+		stats->threads_missed = threads_missed;
+		*(struct sprof_tally *)stats->tallies = counts;
+	} else if (request == SPROF_IOC_KSYM) {
+		ksym->start = ksym->address / FUNCTION_BYTES * FUNCTION_BYTES;
+		ksym->length = FUNCTION_BYTES;
+		sprintf(ksym->name, "f%llu", ksym->address / FUNCTION_BYTES);
+	}
+	return 0;
+}
+
+/* In an empty folder, with the files' names beginning with "p". */
+static void begin(const struct sink_kind *kind)
+{
+	int fd;
+
+	setenv("SPROF_CACHE_PATH", "", 1);
+	config.output = "p";
+	config.owner = geteuid();
+	config.group = getegid();
+	config.depth = 8;
+	config.keep = kind == &sink_flight ? WINDOW : 0;
+	config.rotate = kind == &sink_series ? WINDOW : 0;
+	device = (struct device){
+		.fd = memfd_create("device", 0),
+		.info = { .nr_cpus = 1, .max_sources = 1 },
+		.warnings = g_ptr_array_new(),
+		.waits = -1,
+	};
+	sink = (struct sink){ kind, &config, &stream, &tallies,
+			      .output = OUTPUT_CLOSED };
+	sink.description = json_pack("{si s[{ss ss si}]}", "started", 0,
+				     "events", "name", "timer", "unit",
+				     "nanoseconds", "period", 1);
+	fd = kind->open(&sink, NULL);
+	g_assert(fd >= 0);
+	sink.writer = prof_writer_create(fd, sink.description, NULL);
+	stream_init(&stream, &device, sink.writer, &config);
+	tallies_init(&tallies, &device, sink.writer);
+	g_assert(kind->commit(&sink, NULL));
+	batch = g_byte_array_new();
+	started = g_get_monotonic_time() * NS_PER_US;
+	samples_set_origin(stream.samples, started);
+	runtimes_set_origin(stream.runtimes, started);
+}
+
+static void *add_record(uint16_t type, size_t fixed, size_t rest)
+{
+	struct sprof_record head = { type, fixed, fixed + rest };
+	size_t at = batch->len;
+
+	g_byte_array_set_size(batch, at + head.size);
+	memset(batch->data + at, 0, head.size);
+	return memcpy(batch->data + at, &head, sizeof(head));
+}
+
+/* In the middle of the coming tick. */
+static struct sprof_sample *add_bare(size_t fixed, size_t rest)
+{
+	struct sprof_sample *sample =
+		add_record(SPROF_RECORD_SAMPLE, fixed, rest);
+
+	sample->time = started + elapsed + TICK / 2;
+	sample->weight = 1;
+	strcpy(sample->comm, "worker");
+	counts.taken++;
+	return sample;
+}
+
+/* In the kernel function "f" and that number. */
+static struct sprof_sample *add_sample(unsigned int function)
+{
+	struct sprof_sample *sample = add_bare(sizeof(*sample), sizeof(__u64));
+
+	sample->nr_kernel = 1;
+	*(__u64 *)(sample + 1) = function * FUNCTION_BYTES;
+	return sample;
+}
+
+static void add_wait(uint64_t length)
+{
+	struct sprof_wait *wait = (void *)add_bare(sizeof(*wait), 0);
+
+	counts.taken--;
+	wait->sample.head.type = SPROF_RECORD_WAIT;
+	wait->sample.weight = wait->blocked_weight = length;
+	wait->woken = wait->sample.time;
+	wait->began = wait->woken - length;
+}
+
+/* It stays in the backlog until add_maps(), or for five seconds. */
+static void add_held_sample(void)
+{
+	struct sprof_sample *sample = add_bare(
+		sizeof(*sample), sizeof(__u64) + sizeof(struct sprof_copy));
+
+	sample->nr_user = 1;
+	sample->flags = SPROF_SAMPLE_COPY;
+	sample->end = SPROF_END_NO_MAPS;
+	*(__u64 *)(sample + 1) = SPROF_FRAME_ADDRESS | SPROF_FRAME_EXACT;
+}
+
+static void add_maps(void)
+{
+	add_record(SPROF_RECORD_MAPS, sizeof(struct sprof_maps_record), 0);
+}
+
+static void deliver(void)
+{
+	g_assert(!ftruncate(device.fd, 0) &&
+		 pwrite(device.fd, batch->data, batch->len, 0) >= 0 &&
+		 !lseek(device.fd, 0, SEEK_SET));
+	g_assert(!batch->len || stream_read(&stream, NULL));
+	g_byte_array_set_size(batch, 0);
+}
+
+static void tick(void)
+{
+	deliver();
+	elapsed += TICK;
+	stream_tick(&stream);
+	g_assert(tallies_update(&tallies, NULL) &&
+		 samples_flush(stream.samples, NULL) &&
+		 sink.kind->tick(&sink, NULL));
+}
+
+/* Each tick has a sample, in the function with that tick's number. */
+static void run(unsigned int ticks)
+{
+	while (ticks--) {
+		add_sample(1 + elapsed / TICK);
+		tick();
+	}
+}
+
+static json_t *report(void)
+{
+	json_t *status = json_pack("{s[]}", "warnings");
+
+	sink.kind->report(&sink, status);
+	return status;
+}
+
+static void finish(void)
+{
+	backlog_give_up(stream.backlog);
+	g_assert(sink.kind->finish(&sink, "done", NULL));
+}
+
+static struct model *load(const char *pattern)
+{
+	struct model *model;
+	glob_t found;
+
+	g_assert(!glob(pattern, 0, NULL, &found));
+	model = model_load(found.gl_pathv, NULL);
+	globfree(&found);
+	g_assert(model);
+	return model;
+}
+
+static size_t count_files(const char *pattern)
+{
+	glob_t found = {};
+	size_t count = glob(pattern, 0, NULL, &found) ? 0 : found.gl_pathc;
+
+	globfree(&found);
+	return count;
+}
+
+static const char *leaf_of(const struct model *model, size_t i)
+{
+	return model_function_name(
+		model, model_leaf(model, model_sample(model, i)->stack));
+}
+
+/* Whether run()'s samples are all there from tick @first on, named and on time. */
+static bool holds_ticks(const struct model *model, uint64_t first)
+{
+	uint64_t origin = first * TICK, recording = 0;
+
+	for (size_t i = 0; i < model->samples->len; i++) {
+		const struct model_sample *sample = model_sample(model, i);
+		g_autofree char *name = g_strdup_printf("f%zu", first + i + 1);
+
+		while (recording < sample->recording)
+			origin += model_recording(model, recording++)->duration;
+		if (strcmp(leaf_of(model, i), name) ||
+		    strcmp(model_thread(model, sample->thread)->name,
+			   "worker") ||
+		    origin + sample->time != (first + i) * TICK + TICK / 2)
+			return false;
+	}
+	return first + model->samples->len == elapsed / TICK;
+}
+
+static uint64_t taken_in(const struct model *model, size_t recording)
+{
+	const GArray *rows = model_recording(model, recording)->tallies;
+	uint64_t taken = 0;
+
+	for (size_t i = 0; i < rows->len; i++)
+		taken += g_array_index(rows, struct prof_tally, i).taken;
+	return taken;
+}
+
+static uint64_t weight_in(const struct model *model, enum prof_state state)
+{
+	uint64_t weight = 0;
+
+	for (size_t i = 0; i < model->samples->len; i++)
+		if (model_sample(model, i)->state == state)
+			weight += model_sample(model, i)->weight;
+	return weight;
+}
+
+static void set_program(const char *text)
+{
+	g_autofree char *script = g_strconcat("#!/bin/sh\n", text, NULL);
+
+	config.on_rotate = g_canonicalize_filename("program", NULL);
+	g_assert(g_file_set_contents(config.on_rotate, script, -1, NULL) &&
+		 !chmod(config.on_rotate, 0755));
+}
+
+static void await_file(const char *pattern)
+{
+	while (!count_files(pattern))
+		g_usleep(1000);
+}
+
+static unsigned int problems_with(const char *text)
+{
+	json_auto_t *status = report();
+	unsigned int count = 0;
+	json_t *problem;
+	size_t i;
+
+	json_array_foreach(json_object_get(json_object_get(status, "series"),
+					   "problems"),
+			   i, problem)
+		count += !!strstr(json_string_value(problem), text);
+	return count;
+}
+
+/* A process whose perf map calls address 1 "compiled". */
+static pid_t spawn_runtime(void)
+{
+	pid_t pid = fork();
+	g_autofree char *path = g_strdup_printf("perf-%u.map", pid);
+
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		close_range(0, ~0U, 0);
+		pause();
+	}
+	/* Before the map, which would otherwise pass for an earlier process's. */
+	runtime_born = g_get_monotonic_time() * NS_PER_US;
+	g_assert(g_file_set_contents(path, "1 1 compiled\n", -1, NULL));
+	return pid;
+}
+
+static void add_compiled_sample(pid_t pid)
+{
+	struct sprof_sample *sample = add_bare(sizeof(*sample), sizeof(__u64));
+
+	sample->pid = sample->tid = pid;
+	sample->born = runtime_born;
+	sample->nr_user = 1;
+	*(__u64 *)(sample + 1) = SPROF_FRAME_ADDRESS | SPROF_FRAME_EXACT | 1;
+}
+
+static void hear_watchers(void)
+{
+	struct pollfd fd;
+
+	runtimes_prepare(stream.runtimes, &fd);
+	poll(&fd, 1, 1);
+	runtimes_dispatch(stream.runtimes, &fd);
+}
+
+static void save(json_t *answer, struct packet_fds *fds)
+{
+	json_auto_t *plan = answer, *saved = NULL;
+	struct output output;
+
+	g_assert(plan && output_open(&output, "snapshot", 0, 0, NULL));
+	saved = snapshot_save(plan, fds, &output, NULL);
+	g_assert(saved && output_commit(&output, NULL));
+	output_close(&output);
+}
+
+static struct model *take_snapshot(void)
+{
+	json_auto_t *progress = json_object();
+	struct packet_fds fds;
+	json_t *answer;
+
+	while ((answer = flight_snapshot(&sink, progress, &fds, NULL)) ==
+	       CONTROL_LATER)
+		hear_watchers();
+	save(answer, &fds);
+	return load("snapshot");
+}
+
+FIXTURE(sinks)
+{
+	char *folder;
+	struct model *model;
+};
+
+FIXTURE_SETUP(sinks)
+{
+	recorder = getpid();
+	self->folder = g_dir_make_tmp(NULL, NULL);
+	g_assert(self->folder && !chdir(self->folder));
+}
+
+static void remove_folder(char *path)
+{
+	g_autoptr(GDir) folder = g_dir_open(".", 0, NULL);
+	const char *name;
+
+	while ((name = g_dir_read_name(folder)))
+		unlink(name);
+	rmdir(path);
+	g_free(path);
+}
+
+FIXTURE_TEARDOWN(sinks)
+{
+	g_clear_pointer(&self->model, model_destroy);
+	g_clear_pointer(&self->folder, remove_folder);
+}
+
+/* Perf maps are in /tmp. */
+static bool move_to_private_tmp(FIXTURE_DATA(sinks) * self)
+{
+	g_clear_pointer(&self->folder, remove_folder);
+	return enter_private_tmp();
+}
+
+TEST_F(sinks, rotated_files_hold_every_sample_once_and_are_complete)
+{
+	begin(&sink_series);
+	run(10 * WINDOW_TICKS + 3);
+	finish();
+	self->model = load("p-*");
+	ASSERT_EQ(11, self->model->recordings->len);
+	EXPECT_TRUE(holds_ticks(self->model, 0));
+	EXPECT_EQ(0, self->model->warnings->len);
+	for (int i = 0; i < 10; i++) {
+		EXPECT_EQ(WINDOW, model_recording(self->model, i)->duration);
+		EXPECT_EQ(WINDOW_TICKS, taken_in(self->model, i));
+	}
+}
+
+TEST_F(sinks, waits_and_held_samples_that_span_a_cut_count_once)
+{
+	begin(&sink_series);
+	run(WINDOW_TICKS - 1);
+	add_held_sample();
+	run(2 * WINDOW_TICKS);
+	add_wait(2 * WINDOW);
+	run(WINDOW_TICKS);
+	finish();
+	self->model = load("p-*");
+	EXPECT_EQ(4, self->model->recordings->len);
+	EXPECT_EQ(counts.taken, weight_in(self->model, PROF_STATE_RUNNING));
+	EXPECT_EQ(2 * WINDOW, weight_in(self->model, PROF_STATE_BLOCKED));
+}
+
+TEST_F(sinks, a_warning_is_only_in_the_files_that_it_is_about)
+{
+	begin(&sink_series);
+	for (int i = 0; i < 4; i++) {
+		threads_missed += i % 2;
+		run(WINDOW_TICKS);
+	}
+	finish();
+	self->model = load("p-*");
+	for (int i = 0; i < 4; i++)
+		EXPECT_EQ(1 + i % 2,
+			  model_recording(self->model, i)->notes->len);
+}
+
+TEST_F(sinks, jit_names_that_come_after_the_cut_reach_their_file)
+{
+	pid_t runtime;
+
+	if (!move_to_private_tmp(self))
+		SKIP(return, NEEDS);
+	runtime = spawn_runtime();
+	begin(&sink_series);
+	for (int file = 0; file < 3; file++) {
+		uint64_t fence;
+
+		while ((elapsed + TICK) % WINDOW)
+			tick();
+		add_compiled_sample(runtime);
+		tick();
+		fence = runtimes_fence(stream.runtimes);
+		while (!runtimes_passed(stream.runtimes, fence))
+			hear_watchers();
+	}
+	finish();
+	self->model = load("p-*");
+	ASSERT_EQ(3, self->model->samples->len);
+	for (int i = 0; i < 3; i++) {
+		EXPECT_EQ(i, model_sample(self->model, i)->recording);
+		EXPECT_STREQ("compiled", leaf_of(self->model, i));
+	}
+}
+
+TEST_F(sinks, max_files_removes_only_the_oldest_of_this_series)
+{
+	/* It has the name that the first file would get. */
+	const char *other = "p-19700101T000000.000Z";
+
+	ASSERT_TRUE(g_file_set_contents(other, "", -1, NULL));
+	config.max_files = 3;
+	begin(&sink_series);
+	run(10 * WINDOW_TICKS + 1);
+	finish();
+	ASSERT_EQ(0, unlink(other));
+	self->model = load("p-*");
+	EXPECT_EQ(3, self->model->recordings->len);
+	EXPECT_TRUE(holds_ticks(self->model, 8 * WINDOW_TICKS));
+}
+
+TEST_F(sinks, max_size_ends_a_file_early_and_not_the_series)
+{
+	config.max_size = KIB;
+	begin(&sink_series);
+	run(WINDOW_TICKS - 1);
+	finish();
+	self->model = load("p-*");
+	EXPECT_GT(self->model->recordings->len, 1);
+	EXPECT_TRUE(holds_ticks(self->model, 0));
+}
+
+TEST_F(sinks, the_program_gets_each_file_complete_and_its_failures_show)
+{
+	set_program("cat \"$1\" >>all; echo first; echo last >&2; exit 3");
+	begin(&sink_series);
+	run(3 * WINDOW_TICKS + 1);
+	finish();
+	self->model = load("all");
+	EXPECT_TRUE(holds_ticks(self->model, 0));
+	EXPECT_EQ(0, self->model->warnings->len);
+	EXPECT_EQ(4, problems_with("status 3: last"));
+}
+
+TEST_F(sinks, a_program_that_hangs_holds_up_neither_recording_nor_removal)
+{
+	set_program(
+		": >began; [ -e released ] || read -r line <gate; cat \"$1\" >>all");
+	ASSERT_EQ(0, mkfifo("gate", 0600));
+	config.max_files = 2;
+	begin(&sink_series);
+	run(WINDOW_TICKS);
+	await_file("began");
+	run(4 * WINDOW_TICKS + 1);
+	while (problems_with("before its turn") < 3) {
+		g_usleep(1000);
+		ASSERT_TRUE(sink.kind->tick(&sink, NULL));
+	}
+	ASSERT_TRUE(g_file_set_contents("released", "", -1, NULL));
+	close(open("gate", O_WRONLY));
+	finish();
+	self->model = load("all");
+	EXPECT_EQ(3, self->model->recordings->len);
+	EXPECT_EQ(2, count_files("p-*"));
+}
+
+TEST_F(sinks, a_snapshot_at_any_moment_has_the_window_and_little_more)
+{
+	begin(&sink_flight);
+	for (int i = 1; i < 4 * WINDOW_TICKS; i++) {
+		struct model *model;
+		uint64_t duration;
+
+		run(1);
+		model = take_snapshot();
+		duration = model_recording(model, 0)->duration;
+		EXPECT_EQ(1, model->recordings->len);
+		EXPECT_GE(duration, MIN(elapsed, WINDOW));
+		EXPECT_LE(duration, WINDOW + WINDOW / 4);
+		EXPECT_TRUE(holds_ticks(model, (elapsed - duration) / TICK));
+		EXPECT_EQ(model->samples->len, taken_in(model, 0));
+		EXPECT_EQ(0, model->warnings->len);
+		model_destroy(model);
+	}
+}
+
+TEST_F(sinks, the_end_saves_the_window_with_only_its_part_of_a_wait)
+{
+	begin(&sink_flight);
+	run(5 * WINDOW_TICKS - 1);
+	add_wait(3 * WINDOW);
+	run(1);
+	EXPECT_EQ(0, count_files("*") + count_files(".profile*"));
+	finish();
+	self->model = load("p");
+	EXPECT_EQ(WINDOW, model_recording(self->model, 0)->duration);
+	EXPECT_EQ(WINDOW_TICKS, weight_in(self->model, PROF_STATE_RUNNING));
+	EXPECT_EQ(WINDOW - TICK / 2,
+		  weight_in(self->model, PROF_STATE_BLOCKED));
+	sink_close(&sink);
+}
+
+TEST_F(sinks, a_snapshot_waits_for_held_samples_and_its_window_does_not_move)
+{
+	json_auto_t *progress = json_object();
+	struct packet_fds fds;
+
+	begin(&sink_flight);
+	run(2 * WINDOW_TICKS - 1);
+	add_held_sample();
+	run(1);
+	for (int i = 0; i < WINDOW_TICKS; i++) {
+		ASSERT_EQ(CONTROL_LATER,
+			  flight_snapshot(&sink, progress, &fds, NULL));
+		run(1);
+	}
+	add_maps();
+	deliver();
+	save(flight_snapshot(&sink, progress, &fds, NULL), &fds);
+	self->model = load("snapshot");
+	EXPECT_EQ(WINDOW, model_recording(self->model, 0)->duration);
+	EXPECT_EQ(WINDOW_TICKS + 1, self->model->samples->len);
+	EXPECT_STREQ("f9", leaf_of(self->model, 0));
+}
+
+TEST_F(sinks, a_snapshot_has_jit_names_whose_first_mention_has_gone)
+{
+	pid_t runtime;
+
+	if (!move_to_private_tmp(self))
+		SKIP(return, NEEDS);
+	runtime = spawn_runtime();
+	begin(&sink_flight);
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < 2 * WINDOW_TICKS; i++)
+			tick();
+		add_compiled_sample(runtime);
+		tick();
+		g_clear_pointer(&self->model, model_destroy);
+		self->model = take_snapshot();
+		ASSERT_EQ(1, self->model->samples->len);
+		EXPECT_STREQ("compiled", leaf_of(self->model, 0));
+	}
+}
+
+static size_t heap_in_use(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+	return __sanitizer_get_current_allocated_bytes();
+#else
+	struct mallinfo2 heap = mallinfo2();
+
+	return heap.uordblks + heap.hblkhd;
+#endif
+}
+
+/* The heap, and the files that are open. */
+static size_t memory_in_use(void)
+{
+	size_t bytes = heap_in_use();
+	struct stat status;
+
+	for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
+		if (fd != device.fd && !fstat(fd, &status) && !status.st_nlink)
+			bytes += status.st_size;
+	return bytes;
+}
+
+/* Every sample is of a new process. Returns the peak of memory. */
+static size_t churn(unsigned int windows)
+{
+	size_t peak = 0;
+
+	for (int i = 0; i < windows * WINDOW_TICKS; i++) {
+		for (int j = 0; j < 1000; j++) {
+			struct sprof_sample *sample = add_sample(1 + j);
+
+			sample->pid = sample->tid = counts.taken;
+			sample->born = (counts.taken * counts.taken) *
+				       0x9e3779b97f4a7c15;
+		}
+		tick();
+		peak = MAX(peak, memory_in_use());
+	}
+	return peak;
+}
+
+static double growth(void)
+{
+	size_t first = churn(2), later = churn(20);
+
+	printf("# peak of %zu kB, and then %zu kB\n", first / 1000,
+	       later / 1000);
+	return (double)later / first;
+}
+
+TEST_F(sinks, flight_recorder_is_flat_over_twenty_windows_of_new_processes)
+{
+	begin(&sink_flight);
+	EXPECT_TRUE(growth() < 1.05);
+}
+
+TEST_F(sinks, series_is_flat_over_twenty_windows_of_new_processes)
+{
+	config.max_files = 2;
+	begin(&sink_series);
+	EXPECT_TRUE(growth() < 1.05);
+	finish();
+	EXPECT_EQ(2, count_files("p-*"));
+}
+
+TEST_F(sinks, max_size_bounds_what_is_kept_and_the_snapshot_says_so)
+{
+	json_auto_t *status = NULL;
+
+	config.max_size = 40 * KIB;
+	begin(&sink_flight);
+	churn(2);
+	status = report();
+	EXPECT_LE(json_integer_value(json_object_get(status, "bytes")),
+		  config.max_size);
+	self->model = take_snapshot();
+	EXPECT_GT(self->model->samples->len, 0);
+	ASSERT_EQ(1, self->model->warnings->len);
+	EXPECT_TRUE(strstr(self->model->warnings->pdata[0], "--max-size"));
+}
+
+TEST_HARNESS_MAIN

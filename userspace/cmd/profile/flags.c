@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/profile/flags.h"
+
+#include "cmd/profile/profile.h"
+
+#define TO_FILE (VERB_START | VERB_RECORD)
+#define OF_OTHERS (VERB_START | VERB_TOP)
+
+const struct flag all_flags[] = {
+	{ "output", 'o', VERBS_RECORDING | VERB_SNAPSHOT, "FILE",
+	  "write the profile here; an older one becomes FILE.old" },
+	{ "frequency", 'f', VERBS_RECORDING, "HZ",
+	  "samples a second on each CPU (default 997)" },
+	{ "rtc", OPT_RTC, VERBS_RECORDING, NULL,
+	  "-f is MINIX's rate code: 3 to 15, 65536/2^n Hz" },
+	{ "event", 'e', VERBS_RECORDING, "EVENT,...",
+	  "sample these, as in cycles,page-faults:u (default timer)\n"
+	  "or probes: SUBSYSTEM:EVENT, kprobe:FUNCTION,\n"
+	  "uprobe:BINARY:FUNCTION, sdt:BINARY:PROVIDER:NAME" },
+	{ "period", 'c', VERBS_RECORDING, "N",
+	  "sample a counter or probe once in N events" },
+	{ "nmi", OPT_NMI, VERBS_RECORDING, NULL,
+	  "sample from an NMI, to see code with interrupts off" },
+	{ "stalls", OPT_STALLS, VERBS_RECORDING, "[=EVENT]",
+	  "measure how much running time is waiting for memory" },
+	{ "cover", OPT_COVER, TO_FILE, "GLOB,...",
+	  "find which blocks of these kernel functions run, as in\n"
+	  "'pipe_*,ext4:*_write'; samples only with -e or -f" },
+	{ "calls", OPT_CALLS, VERB_RECORD, NULL,
+	  "count every call of a program that was built with\n"
+	  "-finstrument-functions, into " DEFAULT_CALL_OUTPUT },
+	{ "pid", 'p', OF_OTHERS, "PID,...",
+	  "only these processes and their descendants" },
+	{ "cgroup", OPT_CGROUP, OF_OTHERS, "PATH",
+	  "only this cgroup and those in it" },
+	{ "cpu", 'C', VERBS_RECORDING, "CPUS", "only these CPUs, as in 0,2-5" },
+	{ "wall", OPT_WALL, VERBS_RECORDING, NULL,
+	  "record waits too (the default for record and with -p)" },
+	{ "no-wall", OPT_NO_WALL, VERBS_RECORDING, NULL,
+	  "record only running time" },
+	{ "memory", 'm', VERBS_RECORDING, "SIZE",
+	  "buffer over all CPUs (default 64M; a bare number is MiB)" },
+	{ "depth", OPT_DEPTH, VERBS_RECORDING, "N",
+	  "most user frames in a stack (default 1024)" },
+	{ "delay", OPT_DELAY, VERBS_RECORDING, "TIME",
+	  "begin sampling after TIME, as in 500ms, 10s or 1h30m" },
+	{ "duration", OPT_DURATION, VERBS_RECORDING, "TIME",
+	  "stop after sampling for TIME" },
+	{ "max-size", OPT_MAX_SIZE, VERBS_RECORDING, "SIZE",
+	  "end the file once it has reached SIZE" },
+	{ "keep", OPT_KEEP, TO_FILE, "TIME",
+	  "hold only the latest TIME, in --max-size of memory\n"
+	  "(default 256M); 'snapshot' and the end save it" },
+	{ "rotate", OPT_ROTATE, TO_FILE, "TIME",
+	  "begin another file every TIME, named FILE-DATE" },
+	{ "max-files", OPT_MAX_FILES, TO_FILE, "N",
+	  "with --rotate, remove all but the latest N files" },
+	{ "on-rotate", OPT_ON_ROTATE, TO_FILE, "PROGRAM",
+	  "run PROGRAM with each finished file as its argument" },
+	{ "user", OPT_USER, VERB_RECORD, "USER",
+	  "run COMMAND as USER, not as who called sudo" },
+	{ "name", OPT_NAME, ~0U, "NAME",
+	  "tells recordings apart that run side by side" },
+	{ "help", 'h', ~0U, NULL, "show this" },
+	{ "version", OPT_VERSION, ~0U, NULL, "show the version" },
+	{}
+};

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/flight.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "record/control.h"
+#include "record/describe.h"
+#include "record/snapshot.h"
+
+/* More would hold less beyond --keep, but each repeats the names and stacks. */
+#define PIECES 4
+
+/* There are more while a snapshot waits. */
+#define MAX_PIECES PACKET_MAX_FDS
+
+struct piece {
+	int fd;
+	uint64_t from; /* as tallies->elapsed counts */
+	uint64_t bytes; /* 0 while it is being written */
+};
+
+struct flight {
+	struct piece pieces[MAX_PIECES]; /* oldest first */
+	unsigned int count;
+	uint64_t ticks;
+	uint64_t wanted; /* the earliest snapshot that waits in this tick; or 0 */
+	json_t *saved; /* the figures of the file, at the end */
+};
+
+static int create_file(GError **error)
+{
+	int fd = memfd_create("profile-kept", MFD_CLOEXEC);
+
+	if (fd < 0)
+		fail_errno(error, "cannot make a file in memory");
+	return fd;
+}
+
+static int flight_open(struct sink *sink, GError **error)
+{
+	struct flight *flight;
+	int fd;
+
+	if (sink_file.open(sink, error) < 0)
+		return -1;
+	output_postpone(&sink->output);
+	fd = create_file(error);
+	if (fd < 0)
+		return -1;
+	sink->own = flight = g_new0(struct flight, 1);
+	flight->pieces[flight->count++].fd = fd;
+	json_object_set_new(sink->description, "keep",
+			    json_integer(sink->config->keep));
+	return fd;
+}
+
+static bool flight_commit(struct sink *sink, GError **error)
+{
+	return true;
+}
+
+static uint64_t bytes_held(const struct sink *sink)
+{
+	const struct flight *flight = sink->own;
+	uint64_t bytes = prof_writer_size(sink->writer);
+
+	for (unsigned int i = 0; i < flight->count; i++)
+		bytes += flight->pieces[i].bytes;
+	return bytes;
+}
+
+/* The latest piece from which a stretch that ends at @until is long enough. */
+static unsigned int first_needed(const struct sink *sink, uint64_t until)
+{
+	const struct flight *flight = sink->own;
+	unsigned int i = flight->count - 1;
+
+	while (i && flight->pieces[i].from + sink->config->keep > until)
+		i--;
+	return i;
+}
+
+static void drop_oldest(struct flight *flight)
+{
+	close(flight->pieces[0].fd);
+	memmove(flight->pieces, flight->pieces + 1,
+		--flight->count * sizeof(struct piece));
+}
+
+static bool cut(struct sink *sink, GError **error)
+{
+	uint64_t bytes = prof_writer_size(sink->writer);
+	struct flight *flight = sink->own;
+	int fd = create_file(error);
+
+	if (fd < 0)
+		return false;
+	if (!sink_next_file(sink, fd, sink->description, NULL, error)) {
+		close(fd);
+		return false;
+	}
+	flight->pieces[flight->count - 1].bytes = bytes;
+	if (flight->count == MAX_PIECES)
+		drop_oldest(flight);
+	flight->pieces[flight->count++] =
+		(struct piece){ .fd = fd, .from = sink->tallies->elapsed };
+	return true;
+}
+
+static bool flight_tick(struct sink *sink, GError **error)
+{
+	uint64_t most = sink->config->max_size ?: RECORD_DEFAULT_KEPT_BYTES;
+	uint64_t now = sink->tallies->elapsed;
+	struct flight *flight = sink->own;
+	uint64_t age = now - flight->pieces[flight->count - 1].from;
+
+	if ((age >= sink->config->keep / PIECES ||
+	     prof_writer_size(sink->writer) >= most / PIECES) &&
+	    !cut(sink, error))
+		return false;
+	while (first_needed(sink, flight->wanted ?: now) ||
+	       (flight->count > 1 && bytes_held(sink) > most))
+		drop_oldest(flight);
+	flight->wanted = 0;
+	flight->ticks++;
+	return true;
+}
+
+/* Without a @reason the recording goes on. */
+static json_t *plan(struct sink *sink, uint64_t until, const char *reason,
+		    struct packet_fds *fds, GError **error)
+{
+	struct flight *flight = sink->own;
+	unsigned int first = first_needed(sink, until);
+	uint64_t from = flight->pieces[first].from;
+	json_t *warnings;
+
+	if (from > until) {
+		fail(error,
+		     "that moment has been pushed out of memory; give a larger --max-size");
+		return NULL;
+	}
+	fds->count = 0;
+	for (unsigned int i = first; i < flight->count; i++)
+		fds->fds[fds->count++] = flight->pieces[i].fd;
+	warnings = json_array();
+	if (from && until - from < sink->config->keep)
+		json_array_append_new(
+			warnings,
+			json_string(
+				"there was no room for all of --keep; give a larger --max-size or a lower -f"));
+	return json_pack("{sI sI s{sI sb} so so}", "from", (json_int_t)from,
+			 "until", (json_int_t)until, "changes", "started",
+			 (json_int_t)sink_date(sink, from), "snapshot", !reason,
+			 "reason", describe_text(reason ?: "it is a snapshot"),
+			 "warnings", warnings);
+}
+
+static uint64_t number(const json_t *progress, const char *key)
+{
+	return json_integer_value(json_object_get(progress, key));
+}
+
+static void set_number(json_t *progress, const char *key, uint64_t value)
+{
+	json_object_set_new(progress, key, json_integer(value));
+}
+
+/* First the rings and the backlog, and then the names that their samples ask for. */
+static bool has_settled(struct sink *sink, json_t *progress)
+{
+	const struct stream *stream = sink->stream;
+	uint64_t time =
+		sink->tallies->stats.started + number(progress, "until");
+
+	if (!stream->more)
+		set_number(progress, "drained", true);
+	if (!number(progress, "fence")) {
+		if (!number(progress, "drained") ||
+		    backlog_reaches(stream->backlog, time))
+			return false;
+		set_number(progress, "fence", runtimes_fence(stream->runtimes));
+	}
+	return runtimes_passed(stream->runtimes, number(progress, "fence"));
+}
+
+json_t *flight_snapshot(struct sink *sink, json_t *progress,
+			struct packet_fds *fds, GError **error)
+{
+	struct flight *flight = sink->own;
+	bool begun = number(progress, "deadline"), settled;
+	uint64_t until;
+	json_t *answer;
+
+	if (!begun) {
+		if (!tallies_update(sink->tallies, error))
+			return NULL;
+		set_number(progress, "until", sink->tallies->elapsed);
+		set_number(progress, "deadline", flight->ticks + SINK_PATIENCE);
+	}
+	until = number(progress, "until");
+	flight->wanted = MIN(flight->wanted ?: until, until);
+	/* The rings are next read in the round after the request. */
+	settled = begun && has_settled(sink, progress);
+	if (!settled && flight->ticks < number(progress, "deadline"))
+		return CONTROL_LATER;
+
+	if (!tallies_update(sink->tallies, error) ||
+	    !samples_flush(sink->stream->samples, error))
+		return NULL;
+	answer = plan(sink, until, NULL, fds, error);
+	if (answer && !settled)
+		json_array_append_new(
+			json_object_get(answer, "warnings"),
+			json_string(
+				"the recorder was behind, so some samples or JIT names are missing"));
+	return answer;
+}
+
+/* Another recording may have taken the name, and these samples have no other place. */
+static bool name_file(struct output *output, uint64_t date, GError **error)
+{
+	return output_commit(output, NULL) ||
+	       output_commit_dated(output, date, error);
+}
+
+static bool flight_finish(struct sink *sink, const char *reason, GError **error)
+{
+	struct output *output = &sink->output;
+	struct flight *flight = sink->own;
+	json_auto_t *answer = NULL;
+	struct packet_fds fds;
+
+	if (!prof_writer_flush(sink->writer, error))
+		return false;
+	answer = plan(sink, sink->tallies->elapsed, reason, &fds, error);
+	if (!answer)
+		return false;
+	if (output->fd < 0) {
+		struct output place = *output;
+		bool opened = output_open_at(output, &place, error);
+
+		output_close(&place);
+		if (!opened)
+			return false;
+	}
+	flight->saved = snapshot_save(answer, &fds, output, error);
+	return flight->saved &&
+	       name_file(output, sink_date(sink, sink->tallies->elapsed),
+			 error);
+}
+
+static void flight_report(const struct sink *sink, json_t *status)
+{
+	const struct flight *flight = sink->own;
+	json_t *warnings = json_object_get(status, "warnings");
+
+	set_number(status, "keep", sink->config->keep);
+	if (flight->saved) {
+		json_object_del(status, "waits");
+		json_object_del(status, "waits_lost");
+		json_array_extend(warnings,
+				  json_object_get(flight->saved, "warnings"));
+		json_incref(warnings);
+		json_object_update(status, flight->saved);
+		json_object_set_new(status, "warnings", warnings);
+		return;
+	}
+	set_number(status, "bytes", bytes_held(sink));
+	set_number(status, "held",
+		   sink->tallies->elapsed - flight->pieces[0].from);
+}
+
+static void flight_close(struct sink *sink)
+{
+	struct flight *flight = sink->own;
+
+	while (flight->count)
+		drop_oldest(flight);
+	json_decref(flight->saved);
+	g_free(flight);
+}
+
+const struct sink_kind sink_flight = {
+	.open = flight_open,
+	.commit = flight_commit,
+	.finish = flight_finish,
+	.tick = flight_tick,
+	.report = flight_report,
+	.close = flight_close,
+};
