@@ -4,16 +4,13 @@
  * device, so that there can be more processes than any guest could run.
  */
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/mman.h>
 
 #include "record/stream.h"
+#include "host/support/heap.h"
 
 #define BATCH_BYTES (256 * KIB)
 #define DEPTH 32
-
-/* The sanitizer's own count; GCC ships no header for it. */
-size_t __sanitizer_get_current_allocated_bytes(void);
 
 struct rig {
 	struct device device;
@@ -23,17 +20,6 @@ struct rig {
 	uint64_t serial;
 	size_t peak;
 };
-
-static size_t heap_in_use(void)
-{
-#ifdef __SANITIZE_ADDRESS__
-	return __sanitizer_get_current_allocated_bytes();
-#else
-	struct mallinfo2 heap = mallinfo2();
-
-	return heap.uordblks + heap.hblkhd;
-#endif
-}
 
 static void *add_record(struct rig *rig, uint16_t type, size_t fixed,
 			size_t rest)

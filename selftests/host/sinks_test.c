@@ -5,7 +5,6 @@
  */
 #include <fcntl.h>
 #include <glob.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -17,6 +16,7 @@
 #include "record/flight.h"
 #include "record/series.h"
 #include "record/snapshot.h"
+#include "host/support/heap.h"
 #include "host/support/private.h"
 
 #define TICK (NS_PER_S / TICKS_PER_S)
@@ -24,9 +24,6 @@
 #define WINDOW_TICKS (WINDOW / TICK)
 #define FUNCTION_BYTES 256
 #define NEEDS "needs root, for a mount namespace"
-
-/* The sanitizer's own count; GCC ships no header for it. */
-size_t __sanitizer_get_current_allocated_bytes(void);
 
 static struct record_config config;
 static struct device device;
@@ -618,17 +615,6 @@ TEST_F(sinks, a_snapshot_has_jit_names_whose_first_mention_has_gone)
 		ASSERT_EQ(1, self->model->samples->len);
 		EXPECT_STREQ("compiled", leaf_of(self->model, 0));
 	}
-}
-
-static size_t heap_in_use(void)
-{
-#ifdef __SANITIZE_ADDRESS__
-	return __sanitizer_get_current_allocated_bytes();
-#else
-	struct mallinfo2 heap = mallinfo2();
-
-	return heap.uordblks + heap.hblkhd;
-#endif
 }
 
 /* The heap, and the files that are open. */
