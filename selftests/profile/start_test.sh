@@ -144,16 +144,24 @@ test_devices_pipes_and_own_links_stay_what_they_are() {
 	assert_eq "$(info '.recordings | length' piped target stdout)" 3
 }
 
+# has_run PID TICKS: in user mode, by the clock of 100 Hz.
+has_run() {
+	(($(cut -d' ' -f14 "/proc/$1/stat") >= $2))
+}
+
 test_kept_plus_lost_is_taken_when_the_ring_overflows() {
 	local busy
 
-	mkfifo go
-	(read -r <go && taskset -c 0 "$WORKLOADS/reload" "$WORKLOADS/plugin-a.so" 1.5) >truth &
+	# On a slow kernel, its start alone would fill the ring.
+	taskset -c 0 "$WORKLOADS/reload" "$WORKLOADS/plugin-a.so" 300 &
 	busy=$!
-	start -p $$ -C 0 -m 64K
+	await grep -q 'r-xp.*plugin-a' "/proc/$busy/maps"
+	kill -STOP "$busy"
+	start -p "$busy" -C 0 -m 64K
 	kill -STOP "$recorder"
-	echo >go
-	wait "$busy"
+	kill -CONT "$busy"
+	await has_run "$busy" $(($(cut -d' ' -f14 "/proc/$busy/stat") + 200))
+	kill -STOP "$busy"
 	kill -CONT "$recorder"
 	run profile stop
 	assert_match "$out" " $(info .samples) samples kept, $(info .lost) lost"
