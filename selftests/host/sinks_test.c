@@ -6,197 +6,19 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "model/load.h"
 #include "record/control.h"
-#include "record/flight.h"
-#include "record/series.h"
 #include "record/snapshot.h"
 #include "host/support/heap.h"
 #include "host/support/private.h"
+#include "host/support/stand_in.h"
 
-#define TICK (NS_PER_S / TICKS_PER_S)
-#define WINDOW (4 * NS_PER_S)
-#define WINDOW_TICKS (WINDOW / TICK)
-#define FUNCTION_BYTES 256
 #define NEEDS "needs root, for a mount namespace"
 
-static struct record_config config;
-static struct device device;
-static struct stream stream;
-static struct tallies tallies;
-static struct sink sink;
-static GByteArray *batch;
-static uint64_t started, elapsed;
-static struct sprof_tally counts;
-static uint64_t threads_missed;
 static uint64_t runtime_born;
-static pid_t recorder;
-
-/* Files are named by it. Other processes go by the true time. */
-gint64 g_get_real_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_REALTIME, &time);
-	return (time.tv_sec * NS_PER_S + time.tv_nsec +
-		(getpid() == recorder ? elapsed : 0)) /
-	       NS_PER_US;
-}
-
-int ioctl(int fd, unsigned long request, ...)
-{
-	struct sprof_stats *stats;
-	struct sprof_ksym *ksym;
-	va_list arguments;
-	void *argument;
-
-	va_start(arguments, request);
-	ksym = argument = va_arg(arguments, void *);
-	stats = argument;
-	va_end(arguments);
-	if (fd != device.fd)
-		return syscall(SYS_ioctl, fd, request, argument);
-	if (request == SPROF_IOC_STATS) {
-		stats->started = started;
-		stats->now = started + elapsed;
-		stats->threads_missed = threads_missed;
-		*(struct sprof_tally *)stats->tallies = counts;
-	} else if (request == SPROF_IOC_KSYM) {
-		ksym->start = ksym->address / FUNCTION_BYTES * FUNCTION_BYTES;
-		ksym->length = FUNCTION_BYTES;
-		sprintf(ksym->name, "f%llu", ksym->address / FUNCTION_BYTES);
-	}
-	return 0;
-}
-
-/* In an empty folder, with the files' names beginning with "p". */
-static void begin(const struct sink_kind *kind)
-{
-	int fd;
-
-	setenv("SPROF_CACHE_PATH", "", 1);
-	config.output = "p";
-	config.owner = geteuid();
-	config.group = getegid();
-	config.depth = 8;
-	config.keep = kind == &sink_flight ? WINDOW : 0;
-	config.rotate = kind == &sink_series ? WINDOW : 0;
-	device = (struct device){
-		.fd = memfd_create("device", 0),
-		.info = { .nr_cpus = 1, .max_sources = 1 },
-		.warnings = g_ptr_array_new(),
-		.waits = -1,
-	};
-	sink = (struct sink){ kind, &config, &stream, &tallies,
-			      .output = OUTPUT_CLOSED };
-	sink.description = json_pack("{si s[{ss ss si}]}", "started", 0,
-				     "events", "name", "timer", "unit",
-				     "nanoseconds", "period", 1);
-	fd = kind->open(&sink, NULL);
-	g_assert(fd >= 0);
-	sink.writer = prof_writer_create(fd, sink.description, NULL);
-	stream_init(&stream, &device, sink.writer, &config);
-	tallies_init(&tallies, &device, sink.writer);
-	g_assert(kind->commit(&sink, NULL));
-	batch = g_byte_array_new();
-	started = g_get_monotonic_time() * NS_PER_US;
-	samples_set_origin(stream.samples, started);
-	runtimes_set_origin(stream.runtimes, started);
-}
-
-static void *add_record(uint16_t type, size_t fixed, size_t rest)
-{
-	struct sprof_record head = { type, fixed, fixed + rest };
-	size_t at = batch->len;
-
-	g_byte_array_set_size(batch, at + head.size);
-	memset(batch->data + at, 0, head.size);
-	return memcpy(batch->data + at, &head, sizeof(head));
-}
-
-/* In the middle of the coming tick. */
-static struct sprof_sample *add_bare(size_t fixed, size_t rest)
-{
-	struct sprof_sample *sample =
-		add_record(SPROF_RECORD_SAMPLE, fixed, rest);
-
-	sample->time = started + elapsed + TICK / 2;
-	sample->weight = 1;
-	strcpy(sample->comm, "worker");
-	counts.taken++;
-	return sample;
-}
-
-/* In the kernel function "f" and that number. */
-static struct sprof_sample *add_sample(unsigned int function)
-{
-	struct sprof_sample *sample = add_bare(sizeof(*sample), sizeof(__u64));
-
-	sample->nr_kernel = 1;
-	*(__u64 *)(sample + 1) = function * FUNCTION_BYTES;
-	return sample;
-}
-
-static void add_wait(uint64_t length)
-{
-	struct sprof_wait *wait = (void *)add_bare(sizeof(*wait), 0);
-
-	counts.taken--;
-	wait->sample.head.type = SPROF_RECORD_WAIT;
-	wait->sample.weight = wait->blocked_weight = length;
-	wait->woken = wait->sample.time;
-	wait->began = wait->woken - length;
-}
-
-/* It stays in the backlog until add_maps(), or for five seconds. */
-static void add_held_sample(void)
-{
-	struct sprof_sample *sample = add_bare(
-		sizeof(*sample), sizeof(__u64) + sizeof(struct sprof_copy));
-
-	sample->nr_user = 1;
-	sample->flags = SPROF_SAMPLE_COPY;
-	sample->end = SPROF_END_NO_MAPS;
-	*(__u64 *)(sample + 1) = SPROF_FRAME_ADDRESS | SPROF_FRAME_EXACT;
-}
-
-static void add_maps(void)
-{
-	add_record(SPROF_RECORD_MAPS, sizeof(struct sprof_maps_record), 0);
-}
-
-static void deliver(void)
-{
-	g_assert(!ftruncate(device.fd, 0) &&
-		 pwrite(device.fd, batch->data, batch->len, 0) >= 0 &&
-		 !lseek(device.fd, 0, SEEK_SET));
-	g_assert(!batch->len || stream_read(&stream, NULL));
-	g_byte_array_set_size(batch, 0);
-}
-
-static void tick(void)
-{
-	deliver();
-	elapsed += TICK;
-	stream_tick(&stream);
-	g_assert(tallies_update(&tallies, NULL) &&
-		 samples_flush(stream.samples, NULL) &&
-		 sink.kind->tick(&sink, NULL));
-}
-
-/* Each tick has a sample, in the function with that tick's number. */
-static void run(unsigned int ticks)
-{
-	while (ticks--) {
-		add_sample(1 + elapsed / TICK);
-		tick();
-	}
-}
 
 static json_t *report(void)
 {
@@ -439,13 +261,28 @@ TEST_F(sinks, a_warning_is_only_in_the_files_that_it_is_about)
 {
 	begin(&sink_series);
 	for (int i = 0; i < 4; i++) {
-		threads_missed += i % 2;
+		pins_expired += i % 2;
 		run(WINDOW_TICKS);
 	}
 	finish();
 	self->model = load("p-*");
 	for (int i = 0; i < 4; i++)
 		EXPECT_EQ(1 + i % 2,
+			  model_recording(self->model, i)->notes->len);
+}
+
+TEST_F(sinks, a_lasting_fault_is_in_every_later_file)
+{
+	begin(&sink_series);
+	for (int i = 0; i < 4; i++) {
+		threads_missed = i >= 1;
+		counts.failures = i >= 2;
+		run(WINDOW_TICKS);
+	}
+	finish();
+	self->model = load("p-*");
+	for (int i = 0; i < 4; i++)
+		EXPECT_EQ(1 + MIN(i, 2),
 			  model_recording(self->model, i)->notes->len);
 }
 
@@ -519,7 +356,7 @@ TEST_F(sinks, the_program_gets_each_file_complete_and_its_failures_show)
 TEST_F(sinks, a_program_that_hangs_holds_up_neither_recording_nor_removal)
 {
 	set_program(
-		": >began; [ -e released ] || read -r line <gate; cat \"$1\" >>all");
+		"[ -e released ] || { : >began; read -r line <gate; }; cat \"$1\" >>all");
 	ASSERT_EQ(0, mkfifo("gate", 0600));
 	config.max_files = 2;
 	begin(&sink_series);

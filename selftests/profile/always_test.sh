@@ -40,7 +40,7 @@ test_snapshot_holds_a_burst_that_has_just_ended() {
 	profile stop
 
 	sprofalyze export -t folded burst.out >stacks
-	assert_share '^brief;.*;main;' '^brief;' 80
+	assert_share '^brief;_start;.*;main;brief' ';main;brief' 80
 	sprofalyze export -t folded | grep '^brief;' | sort >whole
 	assert_eq "$(grep '^brief;' stacks | sort)" "$(<whole)"
 	assert_balanced

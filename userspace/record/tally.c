@@ -79,6 +79,7 @@ static void warn_once(struct tallies *tallies, const char *text)
 		g_ptr_array_add(tallies->warnings, (char *)text);
 }
 
+/* For a fault that passes. One that lasts is warned of in every later file. */
 static void warn_if_grown(struct tallies *tallies, uint64_t count,
 			  const char *text)
 {
@@ -133,9 +134,10 @@ static void warn_of_counters(struct tallies *tallies)
 	warn_if_grown(
 		tallies, tallies->total.throttled,
 		"the kernel throttled a counter, so its totals are too low; a lower -f or a larger -c avoids that");
-	warn_if_grown(
-		tallies, tallies->failures,
-		"a CPU came online and got no counter or probe, so it was not sampled");
+	if (tallies->failures)
+		warn_once(
+			tallies,
+			"a CPU came online and got no counter or probe, so it was not sampled");
 	/* The module finds out only at the start and the stop. */
 	if (tallies->hindered)
 		warn_once(
@@ -157,9 +159,10 @@ static void warn(struct tallies *tallies)
 	warn_if_grown(
 		tallies, tallies->waits_slowed,
 		"there were so many waits that fewer were captured, each standing for more time; totals stay unbiased but are less exact");
-	warn_if_grown(
-		tallies, stats->threads_missed,
-		"there were too many threads to follow, and some are missing; record the whole system with --no-wall instead");
+	if (stats->threads_missed)
+		warn_once(
+			tallies,
+			"there were too many threads to follow, and some are missing; record the whole system with --no-wall instead");
 	warn_if_grown(
 		tallies, stats->objects_missed,
 		"too many files ran at once, and some have no names or stacks; record fewer processes with -p");

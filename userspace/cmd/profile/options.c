@@ -112,8 +112,14 @@ static bool take_stalls(struct record_config *config, const char *text,
 static bool take_program(struct record_config *config, const char *text,
 			 GError **error)
 {
+	g_autofree char *found = g_find_program_in_path(text);
+	g_autofree char *here = g_get_current_dir();
+
 	g_free(config->on_rotate);
-	config->on_rotate = g_find_program_in_path(text);
+	/* An older GLib leaves a relative path as it is. */
+	config->on_rotate = found && !g_path_is_absolute(found) ?
+				    g_build_filename(here, found, NULL) :
+				    g_steal_pointer(&found);
 	return config->on_rotate ||
 	       fail(error,
 		    "--on-rotate: '%s' is no program that can be run; give its path, and put any arguments in a script",
