@@ -112,8 +112,7 @@ offers() (
 test_completion_offers_commands_flags_and_values() {
 	assert_eq "$(offers profile sto)" stop
 	assert_eq "$(offers profile start --freq)" --frequency
-	assert_eq "$(offers profile stop --freq)" ""
-	assert_eq "$(offers profile stop --n)" --name
+	assert_eq "$(offers profile stop --)" "--name --help --version"
 	assert_eq "$(offers profile record --user roo)" root
 	assert_match " $(offers profile start -p '') " " $$ "
 	assert_match "$(offers profile record -- sprofalyz)" '^sprofalyze'

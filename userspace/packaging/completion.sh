@@ -3,32 +3,25 @@
 # Completion for profile, sprofalyze and cprofalyze. Every command and flag is
 # read from the program's own --help, so none is listed here.
 
-# profile's are in its usage lines, and sprofalyze's in its table of views.
 _sprof_commands() {
-	sed -nE -e 's/^(Usage:| {6}) profile ([a-z]+).*/\2/p' \
-		-e '/^(Commands|Views)/,/^$/s/^  ([a-z]+) .*/\1/p'
+	sed -nE '/^(Commands|Views)/,/^$/s/^  ([a-z]+) .*/\1/p'
 }
 
-# _sprof_flags [COMMAND]: a line for each spelling, with the name of its value.
+# A line for each spelling, with the name of its value if it needs one.
 _sprof_flags() {
-	awk -v usage="^(Usage:| +) profile ${1:-none}( |\$)" '
-		/^Examples/ { exit }
-		# A usage line that spells flags out has all that the command takes.
-		$0 ~ usage && !/OPTION/ { only = $0 " [--help]" }
-		/^(  -|      --)/ {
-			sub(/^ +/, "")
-			sub(/  .*/, "")
-			short = sub(/^-[^-], /, "&") ? substr($0, 1, 2) : ""
-			$0 = substr($0, index($0, "--"))
-			sub(/\[=.*/, "")
-			sub(/=/, " ")
-			if (only && only !~ "\\[(" $1 (short ? "|" short : "") ")[] ]")
-				next
-			value = $2 ~ /^[A-Z][A-Z]|^[A-Z]$/ ? $2 : ""
-			print $1, value
-			if (short)
-				print short, value
-		}'
+	awk '/^Examples/ { exit }
+	/^(  -|      --)/ {
+		sub(/^ +/, "")
+		sub(/  .*/, "")
+		short = /^-[^-], / ? substr($0, 1, 2) : ""
+		$0 = substr($0, index($0, "--"))
+		sub(/\[=.*/, "")
+		sub(/=/, " ")
+		value = $2 ~ /^[A-Z][A-Z]|^[A-Z]$/ ? $2 : ""
+		print $1, value
+		if (short)
+			print short, value
+	}'
 }
 
 # _sprof_offer WORD COMPGEN-OPTION...: these, and no file names.
@@ -76,7 +69,7 @@ _sprof() {
 
 	# Bash makes three words of "--flag=value".
 	[[ $flag != = ]] || flag=${COMP_WORDS[COMP_CWORD - 2]}
-	flags=$("$program" ${command:+"$command"} --help 2>/dev/null | _sprof_flags "$command")
+	flags=$("$program" ${command:+"$command"} --help 2>/dev/null | _sprof_flags)
 	value=$(flag=$flag awk '$1 == ENVIRON["flag"] { print $2; exit }' <<<"$flags")
 	if [[ $value ]]; then
 		_sprof_value "$program" "${word#=}" "$value"
