@@ -101,6 +101,18 @@ static uint64_t weight_in(const struct model *model, enum prof_state state)
 	return weight;
 }
 
+static unsigned int notes_with(const struct model *model, size_t recording,
+			       const char *text)
+{
+	const GArray *notes = model_recording(model, recording)->notes;
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < notes->len; i++)
+		count += !!strstr(
+			g_array_index(notes, struct prof_note, i).text, text);
+	return count;
+}
+
 static void set_program(const char *text)
 {
 	g_autofree char *script = g_strconcat("#!/bin/sh\n", text, NULL);
@@ -130,7 +142,7 @@ static unsigned int problems_with(const char *text)
 	return count;
 }
 
-/* A process whose perf map calls address 1 "compiled". */
+/* A process whose perf map calls address 1 "compiled", and has a bad line. */
 static pid_t spawn_runtime(void)
 {
 	pid_t pid = fork();
@@ -143,7 +155,7 @@ static pid_t spawn_runtime(void)
 	}
 	/* Before the map, which would otherwise pass for an earlier process's. */
 	runtime_born = g_get_monotonic_time() * NS_PER_US;
-	g_assert(g_file_set_contents(path, "1 1 compiled\n", -1, NULL));
+	g_assert(g_file_set_contents(path, "1 1 compiled\nbad\n", -1, NULL));
 	return pid;
 }
 
@@ -286,7 +298,7 @@ TEST_F(sinks, a_lasting_fault_is_in_every_later_file)
 			  model_recording(self->model, i)->notes->len);
 }
 
-TEST_F(sinks, jit_names_that_come_after_the_cut_reach_their_file)
+TEST_F(sinks, jit_names_and_warnings_that_come_after_the_cut_reach_their_file)
 {
 	pid_t runtime;
 
@@ -311,6 +323,7 @@ TEST_F(sinks, jit_names_that_come_after_the_cut_reach_their_file)
 	for (int i = 0; i < 3; i++) {
 		EXPECT_EQ(i, model_sample(self->model, i)->recording);
 		EXPECT_STREQ("compiled", leaf_of(self->model, i));
+		EXPECT_GE(notes_with(self->model, i, "1 of 2 lines"), 1);
 	}
 }
 
@@ -373,6 +386,38 @@ TEST_F(sinks, a_program_that_hangs_holds_up_neither_recording_nor_removal)
 	self->model = load("all");
 	EXPECT_EQ(3, self->model->recordings->len);
 	EXPECT_EQ(2, count_files("p-*"));
+}
+
+static void release_program(void *context)
+{
+	g_assert(g_file_set_contents("released", "", -1, NULL));
+}
+
+TEST_F(sinks, the_recorder_gets_turns_while_the_stop_waits_for_the_program)
+{
+	set_program(
+		"until [ -e released ] || [ ! -e \"$1\" ]; do sleep 0.1; done");
+	begin(&sink_series);
+	sink.meanwhile = release_program;
+	run(1);
+	finish();
+	EXPECT_EQ(1, count_files("released"));
+	EXPECT_EQ(0, problems_with(""));
+}
+
+TEST_F(sinks, a_snapshot_warns_of_hits_that_are_in_no_sample_yet)
+{
+	begin(&sink_flight);
+	device.type_of[0] = SPROF_SOURCE_TRACEPOINT;
+	device.events = json_object_get(sink.description, "events");
+	for (int owed = 0; owed <= 999; owed += 999) {
+		counts.owed = owed;
+		for (int i = 0; i < 2 * WINDOW_TICKS; i++)
+			tick();
+		g_clear_pointer(&self->model, model_destroy);
+		self->model = take_snapshot();
+		EXPECT_EQ(!!owed, notes_with(self->model, 0, "can be off"));
+	}
 }
 
 TEST_F(sinks, a_snapshot_at_any_moment_has_the_window_and_little_more)
@@ -451,6 +496,7 @@ TEST_F(sinks, a_snapshot_has_jit_names_whose_first_mention_has_gone)
 		self->model = take_snapshot();
 		ASSERT_EQ(1, self->model->samples->len);
 		EXPECT_STREQ("compiled", leaf_of(self->model, 0));
+		EXPECT_EQ(1, notes_with(self->model, 0, "1 of 2 lines"));
 	}
 }
 

@@ -62,12 +62,26 @@ static bool grow(void *context, uint32_t count)
 		   (struct prof_code){ .size = count }, "");
 }
 
-static void warn(const struct watcher *watcher, const struct file *file,
-		 const char *problem)
+static void warn(const struct watcher *watcher, enum jit_answer_kind kind,
+		 const struct file *file, const char *problem)
 {
 	g_autofree char *text = g_strdup_printf("%s: %s", file->name, problem);
 
-	say(watcher, JIT_ANSWER_WARNING, (struct prof_code){}, text);
+	say(watcher, kind, (struct prof_code){}, text);
+}
+
+static void tell_problems(const struct watcher *watcher,
+			  enum jit_answer_kind kind)
+{
+	for (int i = 0; i < JIT_NR_FORMATS; i++) {
+		const struct file *file = &watcher->files[i];
+		g_autofree char *remarks = jit_listing_remarks(file->listing);
+
+		if (file->refusal)
+			warn(watcher, kind, file, file->refusal->message);
+		if (remarks)
+			warn(watcher, kind, file, remarks);
+	}
 }
 
 /* By the clock of files. Some file systems keep only whole seconds. */
@@ -184,6 +198,7 @@ static bool answer_question(struct watcher *watcher,
 			    const struct jit_question *question, GError **error)
 {
 	if (question->address == JIT_FENCE) {
+		tell_problems(watcher, JIT_ANSWER_SO_FAR);
 		say(watcher, JIT_ANSWER_FENCE,
 		    (struct prof_code){ .rank = question->time }, "");
 		return true;
@@ -246,16 +261,10 @@ static bool watch(struct watcher *watcher, GError **error)
 	open_files(watcher);
 	ok = jit_target_confine(&watcher->target, error) &&
 	     serve(watcher, error);
+	tell_problems(watcher, JIT_ANSWER_WARNING);
 	for (int i = 0; i < JIT_NR_FORMATS; i++) {
-		struct file *file = &watcher->files[i];
-		g_autofree char *remarks = jit_listing_remarks(file->listing);
-
-		if (file->refusal)
-			warn(watcher, file, file->refusal->message);
-		if (remarks)
-			warn(watcher, file, remarks);
-		g_clear_error(&file->refusal);
-		jit_listing_destroy(file->listing);
+		g_clear_error(&watcher->files[i].refusal);
+		jit_listing_destroy(watcher->files[i].listing);
 	}
 	return ok;
 }

@@ -20,6 +20,7 @@
 enum jit_answer_kind {
 	JIT_ANSWER_CODE,
 	JIT_ANSWER_WARNING,
+	JIT_ANSWER_SO_FAR, /* a warning, for the file that the next fence ends */
 	JIT_ANSWER_GROWN, /* by the code's size; see jit_grow_fn */
 	JIT_ANSWER_FENCE, /* the rank is that question's time */
 	JIT_ANSWER_ENDED, /* its process has; only questions keep it */

@@ -13,6 +13,7 @@
 
 #define MAX_PROBLEMS 10
 #define LAST_WAIT_MS 30000
+#define ROUND_MS 50
 
 struct janitor {
 	pid_t pid;
@@ -118,16 +119,17 @@ bool janitor_listen(struct janitor *janitor, GError **error)
 	return !janitor->gone || out_of_order(janitor, error);
 }
 
-void janitor_finish(struct janitor *janitor)
+void janitor_finish(struct janitor *janitor, void (*meanwhile)(void *context),
+		    void *context)
 {
 	gint64 deadline = g_get_monotonic_time() / 1000 + LAST_WAIT_MS;
-	gint64 left = LAST_WAIT_MS;
 	g_autofree char *text = NULL;
 	json_auto_t *problem = NULL;
 
 	shutdown(janitor->socket, SHUT_WR);
-	while (left > 0 && hear(janitor, left))
-		left = deadline - g_get_monotonic_time() / 1000;
+	while (!janitor->gone && g_get_monotonic_time() / 1000 < deadline)
+		if (!hear(janitor, ROUND_MS) && !janitor->gone && meanwhile)
+			meanwhile(context);
 	if (janitor->gone)
 		return;
 	text = g_strdup_printf(

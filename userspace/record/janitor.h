@@ -28,8 +28,12 @@ bool janitor_end_file(struct janitor *janitor, GError **error);
 /* Takes in what has gone wrong since last time. */
 bool janitor_listen(struct janitor *janitor, GError **error);
 
-/* No more files will come. Waits for the work to be done, but not for long. */
-void janitor_finish(struct janitor *janitor);
+/*
+ * No more files will come. Waits for the work to be done, but not for long, and
+ * keeps calling @meanwhile, if there is one.
+ */
+void janitor_finish(struct janitor *janitor, void (*meanwhile)(void *context),
+		    void *context);
 
 /* Sets "failures", a count, and "problems", the texts of the latest. */
 void janitor_report(const struct janitor *janitor, json_t *status);

@@ -322,6 +322,17 @@ static json_t *answer(void *context, const char *request, json_t *arguments,
 	return refuse("it is from an older release, which lacks this request");
 }
 
+/* Or a recorder that waits for --on-rotate would seem stuck. */
+static void answer_meanwhile(void *context)
+{
+	struct recorder *r = context;
+	struct pollfd fds[CONTROL_FDS];
+
+	control_prepare(r->control, fds);
+	if (poll(fds, CONTROL_FDS, 0) > 0)
+		control_dispatch(r->control, fds);
+}
+
 /* Every object that waits to be read holds a descriptor. */
 static void allow_descriptors(rlim_t count)
 {
@@ -351,7 +362,7 @@ static bool begin_file(struct recorder *r, GError **error)
 	if (!sink->writer)
 		return output_explain(&sink->output, cause, error);
 	stream_init(&r->stream, &r->device, sink->writer, config);
-	tallies_init(&r->tallies, &r->device, sink->writer);
+	tallies_init(&r->tallies, &r->device, sink->writer, config);
 	if (sink_is_full(sink))
 		return fail(error, NO_ROOM);
 	return flush(r, error);
@@ -395,7 +406,9 @@ struct recorder *recorder_create(const struct record_config *config,
 	r->sink = (struct sink){ .config = config,
 				 .stream = &r->stream,
 				 .tallies = &r->tallies,
-				 .output = OUTPUT_CLOSED };
+				 .output = OUTPUT_CLOSED,
+				 .meanwhile = answer_meanwhile,
+				 .context = r };
 	if (prepare(r, error))
 		return r;
 	recorder_destroy(r);

@@ -86,6 +86,7 @@ struct runtimes {
 	uint64_t debts;
 	GPtrArray *warnings;
 	unsigned int nr_warnings; /* about this file, shown or not */
+	unsigned int nr_so_far; /* likewise, for the latest fence */
 	struct jit_answer answer;
 };
 
@@ -121,16 +122,36 @@ static void add_warning(struct runtimes *runtimes, char *text)
 		g_free(text);
 }
 
-static void warn(struct runtimes *runtimes, const struct runtime *runtime,
-		 const char *what, const char *why)
+static char *explain(const struct runtime *runtime, const char *what,
+		     const char *why)
 {
 	g_autofree char *start = g_strndup(why, MAX_WARNING_BYTES);
 	g_autofree char *shown = text_printable(start);
 
+	return g_strdup_printf("JIT names of process %u%s: %s",
+			       runtime->job.pid, what, shown);
+}
+
+static void warn(struct runtimes *runtimes, const struct runtime *runtime,
+		 const char *what, const char *why)
+{
 	if (runtimes->nr_warnings++ < MAX_WARNINGS)
-		add_warning(runtimes,
-			    g_strdup_printf("JIT names of process %u%s: %s",
-					    runtime->job.pid, what, shown));
+		add_warning(runtimes, explain(runtime, what, why));
+}
+
+/* Later files and the summary hear of it at a later fence, or the watcher's end. */
+static void warn_so_far(struct runtimes *runtimes,
+			const struct runtime *runtime, const char *why)
+{
+	const struct file *file = runtimes->copy.writer ? &runtimes->copy :
+							  &runtimes->file;
+	g_autofree char *text = explain(runtime, "", why);
+
+	if (runtimes->nr_so_far < MAX_WARNINGS)
+		write_warning(file, text);
+	else if (runtimes->nr_so_far == MAX_WARNINGS)
+		write_warning(file, "there were more problems with JIT names");
+	runtimes->nr_so_far++;
 }
 
 static void tell_problem(struct runtimes *runtimes, struct runtime *runtime)
@@ -355,6 +376,7 @@ uint64_t runtimes_fence(struct runtimes *runtimes)
 {
 	struct jit_question fence = { JIT_FENCE, ++runtimes->fence, 0 };
 
+	runtimes->nr_so_far = 0;
 	for (guint i = 0; i < runtimes->watched->len; i++) {
 		struct runtime *runtime = runtimes->watched->pdata[i];
 
@@ -423,6 +445,9 @@ static void take_answer(struct runtimes *runtimes, struct runtime *runtime,
 		break;
 	case JIT_ANSWER_WARNING:
 		warn(runtimes, runtime, "", answer->text);
+		break;
+	case JIT_ANSWER_SO_FAR:
+		warn_so_far(runtimes, runtime, answer->text);
 		break;
 	case JIT_ANSWER_GROWN:
 		take(runtimes, runtime, INDEXED, code.size);

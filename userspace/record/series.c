@@ -181,7 +181,7 @@ static bool series_finish(struct sink *sink, const char *reason, GError **error)
 
 	ok &= sink_file.finish(sink, reason, ok ? error : NULL);
 	ok &= janitor_end_file(series->janitor, ok ? error : NULL);
-	janitor_finish(series->janitor);
+	janitor_finish(series->janitor, sink->meanwhile, sink->context);
 	return ok;
 }
 

@@ -19,6 +19,9 @@ struct sink {
 	struct prof_writer *writer;
 	struct output output; /* the file that is being written, or will be */
 	void *own; /* the kind's */
+	/* Called often while finish() waits for another process. May be NULL. */
+	void (*meanwhile)(void *context);
+	void *context;
 };
 
 struct sink_kind {

@@ -9,13 +9,15 @@ static size_t capacity(const struct device *device)
 }
 
 void tallies_init(struct tallies *tallies, const struct device *device,
-		  struct prof_writer *writer)
+		  struct prof_writer *writer,
+		  const struct record_config *config)
 {
 	*tallies = (struct tallies){
 		.warnings = g_ptr_array_new(),
 		.rate_limit = device->uses_hardware ? pmu_rate_limit() : 0,
 		.noted = g_hash_table_new(NULL, NULL),
 		.counts = g_hash_table_new(NULL, NULL),
+		.config = config,
 		.device = device,
 		.writer = writer,
 		.latest = g_new0(struct sprof_tally, capacity(device)),
@@ -92,9 +94,29 @@ static void warn_if_grown(struct tallies *tallies, uint64_t count,
 static void warn_of_flood(struct tallies *tallies, uint8_t source)
 {
 	g_autofree char *text = g_strdup_printf(
-		"%s was hit too often to sample as asked; its total is exact, and its shares are estimates",
-		device_event_text(tallies->device, source, "name"));
+		"%s was hit too often to sample as asked; %s, and its shares are estimates",
+		device_event_text(tallies->device, source, "name"),
+		tallies->config->keep ?
+			"its total is approximate" :
+		tallies->config->rotate ?
+			"only the whole series' total is exact" :
+			"its total is exact");
 
+	warn_once(tallies, g_intern_string(text));
+}
+
+/* Owed hits have no times. A single one may just be on its way into a sample. */
+static void warn_of_owed(struct tallies *tallies,
+			 const struct sprof_tally *tally)
+{
+	g_autofree char *text = NULL;
+
+	if (!tallies->config->keep || tally->owed <= 1 ||
+	    !source_is_probe(tallies->device->type_of[(uint8_t)tally->source]))
+		return;
+	text = g_strdup_printf(
+		"not every hit of %s is a sample, so with --keep its total can be off by one sample's hits for each CPU",
+		device_event_text(tallies->device, tally->source, "name"));
 	warn_once(tallies, g_intern_string(text));
 }
 
@@ -191,8 +213,10 @@ bool tallies_update(struct tallies *tallies, GError **error)
 	if (!stats.started)
 		return true;
 	tallies->elapsed = (stats.stopped ?: stats.now) - stats.started;
-	for (uint32_t i = 0; i < stats.nr_tallies; i++)
+	for (uint32_t i = 0; i < stats.nr_tallies; i++) {
 		store(tallies, &tallies->latest[i], since);
+		warn_of_owed(tallies, &tallies->latest[i]);
+	}
 	warn(tallies);
 	warn_of_counters(tallies);
 	return true;

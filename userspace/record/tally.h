@@ -22,6 +22,7 @@ struct tallies {
 	uint64_t failures;
 	uint64_t hindered;
 	uint64_t rate_limit; /* the kernel's, at the start; 0 if it does not matter */
+	const struct record_config *config;
 	const struct device *device;
 	struct prof_writer *writer;
 	struct sprof_tally *latest;
@@ -29,7 +30,8 @@ struct tallies {
 };
 
 void tallies_init(struct tallies *tallies, const struct device *device,
-		  struct prof_writer *writer);
+		  struct prof_writer *writer,
+		  const struct record_config *config);
 void tallies_deinit(struct tallies *tallies);
 
 /* Asks the module, and adds tallies and new warnings to the writer. */

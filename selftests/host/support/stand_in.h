@@ -102,7 +102,7 @@ static void begin(const struct sink_kind *kind)
 	g_assert(fd >= 0);
 	sink.writer = prof_writer_create(fd, sink.description, NULL);
 	stream_init(&stream, &device, sink.writer, &config);
-	tallies_init(&tallies, &device, sink.writer);
+	tallies_init(&tallies, &device, sink.writer, &config);
 	g_assert(kind->commit(&sink, NULL));
 	batch = g_byte_array_new();
 	started = g_get_monotonic_time() * NS_PER_US;

@@ -73,6 +73,8 @@ void signals_prepare(void);
 void signals_restore(void);
 /* Blocks the signals that end a program, and SIGCHLD; returns a signalfd. */
 int signals_catch(void);
+/* From now on, a signal that ends the program first removes @name in @folder. */
+void signals_remove_at_death(int folder, const char *name);
 
 /* summary.c. Of an ended recording; false if it failed. */
 bool print_summary(FILE *to, const json_t *result);

@@ -186,8 +186,12 @@ int run_snapshot(struct options *options)
 		    "nothing to save: no recording with --keep is running; begin one with 'profile start --keep 1m'");
 	signals_prepare();
 	if (output_open(&output, config->output, config->owner, config->group,
-			&error))
+			&error)) {
+		if (output.temporary)
+			signals_remove_at_death(output.folder,
+						output.temporary);
 		save_snapshot(name, &output, &error);
+	}
 	output_close(&output);
 	if (g_error_matches(error, SPROF_ERROR, ENOENT))
 		complain(

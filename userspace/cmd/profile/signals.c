@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "cmd/profile/profile.h"
 
@@ -39,4 +41,27 @@ int signals_catch(void)
 		sigaddset(&set, caught[i]);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+static struct {
+	int folder;
+	char name[NAME_MAX + 1];
+} unfinished;
+
+static void remove_and_die(int number)
+{
+	unlinkat(unfinished.folder, unfinished.name, 0);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+void signals_remove_at_death(int folder, const char *name)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+
+	unfinished.folder = folder;
+	g_strlcpy(unfinished.name, name, sizeof(unfinished.name));
+	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
+		if (signal(fatal[i], remove_and_die) == SIG_IGN)
+			signal(fatal[i], SIG_IGN);
 }
