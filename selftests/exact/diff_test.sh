@@ -4,10 +4,14 @@
 
 . "$(dirname "$0")/../lib/tap.sh"
 
+# KASAN frees memory in batches, so there the kernel's part of a run does vary.
+DIFF=(sprofalyze diff)
+[[ $(uname -r) != *-sprof-debug ]] || DIFF+=(--mode user)
+
 # marked FILE...: the functions that changed beyond noise.
 marked() {
-	sprofalyze diff "$@" >&2
-	sprofalyze diff --json "$@" >diff.json
+	"${DIFF[@]}" "$@" >&2
+	"${DIFF[@]}" --json "$@" >diff.json
 	jq -r '[.functions[] | select(.significant).function] | join(" ")' diff.json
 }
 
@@ -26,13 +30,13 @@ test_a_tenth_more_in_one_function_is_flagged_and_repeats_are_not() {
 	assert_eq "$(marked old1 new1)" encode
 	assert_eq "$(marked old? -r new?)" encode
 	assert_between "$(jq '.functions[0].change_percent' diff.json)" 8 12
-	run sprofalyze diff --fail-above 5 old? -r new?
+	run "${DIFF[@]}" --fail-above 5 old? -r new?
 	assert_eq "$status" 1
 
 	assert_eq "$(marked old1 old2)" ""
 	assert_eq "$(marked new1 new2)" ""
 	assert_eq "$(marked old[12] -r old[34])" ""
-	sprofalyze diff --fail-above 0 old[12] -r old[34]
+	"${DIFF[@]}" --fail-above 0 old[12] -r old[34]
 }
 
 run_tests
