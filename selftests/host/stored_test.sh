@@ -37,7 +37,9 @@ test_counter() {
 
 test_probe() {
 	open_whole probe 100
-	assert_eq "$(folded profile.stat.out)" "ledger-new;_start;__libc_start_main;__libc_start_call_main;main;save;fsync 100"
+	# The file lacks one name, which only the debug file of that very libc has.
+	assert_match "$(folded profile.stat.out)" \
+		'^ledger-new;_start;__libc_start_main;(libc\.so\.6\+0x271d0|__libc_start_call_main);main;save;fsync 100$'
 }
 
 test_coverage() {
