@@ -37,7 +37,7 @@ resize() {
 
 # eventually COMMAND...: the limit only keeps a hang readable.
 eventually() {
-	local limit=$((SECONDS + 60))
+	local limit=$((SECONDS + 60 * ${PATIENCE:-1}))
 
 	until "$@"; do
 		((SECONDS < limit)) ||

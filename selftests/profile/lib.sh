@@ -137,7 +137,7 @@ refused() {
 
 # await COMMAND...: until it succeeds. The limit only keeps a hang readable.
 await() {
-	local limit=$((SECONDS + 90))
+	local limit=$((SECONDS + 90 * ${PATIENCE:-1}))
 
 	until "$@"; do
 		((SECONDS < limit)) || fail "never true: $*"
