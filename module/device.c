@@ -146,7 +146,7 @@ static const struct request requests[] = {
 	REQUEST(SETUP, do_setup, SPROF_NEW, sizeof(struct sprof_setup),
 		SPROF_SETUP_FOLLOW),
 	REQUEST(SOURCE, do_source, SPROF_READY, sizeof(struct sprof_source),
-		SPROF_SOURCE_TRY | SPROF_COUNTER_FLAGS),
+		SPROF_SOURCE_F_TRY | SPROF_COUNTER_FLAGS),
 	REQUEST(FOLLOW, do_follow, SPROF_READY | SPROF_RUNNING,
 		sizeof(struct sprof_follow), SPROF_FOLLOW_FROM_EXEC),
 	REQUEST(START, do_start, SPROF_READY),

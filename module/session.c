@@ -103,7 +103,7 @@ int sprof_session_add_source(struct sprof_session *session,
 	err = sprof_trigger_init(trigger, session->sampler, arg, number);
 	if (err)
 		return err;
-	if (arg->flags & SPROF_SOURCE_TRY) {
+	if (arg->flags & SPROF_SOURCE_F_TRY) {
 		sprof_trigger_deinit(trigger);
 		return 0;
 	}
@@ -173,8 +173,9 @@ static int put_tallies(struct sprof_session *session, struct sprof_stats *arg)
 	struct sprof_trigger *trigger;
 	unsigned int cpu, nr = 0;
 
-	if (arg->nr_tallies && (arg->tally_size < sizeof(struct sprof_tally) ||
-				arg->tally_size > PAGE_SIZE))
+	if (arg->nr_tallies &&
+	    (arg->tally_size < offsetofend(struct sprof_tally, hindered) ||
+	     arg->tally_size > PAGE_SIZE))
 		return -EINVAL;
 	for_each_possible_cpu(cpu) {
 		if (!READ_ONCE(per_cpu_ptr(session->sampler->cpus, cpu)->used))

@@ -86,10 +86,10 @@ static inline bool sprof_loc_valid(struct sprof_loc loc)
 static inline bool sprof_rule_valid(const struct sprof_rule *rule)
 {
 	if (rule->kind > SPROF_RULE_UNSUPPORTED || rule->reserved ||
-	    rule->flags & ~(SPROF_RULE_DEREF | SPROF_RULE_SIGNAL |
-			    SPROF_RULE_SWITCH | SPROF_RULE_CLONED) ||
+	    rule->flags & ~(SPROF_RULE_F_DEREF | SPROF_RULE_F_SIGNAL |
+			    SPROF_RULE_F_SWITCH | SPROF_RULE_F_CLONED) ||
 	    rule->cfa_reg >= SPROF_NR_REGS ||
-	    (rule->cfa_addend && !(rule->flags & SPROF_RULE_DEREF)) ||
+	    (rule->cfa_addend && !(rule->flags & SPROF_RULE_F_DEREF)) ||
 	    !sprof_loc_valid(rule->ra) || !sprof_loc_valid(rule->fp) ||
 	    !sprof_loc_valid(rule->aux))
 		return false;
@@ -144,9 +144,9 @@ static inline __u32 sprof_frame_lag(__u64 frame)
 static inline __u64 sprof_caller_flags(const struct sprof_rule *rule)
 {
 	if (!rule || rule->kind == SPROF_RULE_NONE ||
-	    rule->flags & SPROF_RULE_SWITCH)
+	    rule->flags & SPROF_RULE_F_SWITCH)
 		return SPROF_FRAME_GUESSED;
-	return rule->flags & SPROF_RULE_SIGNAL ? SPROF_FRAME_EXACT : 0;
+	return rule->flags & SPROF_RULE_F_SIGNAL ? SPROF_FRAME_EXACT : 0;
 }
 
 static __always_inline bool sprof_has_reg(const struct sprof_regs *regs,
@@ -228,14 +228,14 @@ static __always_inline int sprof_step_by_rule(struct sprof_regs *regs,
 	__u32 valid = 1U << SPROF_REG_SP;
 	__u64 cfa, pc, fp = 0, aux = 0;
 
-	if (rule->flags & SPROF_RULE_CLONED && sprof_has_reg(regs, 0) &&
+	if (rule->flags & SPROF_RULE_F_CLONED && sprof_has_reg(regs, 0) &&
 	    !regs->r[0])
 		return SPROF_END_WHOLE;
 	if (!sprof_has_reg(regs, rule->cfa_reg) &&
 	    !(SPROF_HAS_LINK_REGISTER && sprof_recover_sp(regs, rule)))
 		return SPROF_END_UNSUPPORTED;
 	cfa = regs->r[rule->cfa_reg] + rule->cfa_offset;
-	if (rule->flags & SPROF_RULE_DEREF) {
+	if (rule->flags & SPROF_RULE_F_DEREF) {
 		if (!read(memory, cfa, &cfa))
 			return SPROF_END_UNREADABLE;
 		cfa += rule->cfa_addend;
@@ -246,7 +246,7 @@ static __always_inline int sprof_step_by_rule(struct sprof_regs *regs,
 	 * stack of its own, and a return address in a register takes no room.
 	 */
 	if (cfa <= regs->r[SPROF_REG_SP] &&
-	    !(rule->flags & (SPROF_RULE_SIGNAL | SPROF_RULE_SWITCH)) &&
+	    !(rule->flags & (SPROF_RULE_F_SIGNAL | SPROF_RULE_F_SWITCH)) &&
 	    (cfa < regs->r[SPROF_REG_SP] || rule->ra.how != SPROF_LOC_IN_REG))
 		return SPROF_END_BAD_FRAME;
 

@@ -268,7 +268,7 @@ static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
 		} else if (likely(span->table)) {
 			rule = find_rule(walk->cache, span->table,
 					 address + span->bias);
-			if (unlikely(rule->flags & SPROF_RULE_SIGNAL))
+			if (unlikely(rule->flags & SPROF_RULE_F_SIGNAL))
 				next[-1] |= SPROF_FRAME_SIGNAL;
 		} else if (!(next[-1] & SPROF_FRAME_ADDRESS)) {
 			end = SPROF_END_NO_TABLE;

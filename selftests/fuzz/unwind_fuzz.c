@@ -49,7 +49,7 @@ static bool step(struct machine *machine, const struct sprof_rule *rule)
 		return false;
 	}
 	if (rule->kind == SPROF_RULE_STEP &&
-	    !(rule->flags & (SPROF_RULE_SIGNAL | SPROF_RULE_SWITCH)))
+	    !(rule->flags & (SPROF_RULE_F_SIGNAL | SPROF_RULE_F_SWITCH)))
 		require(after->r[SPROF_REG_SP] >= before.r[SPROF_REG_SP]);
 	return true;
 }

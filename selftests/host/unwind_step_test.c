@@ -64,7 +64,7 @@ TEST_F(step, restores_the_callers_registers_and_forgets_the_rest)
 
 TEST_F(step, reads_the_cfa_of_a_realigned_frame)
 {
-	self->rule.flags = SPROF_RULE_DEREF;
+	self->rule.flags = SPROF_RULE_F_DEREF;
 	self->rule.cfa_addend = 8;
 	self->stack[3] = STACK + 72;
 	ASSERT_EQ(SPROF_STEPPED, STEP(&self->rule));
@@ -77,7 +77,7 @@ TEST_F(step, follows_a_frame_pointer_down_to_another_stack)
 	self->regs.r[SP] = 2 * STACK;
 	self->rule.cfa_reg = FP;
 	ASSERT_EQ(SPROF_END_BAD_FRAME, STEP(&self->rule));
-	self->rule.flags = SPROF_RULE_SWITCH;
+	self->rule.flags = SPROF_RULE_F_SWITCH;
 	ASSERT_EQ(SPROF_STEPPED, STEP(&self->rule));
 	EXPECT_EQ(106, self->regs.pc);
 	EXPECT_EQ(SPROF_FRAME_GUESSED, sprof_caller_flags(&self->rule));
@@ -85,7 +85,7 @@ TEST_F(step, follows_a_frame_pointer_down_to_another_stack)
 
 TEST_F(step, tells_the_child_of_a_clone_from_its_parent)
 {
-	self->rule.flags = SPROF_RULE_CLONED;
+	self->rule.flags = SPROF_RULE_F_CLONED;
 	ASSERT_EQ(SPROF_END_WHOLE, STEP(&self->rule));
 	self->regs.r[0] = 1234;
 	ASSERT_EQ(SPROF_STEPPED, STEP(&self->rule));
@@ -94,10 +94,10 @@ TEST_F(step, tells_the_child_of_a_clone_from_its_parent)
 
 TEST_F(step, goes_down_the_stack_only_from_a_signal_frame)
 {
-	self->rule.flags = SPROF_RULE_DEREF;
+	self->rule.flags = SPROF_RULE_F_DEREF;
 	self->rule.ra = (struct sprof_loc){ SPROF_LOC_AT_REG, SP, 40 };
 	EXPECT_EQ(SPROF_END_BAD_FRAME, STEP(&self->rule));
-	self->rule.flags |= SPROF_RULE_SIGNAL;
+	self->rule.flags |= SPROF_RULE_F_SIGNAL;
 	ASSERT_EQ(SPROF_STEPPED, STEP(&self->rule));
 	EXPECT_EQ(103, self->regs.r[SP]);
 	EXPECT_EQ(105, self->regs.pc);

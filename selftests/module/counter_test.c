@@ -88,7 +88,7 @@ TEST(trying_a_source_adds_none)
 	struct session *s = PREPARE();
 
 	EXPECT_EQ(0, ADD(s, SOFTWARE(PAGE_FAULTS), .period = 1,
-			 .flags = SPROF_SOURCE_TRY));
+			 .flags = SPROF_SOURCE_F_TRY));
 	EXPECT_EQ(COUNTER, ADD(s, SOFTWARE(PAGE_FAULTS), .period = 1));
 }
 

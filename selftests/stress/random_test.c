@@ -138,7 +138,7 @@ static int call_source(struct slot *slot)
 
 	source_describe(&arena->source, &info, type);
 	arg->period *= PICK(1, 20, 20, 100);
-	arg->flags = one_in(8) ? SPROF_SOURCE_TRY : 0;
+	arg->flags = one_in(8) ? SPROF_SOURCE_F_TRY : 0;
 	if (type == SPROF_SOURCE_COUNTER)
 		arg->flags |= below(8) * SPROF_COUNTER_RATE;
 	if (arg->nr_sites && one_in(3))

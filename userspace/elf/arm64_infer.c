@@ -56,7 +56,7 @@ static const struct frame at_return = {
 
 static const struct sprof_rule signal_return = {
 	.kind = SPROF_RULE_STEP,
-	.flags = SPROF_RULE_DEREF | SPROF_RULE_SIGNAL,
+	.flags = SPROF_RULE_F_DEREF | SPROF_RULE_F_SIGNAL,
 	.cfa_reg = SPROF_ARM64_SP,
 	.cfa_offset = SIGFRAME_REG(SPROF_ARM64_SP),
 	.ra = { SPROF_LOC_AT_REG, SPROF_ARM64_SP, SIGFRAME_PC },

@@ -167,7 +167,7 @@ static void set_cfa(struct cfi *cfi, uint64_t reg, int64_t offset)
 	now->odd &= ~(ODD_CFA | ODD_PLT);
 	if (reg >= cfi->abi.nr_regs || offset != (int32_t)offset)
 		now->odd |= ODD_CFA;
-	now->rule.flags &= ~SPROF_RULE_DEREF;
+	now->rule.flags &= ~SPROF_RULE_F_DEREF;
 	now->rule.cfa_reg = reg;
 	now->rule.cfa_offset = offset;
 	now->rule.cfa_addend = 0;
@@ -180,7 +180,7 @@ static __always_inline void change_cfa(struct cfi *cfi, uint64_t reg,
 	struct state *now = &cfi->now;
 
 	if (now->odd & (ODD_CFA | ODD_PLT) ||
-	    now->rule.flags & SPROF_RULE_DEREF)
+	    now->rule.flags & SPROF_RULE_F_DEREF)
 		now->odd |= ODD_CFA;
 	else
 		set_cfa(cfi, reg, offset);
@@ -235,7 +235,7 @@ static void set_cfa_expression(struct cfi *cfi, struct cursor c)
 	if (take_op(&c, DW_OP_deref)) {
 		if (take_op(&c, DW_OP_plus_uconst))
 			addend = cursor_uleb(&c);
-		now->rule.flags |= SPROF_RULE_DEREF;
+		now->rule.flags |= SPROF_RULE_F_DEREF;
 		now->rule.cfa_addend = addend;
 	} else if (cursor_left(&c)) {
 		good = good && offset < INT16_MAX &&
@@ -251,7 +251,7 @@ static bool sp_is_cfa(const struct state *state)
 {
 	const struct sprof_rule *rule = &state->rule;
 
-	return rule->flags & SPROF_RULE_DEREF && !rule->cfa_addend &&
+	return rule->flags & SPROF_RULE_F_DEREF && !rule->cfa_addend &&
 	       state->sp.how == SPROF_LOC_AT_REG &&
 	       state->sp.reg == rule->cfa_reg &&
 	       state->sp.offset == rule->cfa_offset;
@@ -298,7 +298,7 @@ static struct sprof_loc near_loc(const struct sprof_rule *rule,
 {
 	if (loc.how != LOC_FAR)
 		return loc;
-	if (rule->flags & SPROF_RULE_DEREF)
+	if (rule->flags & SPROF_RULE_F_DEREF)
 		return lost;
 	return loc_in_memory(SPROF_LOC_AT_REG, rule->cfa_reg,
 			     rule->cfa_offset + offset);
@@ -447,7 +447,7 @@ static void run_cie(struct cfi *cfi, const struct cie *cie)
 {
 	cfi->initial = (struct state){ cfi->abi.at_entry, .odd = ODD_CFA };
 	cfi->initial.rule.kind = SPROF_RULE_STEP;
-	cfi->initial.rule.flags = cie->signal ? SPROF_RULE_SIGNAL : 0;
+	cfi->initial.rule.flags = cie->signal ? SPROF_RULE_F_SIGNAL : 0;
 	if (cfi->abi.arm64 && cie->ra_column < cfi->abi.nr_regs)
 		cfi->initial.rule.ra = loc_in_reg(cie->ra_column);
 	cfi->now = cfi->initial;

@@ -274,7 +274,7 @@ static uint16_t intern_switch(struct rows *rows)
 {
 	static const struct sprof_rule rule = {
 		.kind = SPROF_RULE_STEP,
-		.flags = SPROF_RULE_SWITCH,
+		.flags = SPROF_RULE_F_SWITCH,
 		.cfa_reg = SPROF_X86_FP,
 		.cfa_offset = 2 * WORD,
 		.ra = { SPROF_LOC_AT_CFA, 0, -WORD },
@@ -318,7 +318,7 @@ void golang_rows(struct rows *rows, const struct image *image,
 		rows_add_signal_return(rows, function->start);
 	} else if (!strcmp(name, "runtime.asyncPreempt")) {
 		/* A signal handler makes it seem called from any instruction. */
-		add_depths(rows, golang, function, SPROF_RULE_SIGNAL);
+		add_depths(rows, golang, function, SPROF_RULE_F_SIGNAL);
 	} else {
 		add_depths(rows, golang, function, 0);
 		if (function->flags & FLAG_SPWRITE)

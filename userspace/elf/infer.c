@@ -334,7 +334,7 @@ void infer_rows(struct rows *rows, const struct image *image, GArray *functions,
 
 		if (address < entry || address >= root_end) {
 			emit(rows, &nodes[i], nodes,
-			     cloned ? SPROF_RULE_CLONED : 0);
+			     cloned ? SPROF_RULE_F_CLONED : 0);
 		} else if (address == entry) {
 			rows_add(rows, entry, RULE_ROOT);
 			rows_add(rows, root_end, RULE_NONE);

@@ -113,7 +113,7 @@ void rows_add_signal_return(struct rows *rows, uint64_t address)
 {
 	static const struct sprof_rule rule = {
 		.kind = SPROF_RULE_STEP,
-		.flags = SPROF_RULE_DEREF | SPROF_RULE_SIGNAL,
+		.flags = SPROF_RULE_F_DEREF | SPROF_RULE_F_SIGNAL,
 		.cfa_reg = SPROF_X86_SP,
 		.cfa_offset = 160,
 		.ra = { SPROF_LOC_AT_REG, SPROF_X86_SP, 168 },

@@ -87,7 +87,7 @@ static int submit(struct device *device, const struct sprof_source *source)
 
 	if (number < 0)
 		return errno;
-	if (!(source->flags & SPROF_SOURCE_TRY)) {
+	if (!(source->flags & SPROF_SOURCE_F_TRY)) {
 		device->event_of[(uint8_t)number] =
 			json_array_size(device->events);
 		device->type_of[(uint8_t)number] = source->type;
@@ -102,7 +102,7 @@ static int add_source(const struct chooser *chooser, const struct event *event,
 	struct sprof_source source = {
 		.size = sizeof(source),
 		.flags = event->flags | (rate ? SPROF_COUNTER_RATE : 0) |
-			 (try ? SPROF_SOURCE_TRY : 0),
+			 (try ? SPROF_SOURCE_F_TRY : 0),
 		.type = event->source,
 		.period = rate		? event->frequency ?: 1 :
 			  event->period ?:

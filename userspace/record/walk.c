@@ -62,7 +62,7 @@ static int climb(const struct walk *walk, const struct sprof_copy *copy,
 			rule = sprof_rows_find(rows,
 					       SPROF_FRAME_OFFSET(*frame) -
 						       sprof_frame_lag(*frame));
-			if (rule->flags & SPROF_RULE_SIGNAL)
+			if (rule->flags & SPROF_RULE_F_SIGNAL)
 				*frame |= SPROF_FRAME_SIGNAL;
 		}
 		end = sprof_step(&regs, rule, read_copy, (void *)copy);

@@ -112,7 +112,7 @@ struct sprof_setup {
  */
 
 /* Only find out whether it could be added, and return 0 if so. */
-#define SPROF_SOURCE_TRY (1U << 0)
+#define SPROF_SOURCE_F_TRY (1U << 0)
 
 /*
  * A timer on each CPU. Intervals are uniform between a half and one and a half
@@ -230,8 +230,7 @@ struct sprof_setup {
 
 struct sprof_site {
 	__aligned_u64 place;
-	__aligned_u64
-		semaphore; /* for UPROBE: an SDT's, as a file offset; or 0 */
+	__aligned_u64 semaphore; /* UPROBE: an SDT's file offset, or 0 */
 	__u32 flags;
 	__u32 reserved;
 };
@@ -261,11 +260,9 @@ struct sprof_source {
 #define SPROF_COVER_NOT_RUN 0
 #define SPROF_COVER_RUN 1
 #define SPROF_COVER_REFUSED 2 /* the kernel allows no probe there */
-#define SPROF_COVER_MISSED \
-	3 /* it may have run where the probe could not tell */
+#define SPROF_COVER_MISSED 3 /* it may have run, unseen by the probe */
 #define SPROF_COVER_UNUSED 4 /* a spare that was not needed */
-#define SPROF_COVER_GONE \
-	5 /* not run by the time that its module was unloaded */
+#define SPROF_COVER_GONE 5 /* not run before its module was unloaded */
 
 struct sprof_coverage {
 	__u32 size;
@@ -305,8 +302,8 @@ struct sprof_follow {
  * SPROF_IOC_STATS, once set up: running totals. The module fills in up to
  * @nr_tallies entries, @tally_size bytes apart, and sets @nr_tallies to the
  * number that exist: one for each source on each CPU that has been sampled or
- * is about to be. EINVAL: entries are asked for, and @tally_size is under a
- * struct sprof_tally or over a page.
+ * is about to be. EINVAL: entries are asked for, and @tally_size is over a page
+ * or does not reach the end of sprof_tally.hindered.
  */
 
 struct sprof_tally {
@@ -418,13 +415,13 @@ struct sprof_loc {
 #define SPROF_RULE_UNSUPPORTED 3 /* unwind data that a rule cannot express */
 
 /* The CFA is the word at the usual address, plus @cfa_addend. */
-#define SPROF_RULE_DEREF (1U << 0)
+#define SPROF_RULE_F_DEREF (1U << 0)
 /* A signal trampoline: the next frame was interrupted, and made no call. */
-#define SPROF_RULE_SIGNAL (1U << 1)
+#define SPROF_RULE_F_SIGNAL (1U << 1)
 /* The frame pointer leads to another stack, anywhere. The next frame is GUESSED. */
-#define SPROF_RULE_SWITCH (1U << 2)
+#define SPROF_RULE_F_SWITCH (1U << 2)
 /* Just after a clone(): if register 0 is zero, this is the child, and a root. */
-#define SPROF_RULE_CLONED (1U << 3)
+#define SPROF_RULE_F_CLONED (1U << 3)
 
 /*
  * How to get from a frame to its caller. The canonical frame address (CFA),
@@ -526,6 +523,9 @@ struct sprof_record {
  * The variable part is @nr_kernel kernel addresses and then @nr_user user
  * frames, each leaf first, and then perhaps a copy. Kernel addresses after the
  * first are return addresses.
+ *
+ * This structure never grows, as sprof_wait embeds it. A new field goes at the
+ * end of each record's fixed part.
  */
 struct sprof_sample {
 	struct sprof_record head;

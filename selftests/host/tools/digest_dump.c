@@ -30,7 +30,7 @@ static void print_rule(const struct sprof_rule *rule)
 
 	printf(" %s", kinds[rule->kind]);
 	if (rule->kind == SPROF_RULE_STEP) {
-		if (rule->flags & SPROF_RULE_DEREF)
+		if (rule->flags & SPROF_RULE_F_DEREF)
 			printf("[r%u%+d]%+d", rule->cfa_reg, rule->cfa_offset,
 			       rule->cfa_addend);
 		else
@@ -39,9 +39,9 @@ static void print_rule(const struct sprof_rule *rule)
 		print_loc("fp", rule->fp);
 		print_loc("aux", rule->aux);
 	}
-	printf("%s%s%s\n", rule->flags & SPROF_RULE_SIGNAL ? " signal" : "",
-	       rule->flags & SPROF_RULE_SWITCH ? " switch" : "",
-	       rule->flags & SPROF_RULE_CLONED ? " cloned" : "");
+	printf("%s%s%s\n", rule->flags & SPROF_RULE_F_SIGNAL ? " signal" : "",
+	       rule->flags & SPROF_RULE_F_SWITCH ? " switch" : "",
+	       rule->flags & SPROF_RULE_F_CLONED ? " cloned" : "");
 }
 
 static void print_at(const struct digest *digest, uint64_t address)

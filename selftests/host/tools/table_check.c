@@ -155,7 +155,7 @@ static bool agrees(Dwarf_Frame *frame, uint64_t pc,
 	if (sprof_step(&ours, rule, read_word, NULL) != SPROF_STEPPED)
 		return m.cfa <= m.regs.r[SPROF_REG_SP];
 	return ours.pc == caller &&
-	       signal == !!(rule->flags & SPROF_RULE_SIGNAL) &&
+	       signal == !!(rule->flags & SPROF_RULE_F_SIGNAL) &&
 	       same_register(&m, frame, &ours, SPROF_REG_SP, columns.sp) &&
 	       same_register(&m, frame, &ours, SPROF_REG_FP, columns.fp) &&
 	       same_register(&m, frame, &ours, SPROF_REG_AUX, columns.aux);
