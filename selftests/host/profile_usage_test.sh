@@ -50,4 +50,14 @@ test_senseless_ways_to_stay_on_are_refused() {
 	misused "'snapshot' does not take --keep" snapshot --keep 1m
 }
 
+test_a_second_list_of_cpus_or_cgroup_is_refused() {
+	misused 'give -C once' start -C 0 -C 1
+	misused 'give --cgroup once' start --cgroup a --cgroup b
+}
+
+test_options_cannot_be_abbreviated() {
+	misused "unknown option '--dur=0'" start --dur=0
+	misused "unknown option '--rot'" start --rot 0
+}
+
 run_tests

@@ -6,12 +6,11 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/defaults.h"
 #include "cmd/help.h"
 #include "cmd/message.h"
 #include "view/paths.h"
 #include "view/request.h"
-
-#define DEFAULT_FILE "profile.call.out"
 
 static struct paths_options options = { .limit = UINT32_MAX };
 static gboolean orders[PATHS_BY_TIME + 1], version;
@@ -65,7 +64,7 @@ static void parse(int argc, char **argv)
 	help_use_ascii();
 	g_option_context_set_summary(
 		context,
-		"Shows the calls and the time on each path. Several files are summed;\nthe default is " DEFAULT_FILE
+		"Shows the calls and the time on each path. Several files are summed;\nthe default is " DEFAULT_CALL_OUTPUT
 		".");
 	g_option_context_set_description(
 		context,
@@ -94,7 +93,7 @@ static bool is_megahertz(const char *word)
 
 static char *const *input_paths(void)
 {
-	static char *const usual[] = { DEFAULT_FILE, NULL };
+	static char *const usual[] = { DEFAULT_CALL_OUTPUT, NULL };
 	char *const *paths = operands;
 
 	if (paths && is_megahertz(*paths))

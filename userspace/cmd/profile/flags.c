@@ -25,7 +25,7 @@ const struct flag all_flags[] = {
 	  "measure how much running time is waiting for memory" },
 	{ "cover", OPT_COVER, TO_FILE, "GLOB,...",
 	  "find which blocks of these kernel functions run, as in\n"
-	  "'pipe_*,ext4:*_write'; samples only with -e or -f" },
+	  "'pipe_*,ext4:*_write'; samples only if asked to" },
 	{ "calls", OPT_CALLS, VERB_RECORD, NULL,
 	  "count every call of a program that was built with\n"
 	  "-finstrument-functions, into " DEFAULT_CALL_OUTPUT },

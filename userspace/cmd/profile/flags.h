@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#define DEFAULT_OUTPUT "profile.stat.out"
+#include "cmd/defaults.h"
 
 /* An option with a letter goes by that. */
 enum {

@@ -158,9 +158,11 @@ static bool get(struct collection *collection, GError **error)
 	if (!check_collection(collection, error))
 		return false;
 	ok = output_open(&output, output_name ?: DEFAULT_CALL_OUTPUT,
-			 settings.owner, settings.group, error) &&
-	     save_calls(collection, &output, &settings, summary_stream(&output),
-			error);
+			 settings.owner, settings.group, error);
+	if (ok && output.temporary)
+		signals_remove_at_death(output.folder, output.temporary);
+	ok = ok && save_calls(collection, &output, &settings,
+			      summary_stream(&output), error);
 	output_close(&output);
 	return ok;
 }

@@ -73,8 +73,9 @@ static bool above_zero(uint64_t value, const char *flag, GError **error)
 static bool take_cpus(struct record_config *config, const char *text,
 		      GError **error)
 {
+	if (config->cpu_list)
+		return fail(error, "give -C once, with a list like 0,2-5");
 	config->cpu_list = text;
-	memset(config->cpus, 0, sizeof(config->cpus));
 	return units_parse_cpus(text, config->cpus, error);
 }
 
@@ -164,8 +165,12 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		parser->options->calls = true;
 		return true;
 	case OPT_CGROUP:
+		if (config->cgroup)
+			return fail(
+				error,
+				"give --cgroup once; name a cgroup above both, and tell them apart with 'sprofalyze --cgroup'");
 		config->cgroup = text;
-		return cgroup_find(text, &config->cgroup_id, error);
+		return true;
 	case OPT_COVER:
 		if (!config->cover)
 			config->cover = g_ptr_array_new_with_free_func(g_free);
@@ -204,6 +209,7 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		return take_stretch(text, "--rotate", &config->rotate, error);
 	case OPT_RTC:
 		parser->rtc = true;
+		config->chose_frequency = true;
 		return true;
 	case OPT_STALLS:
 		return take_stalls(config, text, error);
@@ -302,12 +308,26 @@ static bool check_always_on(const struct record_config *config, GError **error)
 		    config->max_files ? "max-files" : "on-rotate");
 }
 
-static bool check_verb(struct parser *parser, int key, GError **error)
+static const struct flag *flag_of(int key)
 {
 	const struct flag *flag = all_flags;
 
 	while (flag->key != key)
 		flag++;
+	return flag;
+}
+
+/* getopt takes these, but any new option could break a script that used one. */
+static bool is_abbreviated(const char *word, int key)
+{
+	return g_str_has_prefix(word, "--") &&
+	       !g_str_has_prefix(word + 2, flag_of(key)->name);
+}
+
+static bool check_verb(struct parser *parser, int key, GError **error)
+{
+	const struct flag *flag = flag_of(key);
+
 	if (key != OPT_CALLS && key != OPT_USER && key != 'o')
 		parser->sampling_flag = flag->name;
 	return flag->verbs & parser->verb ||
@@ -371,7 +391,7 @@ static bool take_arguments(struct parser *parser, int argc, char **argv,
 			return fail(error,
 				    "%s needs a value; see 'profile %s --help'",
 				    word, argv[0]);
-		if (key == '?')
+		if (key == '?' || (key != OPERAND && is_abbreviated(word, key)))
 			return fail(
 				error,
 				"unknown option '%s'; see 'profile %s --help'",
@@ -417,6 +437,8 @@ void options_parse(struct options *options, enum verb verb, int argc,
 	};
 	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
 	    !settle_calls(&parser, &error) ||
+	    (config->cgroup &&
+	     !cgroup_find(config->cgroup, &config->cgroup_id, &error)) ||
 	    !check_always_on(config, &error) ||
 	    !settle_frequency(&parser, &error) ||
 	    !check_period(config, &error) || !settle_wall(&parser, &error) ||

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "cmd/defaults.h"
 #include "cmd/message.h"
 #include "record/config.h"
 
@@ -14,8 +15,6 @@
 #define EXIT_RECORD_FAILED 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
-
-#define DEFAULT_CALL_OUTPUT "profile.call.out"
 
 enum verb {
 	VERB_START = 1 << 0,

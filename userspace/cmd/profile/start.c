@@ -68,7 +68,9 @@ static int run_recorder(const struct record_config *config,
 	struct recorder *recorder = recorder_create(config, &error);
 	int signals = signals_catch();
 
-	if (recorder && recorder_commit(recorder, &error) &&
+	if (recorder && signals < 0)
+		fail_errno(&error, "cannot catch signals");
+	if (!error && recorder_commit(recorder, &error) &&
 	    detach(inherited, &error)) {
 		/* If the caller has gone, so has the wish for a recording. */
 		if (send(ready, "", 1, MSG_NOSIGNAL) != 1)

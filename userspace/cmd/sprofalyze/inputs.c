@@ -3,9 +3,8 @@
 
 #include <sys/stat.h>
 
+#include "cmd/defaults.h"
 #include "model/bundle.h"
-
-#define DEFAULT_FILE "profile.stat.out"
 
 char **inputs_list(const struct request *request)
 {
@@ -16,7 +15,7 @@ char **inputs_list(const struct request *request)
 	for (char **path = request->operands; *path; path++)
 		g_ptr_array_add(paths, *path);
 	if (!paths->len)
-		g_ptr_array_add(paths, DEFAULT_FILE);
+		g_ptr_array_add(paths, DEFAULT_OUTPUT);
 	g_ptr_array_add(paths, NULL);
 	return (char **)g_ptr_array_free(paths, false);
 }

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/defaults.h"
 #include "cmd/help.h"
 #include "cmd/message.h"
 #include "cmd/sprofalyze/filters.h"
@@ -64,7 +65,7 @@ static GOptionGroup *shared_options(const struct view *view,
 				      {} };
 	const GOptionEntry always[] = {
 		{ "input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY,
-		  &request->inputs, "Read FILE (default profile.stat.out)",
+		  &request->inputs, "Read FILE (default " DEFAULT_OUTPUT ")",
 		  "FILE" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
 		  "Write to FILE", "FILE" },
