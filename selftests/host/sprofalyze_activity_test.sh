@@ -141,7 +141,7 @@ test_waits_count_by_weight_and_are_never_rescaled() {
 	EOF
 	assert_eq "$(activity '.threads[].seconds | [.user, .pipe, add]')" "[0.01,0.005,0.015]"
 	assert_match "$(sprofalyze activity)" '^Lost: +3 of 8 waits, worth 0.50 s'
-	assert_eq "$(counts .samples,.taken,.lost,.waits,.waits_lost)" "[10,10,0,5,3]"
+	assert_eq "$(counts .samples,.taken,.lost,.wait_samples,.waits_taken,.waits_lost)" "[10,10,0,5,8,3]"
 	[[ $(sprofalyze) != *'waits'* ]]
 }
 
@@ -247,6 +247,21 @@ test_the_new_views_fit_and_stay_text() {
 	assert_eq "$(LC_ALL=C.UTF-8 wc -L <shown)" 80
 	assert_eq "$(tr -cd '\033' <shown)" ""
 	iconv -f utf8 -t utf8 shown >/dev/null
+}
+
+test_waits_do_not_hide_unnamed_code() {
+	with_waits <<-EOF
+		sample 10 main;+0x100
+		sample 90 main $(blocked sleep 1)
+	EOF
+	assert_match "$(sprofalyze --wall)" ' 100.0% unnamed'
+}
+
+test_pids_may_be_as_pidof_and_pgrep_print_them() {
+	with_waits <<-EOF
+		$(for pid in 1 2 3 4; do echo "thread $pid $pid app"$'\n'"sample $pid main"; done)
+	EOF
+	assert_eq "$(counts .samples --pid $'1 2\n4')" '[7]'
 }
 
 run_tests

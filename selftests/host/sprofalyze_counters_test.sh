@@ -114,4 +114,24 @@ test_timer_makes_no_claim_about_interrupts() {
 	refused 1 'record with --nmi' --irqs off
 }
 
+test_a_file_with_half_of_a_ratio_gives_none() {
+	make_counted
+	make_profile half.out <<-EOF
+		describe '{"events": [$(counter cycles)]}'
+		sample 100 main;add weight=1000
+	EOF
+	run sprofalyze --json profile.stat.out half.out
+	assert_eq "$(jq -c '[has("ipc"), has("mpki")]' <<<"$out")" '[false,true]'
+	assert_match "$err" 'instructions is not set against cycles, as half.out has only one'
+}
+
+test_a_counter_has_no_waits_to_show() {
+	make_profile <<-EOF
+		describe '{"wall": true, "events": [$TIMER, $(counter cycles)]}'
+		sample 1 main;nap $(blocked sleep 100)
+		sample 50 main;chase event=1 weight=4000
+	EOF
+	refused 1 "'cycles' does not measure time" --wall -e cycles
+}
+
 run_tests

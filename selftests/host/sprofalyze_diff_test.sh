@@ -190,4 +190,11 @@ test_a_large_change_within_the_noise_is_called_unsure() {
 	[[ $(sprofalyze diff 3000.out 500.out) != *Unsure* ]]
 }
 
+test_two_files_whose_order_is_unclear_are_refused() {
+	make_profile before.out <<<'sample 10 main'
+	make_profile after.out <<<'sample 20 main'
+	refused 2 'which file is before' diff before.out -i after.out
+	refused 2 'which file is before' export -t svg before.out -i after.out
+}
+
 run_tests

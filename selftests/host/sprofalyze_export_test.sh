@@ -350,4 +350,10 @@ test_pprof_labels_hosts_and_cgroups() {
 	assert_match "$(pprof -top -tagfocus=cgroup=/pod out.pprof)" 'accounting for 3000000ns'
 }
 
+test_callgrind_counts_overloads_that_call_each_other_once() {
+	make_profile <<<'sample 10 main;_Z1fi;_Z1fl'
+	sprofalyze export -t callgrind -o costs
+	assert_match "$(annotate --inclusive=yes costs)" '^ *10,000,000  \[app\]:f '
+}
+
 run_tests

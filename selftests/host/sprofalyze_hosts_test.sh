@@ -197,4 +197,19 @@ test_a_stretch_given_twice_gets_a_warning() {
 	assert_match "$err" 'part1.out and copy.out overlap in time'
 }
 
+test_a_wait_reaches_back_into_earlier_files_of_its_series() {
+	make_profile part0.out <<-EOF
+		describe '{"wall": true, "series": "s", "started": $((10 ** 18))}'
+		sample 100 main;work
+	EOF
+	make_profile part1.out <<-EOF
+		describe '{"wall": true, "series": "s", "started": $((10 ** 18 + 10 ** 8))}'
+		thread 10 11 app
+		sample 1 main;nap $(blocked sleep 90 10)
+	EOF
+	assert_eq "$(counts .weight --wall --tid 11 --time ,50ms part?.out)" '[30000000]'
+	assert_eq "$(counts .weight --wall --tid 11 --time 100ms, part?.out)" '[10000000]'
+	assert_eq "$(counts .weight --wall part1.out)" '[90000000]'
+}
+
 run_tests

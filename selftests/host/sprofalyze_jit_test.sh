@@ -69,4 +69,17 @@ test_samples_that_a_map_leaves_in_doubt_are_counted() {
 	assert_match "$err" ' 4 of the samples ran where a perf map lists two'
 }
 
+test_workers_of_one_name_share_a_row() {
+	make_runtime <<-'EOF'
+		sample 3 [anon]!?:0x100
+		code work pid=10 start=0x100 size=0x10 rank=1
+		segment
+		object [anon] kind=2 pid=11
+		thread 11 11 vm
+		sample 4 [anon]!?:0x200
+		code work pid=11 start=0x200 size=0x10 rank=1
+	EOF
+	assert_eq "$(sprofalyze --json | jq -c '.functions | map([.function, .self_samples])')" '[["work",7]]'
+}
+
 run_tests

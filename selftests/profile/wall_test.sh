@@ -156,7 +156,7 @@ test_short_waits_add_up_without_bias() {
 
 	profile record -f 100 -- "$WORKLOADS/waiters" brief 5 >truth
 	analyse
-	assert_between "$(info .waits)" 100 400
+	assert_between "$(info .wait_samples)" 100 400
 	for call in nanosleep ppoll; do
 		assert_sampled ";wait_briefly;$call(;|$)" "$(truth "in-$call")" 100
 	done

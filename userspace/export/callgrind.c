@@ -36,6 +36,7 @@ struct writer {
 	FILE *out;
 	struct calltree *tree;
 	const struct source_file **files;
+	uint32_t *namesakes; /* by function: the first that is written alike */
 	struct pairs sites; /* function and line: the tree's labels */
 	struct pairs keys; /* site and callee: numbers the costs */
 	GArray *costs;
@@ -80,7 +81,7 @@ static uint32_t thread_site(struct writer *writer, uint32_t group)
 			    writer->model->functions->len + group, 0);
 }
 
-/* @depths, by function, count how often it is on the present path. */
+/* @depths, by namesake, count how often it is on the present path. */
 static void add_group(struct writer *writer, uint32_t group, uint32_t *depths)
 {
 	const struct calltree *tree = writer->tree;
@@ -90,16 +91,17 @@ static void add_group(struct writer *writer, uint32_t group, uint32_t *depths)
 	while (calltree_step(tree, &walk)) {
 		const struct calltree_node *node = &tree->nodes[walk.node];
 		uint32_t function = writer->sites.items[node->label].first;
+		uint32_t *depth = &depths[writer->namesakes[function]];
 		uint32_t caller = node->parent == walk.root ?
 					  thread :
 					  tree->nodes[node->parent].label;
 
 		if (walk.leaving) {
-			depths[function]--;
+			--*depth;
 			continue;
 		}
 		cost_at(writer, caller, function)->weight +=
-			depths[function]++ ? 0 : node->total;
+			(*depth)++ ? 0 : node->total;
 		if (node->self)
 			cost_at(writer, node->label, 0)->weight += node->self;
 	}
@@ -188,6 +190,33 @@ static const char *object_of(const struct writer *writer, uint32_t function)
 				    model_function(model, function)->object)
 			       ->path;
 	return *path ? path : UNKNOWN;
+}
+
+/* Overloads have one name, so to a reader a call between them is recursion. */
+static uint32_t *find_namesakes(const struct writer *writer,
+				const uint32_t *labels)
+{
+	g_autoptr(GHashTable) firsts =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const struct model *model = writer->model;
+	uint32_t *namesakes = g_new0(uint32_t, model->functions->len);
+
+	for (size_t i = 1; i < model->frames->len; i++) {
+		uint32_t function = model_frame(model, i)->function;
+		void *first;
+		char *key;
+
+		if (!labels[i] || namesakes[function])
+			continue;
+		key = g_strdup_printf("%p %p %s", object_of(writer, function),
+				      file_of(writer, function),
+				      model_function_name(model, function));
+		first = g_hash_table_lookup(firsts, key) ?:
+				GUINT_TO_POINTER(function);
+		g_hash_table_insert(firsts, key, first);
+		namesakes[function] = GPOINTER_TO_UINT(first);
+	}
+	return namesakes;
 }
 
 /* As the next to have costs if @caller is 0, or else as the next callee. */
@@ -289,6 +318,7 @@ static bool write_callgrind(const struct selection *selection, FILE *out,
 	label_frames(&writer, selection, labels);
 	if (calls)
 		label_frames(&writer, calls, labels);
+	writer.namesakes = find_namesakes(&writer, labels);
 	writer.tree =
 		calltree_create(selection, calltree_by_thread_name, labels);
 	for (uint32_t i = 0; i < writer.tree->nr_groups; i++)
@@ -301,6 +331,7 @@ static bool write_callgrind(const struct selection *selection, FILE *out,
 	put_costs(&writer);
 
 	calltree_destroy(writer.tree);
+	g_free(writer.namesakes);
 	for (size_t i = 0; i < NR_NAME_KINDS; i++)
 		g_hash_table_unref(writer.names[i]);
 	pairs_deinit(&writer.keys);

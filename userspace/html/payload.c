@@ -79,7 +79,7 @@ static void put_samples(struct payload *payload, GPtrArray *picks)
 	for (size_t i = 0; i < picks->len; i++) {
 		const struct pick *pick = picks->pdata[i];
 		const struct model_sample *sample = pick->sample;
-		uint64_t since = MAX(sample->time - sample->span, filter->from);
+		uint64_t since = MAX(model_since(sample), filter->from);
 		uint64_t time = MIN(sample->time, filter->until ?: UINT64_MAX);
 		uint32_t leaf = payload->tree->leaves[pick - selection->picks];
 

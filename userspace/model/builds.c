@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/builds.h"
 
-/* By object: whether another has its path. The caller frees it. */
+/* By object: whether it is united with another of its path. The caller frees it. */
 static bool *find_rebuilt(const struct model *model)
 {
 	g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
@@ -11,6 +11,9 @@ static bool *find_rebuilt(const struct model *model)
 		char *path = (char *)model_object(model, i)->path;
 		bool *first = g_hash_table_lookup(firsts, path);
 
+		if (model->recordings->len < 2 &&
+		    model_object(model, i)->kind != PROF_OBJECT_ANON)
+			continue;
 		if (first)
 			*first = rebuilt[i] = true;
 		else
@@ -59,8 +62,6 @@ void builds_unite(struct model *model)
 		g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_slist_free);
 	g_autofree bool *rebuilt = find_rebuilt(model);
 
-	if (model->recordings->len < 2)
-		return;
 	for (uint32_t i = 1; i < model->functions->len; i++) {
 		g_autofree char *key = key_of(model, rebuilt, i);
 		GSList *group = key ? g_hash_table_lookup(groups, key) : NULL;

@@ -9,6 +9,7 @@
  * model_common(). A fleet runs several kernels and libcs, and their rows would
  * each be too small to see. Frames keep their own functions, for lines and code.
  * Only a sum of recordings is treated so, and no name that a build has twice.
+ * Generated code always is, since each process has an object of its own for it.
  */
 void builds_unite(struct model *model);
 

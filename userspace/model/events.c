@@ -125,6 +125,21 @@ static bool has_event(const struct model *model,
 	return false;
 }
 
+const struct model_recording *model_has_only_one(const struct model *model,
+						 const struct model_event *a,
+						 const struct model_event *b)
+{
+	for (size_t i = 0; i < model->recordings->len; i++) {
+		const struct model_recording *recording =
+			model_recording(model, i);
+
+		if (has_event(model, recording, a) !=
+		    has_event(model, recording, b))
+			return recording;
+	}
+	return NULL;
+}
+
 void model_check_event(const struct model *model,
 		       const struct model_event *event)
 {

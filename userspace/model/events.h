@@ -10,6 +10,11 @@
  */
 bool model_merge_events(struct model *model, GError **error);
 
+/* A recording that has one of two events and not the other, or NULL. */
+const struct model_recording *model_has_only_one(const struct model *model,
+						 const struct model_event *a,
+						 const struct model_event *b);
+
 /* Warns if only some of the recordings have @event. */
 void model_check_event(const struct model *model,
 		       const struct model_event *event);

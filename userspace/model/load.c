@@ -257,7 +257,7 @@ static void on_sample(void *context, const struct prof_sample *row)
 	struct model_sample sample = {
 		.time = row->time,
 		.weight = row->weight,
-		.span = MIN(row->span, row->time),
+		.span = row->span,
 		.thread = present(row->thread) ? row->thread :
 						 loader->unknown_thread,
 		.waker = row->waker == PROF_ROW_LOST ? loader->unknown_thread :

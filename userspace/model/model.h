@@ -82,7 +82,7 @@ enum {
 struct model_sample {
 	uint64_t time; /* since its recording, or its series, began */
 	uint64_t weight;
-	uint64_t span;
+	uint64_t span; /* may reach back past time 0: see model_since() */
 	uint32_t stack;
 	uint32_t thread;
 	uint32_t waker;
@@ -176,6 +176,17 @@ static inline uint32_t model_common(const struct model *model,
 				    uint32_t function)
 {
 	return model_function(model, function)->common ?: function;
+}
+
+/* When what @sample stands for began; a rotated file's first waits began before it. */
+static inline uint64_t model_since(const struct model_sample *sample)
+{
+	return sample->time - MIN(sample->span, sample->time);
+}
+
+static inline bool model_is_complete(const struct model_recording *recording)
+{
+	return recording->end_reason && !recording->damaged;
 }
 
 static inline bool model_is_inlined(const struct model *model,

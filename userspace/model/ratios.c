@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "model/events.h"
+
 /* Below the line. With fewer, chance alone moves a ratio by over a fifth. */
 #define LEAST_SAMPLES 25
 
@@ -90,6 +92,31 @@ static struct selection *select_event(const struct selection *like,
 	return selection_create(like->model, &filter, NULL);
 }
 
+/* Warns if the two did not count over the same time. */
+static bool are_comparable(const struct selection *above,
+			   const struct selection *below)
+{
+	const struct model_recording *odd =
+		model_has_only_one(above->model, above->event, below->event);
+
+	if (odd) {
+		model_warn(
+			above->model,
+			"%s is not set against %s, as %s has only one of them; leave it out",
+			above->event->name, below->event->name, odd->file);
+		return false;
+	}
+	/* A throttled counter stood still for a time that nobody knows. */
+	if (above->tally.throttled || below->tally.throttled) {
+		model_warn(
+			above->model,
+			"%s is not set against %s, as the kernel throttled one; record at a lower rate",
+			above->event->name, below->event->name);
+		return false;
+	}
+	return true;
+}
+
 /* Both must have counted in the same @modes. */
 static void add_ratio(struct ratios *ratios, const struct selection *selection,
 		      enum ratio ratio, const char *modes)
@@ -100,16 +127,10 @@ static void add_ratio(struct ratios *ratios, const struct selection *selection,
 		above ? select_event(selection, fractions[ratio][1], modes) :
 			NULL;
 
-	/* A throttled counter stood still for a time that nobody knows. */
-	if (below && !above->tally.throttled && !below->tally.throttled) {
+	if (below && are_comparable(above, below)) {
 		ratios->events[ratio] = above->event;
 		add_picks(ratios, above, ratio, 0);
 		add_picks(ratios, below, ratio, 1);
-	} else if (below) {
-		model_warn(
-			selection->model,
-			"%s is not set against %s, as the kernel throttled one; record at a lower rate",
-			above->event->name, below->event->name);
 	}
 	selection_destroy(above);
 	selection_destroy(below);

@@ -50,7 +50,7 @@ static void add_recording(struct run *run, struct sums *sums,
 
 	run->file = recording->file;
 	run->host = recording->host;
-	run->complete &= recording->end_reason && !recording->damaged;
+	run->complete &= model_is_complete(recording);
 	run->command =
 		!g_strcmp0(model_described(recording, "scope"), "command");
 	run->duration += filter_duration(filter, recording);
@@ -76,7 +76,7 @@ static void add_sample(struct sums *sums, const struct selection *selection,
 	sums->grains += runs_grain(selection, sample);
 	sums->samples++;
 	sums->kept += filter_clip(selection->filter, sample->weight,
-				  sample->time - sample->span, sample->time);
+				  model_since(sample), sample->time);
 }
 
 void runs_init(struct runs *runs, const struct selection *selection,

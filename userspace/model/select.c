@@ -54,7 +54,8 @@ static bool find_event(const struct model *model, const struct filter *filter,
 		    names->str);
 }
 
-static bool check_wall(const struct model *model, GError **error)
+static bool check_wall(const struct model *model,
+		       const struct model_event *event, GError **error)
 {
 	for (size_t i = 0; i < model->recordings->len; i++) {
 		const struct model_recording *recording =
@@ -66,7 +67,12 @@ static bool check_wall(const struct model *model, GError **error)
 				"%s: waits were not recorded, so only CPU time can be shown; 'profile record' records them unless given --no-wall, and 'profile start' with --wall",
 				recording->file);
 	}
-	return true;
+	/* A damaged file's event may be all that it has, and of no known unit. */
+	return !strcmp(event->unit, "ns") ||
+	       (!*event->unit && model->events->len == 1) ||
+	       fail(error,
+		    "the event '%s' does not measure time, so it has no waits; leave -e out",
+		    event->name);
 }
 
 static bool check_irqs(const struct model_event *event, GError **error)
@@ -130,7 +136,7 @@ static void pick_samples(struct selection *selection, unsigned int event)
 		if (sample->event == event && threads[sample->thread] &&
 		    stacks[sample->stack] && takes_sample(filter, sample))
 			pick.weight = filter_clip(filter, sample->weight,
-						  sample->time - sample->span,
+						  model_since(sample),
 						  sample->time);
 		if (!pick.weight)
 			continue;
@@ -190,7 +196,8 @@ struct selection *selection_create(const struct model *model,
 	unsigned int event;
 
 	if (!find_event(model, filter, &event, error) ||
-	    (filter->wall && !check_wall(model, error)) ||
+	    (filter->wall &&
+	     !check_wall(model, model_event(model, event), error)) ||
 	    (filter->irqs && !check_irqs(model_event(model, event), error)) ||
 	    !marks_resolve(model, &resolved, error))
 		return NULL;

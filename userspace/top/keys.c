@@ -72,7 +72,8 @@ static enum top_effect switch_clock(struct top *top)
 {
 	const struct selection *selection = top->request.selection;
 
-	if (!selection || !model_recording(selection->model, 0)->wall)
+	if (!selection || !model_recording(selection->model, 0)->wall ||
+	    (top->request.filter.event && !selection_is_timed(selection)))
 		return TOP_NOTHING;
 	top->request.filter.wall = !top->request.filter.wall;
 	return TOP_NEW_SELECTION;

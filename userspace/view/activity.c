@@ -405,16 +405,8 @@ static void print_json(const struct page *page)
 
 static bool run(const struct request *request, GError **error)
 {
-	const struct model_event *event = request->selection->event;
 	struct activity *activity;
 	struct page page;
-
-	if (request->selection->count &&
-	    !selection_is_timed(request->selection))
-		return fail(
-			error,
-			"the event '%s' does not measure time; 'activity' needs the timer",
-			event->name);
 
 	activity = activity_create(request->selection);
 	page = (struct page){ request, activity, blamer_create(activity),

@@ -150,6 +150,9 @@ static bool prepare(struct request *request, GError **error)
 {
 	size_t count;
 
+	if (!divided && request_count_files(request) == 2 &&
+	    !request_check_order(request, error))
+		return false;
 	order_files(request);
 	count = length(request->operands);
 	request->apart = true;

@@ -74,6 +74,13 @@ size_t request_count_files(const struct request *request)
 	       g_strv_length(request->operands);
 }
 
+bool request_check_order(const struct request *request, GError **error)
+{
+	return !request->inputs || !*request->operands ||
+	       fail(error,
+		    "cannot tell which file is before; give both with -i, or neither");
+}
+
 bool request_check_sides(const struct request *request, size_t before,
 			 GError **error)
 {

@@ -11,6 +11,9 @@ struct model *request_load(const struct request *request, char *const *paths,
 /* Those named, once prepare() has taken any other operand. */
 size_t request_count_files(const struct request *request);
 
+/* For a view that compares two files: -i and operands are in no known order. */
+bool request_check_order(const struct request *request, GError **error);
+
 /* Fails if --host left nothing of the first @before files, or of the others. */
 bool request_check_sides(const struct request *request, size_t before,
 			 GError **error);

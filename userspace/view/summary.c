@@ -98,8 +98,9 @@ static void print_quality(const struct request *request)
 				  selection->tally.waits_lost,
 				  selection->tally.waits_taken);
 	summary_add_fault(text, "cut", selection->truncated, selection->count);
+	/* A wait's leaf is its cause, which always has a name. */
 	summary_add_fault(text, "unnamed", selection->unnamed,
-			  selection->count);
+			  selection->count - selection->waits);
 	if (selection->kernel_cut)
 		summary_add_fault(text, "cut in the kernel",
 				  selection->kernel_cut, selection->count);
@@ -262,8 +263,9 @@ static void add_counts(json_t *json, const struct selection *selection)
 	json_t *reasons = json_object();
 
 	output_set_count(json, "samples", selection->count - selection->waits);
-	output_set_count(json, "waits",
+	output_set_count(json, "wait_samples",
 			 selection->waits + selection->waits_left_out);
+	output_set_count(json, "waits_taken", tally->waits_taken);
 	output_set_count(json, "waits_lost", tally->waits_lost);
 	output_set_count(json, "nominal_samples",
 			 selection_samples(selection, selection->weight));
@@ -327,8 +329,7 @@ json_t *summary_json(const struct selection *selection)
 
 	source_warn(selection);
 	for (size_t i = 0; i < model->recordings->len; i++)
-		complete &= model_recording(model, i)->end_reason &&
-			    !model_recording(model, i)->damaged;
+		complete &= model_is_complete(model_recording(model, i));
 	for (size_t i = 0; i < hosts->len; i++)
 		json_array_append_new(list,
 				      output_host_json(hosts_at(hosts, i)));

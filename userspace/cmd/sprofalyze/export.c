@@ -33,7 +33,8 @@ static bool prepare(struct request *request, GError **error)
 		request_want_coverage(request);
 	request->apart = exporter && exporter->compare && !sum &&
 			 request_count_files(request) == 2;
-	return exporter;
+	return exporter &&
+	       (!request->apart || request_check_order(request, error));
 }
 
 static bool run_compare(const struct request *request, GError **error)

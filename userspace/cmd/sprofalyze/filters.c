@@ -7,7 +7,8 @@
 static bool add_ids(GArray **ids, const char *option, const char *value,
 		    GError **error)
 {
-	g_auto(GStrv) words = g_strsplit(*value ? value : ",", ",", 0);
+	/* Spaces and newlines separate too, as pidof and pgrep print them. */
+	g_auto(GStrv) words = g_strsplit_set(*value ? value : ",", "\n, ", -1);
 
 	if (!*ids)
 		*ids = g_array_new(false, false, sizeof(uint32_t));
