@@ -4,9 +4,15 @@
 
 . "$(dirname "$0")/../lib/tap.sh"
 
-# KASAN frees memory in batches, so there the kernel's part of a run does vary.
 DIFF=(sprofalyze diff)
-[[ $(uname -r) != *-sprof-debug ]] || DIFF+=(--mode user)
+TIMES=1
+if [[ $(uname -r) == *-sprof-debug ]]; then
+	# KASAN frees memory in batches, so the kernel's part of a run does vary.
+	DIFF+=(--mode user)
+	# The full rate would be over budget, so as many samples take longer.
+	TIMES=5
+fi
+RECORD=(profile record -f $((20000 / TIMES)))
 
 # marked FILE...: the functions that changed beyond noise.
 marked() {
@@ -21,10 +27,10 @@ test_a_tenth_more_in_one_function_is_flagged_and_repeats_are_not() {
 	# Only a first run would read the program from disk.
 	cat "$WORKLOADS/regress" >/dev/null
 	for name in old{1..4}; do
-		profile record -f 20000 -o "$name" -- "$WORKLOADS/regress"
+		"${RECORD[@]}" -o "$name" -- "$WORKLOADS/regress" 0 "$TIMES"
 	done
 	for name in new{1..3}; do
-		profile record -f 20000 -o "$name" -- "$WORKLOADS/regress" 10
+		"${RECORD[@]}" -o "$name" -- "$WORKLOADS/regress" 10 "$TIMES"
 	done
 
 	assert_eq "$(marked old1 new1)" encode

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * regress [PERCENT]: a fixed amount of work in three functions that take turns,
- * of which "encode" does PERCENT more.
+ * regress [PERCENT [TIMES]]: a fixed amount of work, TIMES over, in three
+ * functions that take turns, of which "encode" does PERCENT more.
  */
 #include "burn.h"
 
@@ -27,8 +27,9 @@ int main(int argc, char **argv)
 {
 	unsigned long rounds =
 		2 * ROUNDS * (1 + argument(argc, argv, 1, 0) / 100);
+	int turns = TURNS * argument(argc, argv, 2, 1);
 
-	for (int i = 0; i < TURNS; i++) {
+	for (int i = 0; i < turns; i++) {
 		parse();
 		encode(rounds);
 		store();
