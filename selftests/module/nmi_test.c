@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "support/kernel.h"
 #include "support/session.h"
 #include "workloads/burn.h"
 
@@ -114,12 +115,15 @@ TEST(lone_sampled_cpu_gets_them_from_one_that_is_not)
 /* The timer's capture has interrupts off, so only an NMI can land in it. */
 TEST(nmi_inside_another_capture_is_kept)
 {
+	struct sprof_ksym walk = { .size = sizeof(walk) };
 	const struct sprof_sample *sample;
 	unsigned int nested = 0;
 	struct session *s;
 
 	if (!has_nmis())
 		SKIP(return, NO_NMIS);
+	walk.address = kernel_address("sprof_walk_user");
+	ASSERT_EQ(0, session_call(session_open(), SPROF_IOC_KSYM, &walk));
 	s = run_nmi((struct plan){ .period = PERIOD / 10,
 				   .ring_bytes = 32 * MIB },
 		    PERIOD / 4);
@@ -129,17 +133,13 @@ TEST(nmi_inside_another_capture_is_kept)
 		burn(0.02);
 		session_read(s);
 		while (seen < s->samples->len) {
-			struct sprof_ksym ksym = { .size = sizeof(ksym) };
-
 			sample = s->samples->pdata[seen++];
 			for (int i = 0; sample->flags & SPROF_SAMPLE_IRQS_OFF &&
 					i < sample->nr_kernel;
-			     i++) {
-				ksym.address = kernel_frames(sample)[i];
-				nested += !session_call(s, SPROF_IOC_KSYM,
-							&ksym) &&
-					  !strcmp(ksym.name, "sprof_walk_user");
-			}
+			     i++)
+				nested +=
+					kernel_frames(sample)[i] - walk.start <
+					walk.length;
 		}
 	}
 	session_stop(s);

@@ -26,7 +26,8 @@ test_time_with_interrupts_off_is_seen_by_nmi_and_not_by_the_timer() {
 	run_masked '1000 1000' --nmi -f 2999
 	off=$(truth off)
 	want=$(calc "100 * $off / ($off + $(truth on))")
-	off=$(calc "100 * $(samples ';with_irqs_off') / $(samples ';run_rounds')")
+	# Interrupts that were held back run between the two, and are in neither truth.
+	off=$(calc "100 * $(samples ';with_irqs_off') / $(samples ';with_irqs_(on|off)')")
 	note "interrupts were off for $want%; --nmi found $off%"
 	assert_between "$off" "$(calc "$want - 3")" "$(calc "$want + 3")"
 	assert_share ';_start;.*;run_rounds|;__libc_start.*;run_rounds' ';run_rounds' 99
