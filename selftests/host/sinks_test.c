@@ -269,6 +269,31 @@ TEST_F(sinks, waits_and_held_samples_that_span_a_cut_count_once)
 	EXPECT_EQ(2 * WINDOW, weight_in(self->model, PROF_STATE_BLOCKED));
 }
 
+TEST_F(sinks, mappings_outlast_the_queue_of_samples_that_they_overtook)
+{
+	const size_t head = sizeof(struct sprof_record), full_read = 256 * KIB;
+
+	begin(&sink_series);
+	add_maps();
+	tick();
+	for (int i = 0; i < 2 * WINDOW_TICKS; i++) {
+		add_record(UINT16_MAX, head, full_read - head);
+		tick();
+	}
+	add_held_sample();
+	deliver();
+	EXPECT_EQ(0, backlog_length(stream.backlog));
+
+	/* With nothing queued, they go. */
+	run(2 * WINDOW_TICKS);
+	add_held_sample();
+	deliver();
+	EXPECT_EQ(1, backlog_length(stream.backlog));
+	add_maps();
+	deliver();
+	finish();
+}
+
 TEST_F(sinks, a_warning_is_only_in_the_files_that_it_is_about)
 {
 	begin(&sink_series);

@@ -234,12 +234,15 @@ static gboolean retire_if_idle(void *id, void *value, void *context)
 	return true;
 }
 
-void backlog_tick(struct backlog *backlog)
+void backlog_tick(struct backlog *backlog, bool caught_up)
 {
 	backlog->now++;
 	expire(backlog, MAPS_TIMEOUT, OBJECT_TIMEOUT);
 	g_hash_table_foreach(backlog->waiters, keep_alive, backlog);
-	g_hash_table_foreach_remove(backlog->maps, retire_if_idle, backlog);
+	/* Mappings overtake the samples that name them, by as long as those queue. */
+	if (caught_up || backlog->maps_bytes > MAPS_BUDGET / 2)
+		g_hash_table_foreach_remove(backlog->maps, retire_if_idle,
+					    backlog);
 }
 
 void backlog_end_of_records(struct backlog *backlog)

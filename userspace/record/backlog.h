@@ -20,7 +20,8 @@ void backlog_add_sample(struct backlog *backlog,
 void backlog_add_maps(struct backlog *backlog,
 		      const struct sprof_maps_record *record);
 void backlog_object_ready(struct backlog *backlog, uint32_t id);
-void backlog_tick(struct backlog *backlog);
+/* @caught_up: the latest read left nothing in the rings. */
+void backlog_tick(struct backlog *backlog, bool caught_up);
 
 /* No more records will come, so there is no point in waiting for mappings. */
 void backlog_end_of_records(struct backlog *backlog);

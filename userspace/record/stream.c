@@ -154,7 +154,7 @@ void stream_tick(struct stream *stream)
 {
 	objects_tick(stream->objects);
 	samples_tick(stream->samples);
-	backlog_tick(stream->backlog);
+	backlog_tick(stream->backlog, !stream->more);
 	runtimes_tick(stream->runtimes);
 	if (!stream->more && !backlog_length(stream->backlog))
 		runtimes_caught_up(stream->runtimes);
