@@ -264,6 +264,19 @@ test_jsonl_describes_waits_and_frames() {
 		"[\"mix\",true,$(line mix),\"$(printf %#x "0x$(nm store | sed -n 's/ . in_mix//p')")\"]"
 }
 
+test_jsonl_says_what_ended_each_wait() {
+	make_profile <<-EOF
+		describe '{"wall": true}'
+		thread 20 20 web
+		sample 1 main $(blocked lock 1) waker=20
+		sample 1 main $(blocked file 1 2) flags=32
+		sample 1 main $(blocked pipe 1 3)
+		sample 1 main $(blocked runqueue 1 4)
+	EOF
+	assert_eq "$(sprofalyze export -t jsonl --wall | jq -r .waker.kind | xargs)" \
+		"thread interrupt nobody null"
+}
+
 test_svg_boxes_are_as_wide_as_their_share_in_order_of_name() {
 	make_profile <<-'EOF'
 		sample 75 main;zip

@@ -43,10 +43,9 @@ static void add_wait(json_t *json, const struct model *model,
 	json_object_set_new(json, "cause",
 			    json_string(model_cause_name(sample->cause)));
 	json_object_set_new(json, "span_ns", model_count_json(sample->span));
-	if (sample->waker)
-		json_object_set_new(
-			json, "waker",
-			model_thread_json(model_thread(model, sample->waker)));
+	if (sample->state == PROF_STATE_BLOCKED)
+		json_object_set_new(json, "waker",
+				    model_waker_json(model, sample));
 }
 
 static json_t *sample_json(const struct selection *selection,

@@ -12,6 +12,10 @@ json_t *model_process_json(const struct model_thread *thread);
 /* Those, "tid" and "thread". */
 json_t *model_thread_json(const struct model_thread *thread);
 
+/* "kind" and, if a thread ended this blocked @wait, that thread's keys. */
+json_t *model_waker_json(const struct model *model,
+			 const struct model_sample *wait);
+
 json_t *model_warnings_json(const struct model *model);
 
 #endif

@@ -169,19 +169,6 @@ static json_t *frames_json(const struct model *model, uint32_t stack)
 	return frames;
 }
 
-static json_t *waker_json(const struct model *model,
-			  const struct model_sample *wait)
-{
-	enum blame_waker_kind kind = blame_waker_kind(wait);
-	json_t *json =
-		kind == BLAME_THREAD ?
-			model_thread_json(model_thread(model, wait->waker)) :
-			json_object();
-
-	json_object_set_new(json, "kind", json_string(blame_waker_word(kind)));
-	return json;
-}
-
 static json_t *sample_json(const struct model *model,
 			   const struct model_sample *sample)
 {
@@ -197,7 +184,7 @@ static json_t *sample_json(const struct model *model,
 			  activity_cause_name(activity_cause_of(sample)),
 			  "waker",
 			  sample->state == PROF_STATE_BLOCKED ?
-				  waker_json(model, sample) :
+				  model_waker_json(model, sample) :
 				  NULL,
 			  "frames", frames_json(model, sample->stack)));
 	return json;
