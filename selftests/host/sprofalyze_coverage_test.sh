@@ -161,6 +161,24 @@ test_file_that_ends_early_proves_nothing_unrun() {
 	assert_eq "$(states)" '0x0 run|0x4 unknown'
 }
 
+test_damaged_run_leaves_nothing_unrun_in_a_merge() {
+	local at
+
+	small a.out <<<'block 0 4 not-run'
+	small b.out <<<'block 0 4 run'
+	for ((at = 64; at < $(stat -c %s b.out); at += 16)); do
+		cp b.out bad.out
+		printf '\x55\xaa' | dd of=bad.out bs=1 seek="$at" conv=notrunc status=none
+		assert_match "$(states -i a.out -i bad.out)" '^0x0 (run|unknown)$'
+	done
+}
+
+test_undecoded_run_adds_doubt_but_no_blocks() {
+	small a.out <<<'block 0 64 unknown doubt=4'
+	small b.out <<<$'block 0 4 run\nblock 8 4 not-run'
+	assert_eq "$(states -i a.out -i b.out)" '0x0 run|0x8 unknown'
+}
+
 test_later_rows_and_segments_raise_a_block() {
 	small <<-EOF
 		block 0 4 not-run
@@ -224,6 +242,41 @@ test_namesakes_of_one_size_in_a_module_stay_apart() {
 		block 0 1 not-run
 	EOF
 	assert_eq "$(marks -b twins.ko twin | xargs)" 'one.c:1 not_run two.c:1 run'
+}
+
+# module NAME SOURCE STATE: prints the statements for SOURCE's function NAME.
+module() {
+	gcc -g -O1 -fdebug-prefix-map="$PWD"=. -DNAME="$1" -c "$2" -o "$1.o"
+	ld -r --build-id "$1.o" -o "$1.ko"
+	cat <<-EOF
+		object $1 kind=$MODULE build_id=$(build_id "$1.ko")
+		function $1 $1 size=1
+		covered $1 $1
+		block 0 1 $3
+	EOF
+}
+
+test_export_has_one_record_for_a_source_that_modules_share() {
+	echo 'void NAME(void) {}' >shared.c
+	{
+		module one shared.c not-run
+		module two shared.c unknown
+	} | make_profile
+	run sprofalyze export -t lcov -b one.ko -b two.ko
+	assert_eq "$(grep -E '^(SF|DA):' <<<"$out")" "SF:$(realpath shared.c)"
+}
+
+test_export_warns_of_two_sources_found_as_one() {
+	mkdir a b
+	echo 'void NAME(void) {}' | tee a/util.c >b/util.c
+	{
+		module one a/util.c run
+		module two b/util.c not-run
+	} | make_profile
+	mv a found
+	rm -r b
+	run sprofalyze export -t lcov -b one.ko -b two.ko -s found
+	assert_match "$err" 'a/util.c and .*b/util.c were both found as .*found/util.c'
 }
 
 test_genhtml_shows_the_merged_runs() {

@@ -219,10 +219,27 @@ static char *path_of(const struct listings *listings,
 	return g_steal_pointer(&path);
 }
 
+/* genhtml would add up the lines of the two. */
+static void check_namesake(const struct tracer *tracer, GHashTable *taken,
+			   const struct source_file *file, const char *path)
+{
+	const struct source_file *other = g_hash_table_lookup(taken, path);
+
+	if (other && strcmp(other->path, file->path))
+		model_warn(
+			tracer->model,
+			"%s and %s were both found as %s, so its lines may be wrong; -s takes the top of the source tree",
+			other->path, file->path,
+			model_text(tracer->model, path));
+	g_hash_table_insert(taken, g_strdup(path), (void *)file);
+}
+
 /* genhtml stops at a source file that it cannot read. */
 static bool put_records(struct tracer *tracer, const struct listings *listings,
 			GError **error)
 {
+	g_autoptr(GHashTable) taken =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const char *example = NULL;
 	size_t missing = 0;
 
@@ -230,10 +247,12 @@ static bool put_records(struct tracer *tracer, const struct listings *listings,
 		const struct record *record = tracer->records->pdata[i];
 		g_autofree char *path = path_of(listings, record->file);
 
-		if (path)
+		if (path) {
+			check_namesake(tracer, taken, record->file, path);
 			put_record(tracer, record, path);
-		else if (!missing++)
+		} else if (!missing++) {
 			example = record->file->path;
+		}
 	}
 	if (missing == tracer->records->len)
 		return fail(

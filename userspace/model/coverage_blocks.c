@@ -92,10 +92,19 @@ static bool check_builds(const struct model *model, GError **error)
 	return check_unidentified(model, first, error);
 }
 
+/* What such a file has lost may be all that it said of a function. */
+static bool any_is_damaged(const struct model *model)
+{
+	for (uint32_t i = 0; i < model->recordings->len; i++)
+		if (model_recording(model, i)->damaged)
+			return true;
+	return false;
+}
+
 /* A file that lacks its end, or any part, may lack the news that a block ran. */
 static struct covered_block trusted_block(const struct model *model,
 					  const struct covered *covered,
-					  size_t index)
+					  size_t index, bool damaged)
 {
 	const struct covered_block *all = (void *)covered->blocks->data;
 	const struct model_recording *recording =
@@ -105,7 +114,7 @@ static struct covered_block trusted_block(const struct model *model,
 	if (index + 1 < covered->blocks->len)
 		block.end = MIN(block.end, all[index + 1].start);
 	if (block.state == COVERAGE_NOT_RUN &&
-	    (recording->damaged || !recording->end_reason)) {
+	    (damaged || !recording->end_reason)) {
 		block.state = COVERAGE_UNKNOWN;
 		block.doubt = COVERED_DOUBT_FILE;
 	}
@@ -168,8 +177,28 @@ static void merge_blocks(GArray *into, const GArray *more)
 	}
 }
 
+static bool is_undecoded(const struct covered *covered)
+{
+	return covered->blocks->len == 1 &&
+	       g_array_index(covered->blocks, struct covered_block, 0).doubt ==
+		       PROF_DOUBT_UNDECODED;
+}
+
+/* Its one block spans the padding too, which must not become code by merging. */
+static void doubt_blocks(GArray *blocks)
+{
+	struct covered_block *all = (void *)blocks->data;
+
+	for (size_t i = 0; i < blocks->len; i++) {
+		if (all[i].state != COVERAGE_NOT_RUN)
+			continue;
+		all[i].state = COVERAGE_UNKNOWN;
+		all[i].doubt = PROF_DOUBT_UNDECODED;
+	}
+}
+
 static void add_covered(struct coverage *coverage,
-			const struct covered *covered)
+			const struct covered *covered, bool damaged)
 {
 	g_autoptr(GArray) blocks =
 		g_array_new(false, false, sizeof(struct covered_block));
@@ -177,9 +206,13 @@ static void add_covered(struct coverage *coverage,
 		coverage_get(coverage, covered->owner ?: covered->function),
 		covered->function);
 
+	if (is_undecoded(covered) && part->blocks->len) {
+		doubt_blocks(part->blocks);
+		return;
+	}
 	for (size_t i = 0; i < covered->blocks->len; i++) {
 		struct covered_block block =
-			trusted_block(coverage->model, covered, i);
+			trusted_block(coverage->model, covered, i, damaged);
 
 		g_array_append_val(blocks, block);
 	}
@@ -207,14 +240,18 @@ bool coverage_fill_blocks(struct coverage *coverage,
 {
 	const struct filter *filter = request->selection->filter;
 	struct model *model = coverage->model;
+	bool damaged = any_is_damaged(model);
 
 	if (filter_narrows(filter) || filter->event || filter->wall)
 		return fail(
 			error,
 			"a probed block does not know when or for whom it ran, so no filter applies; narrow the recording instead, or give --sampled");
 	if (!model->covered->len)
-		return fail(error,
-			    "the recording ended before any block was probed");
+		return fail(
+			error, "%s",
+			damaged ?
+				"the file is damaged where it lists the blocks; record again" :
+				"the recording ended before any block was probed");
 	if (!check_builds(model, error))
 		return false;
 
@@ -225,7 +262,11 @@ bool coverage_fill_blocks(struct coverage *coverage,
 				"%s was recorded without --cover, and is not counted",
 				model_recording(model, i)->file);
 	for (size_t i = 0; i < model->covered->len; i++)
-		add_covered(coverage, covered_at(model, i));
+		if (!is_undecoded(covered_at(model, i)))
+			add_covered(coverage, covered_at(model, i), damaged);
+	for (size_t i = 0; i < model->covered->len; i++)
+		if (is_undecoded(covered_at(model, i)))
+			add_covered(coverage, covered_at(model, i), damaged);
 	for (size_t i = 0; i < coverage->functions->len; i++) {
 		struct coverage_function *function =
 			coverage->functions->pdata[i];

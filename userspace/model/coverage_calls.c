@@ -92,7 +92,7 @@ static void check_recordings(struct coverage *coverage)
 		const struct model_recording *recording =
 			model_recording(coverage->model, i);
 
-		if (recording->damaged || !recording->end_reason)
+		if (!model_is_complete(recording))
 			coverage->uncounted = "a file is damaged or cut short";
 		else if (json_is_true(json_object_get(recording->description,
 						      "uncounted")))

@@ -182,15 +182,18 @@ const struct lines *source_lines(const struct model *model, uint32_t object)
 	return binary_of(model, object)->lines;
 }
 
-/* A relative path means something only within its object. */
+/* A relative path means something only within its object, or the kernel's tree. */
 static uint32_t intern_file(const struct model *model, uint32_t object,
 			    const char *raw)
 {
+	uint32_t kind = model_object(model, object)->kind;
 	bool absolute = g_path_is_absolute(raw);
+	bool shared = absolute || kind == PROF_OBJECT_KERNEL ||
+		      kind == PROF_OBJECT_KMOD;
 	g_autofree char *path = absolute ? g_canonicalize_filename(raw, NULL) :
 					   g_strdup(raw);
 	g_autofree char *key =
-		g_strdup_printf("%u %s", absolute ? 0 : object, path);
+		g_strdup_printf("%u %s", shared ? 0 : object, path);
 	g_autofree char *name = g_path_get_basename(path);
 	struct source *source = model->source;
 	uint32_t number = GPOINTER_TO_UINT(

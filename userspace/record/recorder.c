@@ -117,6 +117,9 @@ static void finish(struct recorder *r)
 		if (tallies_settle(&r->tallies, r->stream.samples, &r->error))
 			flush(r, &r->error);
 	}
+	/* The note will vouch for every block that has not run. */
+	if (r->error)
+		update_coverage(r, NULL);
 	tallies_update(&r->tallies, r->error ? NULL : &r->error);
 	r->sink.kind->finish(&r->sink, r->error ? r->error->message : r->reason,
 			     r->error ? NULL : &r->error);
