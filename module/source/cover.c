@@ -167,8 +167,8 @@ int sprof_cover_report(struct sprof_trigger *trigger,
 }
 
 /*
- * A trap on ftrace's own site would claim the right to redirect the function,
- * which the kernel answers with a warning if another probe is there.
+ * A probe on ftrace's site runs with interrupts on. An interrupt could then pass a
+ * second site and an NMI a third, which is fatal; see kprobes.c.
  */
 static int add(struct cover *cover, unsigned int index, u64 address)
 {
@@ -181,8 +181,8 @@ static int add(struct cover *cover, unsigned int index, u64 address)
 		return -EINVAL;
 	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) &&
 	    address - symbol.start <= MAX_FTRACE_OFFSET) {
-		err = sprof_kprobes_add_traced(&cover->set, index, address);
-		if (err != -EPERM)
+		err = sprof_kprobes_shun_traced(address);
+		if (err)
 			return err;
 	}
 	return sprof_kprobes_add_trap(&cover->set, index, address);

@@ -89,6 +89,18 @@ static int register_at(struct kprobe *kprobe, unsigned long address, u32 flags,
 	return register_kprobe(kprobe);
 }
 
+int sprof_kprobes_shun_traced(unsigned long address)
+{
+	struct kprobe kprobe = {};
+	int err = register_at(&kprobe, address, KPROBE_FLAG_DISABLED, NULL);
+
+	if (err)
+		return err;
+	err = kprobe_ftrace(&kprobe) ? -EPERM : 0;
+	unregister_kprobe(&kprobe);
+	return err;
+}
+
 int sprof_kprobes_add_traced(struct sprof_kprobes *set, unsigned int index,
 			     unsigned long address)
 {

@@ -39,6 +39,8 @@ void sprof_kprobes_deinit(struct sprof_kprobes *set);
 
 /* Fills in @where for its address. EINVAL: no probe may go there. */
 int sprof_kprobes_vet(struct sprof_ksym *where);
+/* For an address that has been vetted. EPERM: ftrace has a site there. */
+int sprof_kprobes_shun_traced(unsigned long address);
 
 /*
  * These arm probe @index, at an address that has been vetted.

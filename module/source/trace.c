@@ -40,10 +40,24 @@ static bool has_program(struct perf_event *event)
 #endif
 }
 
-/* A BPF program that returns 0 keeps a hit from all of perf's events. */
-static void look_for_filters(struct sprof_trigger *trigger)
+/*
+ * Anybody's kprobe can be given an ID in tracefs. It may be a trap anywhere, even
+ * in what a capture calls, and three nested ones are fatal; see kprobes.c. An
+ * event probe gives perf no hits at all.
+ */
+static bool is_unfit(struct perf_event *event)
 {
-	struct sprof_events *events = trigger->data;
+#ifdef CONFIG_EVENT_TRACING
+	return event->tp_event->flags &
+	       (TRACE_EVENT_FL_KPROBE | TRACE_EVENT_FL_EPROBE);
+#else
+	return false;
+#endif
+}
+
+static bool any_event(struct sprof_events *events,
+		      bool (*test)(struct perf_event *event))
+{
 	bool found = false;
 	unsigned int cpu;
 
@@ -52,10 +66,17 @@ static void look_for_filters(struct sprof_trigger *trigger)
 		struct perf_event *event =
 			per_cpu_ptr(events->cpus, cpu)->event;
 
-		found |= event && has_program(event);
+		found |= event && test(event);
 	}
 	mutex_unlock(&events->lock);
-	sprof_probe_any_tally(trigger)->hindered += found;
+	return found;
+}
+
+/* A BPF program that returns 0 keeps a hit from all of perf's events. */
+static void look_for_filters(struct sprof_trigger *trigger)
+{
+	sprof_probe_any_tally(trigger)->hindered +=
+		any_event(trigger->data, has_program);
 }
 
 static void tracepoint_stop(struct sprof_trigger *trigger)
@@ -76,7 +97,11 @@ static int tracepoint_init(struct sprof_trigger *trigger,
 	};
 	int err = sprof_probe_init(trigger, arg);
 
-	return err ?: sprof_events_init(trigger, arg, &attr, on_trace);
+	err = err ?: sprof_events_init(trigger, arg, &attr, on_trace);
+	if (err || !any_event(trigger->data, is_unfit))
+		return err;
+	sprof_events_deinit(trigger);
+	return -EOPNOTSUPP;
 }
 
 const struct sprof_source_type sprof_trace_source = {

@@ -132,8 +132,8 @@ test_the_entry_is_probed_past_endbr_and_ftraces_site() {
 
 	kernel 'b1: endbr64' "$ftrace" 'p1: ret'
 	assert_eq "$(blocks)" 'b1@p1'
-	kernel 'b1: .byte 0x66, 0x0f, 0x1f, 0' "p1: $ftrace" 'b2: jz b2; b3: ret'
-	assert_eq "$(blocks)" 'b1@p1 b2 b3'
+	kernel 'b1: .byte 0x66, 0x0f, 0x1f, 0' "$ftrace" 'b2: jz b2; b3: ret'
+	assert_eq "$(blocks)" 'b1@ b2 b3'
 }
 
 test_each_block_has_spares() {

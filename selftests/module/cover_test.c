@@ -28,11 +28,12 @@ static const uint8_t *states(struct session *s, uint32_t nr)
 	return bytes;
 }
 
-static struct session *prepare_one(uint64_t address, uint32_t flags)
+static struct session *prepare_one(uint64_t function, uint32_t flags)
 {
 	struct session *s = PREPARE(.period = NS_PER_S, .flags = flags);
+	struct sprof_site site = { .place = past_ftrace(function) };
 
-	must(add(s, &(struct sprof_site){ .place = address }, 1) == COVER);
+	must(add(s, &site, 1) == COVER);
 	return s;
 }
 
@@ -105,7 +106,7 @@ TEST(only_followed_processes_count)
 
 TEST(a_spare_stands_in_for_a_refused_site)
 {
-	uint64_t first = syscall_address("getsid");
+	uint64_t first = past_ftrace(syscall_address("getsid"));
 	struct sprof_site sites[] = { { .place = 1 },
 				      SPARE(2),
 				      SPARE(first),
@@ -128,6 +129,18 @@ TEST(refuses_a_site_in_sprof)
 	struct session *s = prepare_one(kernel_address("sprof_ring_room"), 0);
 
 	EXPECT_EQ(SPROF_COVER_REFUSED, *states(s, 1));
+}
+
+TEST(refuses_ftraces_site)
+{
+	struct sprof_site site = { .place = syscall_address("getsid") };
+	struct session *s = PREPARE();
+
+	if (past_ftrace(site.place) == site.place)
+		SKIP(return, "kprobes do not go through ftrace here");
+	ASSERT_EQ(COVER, add(s, &site, 1));
+	EXPECT_EQ(SPROF_COVER_REFUSED, *states(s, 1));
+	EXPECT_EQ(0, armed_kprobes());
 }
 
 TEST(a_site_in_a_module_that_has_gone_says_so)

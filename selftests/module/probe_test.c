@@ -145,6 +145,23 @@ TEST(kprobes_and_coverage_exclude_each_other)
 	EXPECT_EQ(-EBUSY, ADD(second, KPROBE, .period = 1, AT(entry)));
 }
 
+TEST(a_probe_defined_in_tracefs_is_no_tracepoint)
+{
+	struct session *s = prepare();
+
+	ASSERT_TRUE(define_event("p:made/entry kfree"));
+	ASSERT_TRUE(define_event("e:made/event sched.sched_switch"));
+	EXPECT_EQ(-EOPNOTSUPP,
+		  ADD(s, TRACEPOINT, .period = 1,
+		      .event_config = tracepoint_id("made/entry")));
+	EXPECT_EQ(-EOPNOTSUPP,
+		  ADD(s, TRACEPOINT, .period = 1,
+		      .event_config = tracepoint_id("made/event")));
+	close(s->fd);
+	EXPECT_TRUE(define_event("-:made/entry"));
+	EXPECT_TRUE(define_event("-:made/event"));
+}
+
 TEST(a_kprobe_whose_module_has_gone_is_reported)
 {
 	struct session *s = prepare();

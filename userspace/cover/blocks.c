@@ -6,18 +6,9 @@
 static void choose_sites(struct block *block, const struct step *step,
 			 const struct step *end)
 {
-	uint64_t slow = 0;
-
-	for (; step < end && block->nr_sites < BLOCK_MAX_SITES; step++) {
-		if (step->shunned)
-			continue;
-		if (step->traceable)
-			slow = step->address;
-		else
+	for (; step < end && block->nr_sites < BLOCK_MAX_SITES; step++)
+		if (!step->shunned && !step->traceable)
 			block->sites[block->nr_sites++] = step->address;
-	}
-	if (!block->nr_sites && slow)
-		block->sites[block->nr_sites++] = slow;
 }
 
 static void add_block(GArray *blocks, const struct step *first,

@@ -34,7 +34,7 @@ struct step {
 	uint8_t size;
 	uint8_t kind;
 	bool shunned; /* it is not to be probed */
-	bool traceable; /* ftrace's site, which is slow to probe */
+	bool traceable; /* ftrace's site, which the module refuses */
 	bool entered; /* otherwise than from the instruction before it */
 	bool reached;
 };

@@ -186,6 +186,7 @@ struct sprof_setup {
  * probed a moment later.
  *
  * EINVAL: no such event.  EPERM: the kernel lets nobody sample it.
+ * EOPNOTSUPP: it is a kprobe or an event probe that was defined in tracefs.
  */
 #define SPROF_SOURCE_TRACEPOINT 5
 
@@ -216,9 +217,10 @@ struct sprof_setup {
  * Takes no samples, but notes which of its sites are reached: each @place is the
  * address of a kernel instruction. Only what the session would sample counts, and
  * nothing that the process that called START does outside interrupts; nor its
- * children, without SPROF_SETUP_FOLLOW. A site's
- * probe goes soon after its first hit. A site that the kernel refuses, or that is
- * in sprof, is no error; SPROF_IOC_COVERAGE tells. @period and @budget are 0.
+ * children, without SPROF_SETUP_FOLLOW. A site's probe goes soon after its first
+ * hit. A site that the kernel refuses, that is in sprof or that is ftrace's, at a
+ * function's entry, is no error; SPROF_IOC_COVERAGE tells. @period and @budget
+ * are 0.
  *
  * ENODEV: kprobes are switched off.  E2BIG: over max_cover_sites.
  * EBUSY: the machine has a KPROBE source.

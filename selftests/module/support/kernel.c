@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <glib.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "cover/kcore.h"
 #include "process.h"
 
 #define KPROBES "/sys/kernel/debug/kprobes/"
@@ -43,6 +47,23 @@ uint64_t syscall_address(const char *name)
 	return kernel_address(function);
 }
 
+/* On x86 its site is a nop or a call of five bytes, after any landing pad. */
+uint64_t past_ftrace(uint64_t entry)
+{
+	struct kcore kcore = {};
+	uint8_t first;
+
+	must(kcore_open(&kcore, KCORE_PATH, NULL));
+	must(kcore_read(&kcore, entry, &first, 1));
+	if (kcore.machine == EM_X86_64) {
+		entry += first == 0xf3 || first == 0x66 ? 4 : 0;
+		must(kcore_read(&kcore, entry, &first, 1));
+		entry += first == 0x0f || first == 0xe8 ? 5 : 0;
+	}
+	kcore_close(&kcore);
+	return entry;
+}
+
 uint64_t tracepoint_id(const char *name)
 {
 	g_autofree char *path =
@@ -66,4 +87,14 @@ unsigned int armed_kprobes(void)
 bool switch_kprobes(bool on)
 {
 	return write_number(KPROBES "enabled", on);
+}
+
+bool define_event(const char *line)
+{
+	int fd =
+		open("/sys/kernel/tracing/dynamic_events", O_WRONLY | O_APPEND);
+	bool done = dprintf(fd, "%s\n", line) > 0;
+
+	close(fd);
+	return done;
 }

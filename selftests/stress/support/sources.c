@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "dice.h"
+#include "module/support/kernel.h"
 
 static const struct {
 	const char *name;
@@ -84,6 +85,11 @@ static void find_functions(void)
 	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
 		must(function_addresses[i]);
 	must(cover_addresses->len > MAX_SITES);
+	for (size_t i = 0; i < cover_addresses->len; i++) {
+		uint64_t *place = &g_array_index(cover_addresses, uint64_t, i);
+
+		*place = past_ftrace(*place);
+	}
 }
 
 void sources_probe_file(const char *path, uint64_t offset)
