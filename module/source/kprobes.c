@@ -33,10 +33,14 @@ int sprof_kprobes_check(void)
 		.kprobe = { .addr = (void *)sing, .pre_handler = on_song },
 	};
 	int err = register_kprobe(&canary.kprobe);
+	unsigned long flags;
 
 	if (err)
 		return err;
+	/* An interrupt inside this probe could reach a second, an NMI a third. */
+	local_irq_save(flags);
 	sing();
+	local_irq_restore(flags);
 	unregister_kprobe(&canary.kprobe);
 	return canary.fired ? 0 : -ENODEV;
 }

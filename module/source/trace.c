@@ -55,6 +55,11 @@ static bool is_unfit(struct perf_event *event)
 #endif
 }
 
+static bool exists(struct perf_event *event)
+{
+	return true;
+}
+
 static bool any_event(struct sprof_events *events,
 		      bool (*test)(struct perf_event *event))
 {
@@ -98,10 +103,16 @@ static int tracepoint_init(struct sprof_trigger *trigger,
 	int err = sprof_probe_init(trigger, arg);
 
 	err = err ?: sprof_events_init(trigger, arg, &attr, on_trace);
-	if (err || !any_event(trigger->data, is_unfit))
+	if (err)
 		return err;
-	sprof_events_deinit(trigger);
-	return -EOPNOTSUPP;
+	/* Only an event tells what the ID stands for. */
+	if (!any_event(trigger->data, exists))
+		err = -ENODEV;
+	else if (any_event(trigger->data, is_unfit))
+		err = -EOPNOTSUPP;
+	if (err)
+		sprof_events_deinit(trigger);
+	return err;
 }
 
 const struct sprof_source_type sprof_trace_source = {

@@ -162,6 +162,25 @@ TEST(a_probe_defined_in_tracefs_is_no_tracepoint)
 	EXPECT_TRUE(define_event("-:made/event"));
 }
 
+/* There would be no event to tell what kind of probe the ID stands for. */
+TEST(a_tracepoint_needs_a_cpu_that_is_online)
+{
+	uint64_t id = tracepoint_id("sched/sched_switch");
+	int cpu = allowed_cpu(1), result;
+	struct session *s = session_open();
+	cpu_set_t cpus = {};
+
+	CPU_SET(cpu, &cpus);
+	ASSERT_EQ(0,
+		  CALL(s, SETUP, setup, .ring_bytes = MIB, .depth = 1,
+		       .cpus = address_of(&cpus), .cpus_bytes = sizeof(cpus)));
+	if (!set_cpu_online(cpu, false))
+		SKIP(return, "needs a CPU that can go offline");
+	result = ADD(s, TRACEPOINT, .period = 1, .event_config = id);
+	ASSERT_TRUE(set_cpu_online(cpu, true));
+	EXPECT_EQ(-ENODEV, result);
+}
+
 TEST(a_kprobe_whose_module_has_gone_is_reported)
 {
 	struct session *s = prepare();

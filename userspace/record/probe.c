@@ -32,6 +32,8 @@ static const struct {
 	  "the kernel lets nobody sample it; choose another" },
 	{ SPROF_SOURCE_TRACEPOINT, EOPNOTSUPP,
 	  "it is a probe that was defined in tracefs, which cannot be sampled safely; use -e kprobe:FUNCTION, or the tracepoint that it is on" },
+	{ SPROF_SOURCE_TRACEPOINT, ENODEV,
+	  "none of the chosen CPUs is online; bring one online, or choose others" },
 	{ SPROF_SOURCE_KPROBE, EINVAL,
 	  "the kernel lets nobody probe it, or ran it only while booting; probe a function that it calls, or its caller" },
 	{ SPROF_SOURCE_KPROBE, EPERM,

@@ -187,6 +187,7 @@ struct sprof_setup {
  *
  * EINVAL: no such event.  EPERM: the kernel lets nobody sample it.
  * EOPNOTSUPP: it is a kprobe or an event probe that was defined in tracefs.
+ * ENODEV: none of its CPUs is online.
  */
 #define SPROF_SOURCE_TRACEPOINT 5
 
