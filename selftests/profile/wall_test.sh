@@ -92,13 +92,13 @@ test_attaching_finds_threads_that_never_wake_or_that_change() {
 
 	attach attach
 	before=$EPOCHREALTIME
-	start -p "$scene" --duration 3s
+	start -p "$scene"
 	after=$EPOCHREALTIME
 	sleep 1
 	flip=$EPOCHREALTIME
 	echo >&3
 	flipped=$EPOCHREALTIME
-	await status_shows ended
+	sleep 2
 	profile stop
 	analyse
 

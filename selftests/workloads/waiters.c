@@ -89,11 +89,15 @@ static void affinity(void)
 
 static FRAME void *spin_on(void *unused)
 {
-	struct account start = account_now();
+	double start = wall_seconds();
+	struct account life;
 
-	while (wall_seconds() - start.wall < seconds)
+	while (wall_seconds() - start < seconds)
 		spin(100000);
-	account_report(start, "other");
+	/* From birth, since a new thread queues before it can read a clock. */
+	life = account_now();
+	report("running", life.running);
+	report("runqueue", life.runqueue);
 	return NULL;
 }
 
