@@ -56,14 +56,20 @@ test_xz() {
 	whole_stacks xz -6 -T2 --block-size=512KiB -c input
 }
 
+# No walk leads from one stack to another until the table is loaded, and one run
+# can be over before that.
+go_table_is_used() {
+	"$WORKLOADS/gopher-stripped" 0.3
+	sprofalyze export -t folded >stacks 2>/dev/null
+	grep -q main.round stacks
+}
+
 test_stripped_go_program() {
 	local round='runtime.goexit;(main.main.func[0-9];)?main.round'
 
 	[[ -e $WORKLOADS/gopher-stripped ]] || skip "go is not installed"
 	start -p $$ --no-wall
-	# No walk leads from one stack to another until the table is loaded.
-	"$WORKLOADS/gopher-stripped" 0.3
-	await sh -c 'sprofalyze export -t folded 2>&1 | grep -q main.round'
+	await go_table_is_used
 	ln -s "$WORKLOADS/gopher-stripped" known
 	./known 1.5
 	stop
