@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "elf/functions.h"
 #include "elf/key.h"
@@ -50,7 +51,8 @@ struct header {
 	uint16_t has_symtab;
 	uint16_t origin;
 	uint8_t key[DIGEST_HASH_BYTES];
-	uint8_t rows_hash[DIGEST_HASH_BYTES];
+	uint32_t rows_crc;
+	uint32_t padding;
 };
 
 static size_t part_size(const struct header *header, int part)
@@ -63,21 +65,14 @@ static size_t padded_size(const struct header *header, int part)
 	return (part_size(header, part) + ALIGNMENT - 1) & -ALIGNMENT;
 }
 
-/*
- * To pass a table off as another program's takes a second preimage, which MD5
- * resists. A collision needs control of both files, and so gains nothing.
- * SHA-256 would double the cost of a digest.
- */
-static void hash_rows(struct header *header, const void *const parts[PARTS])
+static uint32_t crc_of_rows(const struct header *header,
+			    const void *const parts[PARTS])
 {
-	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
-	size_t size = sizeof(header->rows_hash);
+	uint32_t crc = 0;
 
-	g_checksum_update(sum, (void *)&header->counts[OFFSETS],
-			  sizeof(uint32_t));
 	for (int part = OFFSETS; part <= RULES; part++)
-		g_checksum_update(sum, parts[part], part_size(header, part));
-	g_checksum_get_digest(sum, header->rows_hash, &size);
+		crc = crc32(crc, parts[part], part_size(header, part));
+	return crc;
 }
 
 static GBytes *flatten(const struct header *header,
@@ -121,7 +116,7 @@ static GBytes *pack(struct header header, const struct image *image,
 	header.counts[RULES] = rows->nr_rows ? rows->nr_rules : 0;
 	header.has_symtab = functions->has_symtab;
 	if (header.origin != REUSED)
-		hash_rows(&header, parts);
+		header.rows_crc = crc_of_rows(&header, parts);
 	return flatten(&header, parts);
 }
 
@@ -155,7 +150,7 @@ static GBytes *reuse(GBytes *earlier, struct header header,
 	    memcmp(old->key, header.key, sizeof(header.key)))
 		return NULL;
 	header.origin = REUSED;
-	memcpy(header.rows_hash, old->rows_hash, sizeof(header.rows_hash));
+	header.rows_crc = old->rows_crc;
 	return pack(header, image, functions, &digest.rows);
 }
 
@@ -275,7 +270,7 @@ bool digest_parse(struct digest *digest, const void *data, size_t size,
 		.build_id = parts[BUILD_ID],
 		.build_id_size = header->counts[BUILD_ID],
 		.has_symtab = header->has_symtab,
-		.rows_hash = header->rows_hash,
+		.rows_crc = header->rows_crc,
 		.worth_caching = header->origin == KEYED,
 		.rows = { parts[OFFSETS], parts[INDICES], parts[RULES],
 			  header->counts[OFFSETS], header->counts[RULES] },

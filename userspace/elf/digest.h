@@ -35,8 +35,7 @@ struct digest {
 	const uint8_t *build_id;
 	uint32_t build_id_size; /* 0 if it has none */
 	bool has_symtab; /* more than the exported names */
-	/* Of @rows' content: equal hashes may share one table. */
-	const uint8_t *rows_hash;
+	uint32_t rows_crc; /* to find equal @rows by */
 	bool worth_caching; /* @rows are many, and were compiled just now */
 	struct sprof_rows rows;
 	const struct digest_segment *segments;

@@ -67,7 +67,10 @@ static void add_code(GChecksum *sum, const struct image *image,
 	add_gap(sum, image, at, code->end);
 }
 
-/* MD5 is enough, for the reason given at hash_rows() in digest.c. */
+/*
+ * To pass a table off as another program's takes a second preimage, which MD5
+ * resists. A collision needs control of both files, and so gains nothing.
+ */
 void key_of_table(uint8_t key[DIGEST_HASH_BYTES], const struct image *image,
 		  const struct fdes *fdes, const struct functions *functions)
 {

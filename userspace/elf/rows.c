@@ -36,9 +36,23 @@ static uint32_t hash_rule(const struct sprof_rule *rule)
 
 	G_STATIC_ASSERT(sizeof(words) == sizeof(*rule));
 	memcpy(words, rule, sizeof(words));
+#pragma GCC unroll 3
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
 		hash = (hash ^ hash >> 32 ^ words[i]) * GOLDEN_RATIO;
 	return hash >> (64 - BUCKET_BITS);
+}
+
+/* Out of line, so that finding a known rule saves no registers. */
+static G_GNUC_NO_INLINE uint16_t add_rule(struct rows *rows, uint16_t *bucket,
+					  const struct sprof_rule *rule)
+{
+	if (rows->rules->len == DIGEST_MAX_RULES) {
+		rows->full = true;
+		return RULE_UNSUPPORTED;
+	}
+	*bucket = rows->rules->len;
+	g_array_append_vals(rows->rules, rule, 1);
+	return *bucket;
 }
 
 uint16_t rows_intern(struct rows *rows, const struct sprof_rule *rule)
@@ -49,13 +63,7 @@ uint16_t rows_intern(struct rows *rows, const struct sprof_rule *rule)
 	for (; rows->buckets[at]; at = (at + 1) % BUCKETS)
 		if (!memcmp(&known[rows->buckets[at]], rule, sizeof(*rule)))
 			return rows->buckets[at];
-	if (rows->rules->len == DIGEST_MAX_RULES) {
-		rows->full = true;
-		return RULE_UNSUPPORTED;
-	}
-	rows->buckets[at] = rows->rules->len;
-	g_array_append_vals(rows->rules, rule, 1);
-	return rows->buckets[at];
+	return add_rule(rows, &rows->buckets[at], rule);
 }
 
 struct sprof_rule call_rule(uint8_t reg, int32_t offset, struct sprof_loc fp,

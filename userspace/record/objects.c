@@ -94,13 +94,11 @@ static void make_room(struct objects *objects)
 		;
 }
 
-/* The hash comes from a sandbox, so it only says where to look. */
 static bool same_rows(const struct digest *a, const struct digest *b)
 {
 	const struct sprof_rows *x = &a->rows, *y = &b->rows;
 
 	return x->nr_rows == y->nr_rows && x->nr_rules == y->nr_rules &&
-	       !memcmp(a->rows_hash, b->rows_hash, DIGEST_HASH_BYTES) &&
 	       !memcmp(x->offsets, y->offsets,
 		       x->nr_rows * sizeof(*x->offsets)) &&
 	       !memcmp(x->indices, y->indices,
@@ -108,13 +106,18 @@ static bool same_rows(const struct digest *a, const struct digest *b)
 	       !memcmp(x->rules, y->rules, x->nr_rules * sizeof(*x->rules));
 }
 
+/* A CRC can be forged, so it only says where to look, and in one place only. */
 static uint32_t find_twin(struct objects *objects, const struct digest *digest)
 {
 	for (GList *link = objects->loaded.tail; link; link = link->prev) {
 		const struct object *other = link->data;
 
-		if (other->has_table && same_rows(digest, &other->digest))
+		if (!other->has_table ||
+		    other->digest.rows_crc != digest->rows_crc)
+			continue;
+		if (same_rows(digest, &other->digest))
 			return other->file.object;
+		break;
 	}
 	return 0;
 }

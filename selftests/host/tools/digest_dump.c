@@ -93,9 +93,7 @@ int main(int argc, char **argv)
 			print_at(&d, strtoull(line, NULL, 16));
 	} else {
 		print_hex(d.build_id, d.build_id_size);
-		printf(" %d ", d.has_symtab);
-		print_hex(d.rows_hash, DIGEST_HASH_BYTES);
-		puts("");
+		printf(" %d %08x\n", d.has_symtab, d.rows_crc);
 	}
 	return 0;
 }
