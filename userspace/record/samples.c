@@ -2,7 +2,8 @@
 /*
  * Most samples repeat an earlier stack, but for the instruction at its leaf. So
  * a direct-mapped cache leads from the callers, as the module gives them, to
- * their row in one look-up, and only a miss goes through them frame by frame.
+ * their row in one look-up. Only a miss goes through them frame by frame, from
+ * where they part from those of the miss before.
  */
 #include "record/samples.h"
 
@@ -12,6 +13,7 @@
 #define SLOT_BITS 14
 #define MARK_INTERVAL (4 * TICKS_PER_S)
 #define ARENA_FRAMES (4 * MIB / sizeof(__u64))
+#define TRAIL_FRAMES 256
 
 /* These bound the memory of the recorder, and of whoever reads a segment. */
 #define SEGMENT_STACKS 500000
@@ -52,6 +54,15 @@ struct slot {
 	uint16_t leaf; /* the frames before it are left out */
 };
 
+/* The outer end of a stack, as far as it means the same in every process. */
+struct trail {
+	unsigned int length;
+	struct {
+		__u64 frame;
+		uint32_t stack;
+	} steps[TRAIL_FRAMES];
+};
+
 struct samples {
 	const struct device *device;
 	struct prof_writer *writer;
@@ -65,6 +76,7 @@ struct samples {
 	uint32_t tick;
 	uint32_t nr_stacks;
 	uint32_t arena_used;
+	struct trail trail;
 	struct slot slots[1 << SLOT_BITS];
 	__u64 arena[ARENA_FRAMES];
 };
@@ -74,6 +86,7 @@ static void clear_cache(struct samples *samples)
 	if (samples->arena_used)
 		memset(samples->slots, 0, sizeof(samples->slots));
 	samples->arena_used = 0;
+	samples->trail.length = 0;
 }
 
 static unsigned int count_frames(const struct sprof_sample *sample)
@@ -153,6 +166,33 @@ static uint32_t push_frame(struct samples *samples,
 	return prof_intern_stack(samples->writer, callers, row);
 }
 
+/*
+ * Sets @stack to that of as many outer callers as fit the trail, and returns how
+ * many. Their objects must be ready, or their names would be missing for good.
+ */
+static unsigned int follow_trail(struct samples *samples,
+				 const struct sprof_sample *sample,
+				 unsigned int leaf, uint32_t *stack)
+{
+	unsigned int root = count_frames(sample) - 1, n = 0;
+	unsigned int most =
+		MIN(MIN(sample->nr_user, root - leaf), TRAIL_FRAMES);
+	const __u64 *frames = sample_frames(sample);
+	struct trail *trail = &samples->trail;
+
+	while (n < MIN(most, trail->length) &&
+	       trail->steps[n].frame == frames[root - n])
+		n++;
+	*stack = n ? trail->steps[n - 1].stack : 0;
+	for (; n < most && !(frames[root - n] & SPROF_FRAME_ADDRESS); n++) {
+		*stack = push_frame(samples, sample, root - n, *stack);
+		trail->steps[n].frame = frames[root - n];
+		trail->steps[n].stack = *stack;
+	}
+	trail->length = n;
+	return n;
+}
+
 /* Its callers are known to be. */
 static bool leaf_is_ready(struct samples *samples,
 			  const struct sprof_sample *sample)
@@ -181,6 +221,7 @@ static uint32_t intern_callers(struct samples *samples,
 		sample->end != SPROF_END_NO_MAPS &&
 		(!sample->nr_kernel ||
 		 dictionary_kernel_settled(samples->dictionary, sample->time));
+	unsigned int done = 0;
 	uint32_t unready;
 
 	if (cacheable && slot_holds(samples, slot, sample, leaf, row->thread) &&
@@ -195,7 +236,9 @@ static uint32_t intern_callers(struct samples *samples,
 	unready = objects_use_sample(samples->objects, sample);
 	if (unready && !force)
 		return unready;
-	for (unsigned int i = count_frames(sample) - 1; i > leaf; i--)
+	if (!unready)
+		done = follow_trail(samples, sample, leaf, &row->stack);
+	for (unsigned int i = count_frames(sample) - 1 - done; i > leaf; i--)
 		row->stack = push_frame(samples, sample, i, row->stack);
 	if (cacheable && !unready)
 		fill_slot(samples, slot, sample, leaf, row);
