@@ -311,6 +311,22 @@ test_inlined_calls_have_their_own_source_on_request() {
 	assert_match "$out" "^50.0%\|50.0%\|$(line mix)\|"
 }
 
+# As distributions build: the paths are relative, so each build has its own files.
+test_source_keeps_the_lines_of_two_builds() {
+	build_store -fdebug-prefix-map="$PWD=." -Wl,--build-id=0xaaaaaaaa
+	profile_store <<<"sample 30 save@in_save"
+	mkdir old
+	mv store profile.stat.out old
+	build_store -fdebug-prefix-map="$PWD=." -Wl,--build-id=0xbbbbbbbb
+	profile_store <<<"sample 10 save@in_save"
+	out=$(browse -b old old/profile.stat.out profile.stat.out \
+		<<<"text '#source-note, #source tbody tr'")
+	expect "$(grep % <<<"$out" | cut -d'|' -f1-3)" <<-EOF
+		75.0%|75.0%|$(line save)
+		25.0%|25.0%|$(line save)
+	EOF
+}
+
 test_source_can_be_left_out() {
 	make_store
 	assert_eq "$(browse --no-source <<<"text '#source-note, #source tbody tr'")" \

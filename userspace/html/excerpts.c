@@ -9,10 +9,14 @@ struct spot {
 	struct source_line line;
 };
 
+/* Two builds of a function may each have a file of the same relative path. */
 static int compare_excerpts(const struct spot *x, const struct spot *y)
 {
-	return heavier_first(y->function, x->function) ?:
-		       strcmp(x->line.file->path, y->line.file->path);
+	const struct source_file *a = x->line.file, *b = y->line.file;
+
+	if (x->function != y->function)
+		return heavier_first(y->function, x->function);
+	return strcmp(a->path, b->path) ?: heavier_first(b->object, a->object);
 }
 
 static int in_source_order(const void *a, const void *b)
