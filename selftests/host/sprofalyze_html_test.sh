@@ -179,6 +179,27 @@ test_marks_are_shown_and_select_their_stretch() {
 	same_rows "$(tail -n+2 <<<"$out")" --time '<b>warm</b>,drain'
 }
 
+# As for --time: in the other recording, the same stretch was another phase.
+test_marks_apply_to_a_series_but_not_to_a_sum() {
+	local series script
+
+	script=$(printf '%s\n' "hover $TIMELINE 70% 30" "text '#tip :first-child'")
+	for series in one other; do
+		make_profile "$series.out" <<-EOF
+			describe '{"series": "$series", "started": 1000000000}'
+			sample 100 main;load
+			mark warm
+			sample 300 main;serve
+		EOF
+	done
+	make_profile next.out <<-EOF
+		describe '{"series": "one", "started": 1400000000}'
+		sample 100 main;serve
+	EOF
+	assert_eq "$(browse one.out next.out <<<"$script")" warm
+	assert_match "$(browse one.out other.out <<<"$script")" '^app .* at 0\.2'
+}
+
 test_flame_graph_zooms_and_inverts() {
 	make_server
 	expect "$(browse <<-EOF

@@ -4,6 +4,7 @@
 #include "model/activity.h"
 #include "model/json.h"
 #include "model/marks.h"
+#include "model/series.h"
 
 /* A file may hold anything under any key. */
 static const char *text_of(const struct model *model, json_t *value)
@@ -11,10 +12,9 @@ static const char *text_of(const struct model *model, json_t *value)
 	return model_text(model, json_string_value(value) ?: "");
 }
 
-static json_t *marks_json(const struct model_recording *recording)
+static void add_marks(json_t *list, const struct model_recording *recording)
 {
 	g_autoptr(GArray) marks = marks_of(recording);
-	json_t *list = json_array();
 
 	for (size_t i = 0; i < marks->len; i++) {
 		const struct prof_note *mark = marks_at(marks, i);
@@ -23,6 +23,16 @@ static json_t *marks_json(const struct model_recording *recording)
 						      (double)mark->time,
 						      "text", mark->text));
 	}
+}
+
+/* In a sum, one recording's mark says nothing of the others at that time. */
+static json_t *marks_json(const struct model *model)
+{
+	json_t *list = json_array();
+
+	if (series_is_all(model))
+		for (size_t i = 0; i < model->recordings->len; i++)
+			add_marks(list, model_recording(model, i));
 	return list;
 }
 
@@ -37,12 +47,11 @@ static json_t *recording_json(const struct model *model,
 			words, json_string(text_of(
 				       model, json_array_get(command, i))));
 	return json_pack(
-		"{s:s, s:o, s:s, s:s, s:f, s:f, s:o}", "file", recording->file,
+		"{s:s, s:o, s:s, s:s, s:f, s:f}", "file", recording->file,
 		"command", words, "host", recording->host, "kernel",
 		text_of(model, json_object_get(description, "kernel")),
 		"started", (double)model_described_count(recording, "started"),
-		"ends", (double)(recording->begins + recording->duration),
-		"marks", marks_json(recording));
+		"ends", (double)(recording->begins + recording->duration));
 }
 
 json_t *about_json(const struct html_page *page,
@@ -62,7 +71,7 @@ json_t *about_json(const struct html_page *page,
 				      json_string(activity_cause_name(cause)));
 
 	return json_pack(
-		"{s:s, s:s?, s:b, s:b, s:b, s:b, s:s, s:f, s:f, s:f, s:o, s:o, s:o}",
+		"{s:s, s:s?, s:b, s:b, s:b, s:b, s:s, s:f, s:f, s:f, s:o, s:o, s:o, s:o}",
 		"cpuSummary", page->cpu.summary, "wallSummary",
 		page->wall.summary, "opensOnWall", page->opens_on_wall,
 		"hooked", model_is_hooked(selection->event), "probe",
@@ -71,6 +80,6 @@ json_t *about_json(const struct html_page *page,
 		selection->event->probe ? 1.0 : selection->event->period,
 		"from", (double)selection->filter->from, "until",
 		(double)selection->filter->until, "causes", causes,
-		"recordings", recordings, "warnings",
-		model_warnings_json(model));
+		"recordings", recordings, "marks", marks_json(model),
+		"warnings", model_warnings_json(model));
 }

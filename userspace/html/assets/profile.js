@@ -20,7 +20,6 @@
  * @property {string} kernel
  * @property {number} started
  * @property {number} ends
- * @property {Mark[]} marks
  *
  * @typedef {object} About
  * @property {string} cpuSummary
@@ -35,6 +34,7 @@
  * @property {number} until 0 for no limit
  * @property {string[]} causes
  * @property {Recording[]} recordings
+ * @property {Mark[]} marks
  * @property {string[]} warnings
  *
  * @typedef {object} Thread

@@ -18,8 +18,7 @@ class Timeline {
 		this.app = app;
 		this.surface = new Surface("#timeline", () => this.draw());
 		this.processes = processLanes(profile);
-		this.marks = profile.about.recordings.flatMap(each => each.marks)
-			.sort((a, b) => a.time - b.time);
+		this.marks = [...profile.about.marks].sort((a, b) => a.time - b.time);
 		this.headHeight = RULER_HEIGHT * (this.marks.length ? 2 : 1);
 		/** @type {Lane[]} */
 		this.lanes = [];
