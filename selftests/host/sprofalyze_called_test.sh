@@ -103,6 +103,41 @@ test_library_function_whose_address_the_program_takes_is_called() {
 	assert_eq "$(calls)" 'main 1|plain 1|spare not_called|used 1'
 }
 
+test_stub_leads_past_a_namesake_in_the_program() {
+	echo 'void used(void) {} void plain(void) {}' >lib.c
+	echo 'static void used(void) {} void (*other)(void) = used;' >other.c
+	echo 'void used(void), plain(void), (*volatile p)(void);
+		int main(void) { p = used; p(); plain(); }' >app.c
+	gcc -O2 -finstrument-functions -fPIC -shared lib.c -o libmine.so
+	gcc -O2 -finstrument-functions -fno-pie -no-pie app.c other.c "$PWD/libmine.so" -o app
+	record
+	assert_eq "$(covered '.functions[] | select(.calls == 1 and .function == "used") | .object')" \
+		libmine.so
+}
+
+test_stub_that_may_lead_to_two_libraries_leaves_both_unknown() {
+	echo 'void used(void) {} void plain(void) {}' >lib.c
+	echo 'static void used(void) {} void *other(void) { return used; }' >other.c
+	echo 'void used(void), plain(void), *other(void), (*volatile p)(void);
+		int main(void) { p = used; p(); other(); plain(); }' >app.c
+	gcc -O2 -finstrument-functions -fPIC -shared lib.c -o libmine.so
+	gcc -O2 -finstrument-functions -fPIC -shared other.c -o libother.so
+	gcc -O2 -finstrument-functions -fno-pie -no-pie app.c "$PWD"/lib*.so -o app
+	record
+	assert_eq "$(calls)" 'main 1|other 1|plain 1|used 1|used unknown|used unknown'
+}
+
+test_copy_in_a_function_that_a_stub_stood_for_is_unknown() {
+	echo 'volatile int n; void inner(void) { n++; } void used(void) { inner(); }
+		void plain(void) {}' >lib.c
+	echo 'void used(void), plain(void), (*volatile p)(void);
+		int main(void) { p = used; p(); plain(); }' >app.c
+	clang -O2 -g -finstrument-functions-after-inlining -fPIC -shared lib.c -o libmine.so
+	gcc -O2 -finstrument-functions -fno-pie -no-pie app.c "$PWD/libmine.so" -o app
+	record
+	assert_eq "$(calls)" 'inner unknown|main 1|plain 1|used 1'
+}
+
 test_functions_from_system_headers_are_left_out() {
 	echo '#include <string>
 		int spare(int n) { return std::to_string(n).size(); }

@@ -186,7 +186,8 @@ static void doubt_inlined(struct survey *survey, uint32_t host)
 	const struct model *model = survey->model;
 	const struct model_function *function = model_function(model, host);
 
-	if (examine(survey, host, host).entries != 1)
+	if (!has_run(survey->coverage, host) ||
+	    examine(survey, host, host).entries != 1)
 		return;
 	for (uint64_t at = function->start;
 	     at - function->start < function->size;
@@ -197,6 +198,13 @@ static void doubt_inlined(struct survey *survey, uint32_t host)
 		for (size_t i = 0; i + 1 < count; i++)
 			doubt_namesakes(survey, steps[i].raw_symbol);
 	}
+}
+
+static void doubt_all_inlined(struct survey *survey)
+{
+	for (size_t i = 0; i < survey->numbers->len; i++)
+		doubt_inlined(survey,
+			      g_array_index(survey->numbers, uint32_t, i));
 }
 
 /* What ran was instrumented, so it shows whether the code is understood. */
@@ -222,20 +230,28 @@ static void check_method(const struct survey *survey, uint32_t object,
 	}
 }
 
-static void add_uncalled(struct coverage *coverage, uint32_t object,
-			 char *const *places)
+static void survey_deinit(void *data)
 {
-	g_autoptr(GArray) numbers =
-		coverage_list_file(coverage, object, places);
+	struct survey *survey = data;
+
+	g_hash_table_unref(survey->by_name);
+	g_array_unref(survey->numbers);
+}
+
+/* Appends to @surveys, if the file can be read. */
+static void add_uncalled(struct coverage *coverage, uint32_t object,
+			 char *const *places, GArray *surveys)
+{
+	GArray *numbers = coverage_list_file(coverage, object, places);
 	g_autoptr(GHashTable) instrumented = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) by_name = g_hash_table_new_full(
-		g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_slist_free);
 	struct survey survey = { coverage, coverage->model,
 				 source_program(coverage->model, object, NULL),
-				 numbers, .by_name = by_name };
+				 .numbers = numbers };
 
 	if (!numbers)
 		return;
+	survey.by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+					       (GDestroyNotify)g_slist_free);
 	index_names(&survey);
 	if (hooks_can_read(survey.program))
 		find_instrumented(&survey, instrumented);
@@ -247,10 +263,7 @@ static void add_uncalled(struct coverage *coverage, uint32_t object,
 					  GUINT_TO_POINTER(number)))
 			coverage_get(coverage, number);
 	}
-	for (size_t i = 0; i < numbers->len; i++)
-		if (has_run(coverage, g_array_index(numbers, uint32_t, i)))
-			doubt_inlined(&survey,
-				      g_array_index(numbers, uint32_t, i));
+	g_array_append_val(surveys, survey);
 }
 
 /* The name that @number leads to if it is a stub, or NULL. The caller frees it. */
@@ -266,19 +279,22 @@ static char *stub_target(const struct model *model, uint32_t number)
 	return g_strndup(name, strlen(name) - strlen(STUB));
 }
 
-static struct coverage_function *
-find_named(const struct coverage *coverage,
-	   const struct coverage_function *stub, const char *name)
+/* The functions that a stub in @object, for @name, may lead to. */
+static GPtrArray *find_targets(const struct coverage *coverage, uint32_t object,
+			       const char *name)
 {
-	for (size_t i = 0; i < coverage->functions->len; i++) {
-		struct coverage_function *one = coverage->functions->pdata[i];
+	GPtrArray *targets = g_ptr_array_new();
 
-		if (one != stub &&
-		    !strcmp(name, model_function(coverage->model, one->function)
-					  ->raw_symbol))
-			return one;
+	for (size_t i = 0; name && i < coverage->functions->len; i++) {
+		struct coverage_function *one = coverage->functions->pdata[i];
+		const struct model_function *function =
+			model_function(coverage->model, one->function);
+
+		if (function->object != object &&
+		    !strcmp(name, function->raw_symbol))
+			g_ptr_array_add(targets, one);
 	}
-	return NULL;
+	return targets;
 }
 
 /*
@@ -291,14 +307,20 @@ static void resolve_stubs(struct coverage *coverage)
 		struct coverage_function *stub = coverage->functions->pdata[i];
 		g_autofree char *name =
 			stub_target(coverage->model, stub->function);
-		struct coverage_function *real =
-			name ? find_named(coverage, stub, name) : NULL;
+		g_autoptr(GPtrArray) targets = find_targets(
+			coverage,
+			model_function(coverage->model, stub->function)->object,
+			name);
+		struct coverage_function **real = (void *)targets->pdata;
 
-		if (!real)
+		if (targets->len == 1) {
+			real[0]->state = COVERAGE_RUN;
+			real[0]->calls += stub->calls;
+			drop(coverage, i);
 			continue;
-		real->state = COVERAGE_RUN;
-		real->calls += stub->calls;
-		drop(coverage, i);
+		}
+		for (size_t j = 0; j < targets->len; j++)
+			real[j]->state = MAX(real[j]->state, COVERAGE_UNKNOWN);
 	}
 }
 
@@ -339,9 +361,12 @@ bool coverage_fill_calls(struct coverage *coverage,
 	const struct model *model = coverage->model;
 	g_autofree bool *used = g_new0(bool, model->objects->len);
 	g_autofree bool *foreign = system_objects(model);
+	g_autoptr(GArray) surveys =
+		g_array_new(false, false, sizeof(struct survey));
 	GPtrArray *all = coverage->functions;
 	uint32_t builds[2];
 
+	g_array_set_clear_func(surveys, survey_deinit);
 	if (request->sampled)
 		return fail(
 			error,
@@ -367,9 +392,12 @@ bool coverage_fill_calls(struct coverage *coverage,
 			continue;
 		foreign[i] = foreign[i] && !may_have_hooks(model, i);
 		if (!foreign[i])
-			add_uncalled(coverage, i, request->places);
+			add_uncalled(coverage, i, request->places, surveys);
 	}
+	/* Only then is it known which functions have run. */
 	resolve_stubs(coverage);
+	for (size_t i = 0; i < surveys->len; i++)
+		doubt_all_inlined(&g_array_index(surveys, struct survey, i));
 	if (!request->system)
 		drop_system(coverage, foreign);
 
