@@ -123,8 +123,14 @@ static void on_description(void *sums, json_t *description)
 static void read_back(uint32_t *sums)
 {
 	static const struct prof_visitor visitor = {
-		on_begin, on_description, on_object, on_function,
-		on_frame, on_stack,	  on_thread, on_sample,
+		.begin = on_begin,
+		.describe = on_description,
+		.object = on_object,
+		.function = on_function,
+		.frame = on_frame,
+		.stack = on_stack,
+		.thread = on_thread,
+		.sample = on_sample,
 	};
 	struct prof_damage damage;
 
