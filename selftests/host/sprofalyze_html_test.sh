@@ -200,6 +200,15 @@ test_marks_apply_to_a_series_but_not_to_a_sum() {
 	assert_match "$(browse one.out other.out <<<"$script")" '^app .* at 0\.2'
 }
 
+test_page_that_opens_on_cpu_time_warns_of_missing_waits() {
+	make_profile <<-EOF
+		describe '{"wall": true, "snapshot": true}'
+		sample 10 main
+		sample 1 main;read state=2 cause=2 time=110000000 span=100000000 weight=80000000
+	EOF
+	assert_match "$(browse <<<"text '#warnings li'")" 'waits still in progress .* are missing'
+}
+
 test_flame_graph_zooms_and_inverts() {
 	make_server
 	expect "$(browse <<-EOF

@@ -13,7 +13,7 @@
 
 #define LEAST_ROWS 10
 
-static void warn_of_open_waits(const struct model *model)
+void request_warn_of_waits(const struct model *model)
 {
 	bool rotated = false;
 
@@ -59,7 +59,7 @@ struct model *request_load(const struct request *request, char *const *paths,
 	if (!request->apart)
 		series_join(model);
 	if (request->filter.wall)
-		warn_of_open_waits(model);
+		request_warn_of_waits(model);
 	source_set_places(model, request->binaries);
 	symbolize_model(model, request->binaries, &request->filter);
 	if (request->inlines && !count_hooked(model))

@@ -25,6 +25,9 @@ bool request_take_function(struct request *request, const char *view,
 /* For prepare(): the view will ask model/coverage.h, and not weigh samples. */
 void request_want_coverage(struct request *request);
 
+/* For a view that shows waits though --wall was not given. */
+void request_warn_of_waits(const struct model *model);
+
 /* Whether the files hold coverage, and no samples. */
 bool request_has_only_blocks(const struct request *request);
 

@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include "view/request.h"
 #include "view/summary.h"
 
 static gboolean with_source = true;
@@ -64,6 +65,8 @@ static bool run(const struct request *request, GError **error)
 				  .wall = wall ? asked : spare,
 				  .opens_on_wall = wall };
 
+	if (other && !wall)
+		request_warn_of_waits(request->model);
 	if (with_source && !model_is_hooked(request->selection->event))
 		page.listings =
 			listings_create(request->model, request->sources);
