@@ -52,7 +52,7 @@ host() {
 
 	cp "$BUILD/workloads/pingpong" .
 	run_guest --icount
-	require "$(sprof_count sprof.data waits) >= 500" "sprof recorded no waits"
+	require "$(sprof_count sprof.data wait_samples) >= 500" "sprof recorded no waits"
 	require "$(sprof_count sprof.data waits_lost) == 0" "sprof lost waits"
 	require "$(<perf.count) >= 1.9 * $LONG" "perf lost switches"
 	bare=$(per_switch bare)
