@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# --rotate, --keep and profile snapshot. host/sinks has the finer points.
+# --rotate, --keep, profile snapshot and the service. host/sinks has the finer points.
 
 . "$(dirname "$0")/lib.sh"
+
+UNIT=$(dirname "$(realpath "$0")")/../../userspace/packaging/sprof.service
 
 script() {
 	printf '#!/bin/sh\n%s\n' "$2" >"$1"
@@ -105,6 +107,39 @@ test_ten_windows_later_the_past_has_gone_and_memory_and_disk_are_flat() {
 	assert_eq "$(samples '^brief-decoy;')" 0
 	(($(samples .)))
 	assert_eq "$(info '.recordings[0].duration >= 1' late.out)" true
+}
+
+# The unit's ExecStop, as systemd would run it. A failure makes it restart the service.
+stop_service() {
+	local line
+
+	line=$(sed -n 's/^ExecStop=//p' "$UNIT")
+	line=${line//\$\$/\$}
+	eval "${line//@BINDIR@\//}"
+}
+
+start_service() {
+	profile start --name service -f 99 -p $$ "$@"
+	undo stop_quietly service
+	recorder=$(profile status --name service | sed -n 's/.*, process //p')
+}
+
+test_service_fails_only_if_its_recording_did() {
+	start_service
+	MAINPID=$recorder stop_service
+	await has_ended "$recorder"
+
+	start_service
+	profile stop --name service
+	run stop_service
+	assert_eq "$status $err" '0 '
+
+	small_disk
+	start_service --rotate 1s -o disk/out
+	cat /dev/zero >disk/filler || true
+	await has_ended "$recorder"
+	run stop_service
+	assert_match "$status $err" '^1 .*ended early: the disk is full'
 }
 
 run_tests

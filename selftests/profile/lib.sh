@@ -123,6 +123,12 @@ files() {
 	find . ! -type d -printf '%p %i %s %C@\n'
 }
 
+small_disk() {
+	mkdir disk
+	mount -t tmpfs -o size=256k tmpfs disk
+	undo umount disk
+}
+
 # refused STATUS REGEX COMMAND...: also checks that nothing here has changed.
 refused() {
 	local before

@@ -106,12 +106,6 @@ test_link_of_another_user_is_not_followed() {
 	assert_eq "$(ls -A private) $(<private/file)" "file precious"
 }
 
-small_disk() {
-	mkdir disk
-	mount -t tmpfs -o size=256k tmpfs disk
-	undo umount disk
-}
-
 test_full_disk_at_the_start() {
 	small_disk
 	echo older >disk/out
