@@ -26,16 +26,18 @@ record_both() {
 
 # Stops the program's newest process now and then, and then ends the job.
 take_snapshots() {
-	local stops=0 job pid
+	local stops=$STOPS job pid
 
+	# Most stops find make in clone3, which eu-stack cannot leave.
+	[[ $1 != make ]] || stops=$((8 * STOPS))
 	setsid "$HERE/job" "$1" >/tmp/job.log 2>&1 &
 	job=$!
-	while ((stops < STOPS)) && [[ -e /proc/$job ]]; do
+	while ((stops)) && [[ -e /proc/$job ]]; do
 		sleep 0.3
 		pid=$(pgrep -nx "$1") || continue
 		[[ $1 != postgres ]] || pgrep -x pgbench >/dev/null || continue
 		snapshot "$pid"
-		stops=$((stops + 1))
+		stops=$((stops - 1))
 	done
 	kill -- "-$job" || :
 	wait "$job" || :
