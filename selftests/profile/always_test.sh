@@ -118,24 +118,18 @@ stop_service() {
 	eval "${line//@BINDIR@\//}"
 }
 
-start_service() {
-	profile start --name service -f 99 -p $$ "$@"
-	undo stop_quietly service
-	recorder=$(profile status --name service | sed -n 's/.*, process //p')
-}
-
 test_service_fails_only_if_its_recording_did() {
-	start_service
+	start --name service -f 99 -p $$
 	MAINPID=$recorder stop_service
 	await has_ended "$recorder"
 
-	start_service
+	start --name service -f 99 -p $$
 	profile stop --name service
 	run stop_service
 	assert_eq "$status $err" '0 '
 
 	small_disk
-	start_service --rotate 1s -o disk/out
+	start --name service -f 99 -p $$ --rotate 1s -o disk/out
 	cat /dev/zero >disk/filler || true
 	await has_ended "$recorder"
 	run stop_service

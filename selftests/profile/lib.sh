@@ -26,11 +26,14 @@ teardown() {
 	done
 }
 
-# start [OPTION]...: starts the default recording, whose process is $recorder.
+# start [--name NAME] [OPTION]...: starts a recording, whose process is $recorder.
 start() {
+	local name=default
+
+	[[ ${1-} != --name ]] || name=$2
 	profile start "$@"
-	undo stop_quietly default
-	recorder=$(profile status --name default | sed -n 's/.*, process //p')
+	undo stop_quietly "$name"
+	recorder=$(profile status --name "$name" | sed -n 's/.*, process //p')
 }
 
 stop_quietly() {
