@@ -89,8 +89,11 @@ assert_share() {
 
 	part=$(samples "$1") whole=$(samples "$2")
 	((whole >= 50)) || fail "only $whole samples match /$2/"
-	((100 * part >= $3 * whole)) ||
-		fail "/$1/ has $part of the $whole samples in /$2/"
+	((100 * part < $3 * whole)) || return 0
+	part=$1 whole=$2 awk '{ line = $0; sub(/ [0-9]+$/, "") }
+		$0 ~ ENVIRON["whole"] && $0 !~ ENVIRON["part"] && shown++ < 5 {
+			print "not counted:", line }' stacks
+	fail "/$1/ has $part of the $whole samples in /$2/"
 }
 
 # lateness [FILTER]...: how many ticks a sample stands for. The first answer is
