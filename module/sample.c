@@ -153,7 +153,7 @@ static bool add_own_user_stack(struct sprof_sampler *sampler,
 {
 	struct pt_regs *regs = hit->regs;
 
-	if (hit->flags && has_user_context(current) &&
+	if (!user_mode(regs) && has_user_context(current) &&
 	    !sprof_arch_user_is_steady(regs)) {
 		draft->sample->end = SPROF_END_ENTRY;
 		return true;

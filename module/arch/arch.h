@@ -43,7 +43,4 @@ bool sprof_arch_is_vdso(const struct vm_area_struct *vma);
 /* False where the kernel would accept a kprobe, and could crash of it. */
 bool sprof_arch_kprobe_is_safe(const struct sprof_ksym *where);
 
-/* Copies within one page of the current address space, without faulting. */
-bool sprof_arch_copy_user(void *to, unsigned long from, size_t size);
-
 #endif

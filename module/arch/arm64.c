@@ -208,17 +208,3 @@ bool sprof_arch_kprobe_is_safe(const struct sprof_ksym *where)
 {
 	return true;
 }
-
-/* Not copy_from_user_nofault(), whose check of @to may take a lock. */
-bool sprof_arch_copy_user(void *to, unsigned long from, size_t size)
-{
-	const void __user *source = (const void __user *)from;
-	unsigned long left;
-
-	if (!access_ok(source, size))
-		return false;
-	pagefault_disable();
-	left = raw_copy_from_user(to, source, size);
-	pagefault_enable();
-	return !left;
-}

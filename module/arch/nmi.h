@@ -11,8 +11,8 @@ bool sprof_arch_counters_raise_nmi(void);
 /* These two describe the code that was interrupted at @regs. Any context. */
 bool sprof_arch_irqs_were_off(struct pt_regs *regs);
 /*
- * Are the current task's user registers all saved, and its address space loaded?
- * That is always so in an interrupt that could have been masked.
+ * For kernel code: are the current task's user registers all saved, and is its
+ * address space safe to read? A call to firmware swaps that with interrupts on.
  */
 bool sprof_arch_user_is_steady(struct pt_regs *regs);
 

@@ -164,8 +164,3 @@ bool sprof_arch_kprobe_is_safe(const struct sprof_ksym *where)
 	return !is_glue(where->name) &&
 	       (!ends_in_the_void(where) || is_idle_ftrace_site(where));
 }
-
-bool sprof_arch_copy_user(void *to, unsigned long from, size_t size)
-{
-	return !copy_from_user_nmi(to, (const void __user *)from, size);
-}

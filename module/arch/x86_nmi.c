@@ -28,10 +28,21 @@ static bool registers_are_saved(struct pt_regs *regs)
 	       regs->sp <= (unsigned long)task_pt_regs(current);
 }
 
+/*
+ * A switch leaves the mask before it writes CR3. In between, other CPUs free pages
+ * and page tables without flushing this one's TLB. A switch to a kernel thread has
+ * a like moment that modules cannot see, and that perf ignores too: no page table
+ * is freed in it, so the worst is to read a page that has just been unmapped.
+ */
+static bool space_is_loaded(struct mm_struct *mm)
+{
+	return read_cr3_pa() == __pa(mm->pgd) &&
+	       cpumask_test_cpu(smp_processor_id(), mm_cpumask(mm));
+}
+
 bool sprof_arch_user_is_steady(struct pt_regs *regs)
 {
-	return user_mode(regs) || (registers_are_saved(regs) &&
-				   read_cr3_pa() == __pa(current->mm->pgd));
+	return registers_are_saved(regs) && space_is_loaded(current->mm);
 }
 
 static sprof_nmi_fn *on_any, *on_unclaimed;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/instrumented.h>
 #include <linux/mm.h>
+#include <linux/uaccess.h>
 
 #include "arch/arch.h"
 #include "unwind/copy.h"
@@ -21,6 +23,24 @@ static size_t stack_in_use(const struct sprof_walk *walk, unsigned long from,
 	return ALIGN_DOWN(size, sizeof(u64));
 }
 
+/*
+ * Reads whatever the walk could, and is as safe as the walk. copy_from_user_nmi()
+ * gives up earlier in a switch, which would cut the stack halfway, and
+ * copy_from_user_nofault() may also take a lock to check @to.
+ */
+static bool copy_user(void *to, unsigned long from, size_t size)
+{
+	const void __user *source = (const void __user *)from;
+	bool copied;
+
+	instrument_write(to, size);
+	pagefault_disable();
+	copied = access_ok(source, size) &&
+		 !raw_copy_from_user(to, source, size);
+	pagefault_enable();
+	return copied;
+}
+
 /* A large frame may have pages that were never touched. Returns the length. */
 static size_t copy_pages(void *to, unsigned long from, size_t size)
 {
@@ -30,7 +50,7 @@ static size_t copy_pages(void *to, unsigned long from, size_t size)
 		size_t part = min_t(size_t, size - done,
 				    PAGE_SIZE - offset_in_page(from + done));
 
-		if (sprof_arch_copy_user(to + done, from + done, part)) {
+		if (copy_user(to + done, from + done, part)) {
 			memset(to + length, 0, done - length);
 			length = done + part;
 		}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source of NMIs. The runner checks that the kernel has logged none. */
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "support/kernel.h"
@@ -55,6 +56,25 @@ static bool is_balanced(struct session *s)
 	struct sprof_tally tally = session_tally(s, ALL_CPUS);
 
 	return tally.taken == s->samples->len + tally.lost;
+}
+
+static struct sprof_ksym function_named(const char *name)
+{
+	struct sprof_ksym function = { .size = sizeof(function),
+				       .address = kernel_address(name) };
+
+	must(!session_call(session_open(), SPROF_IOC_KSYM, &function));
+	return function;
+}
+
+static bool came_inside(const struct sprof_sample *sample,
+			const struct sprof_ksym *function)
+{
+	for (int i = 0; i < sample->nr_kernel; i++)
+		if (kernel_frames(sample)[i] - function->start <
+		    function->length)
+			return sample->flags & SPROF_SAMPLE_IRQS_OFF;
+	return false;
 }
 
 static void churn_for_ever(void)
@@ -115,15 +135,12 @@ TEST(lone_sampled_cpu_gets_them_from_one_that_is_not)
 /* The timer's capture has interrupts off, so only an NMI can land in it. */
 TEST(nmi_inside_another_capture_is_kept)
 {
-	struct sprof_ksym walk = { .size = sizeof(walk) };
-	const struct sprof_sample *sample;
+	struct sprof_ksym walk = function_named("sprof_walk_user");
 	unsigned int nested = 0;
 	struct session *s;
 
 	if (!has_nmis())
 		SKIP(return, NO_NMIS);
-	walk.address = kernel_address("sprof_walk_user");
-	ASSERT_EQ(0, session_call(session_open(), SPROF_IOC_KSYM, &walk));
 	s = run_nmi((struct plan){ .period = PERIOD / 10,
 				   .ring_bytes = 32 * MIB },
 		    PERIOD / 4);
@@ -132,19 +149,59 @@ TEST(nmi_inside_another_capture_is_kept)
 
 		burn(0.02);
 		session_read(s);
-		while (seen < s->samples->len) {
-			sample = s->samples->pdata[seen++];
-			for (int i = 0; sample->flags & SPROF_SAMPLE_IRQS_OFF &&
-					i < sample->nr_kernel;
-			     i++)
-				nested +=
-					kernel_frames(sample)[i] - walk.start <
-					walk.length;
-		}
+		while (seen < s->samples->len)
+			nested += came_inside(s->samples->pdata[seen++], &walk);
 	}
 	session_stop(s);
 	EXPECT_EQ(0, session_tally(s, ALL_CPUS).lost);
 	EXPECT_TRUE(is_balanced(s));
+}
+
+static void yield_for_ever(void)
+{
+	for (;;)
+		sched_yield();
+}
+
+/* In the midst of a switch, a stack can be either read or not, but never half. */
+TEST(stack_is_copied_wherever_it_is_walked)
+{
+	struct sprof_ksym change;
+	const struct sprof_sample *sample;
+	unsigned int switching = 0, copied = 0;
+	struct session *s;
+
+	if (!has_nmis())
+		SKIP(return, NO_NMIS);
+	change = function_named("switch_mm_irqs_off");
+	s = run_nmi((struct plan){ .flags = SPROF_SETUP_FOLLOW,
+				   .ring_bytes = 32 * MIB,
+				   .copy_bytes = 512 },
+		    PERIOD / 4);
+	for (int i = 0; i < 2; i++) {
+		pid_t child = fork_paused();
+
+		if (!child)
+			yield_for_ever();
+		move_to_cpu(child, allowed_cpu(1));
+		session_follow(s, child, 0);
+		resume(child);
+	}
+	until(switching >= 200 && copied >= 5) {
+		guint seen = s->samples->len;
+
+		session_wait(s);
+		while (seen < s->samples->len) {
+			sample = s->samples->pdata[seen++];
+			if (!came_inside(sample, &change))
+				continue;
+			switching++;
+			if (!copy_of(sample))
+				continue;
+			copied++;
+			ASSERT_LT(0, copy_of(sample)->length);
+		}
+	}
 }
 
 TEST(another_sender_leaves_none_unknown)

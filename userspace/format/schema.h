@@ -88,7 +88,7 @@ enum prof_end {
 	PROF_END_NO_MAPS,
 	PROF_END_COMPAT,
 	PROF_END_MOVED, /* the thread ran on before its stack was read */
-	PROF_END_ENTRY, /* an NMI came amid a kernel entry, exit or switch */
+	PROF_END_ENTRY, /* it came amid a kernel entry, exit or switch */
 };
 
 #define PROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
