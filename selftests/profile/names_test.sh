@@ -70,9 +70,14 @@ meet_a_stuck_file() {
 	await find_stuck_reader
 }
 
+# One look can miss: the kernel keeps waking the waiter, and then wchan reads 0.
+reader_is_stuck() {
+	grep -qs break_lease "/proc/$reader/wchan"
+}
+
 find_stuck_reader() {
 	for reader in $(pgrep -P "$recorder"); do
-		! grep -qs break_lease "/proc/$reader/wchan" || return 0
+		! reader_is_stuck || return 0
 	done
 	return 1
 }
@@ -81,7 +86,7 @@ test_stuck_file_holds_up_no_other_samples() {
 	meet_a_stuck_file
 	"$WORKLOADS/brief" 0.2
 	await sh -c 'sprofalyze export -t folded 2>&1 | grep -q "main;brief"'
-	grep break_lease "/proc/$reader/wchan"
+	await reader_is_stuck
 	kill $!
 	stop
 	assert_balanced
