@@ -26,9 +26,9 @@ define link_test
 		-o $@ $^ $(SPROF_LIBS)
 endef
 
-# The stress tests build on what the module's have.
+# The stress and exact tests build on what the module's have.
 support_of = $(call test_objects,$(wildcard $(patsubst %,selftests/%/support/*.c, \
-	$(1) $(if $(filter stress,$(1)),module))))
+	$(1) $(if $(filter stress exact,$(1)),module))))
 
 $(TEST_PROGS): $(O)/selftests/%: $(O)/obj/selftests/%.o \
 		$$(call support_of,$$(*D)) $(O)/obj/libsprof.a

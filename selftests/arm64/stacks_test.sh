@@ -82,7 +82,7 @@ test_every_step_is_right() {
 
 	for program in calls-signed calls-bare; do
 		"$TOOLS/unwind_trace" -e "$WORKLOADS/$program" >trace
-		assert_eq "$(grep -v ^right trace | sort -u)" ""
+		assert_eq "$(grep_any -v ^right trace | sort -u)" ""
 		assert_match "$(<trace)" '^right [0-9]{3,}'
 	done
 }

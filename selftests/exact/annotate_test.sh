@@ -3,8 +3,7 @@
 # Annotation of real recordings. Here an instruction takes a nanosecond, and an
 # interrupt can come before any.
 
-# shellcheck source=selftests/lib/tap.sh
-. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$(realpath "$0")")/../profile/lib.sh"
 
 # The instructions from the target of the innermost backward jump to that jump.
 # shellcheck disable=SC2016
@@ -41,12 +40,9 @@ test_every_instruction_of_a_loop_is_sampled_on_its_line() {
 	assert_between "$(($(jq .self_samples hottest) - ${line% *}))" -8 8
 }
 
-teardown() {
-	[[ ! -e /sys/module/sprof_busy ]] || rmmod sprof_busy
-}
-
 test_module_is_annotated_from_its_file() {
 	insmod "$KMODS/sprof_busy.ko"
+	undo rmmod sprof_busy
 	profile record -f 9973 -- sh -c 'echo 50 >/sys/module/sprof_busy/parameters/task'
 	rmmod sprof_busy
 

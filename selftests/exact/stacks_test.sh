@@ -26,7 +26,7 @@ trap 'rm -r "$shared"' EXIT
 assert_only() {
 	cat "$shared/log"
 	grep -E "^$1;.*$2" "$shared/stacks" >found
-	assert_eq "$(grep -vE "^$1;$3[; ]" found)" ""
+	assert_eq "$(grep_any -vE "^$1;$3[; ]" found)" ""
 }
 
 # assert_all_sampled PROGRAM FUNCTION: up to its first return or jump.
@@ -34,7 +34,7 @@ assert_all_sampled() {
 	objdump -d "$WORKLOADS/$1" | awk -v start="<$2>:" -F'[:\t ]+' '
 		$0 ~ start { on = 1; next }
 		on { print "0x" $2 }
-		on && /\t(bnd )?(ret|jmp)/ { exit }' >instructions
+		on && /\t(bnd )?(ret|jmp)/ { on = 0 }' >instructions
 	grep -F "\"process\":\"$1\"" "$shared/samples" |
 		sed -n "s/.*\"function\":\"$2\",[^{]*\"address\":\"\([^\"]*\)\"[^{]*}]}$/\1/p" |
 		sort -u >sampled
@@ -55,12 +55,12 @@ test_every_instruction_of_a_plt_stub_is_named_and_has_its_caller() {
 		assert_all_sampled "$name" ffs@plt
 		assert_only "$name" ffs@plt "$MID;ffs@plt"
 	done
-	assert_eq "$(grep -E ';mid;(.*;)?_init[; ]' "$shared/stacks")" ""
+	assert_eq "$(grep_any -E ';mid;(.*;)?_init[; ]' "$shared/stacks")" ""
 }
 
 test_lazy_binding_is_under_the_caller() {
 	assert_only unbound ';mid;(ld-linux|_dl_)' "$MID"
-	assert_eq "$(grep -E '^unbound;\[cut\]' "$shared/stacks")" ""
+	assert_eq "$(grep_any -E '^unbound;\[cut\]' "$shared/stacks")" ""
 }
 
 run_tests

@@ -218,7 +218,7 @@ test_the_program_notices_nothing() {
 	assert_eq "$(preloaded "$HOOKED" observe 2>&1)" "$plain"
 	assert_eq "$(CPROF_DIR=missing preloaded "$HOOKED" observe 2>&1)" "$plain"
 	[[ -z ${GCOV_ERROR_FILE-} ]] || skip "gcov writes files of its own"
-	assert_eq "$(ulimit -f 1 && preloaded "$HOOKED" observe 2>&1)" "$plain"
+	assert_eq "$(ulimit -f 1; preloaded "$HOOKED" observe 2>&1)" "$plain"
 }
 
 test_full_shared_memory_costs_paths_and_no_calls() {
@@ -243,7 +243,7 @@ test_every_way_to_link_gives_the_same_paths() {
 		"./$way" longjmp
 		"./$way" swap
 		profile get
-		assert_eq "$(paths | head -n 5)" \
+		assert_eq "$(paths | sed -n 1,5p)" \
 			"$(printf '%s\n' "${CHAIN[@]}" "1000 main;after")"
 		assert_eq "$(figure_of yield calls)" 1003
 	done
@@ -251,12 +251,12 @@ test_every_way_to_link_gives_the_same_paths() {
 
 test_the_library_needs_only_libc() {
 	assert_eq "$(readelf -d "$LIB/libcprof.so" | grep NEEDED |
-		     grep -cvE '\[(libc\.so|ld-linux)' || true)" 0
+		     grep_any -cvE '\[(libc\.so|ld-linux)')" 0
 }
 
 # gcov counts entries into a function's first block, and knows no hooks.
 test_sprofalyze_gets_the_counts_that_gcov_gives() {
-	local top=$TEST_DIR/../.. out=$WORKLOADS/counted
+	local top=$TEST_DIR/../.. out=$TOOLS/counted
 
 	MAKEFLAGS='' make -s -C "$top" -j"$(nproc)" O="$out" SANITIZE= \
 		CFLAGS='-O0 --coverage -finstrument-functions' "$out/bin/sprofalyze"

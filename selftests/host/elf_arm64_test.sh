@@ -69,7 +69,7 @@ test_plt_stubs_have_objdumps_names_and_a_rule() {
 test_mapping_symbols_name_no_function() {
 	build_calls
 	assert_match "$(readelf -s calls)" ' [$]x$'
-	assert_eq "$("$TOOLS/digest_dump" functions calls | grep -c ' [$]')" 0
+	assert_eq "$("$TOOLS/digest_dump" functions calls | grep_any -c ' [$]')" 0
 }
 
 test_code_with_no_fde_gets_rules_from_its_instructions() {

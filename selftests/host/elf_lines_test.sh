@@ -140,7 +140,7 @@ test_a_discarded_function_lends_no_lines() {
 		printf '%x\n' $((0x$(address_of program main) + byte))
 	done | "$TOOLS/lines_dump" program program >ours
 	grep -x main ours
-	assert_eq "$(grep -v '^0x\|^main$\|^??\|gc.c:1$' ours)" ""
+	assert_eq "$(grep_any -v '^0x\|^main$\|^??\|gc.c:1$' ours)" ""
 }
 
 test_another_build_is_refused() {

@@ -21,7 +21,7 @@ agrees_with_libdw() {
 # every_step_is_right [-e] COMMAND...
 every_step_is_right() {
 	"$TOOLS/unwind_trace" "$@" >trace
-	assert_eq "$(grep -v ^right trace | sort -u)" ""
+	assert_eq "$(grep_any -v ^right trace | sort -u)" ""
 	assert_match "$(<trace)" '^right [0-9]{4,}'
 }
 
@@ -173,7 +173,7 @@ test_every_step_is_right_in_compiled_code_with_no_fdes() {
 test_gmps_assembly_gets_true_rules() {
 	gcc -O2 "$TEST_DIR/elf/bignum.c" -lgmp -o bignum
 	"$TOOLS/unwind_trace" -e ./bignum >trace
-	assert_eq "$(grep -vE '^(right|cut)' trace | sort -u)" ""
+	assert_eq "$(grep_any -vE '^(right|cut)' trace | sort -u)" ""
 	(($(grep -c ^cut trace) * 100 < $(sed -n 's/^right //p' trace)))
 }
 

@@ -39,7 +39,7 @@ test_everything_goes_under_destdir_and_nothing_names_it() {
 		[[ -s stage/opt/sprof/$file ]] || fail "no $file"
 	done
 	assert_eq "$(find stage -xtype l -o -lname '/*' -o ! -perm -o=r)" ""
-	assert_eq "$(grep -rIlF -e "$PWD" -e @BINDIR@ -e @VERSION@ stage || true)" ""
+	assert_eq "$(grep_any -rIlF -e "$PWD" -e @BINDIR@ -e @VERSION@ stage)" ""
 	assert_match "$(<stage/opt/sprof/lib/systemd/system/sprof.service)" \
 		'^ExecStart=/opt/sprof/bin/profile '
 }

@@ -48,7 +48,9 @@ test_every_command_has_examples_a_version_and_its_flags_in_the_manual() {
 		assert_match "${out#*$'\nExamples:\n'}" "^  ${command[0]} "
 		assert_match "$out" '^Examples:$'
 		assert_between "$(wc -L <<<"$out")" 1 80
-		manual=$(cat "$man/${command[0]}.1" "$man/sprofalyze-$view.1" 2>/dev/null | sed 's/\\-/-/g')
+		manual=$(<"$man/${command[0]}.1")
+		[[ ! -e $man/sprofalyze-$view.1 ]] || manual+=$(<"$man/sprofalyze-$view.1")
+		manual=${manual//\\-/-}
 		for flag in $(flags "${command[@]}" | sed 's|.*/||; s/=//'); do
 			[[ $manual == *"$flag"* ]] || fail "the manual of '${command[*]}' lacks $flag"
 		done
@@ -124,8 +126,8 @@ test_json_keys_are_those_listed() {
 		view stacks --wall --seed 1 -n 50 | keys stacks
 		view tree | keys tree
 		view callers lookup | keys callers
-		{ view threads && view threads system.out; } | keys threads
-		{ view annotate lookup && view annotate -a main; } | keys annotate
+		{ view threads; view threads system.out; } | keys threads
+		{ view annotate lookup; view annotate -a main; } | keys annotate
 		{
 			view coverage pipe_read -i blocks.out
 			view coverage lookup --sampled
@@ -134,7 +136,7 @@ test_json_keys_are_those_listed() {
 		view diff profile.stat.out profile.stat.out | keys diff
 		view info | keys info
 		sprofalyze export -t jsonl --wall --inline | keys jsonl
-		{ cprofalyze --json && cprofalyze --json -f --threads; } | keys cprofalyze
+		{ cprofalyze --json; cprofalyze --json -f --threads; } | keys cprofalyze
 	} >found
 	as_listed keys.txt <found
 }

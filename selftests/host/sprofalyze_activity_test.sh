@@ -242,7 +242,9 @@ test_the_new_views_fit_and_stay_text() {
 	EOF
 	for view in activity lines 'stacks -n 50'; do
 		# shellcheck disable=SC2086
-		sprofalyze $view --wall && sprofalyze $view --help
+		sprofalyze $view --wall
+		# shellcheck disable=SC2086
+		sprofalyze $view --help
 	done >shown
 	assert_eq "$(LC_ALL=C.UTF-8 wc -L <shown)" 80
 	assert_eq "$(tr -cd '\033' <shown)" ""

@@ -59,7 +59,7 @@ test_functions_agree_with_report_under_every_filter() {
 	local options shares='"\(.function) \(.total_samples) \(.self_samples)"'
 
 	store
-	for options in "" --wall --inline --tid=101 --user --focus=save --ignore=lookup; do
+	for options in "" --wall --inline --tid=101 --mode=user --focus=save --ignore=lookup; do
 		assert_eq "$(annotated "$shares" ${options:+"$options"} | tr '|' '\n' | sort)" \
 			"$(sprofalyze report --json ${options:+"$options"} |
 				jq -r ".functions[] | select(.self_samples > 0 and .object != \"\") | $shares" | sort)"
@@ -168,7 +168,7 @@ test_long_stretches_without_samples_are_folded() {
 	rewrite sed "s|/\* recurse \*/|$(printf '\\n%.0s' {1..30})|"
 	assert_match "$(sprofalyze annotate lookup)" '\(20 lines without samples\)'
 	assert_match "$(sprofalyze annotate lookup --context 1)" '\(28 lines without'
-	assert_eq "$(sprofalyze annotate lookup --context all | grep -c without)" 0
+	assert_eq "$(sprofalyze annotate lookup --context all | grep_any -c without)" 0
 }
 
 run_tests

@@ -99,7 +99,7 @@ test_no_name_leads_out_of_the_archive() {
 	record_store
 	sprofalyze archive -o one.tar.gz
 	assert_eq "$(tar tf one.tar.gz | grep -c /store.c)" 1
-	assert_eq "$(tar tf one.tar.gz | grep '\.\.')" ""
+	assert_eq "$(tar tf one.tar.gz | grep_any '\.\.')" ""
 }
 
 test_mistakes_are_named() {

@@ -129,7 +129,7 @@ test_instruction_unknown_to_capstone_does_not_spoil_the_next() {
 		.size f, . - f
 	EOF
 	agrees_with objdump lib.so
-	assert_eq "$(sprofalyze annotate -a --context all | grep -c xmm)" 0
+	assert_eq "$(sprofalyze annotate -a --context all | grep_any -c xmm)" 0
 }
 
 test_places_are_those_of_addr2line() {

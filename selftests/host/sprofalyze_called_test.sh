@@ -192,7 +192,7 @@ test_without_the_binary_there_is_no_percentage() {
 	rm app
 	run sprofalyze coverage
 	assert_match "$err" 'only the functions of app that ran are listed'
-	assert_eq "$(grep -c % <<<"$out")" 0
+	assert_eq "$(grep_any -c % <<<"$out")" 0
 	assert_eq "$(covered .coverage.partial)" true
 }
 

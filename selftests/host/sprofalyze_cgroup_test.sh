@@ -39,7 +39,7 @@ test_threads_groups_by_cgroup_and_keeps_a_moved_thread_one() {
 
 test_no_table_without_cgroups() {
 	make_profile <<<$'thread 10 10 app cgroup=/\nsample 10 main'
-	[[ $(sprofalyze threads) != *cgroup* ]] || fail "there is a table"
+	assert_lacks "$(sprofalyze threads)" cgroup
 }
 
 run_tests

@@ -110,7 +110,7 @@ test_interrupts_off_have_a_share_and_a_filter() {
 
 test_timer_makes_no_claim_about_interrupts() {
 	make_profile <<<$'thread 10 10 app\nsample 10 main'
-	[[ $(sprofalyze) != *IRQs* ]] || fail "it gives a share"
+	assert_lacks "$(sprofalyze)" IRQs
 	refused 1 'record with --nmi' --irqs off
 }
 

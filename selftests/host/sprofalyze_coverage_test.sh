@@ -43,7 +43,7 @@ script() {
 	echo "object [kernel] kind=$KERNEL build_id=$(build_id vmlinux)"
 	blocks unused
 	blocks choose
-	! nm vmlinux | grep -q choose.cold || blocks choose.cold owner=1
+	[[ $(nm vmlinux) != *choose.cold* ]] || blocks choose.cold owner=1
 }
 
 # cover FILE NUMBER...
@@ -152,7 +152,7 @@ test_unknown_is_never_shown_or_exported_as_not_run() {
 	assert_eq "$(exported -b vmlinux 2>err)" \
 		"$(true_marks | sed '/not_run/d; s/ .*/ 1/')"
 	assert_match "$(<err)" 'may or may not have run are left out'
-	assert_eq "$(grep -cE '^FNDA:0|^BRDA.*,0$' run.info)" 0
+	assert_eq "$(grep_any -cE '^FNDA:0|^BRDA.*,0$' run.info)" 0
 	rendered
 }
 
@@ -342,7 +342,7 @@ test_other_views_point_here() {
 	refused 2 'use -i profile.stat.out' coverage profile.stat.out
 	run sprofalyze info
 	assert_match "$out" '^Cover: +f$'
-	assert_eq "$(grep -c Samples <<<"$out")$err" 0
+	assert_eq "$(grep_any -c Samples <<<"$out")$err" 0
 }
 
 test_archive_lists_the_same_elsewhere() {

@@ -118,9 +118,9 @@ agree() {
 
 test_readers_show_the_functions_and_total_of_report() {
 	make_machine
-	assert_eq "$(reported | head -n2 | xargs)" "100000000 45000000 scan"
+	assert_eq "$(reported | sed -n 1,2p | xargs)" "100000000 45000000 scan"
 	agree
-	assert_eq "$(reported --wall | head -n2 | xargs)" "300000000 200000000 [wait:network]"
+	assert_eq "$(reported --wall | sed -n 1,2p | xargs)" "300000000 200000000 [wait:network]"
 	agree --wall
 }
 

@@ -96,7 +96,7 @@ test_dragging_selects_a_time_and_clips_waits() {
 	range=$(sed -nE '1s/.* in (0\.[45].*) s to (0\.[78].*) s$/\1,\2/p' <<<"$out")
 	same_rows "$(grep '|' <<<"$out")" --wall --time "$range"
 	assert_match "$out" '\|read\|'
-	assert_match "$(tail -n2 <<<"$out" | head -n1)" ' in 0\.7[0-9]* s to 0\.[78]'
+	assert_match "$(tail -n2 <<<"$out" | sed -n 1p)" ' in 0\.7[0-9]* s to 0\.[78]'
 	assert_eq "$(tail -n1 <<<"$out")" "1.20 s, 1,200 samples"
 }
 

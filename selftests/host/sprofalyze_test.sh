@@ -56,7 +56,7 @@ test_a_flat_profile_shows_its_top_rows() {
 	seq -f 'sample 1 main;f%g' 300 | make_profile
 	assert_eq "$(sprofalyze | grep -cE ' f[0-9]+ ')" 10
 	assert_match "$(sprofalyze)" '\(290 functions under 1%\)'
-	assert_eq "$(sprofalyze -p 1 | grep -cE ' f[0-9]+ ')" 0
+	assert_eq "$(sprofalyze -p 1 | grep_any -cE ' f[0-9]+ ')" 0
 }
 
 test_shortened_names_stay_apart() {
@@ -203,7 +203,7 @@ test_hostile_names_stay_text() {
 	sprofalyze export -t folded >lines
 	assert_eq "$(grep -cE '^[^;# ][^;]*;main;f\\x3bg\\x0a\\x207 5$' lines)" ${#names[@]}
 	assert_eq "$(sort -u lines | wc -l)" ${#names[@]}
-	assert_eq "$(grep -c '_\[k\]' lines)" 0
+	assert_eq "$(grep_any -c '_\[k\]' lines)" 0
 	assert_eq "$(sprofalyze -d | awk -F'\t' 'NF == 3 && $3 == 5' | wc -l)" ${#names[@]}
 	assert_eq "$(sprofalyze --json | jq '.processes | length')" ${#names[@]}
 	for view in report 'report -d' 'export -t folded'; do
@@ -382,8 +382,9 @@ test_output_never_replaces_good_data_with_bad() {
 
 test_a_closed_pipe_ends_it_quietly() {
 	seq -f 'sample 1 main;function_%g' 20000 | make_profile
-	(trap '' PIPE && sprofalyze -d 2>errors | head -n1 >first)
-	assert_eq "$(wc -l <first):$(<errors)" "1:"
+	status=0
+	(trap '' PIPE && sprofalyze -d 2>errors | head -n1 >first) || status=$?
+	assert_eq "$status:$(wc -l <first):$(<errors)" "$((128 + $(kill -l PIPE))):1:"
 }
 
 # Files outlive releases: what data/format-1.out shows may never change.

@@ -8,6 +8,7 @@
 #pragma GCC system_header
 
 #include <fnmatch.h>
+#include <glib.h>
 #include <sanitizer/lsan_interface.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -30,40 +31,69 @@ static inline void __attribute__((noreturn)) exit_case(int status)
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 180
 
-static inline bool case_is_chosen(const char *cases, const char *fixture,
-				  const char *name)
+static inline bool case_matches(const char *glob,
+				const struct __test_metadata *test)
 {
-	char *patterns = strdupa(cases), *pattern;
 	char full[256];
 
-	snprintf(full, sizeof(full), "%s.%s", fixture, name);
-	while ((pattern = strsep(&patterns, " "))) {
-		if (!fnmatch(pattern, name, 0) || !fnmatch(pattern, full, 0))
-			return true;
-	}
-	return false;
+	snprintf(full, sizeof(full), "%s.%s", test->fixture->name, test->name);
+	return !fnmatch(glob, test->name, 0) || !fnmatch(glob, full, 0);
 }
 
-/* Unlinks the cases that no pattern in $CASES names. */
-static inline void choose_cases(void)
+/* No "-GLOB" may match it. If there are other globs, one of those must. */
+static inline bool case_is_chosen(char *const *globs,
+				  const struct __test_metadata *test)
 {
-	const char *cases = getenv("CASES");
-	struct __fixture_metadata *f;
+	bool limited = false, named = false;
+
+	for (; *globs; globs++) {
+		if (**globs != '-') {
+			limited = true;
+			named |= case_matches(*globs, test);
+		} else if (case_matches(*globs + 1, test)) {
+			return false;
+		}
+	}
+	return named || !limited;
+}
+
+static inline void require_case(const char *glob)
+{
+	for (struct __fixture_metadata *f = __fixture_list; f; f = f->next)
+		for (struct __test_metadata *t = f->tests; t; t = t->next)
+			if (case_matches(glob, t))
+				return;
+	ksft_exit_fail_msg("No case matches '%s'\n", glob);
+}
+
+static inline void keep_cases(char *const *globs)
+{
 	struct __test_metadata **link;
 
-	if (!cases || !*cases)
-		return;
-	for (f = __fixture_list; f; f = f->next) {
+	for (struct __fixture_metadata *f = __fixture_list; f; f = f->next) {
 		for (link = &f->tests; *link;) {
-			if (case_is_chosen(cases, f->name, (*link)->name))
+			if (case_is_chosen(globs, *link))
 				link = &(*link)->next;
 			else
 				*link = (*link)->next;
 		}
 	}
+}
+
+/* By the arguments and then by $CASES, as lib/tap.sh describes. */
+static inline void choose_cases(char **arguments)
+{
+	char **wanted = g_strsplit(getenv("CASES") ?: "", " ", 0);
+
+	for (char **glob = arguments; *glob; glob++)
+		require_case(*glob + (**glob == '-'));
+	keep_cases(arguments);
+	keep_cases(wanted);
+	g_strfreev(wanted);
 	unsetenv("CASES");
 }
 
-#define test_harness_run(...) (choose_cases(), test_harness_run(__VA_ARGS__))
+#define test_harness_run(argc, argv) \
+	(choose_cases((argv) + 1), test_harness_run(1, argv))
 
 #endif

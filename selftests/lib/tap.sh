@@ -4,14 +4,22 @@
 # Test cases in bash, reported as TAP. A script sources this file, defines
 # functions named test_<behaviour> and ends with run_tests.
 #
-# Cases run in the order written, each in a subshell with errexit, in a fresh
-# folder. A function named teardown runs after each, however it ended. What a
-# case prints is shown only if it fails. The script's arguments select cases:
-# names or glob patterns, with or without "test_". So does $CASES, which is
-# meant for many scripts at once and need not match anything in this one.
+# Cases run in the order written, each in a subshell, in a fresh directory. A
+# function named teardown runs after each, however it ended. What a case prints
+# is shown only if it fails.
+#
+# A command that fails outside a condition fails its case, even in $(...), in
+# <(...) or at the start of a pipeline. So "assert_eq "$(command)" ''" cannot
+# pass by a crash. Bash hides failures within a condition, such as
+# "[[ $(command) ]] || fail": use an assertion there. A pipeline's last command
+# must read all of its input, which "head" and "grep -q" do not.
+#
+# The script's arguments choose cases by glob, and "-GLOB" leaves some out. Each
+# must match a case. $CASES narrows the choice further; it is meant for many
+# scripts at once, and need not match anything in this one.
 
-read -ra tap_patterns <<<"${*:-${CASES-}}"
-tap_must_match=$#
+tap_arguments=("$@")
+read -ra tap_wanted <<<"${CASES-}"
 unset CASES
 
 # The script's folder in the source tree, for finding files beside it.
@@ -46,12 +54,24 @@ assert_eq() {
 	[[ $1 == "$2" ]] || fail "got '$1', wanted '$2'"
 }
 
+tap_matches() {
+	local result=0
+
+	# shellcheck disable=SC2319
+	[[ $1 =~ $2 ]] || result=$?
+	((result < 2)) || fail "/$2/ is no regular expression"
+	((!result)) || { [[ $1 == *$'\n'* && $2 != *$'\n'* ]] && grep -qE -- "$2" <<<"$1"; }
+}
+
 # assert_match TEXT REGEX: an extended regex; ^ and $ anchor the whole text or
 # any one line of it.
 assert_match() {
-	[[ $1 =~ $2 ]] ||
-		{ [[ $2 != *$'\n'* ]] && grep -qE -- "$2" <<<"$1"; } ||
-		fail "no match for /$2/ in:"$'\n'"$1"
+	tap_matches "$1" "$2" || fail "no match for /$2/ in:"$'\n'"$1"
+}
+
+# assert_lacks TEXT REGEX: the opposite of assert_match.
+assert_lacks() {
+	! tap_matches "$1" "$2" || fail "/$2/ is in:"$'\n'"$1"
 }
 
 # assert_between VALUE LOW HIGH: decimals, both ends included.
@@ -61,9 +81,29 @@ assert_between() {
 	for value in "$1" "$2" "$3"; do
 		[[ $value =~ $number ]] || fail "'$value' is not a number"
 	done
-	LC_ALL=C awk -v value="$1" -v low="$2" -v high="$3" \
-		'BEGIN { exit !(value + 0 >= low + 0 && value + 0 <= high + 0) }' ||
-		fail "$1 is not between $2 and $3"
+	if [[ "$1 $2 $3" =~ ^[0-9]{1,18}\ [0-9]{1,18}\ [0-9]{1,18}$ ]]; then
+		((10#$2 <= 10#$1 && 10#$1 <= 10#$3))
+	else
+		LC_ALL=C awk -v value="$1" -v low="$2" -v high="$3" \
+			'BEGIN { exit !(value + 0 >= low + 0 && value + 0 <= high + 0) }'
+	fi || fail "$1 is not between $2 and $3"
+}
+
+# grep_any ARGUMENT...: grep, where finding no line is not a failure.
+grep_any() {
+	grep "$@" || (($? == 1))
+}
+
+# holds COMMAND...: for polling. Nothing that fails within it fails the case.
+holds() {
+	local tap_polling=1
+
+	"$@"
+}
+
+# For teardown.
+has_failed() {
+	[[ -e $tap_state/failure ]]
 }
 
 # run COMMAND...: never fails; sets $status, $out and $err.
@@ -77,26 +117,51 @@ run() {
 	[[ -z $err ]] || printf '%s\n' "${err:0:2000}"
 }
 
-tap_selected() {
-	local pattern
+# tap_is_among FUNCTION GLOB...
+tap_is_among() {
+	local glob
 
-	((${#tap_patterns[@]})) || return 0
-	for pattern in "${tap_patterns[@]}"; do
-		[[ $1 == test_${pattern#test_} ]] && return 0
+	for glob in "${@:2}"; do
+		[[ $1 == test_${glob#test_} ]] && return 0
 	done
 	return 1
 }
 
-# Prints the selected cases in the order of their definitions.
-tap_cases() (
-	shopt -s extdebug
-	for name in $(compgen -A function test_); do
-		tap_selected "$name" && declare -F "$name"
-	done | sort -k2,2n | cut -d' ' -f1
-)
+# Sets tap_names to the chosen cases, in the order of their definitions.
+tap_choose() {
+	local all name line glob chosen=() left_out=() by_line=()
 
+	mapfile -t all < <(shopt -s extdebug
+		# shellcheck disable=SC2046
+		declare -F "" $(compgen -A function test_))
+	for name in "${all[@]}"; do
+		line=${name#* }
+		by_line[${line%% *}]+=" ${name%% *}"
+	done
+	read -ra all <<<"${by_line[*]}"
+	for glob in "${tap_arguments[@]}"; do
+		if [[ $glob == -* ]]; then
+			left_out+=("${glob#-}")
+		else
+			chosen+=("$glob")
+		fi
+		for name in "${all[@]}"; do
+			tap_is_among "$name" "${glob#-}" && continue 2
+		done
+		echo "Bail out! No case matches '${glob#-}'"
+		exit 1
+	done
+	for name in "${all[@]}"; do
+		tap_is_among "$name" "${chosen[@]:-*}" &&
+			tap_is_among "$name" "${tap_wanted[@]:-*}" &&
+			! tap_is_among "$name" "${left_out[@]}" && tap_names+=("$name")
+	done
+}
+
+# The ERR trap. Subshells inherit it, and the file outlives them.
 tap_report_error() {
-	echo "${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}: status $1 from: $2" >&2
+	[[ ${tap_polling-} ]] || echo "${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}: status $1 from: $2" \
+		>>"$tap_state/failure"
 }
 
 # Teardown shares the case's shell, so that it sees its variables and jobs.
@@ -126,9 +191,9 @@ tap_run_case() {
 	# Open to others, for cases that drop their privileges.
 	mkdir "$tap_state/case" && chmod 755 "$tap_state" "$tap_state/case"
 	(
-		set -eE
+		set -eE -o pipefail
 		shopt -s inherit_errexit
-		trap 'tap_report_error $? "$BASH_COMMAND"' ERR
+		trap 'tap_report_error "${PIPESTATUS[*]}" "$BASH_COMMAND"' ERR
 		trap tap_end_case EXIT
 		cd "$tap_state/case"
 		"$2"
@@ -149,15 +214,11 @@ tap_run_case() {
 }
 
 run_tests() {
-	local tap_names tap_name tap_number=0 tap_failed=0
+	local tap_names=() tap_name tap_number=0 tap_failed=0
 
 	set +e
-	mapfile -t tap_names < <(tap_cases)
 	echo "TAP version 13"
-	if ((tap_must_match && !${#tap_names[@]})); then
-		echo "Bail out! No case matches '${tap_patterns[*]}'"
-		exit 1
-	fi
+	tap_choose
 	echo "1..${#tap_names[@]}"
 	for tap_name in "${tap_names[@]}"; do
 		tap_number=$((tap_number + 1))

@@ -39,7 +39,7 @@ resize() {
 eventually() {
 	local limit=$((SECONDS + 60 * ${PATIENCE:-1}))
 
-	until "$@"; do
+	until holds "$@"; do
 		((SECONDS < limit)) ||
 			fail "never true: $*"$'\n'"$(screen; cat terminal.err)"
 		sleep 0.1

@@ -1,116 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* When the timer samples, on which CPUs, and what its samples weigh. */
-#include <math.h>
+/* When the timer samples, and on which CPUs. exact/weights has what they weigh. */
 #include <sched.h>
 
 #include "support/session.h"
-
-static uint64_t ticks(struct session *s, int cpu)
-{
-	struct sprof_tally tally = session_tally(s, cpu);
-
-	return tally.taken + tally.idle;
-}
-
-static void await_ticks(struct session *s, int cpu, unsigned int count)
-{
-	uint64_t goal = ticks(s, cpu) + count;
-
-	until(ticks(s, cpu) >= goal)
-		nap();
-}
-
-/* The period in force at the end. A late tick weighs more than that. */
-static uint64_t last_period(struct session *s)
-{
-	uint64_t least = UINT64_MAX;
-
-	must(s->samples->len >= 8);
-	for (guint i = s->samples->len - 8; i < s->samples->len; i++) {
-		const struct sprof_sample *sample = s->samples->pdata[i];
-
-		least = MIN(least, sample->weight);
-	}
-	return least;
-}
-
-/*
- * Stops a session on one CPU, which was running by @since, and compares its
- * weights with the clock. Each tick's jitter has a variance of period^2 / 12.
- */
-static void expect_wall_time(struct __test_metadata *_metadata,
-			     struct session *s, uint64_t since)
-{
-	uint64_t least = now() - since, most, sum, period = PERIOD, slack;
-	const struct sprof_sample *sample;
-	struct sprof_tally tally;
-	struct sprof_stats stats;
-
-	/* A tick that is overdue at STOP never comes. */
-	await_ticks(s, ALL_CPUS, 1);
-	session_stop(s);
-	stats = session_stats(s);
-	most = stats.stopped - stats.started;
-	tally = session_tally(s, ALL_CPUS);
-	sum = tally.idle_weight + tally.lost_weight;
-	for_each_record(sample, s->samples)
-		sum += sample->weight;
-	period = MAX(period, most / ticks(s, ALL_CPUS));
-	/* After backing off, the longest periods make most of the variance. */
-	period = MAX(period, last_period(s));
-	slack = 2 * period + 6 * sqrt(period / 12.0 * most);
-	EXPECT_GE(sum + slack, least);
-	EXPECT_LE(sum, most + slack);
-}
-
-TEST(busy_and_idle_weights_add_up_to_wall_time)
-{
-	struct session *s = RUN(.this_cpu = true);
-	uint64_t since = now();
-	const struct sprof_sample *sample;
-
-	session_compute(s, 500);
-	until(session_tally(s, ALL_CPUS).idle >= 500)
-		usleep(100000);
-	expect_wall_time(_metadata, s, since);
-	/* Idle ticks are counted, and are no samples. */
-	EXPECT_EQ(session_tally(s, ALL_CPUS).taken, s->samples->len);
-	for_each_record(sample, s->samples)
-		ASSERT_TRUE(sample->tid ||
-			    sample->flags & SPROF_SAMPLE_SOFTIRQ);
-}
-
-TEST(lost_samples_keep_their_weight)
-{
-	struct session *s =
-		RUN(.this_cpu = true,
-		    .ring_bytes = session_open()->info.min_ring_bytes);
-	uint64_t since = now();
-
-	until(session_tally(s, ALL_CPUS).lost >= 300)
-		session_compute(s, 50);
-	expect_wall_time(_metadata, s, since);
-}
-
-TEST(a_late_tick_weighs_for_those_that_it_missed)
-{
-	const struct sprof_sample *sample;
-	uint64_t since, heaviest = 0;
-	struct session *s;
-
-	ASSERT_EQ(0, insert_test_module("sprof_busy"));
-	s = RUN(.this_cpu = true);
-	since = now();
-	EXPECT_TRUE(
-		write_number("/sys/module/sprof_busy/parameters/masked", 200));
-	session_compute(s, 100);
-	expect_wall_time(_metadata, s, since);
-	for_each_record(sample, s->samples)
-		heaviest = MAX(heaviest, sample->weight);
-	EXPECT_GE(heaviest, 195 * PERIOD);
-	EXPECT_GE(session_tally(s, ALL_CPUS).late, 195);
-	EXPECT_EQ(0, remove_module("sprof_busy"));
-}
 
 /* An even spread puts 30% of the intervals in each of the outer bands. */
 TEST(intervals_are_spread_around_the_period)
@@ -157,26 +49,6 @@ TEST(each_source_has_its_own_number_and_period)
 	}
 	EXPECT_GT(counts[1], 0);
 	EXPECT_GT(counts[0], counts[1]);
-}
-
-/* No machine takes a sample with a copy in 1% of the shortest period. */
-TEST(backs_off_when_over_budget_and_says_so)
-{
-	uint64_t period = session_open()->info.min_period, since;
-	struct session *s = RUN(.this_cpu = true, .period = period, .budget = 1,
-				.copy_bytes = 8192, .ring_bytes = 64 * MIB);
-	const struct sprof_sample *sample;
-	struct sprof_tally tally;
-
-	since = now();
-	session_compute(s, 500);
-	expect_wall_time(_metadata, s, since);
-	tally = session_tally(s, ALL_CPUS);
-	EXPECT_GT(tally.slowed, 250);
-	EXPECT_GT(tally.cost, 0);
-	EXPECT_LT(tally.cost, now() - since);
-	sample = s->samples->pdata[s->samples->len - 1];
-	EXPECT_GE(sample->weight, 2 * period);
 }
 
 TEST(keeps_its_period_when_within_budget)
@@ -237,9 +109,9 @@ TEST_F(hotplug, sampling_leaves_and_returns_with_the_cpu)
 
 		if (!set_cpu_online(self->cpu, false))
 			SKIP(return, NO_HOTPLUG);
-		before = ticks(s, self->cpu);
+		before = session_ticks(s, self->cpu);
 		await_ticks(s, other, 50);
-		EXPECT_EQ(before, ticks(s, self->cpu));
+		EXPECT_EQ(before, session_ticks(s, self->cpu));
 		ASSERT_TRUE(set_cpu_online(self->cpu, true));
 		await_ticks(s, self->cpu, 50);
 	}

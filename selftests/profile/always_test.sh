@@ -64,7 +64,8 @@ churn() {
 # In KiB: the recorder's own memory, and that of the files in it.
 memory() {
 	awk '/^RssAnon/ { print $2 }' "/proc/$1/status"
-	find "/proc/$1/fd" -lname '/memfd:profile-kept*' -exec stat -Lc %s {} + 2>/dev/null |
+	# A descriptor can be closed under it.
+	{ find "/proc/$1/fd" -lname '/memfd:profile-kept*' -exec stat -Lc %s {} + 2>/dev/null || :; } |
 		awk '{ print $1 / 1024 }'
 }
 

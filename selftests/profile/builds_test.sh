@@ -30,7 +30,7 @@ programs() {
 test_every_linker_and_layout_gives_the_same_stack() {
 	use_recording
 	assert_eq "$(programs "${CHAIN}[ ;]")" 19
-	assert_eq "$(grep '^ln-.*;outer[ ;]' stacks | grep -vE "^[^;]*;($CHAIN|\[cut\])")" ""
+	assert_eq "$(grep '^ln-.*;outer[ ;]' stacks | grep_any -vE "^[^;]*;($CHAIN|\[cut\])")" ""
 }
 
 test_nested_inlined_calls_are_marked_and_have_the_loops_line() {

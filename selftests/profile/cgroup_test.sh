@@ -29,7 +29,7 @@ test_subtree_alone_is_recorded_and_ended_cgroups_keep_their_names() {
 	kill -CONT "$recorder"
 	stop
 
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 	assert_eq "$(samples '^brief-decoy')" 0
 	assert_eq "$(sprofalyze threads --wall --json | jq -c '[.cgroups[].cgroup] | sort')" \
 		"[\"/$name/pod/db\",\"/$name/pod/web 1\"]"

@@ -52,7 +52,7 @@ test_exactly_the_lines_that_ran_are_marked() {
 		cut -d: -f1 | grep -vxFf "$FORKS/ran" | xargs)
 	assert_eq "$(marked_lines 0)" "$others"
 
-	command -v genhtml || return 0
+	command -v genhtml || skip "genhtml is not installed"
 	awk '/^SF:/ { ours = /sprof_forks\.c$/ } ours' forks.info >ours.info
 	run genhtml -o html ours.info
 	assert_eq "$status$err" 0

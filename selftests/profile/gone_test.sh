@@ -75,7 +75,7 @@ test_programs_that_are_gone_have_their_own_names() {
 	done
 	assert_eq "$(samples decoy)" 0
 	# The runner compares these with what the host reports, which has no binaries.
-	[[ -z ${CARRIED-} ]] || { cp profile.stat.out "$CARRIED/gone.out" && cp stacks "$CARRIED/gone.folded"; }
+	[[ -z ${CARRIED-} ]] || { cp profile.stat.out "$CARRIED/gone.out"; cp stacks "$CARRIED/gone.folded"; }
 }
 
 test_kept_copies_give_lines_only_to_who_could_read_the_file() {

@@ -21,7 +21,7 @@ callers() {
 
 shows() {
 	sprofalyze export -t folded >stacks 2>/dev/null
-	(($(grep -o "$1" stacks | sort -u | wc -l) == $2))
+	(($(grep_any -o "$1" stacks | sort -u | wc -l) == $2))
 }
 
 # prepared SCRIPT COMMAND...: SCRIPT first makes $map, that of COMMAND's process.
@@ -101,7 +101,7 @@ test_ended_runtimes_have_names_from_their_own_files_only() {
 	runtimes mapper dumper stale foreign link fifo
 	undo remove_maps
 	echo '10000000 8 wrong' >wrong
-	export -f end_unseen shows prepared
+	export -f end_unseen grep_any shows prepared
 	record -- bash -c end_unseen
 	assert_eq "$(callers)" "$(
 		cat <<-EOF

@@ -10,6 +10,11 @@ unset SUDO_UID SUDO_GID
 export DPKG_ADMINDIR=/nonexistent
 status='' out='' err=''
 
+# jq 1.6 takes half a second to start in an emulated guest, and this a tenth of that.
+jq() {
+	gojq "$@"
+}
+
 # Every case leaves the machine as it found it; undo COMMAND... adds to that.
 undo() {
 	undone=("$(printf '%q ' "$@")" "${undone[@]}")
@@ -18,6 +23,9 @@ undo() {
 teardown() {
 	local step job
 
+	if has_failed && [[ -e stacks ]]; then
+		awk '{ print $NF, $0 }' stacks | sort -nr | sed -n 1,8p | cut -c-400
+	fi
 	for job in $(jobs -p); do
 		kill -KILL "$job" 2>/dev/null
 	done
@@ -42,10 +50,12 @@ stop_quietly() {
 	profile stop --name "$1"
 }
 
+load_again() {
+	[[ -e /sys/module/sprof ]] || insmod "$SPROF_KO"
+}
+
 fold_stacks() {
-	rm -f lateness
 	sprofalyze export -t folded >stacks
-	awk '{ print $NF, $0 }' stacks | sort -nr | sed -n 1,8p | cut -c-400
 }
 
 stop() {
@@ -72,10 +82,11 @@ calc() {
 	awk "BEGIN { print $1 }"
 }
 
-# samples REGEX: how many are in the stacks that match.
+# samples REGEX...: for each, how many are in the stacks that match.
 samples() {
-	pattern=$1 awk '{ n = $NF; sub(/ [0-9]+$/, "") }
-		$0 ~ ENVIRON["pattern"] { sum += n } END { print sum + 0 }' stacks
+	awk 'BEGIN { for (i = 2; i < ARGC; i++) pattern[++all] = ARGV[i]; ARGC = 2 }
+		{ n = $NF; sub(/ [0-9]+$/, ""); for (i = 1; i <= all; i++) if ($0 ~ pattern[i]) sum[i] += n }
+		END { for (i = 1; i <= all; i++) printf "%d%s", sum[i], i < all ? " " : "\n" }' stacks "$@"
 }
 
 truth() {
@@ -87,7 +98,8 @@ truth() {
 assert_share() {
 	local part whole
 
-	part=$(samples "$1") whole=$(samples "$2")
+	part=$(samples "$1" "$2")
+	whole=${part#* } part=${part% *}
 	((whole >= 50)) || fail "only $whole samples match /$2/"
 	((100 * part < $3 * whole)) || return 0
 	part=$1 whole=$2 awk '{ line = $0; sub(/ [0-9]+$/, "") }
@@ -96,25 +108,18 @@ assert_share() {
 	fail "/$1/ has $part of the $whole samples in /$2/"
 }
 
-# lateness [FILTER]...: how many ticks a sample stands for. The first answer is
-# kept, since asking takes a second in a guest.
-# shellcheck disable=SC2120
-lateness() {
-	[[ -s lateness ]] || info '.nominal_samples / .effective_samples' "$@" >lateness
-	echo "$(<lateness)"
-}
-
-# assert_seconds REGEX SECONDS [HZ [STRAYED]]: the samples that match stand for
-# SECONDS, within four deviations of a Poisson count, which overstates the timer's.
-# A late tick is one sample that counts as several, so such a file has fewer to go
-# by. STRAYED late ticks are known to have gone to other threads.
+# assert_seconds REGEX NAME [PARTS [HZ]]: the samples that match stand for NAME's time
+# in the truth, or one of so many equal parts of it. They may be off by four
+# deviations of a Poisson count, which overstates the timer's. Each stall that the
+# workload saw on its own clock adds its square to the variance.
 assert_seconds() {
-	local want slack
+	local bounds
 
-	want=$(calc "$2 * ${3:-997}")
-	slack=$(calc "4 * sqrt($want * $(lateness))")
-	assert_between "$(samples "$1")" "$(calc "$want - $slack - ${4:-0}")" \
-		"$(calc "$want + $slack")"
+	bounds=$(awk -v name="$2" -v parts="${3:-1}" -v hz="${4:-997}" '
+		$1 == name { want += $2 * hz / parts; stalls += $3 * hz * hz }
+		END { slack = 4 * sqrt(want + stalls); print want - slack, want + slack; exit !want }
+		' truth) || fail "the truth has no time for $2"
+	assert_between "$(samples "$1")" "${bounds% *}" "${bounds#* }"
 }
 
 # Nothing that the module took is unaccounted for.
@@ -151,7 +156,7 @@ refused() {
 await() {
 	local limit=$((SECONDS + 90 * ${PATIENCE:-1}))
 
-	until "$@"; do
+	until holds "$@"; do
 		((SECONDS < limit)) || fail "never true: $*"
 		sleep 0.1
 	done

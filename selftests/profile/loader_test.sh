@@ -7,10 +7,6 @@
 
 MODULE=lib/sprof/$(uname -r)/sprof.ko
 
-load_again() {
-	[[ -e /sys/module/sprof ]] || insmod "$SPROF_KO"
-}
-
 install_and_unload() {
 	install -D "$(command -v profile)" bin/profile
 	install -D -m 644 "$SPROF_KO" "$MODULE"

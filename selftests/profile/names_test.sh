@@ -7,7 +7,7 @@
 test_programs_that_live_two_milliseconds_have_names() {
 	cp "$WORKLOADS/brief" .
 	record -- bash -c "for i in {1..60}; do ./brief; done"
-	assert_seconds '^brief;_start;.*;main;brief' "$(truth brief)"
+	assert_seconds '^brief;_start;.*;main;brief' brief
 	assert_eq "$(samples '^brief;.*\[unknown\]')" 0
 }
 
@@ -25,7 +25,7 @@ test_deleted_and_replaced_programs_keep_their_names() {
 	cp "$WORKLOADS/brief" 'with space'
 	cp "$WORKLOADS/brief-decoy" decoy
 	held_up sh -c './deleted 0.2; "./with space" 0.2; rm deleted; mv decoy "with space"'
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 	assert_eq "$(samples ';decoy')" 0
 }
 
@@ -41,8 +41,8 @@ test_program_overwritten_in_place_never_gets_the_new_names() {
 
 test_libraries_at_one_address_are_told_apart() {
 	record -- "$WORKLOADS/reload" "$WORKLOADS/plugin-a.so" 0.4 "$WORKLOADS/plugin-b.so" 0.8
-	assert_seconds ';main;plugin_run;in_a' "$(truth plugin-a.so)"
-	assert_seconds ';main;plugin_run;in_b' "$(truth plugin-b.so)"
+	assert_seconds ';main;plugin_run;in_a' plugin-a.so
+	assert_seconds ';main;plugin_run;in_b' plugin-b.so
 }
 
 test_program_in_a_mount_namespace_is_not_its_decoy() {
@@ -50,7 +50,7 @@ test_program_in_a_mount_namespace_is_not_its_decoy() {
 	cp "$WORKLOADS/brief-decoy" inner/program
 	held_up unshare -mpf sh -c "mount -t tmpfs tmpfs inner &&
 		cp $WORKLOADS/brief inner/program && inner/program 0.3"
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 }
 
 test_program_that_only_its_owner_can_read_has_names() {
@@ -59,7 +59,7 @@ test_program_that_only_its_owner_can_read_has_names() {
 	setpriv --bounding-set -dac_override,-dac_read_search \
 		profile record --user 4242 -- ./program 0.3 >truth
 	fold_stacks
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 }
 
 # Sets $reader to the process that is stuck opening a file that runs as code.
@@ -97,7 +97,7 @@ test_samples_outlive_the_process_that_read_their_file() {
 	kill -KILL "$reader"
 	stop
 	mv leased-truth truth
-	assert_seconds '^leased;.*;main;[^;]*code' "$(truth code)"
+	assert_seconds '^leased;.*;main;[^;]*code' code
 	assert_balanced
 }
 
@@ -110,7 +110,7 @@ test_odd_thread_names_get_equal_shares_and_no_extra_frames() {
 	mv stacks all
 	while read -r name; do
 		grep -F "$name;_start;" all >stacks
-		assert_seconds ';main;renamed;leaf' "$(calc "$(truth leaf) / 6")"
+		assert_seconds ';main;renamed;leaf' leaf 6
 	done <names
 }
 

@@ -44,7 +44,7 @@ test_user_stacks_are_whole_and_waits_add_up_with_it() {
 	need_second_cpu
 	record --nmi -- "$WORKLOADS/brief" 0.5
 	assert_share '^brief;_start;.*;main;brief' ';main;brief' 100
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 	assert_match "$(sprofalyze activity)" '^Time: +[0-9]+% (user|kernel|file)'
 	assert_balanced
 }

@@ -13,7 +13,7 @@ need_tripper() {
 }
 
 fold_event() {
-	sprofalyze export -t folded -e "$1" | tee stacks | cut -c-400 | sed -n 1,8p
+	sprofalyze export -t folded -e "$1" >stacks
 }
 
 # assert_known EVENT TAIL: each hit is under its caller, and its stack ends so.

@@ -84,7 +84,7 @@ test_only_the_command_is_sampled() {
 
 test_daemon_stays_in_the_profile() {
 	record -- "$WORKLOADS/shapes" daemonised 0.4
-	assert_seconds ';main;daemonised;leaf' "$(truth leaf)"
+	assert_seconds ';main;daemonised;leaf' leaf
 }
 
 run_tests

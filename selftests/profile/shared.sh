@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# For a script whose cases all look at one recording, which its record_all makes.
+# For a script whose cases look at one recording, which its record_all makes.
 
 # shellcheck source=selftests/profile/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -11,7 +11,11 @@ trap 'rm -rf "$shared"' EXIT
 
 use_recording() {
 	cd "$shared" || exit
-	[[ -e stacks ]] || record_all
+	[[ ! -e recorded ]] || return 0
+	[[ ! -e tried ]] || fail "the recording failed, in an earlier case"
+	: >tried
+	record_all
+	: >recorded
 }
 
 # quickly COMMAND...: without libc's DWARF, which takes a guest seconds to unpack.

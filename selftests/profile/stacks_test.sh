@@ -3,7 +3,8 @@
 # Stacks and shares, against what the workloads measure themselves. Most cases
 # read one recording, in which each run of a workload has a name of its own.
 
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/profile/shared.sh
+. "$(dirname "$0")/shared.sh"
 
 START='_start;__libc_start_main[^;]*'
 MAIN="$START;[^;]+;main"
@@ -56,22 +57,10 @@ run_workloads() {
 	done
 }
 
-shared=$(mktemp -d)
-trap 'rm -r "$shared"' EXIT
-
-# recorded [NAME]: brings the recording here; the first case to ask makes it.
-# assert_seconds then allows for how late the ticks were in NAME.
-recorded() {
-	if [[ ! -e $shared/stacks ]]; then
-		[[ ! -e $shared/tried ]] || fail "the recording failed, in an earlier case"
-		: >"$shared/tried"
-		start
-		run_workloads >truth
-		stop
-		cp profile.stat.out truth stacks "$shared"
-	fi
-	cp "$shared"/* .
-	((!$#)) || lateness --comm "$1"
+record_all() {
+	start
+	run_workloads >truth
+	stop
 }
 
 # assert_stack NAME STACK: NAME's samples in STACK's last function have that stack.
@@ -82,31 +71,31 @@ assert_stack() {
 # assert_kernel_only REGEX: some stacks match, and none of them has a user frame.
 assert_kernel_only() {
 	sed 's/ [0-9]*$//' stacks | grep -E "$1" >found
-	assert_eq "$(grep -vE "$KERNEL_ONLY" found)" ""
+	assert_eq "$(grep_any -vE "$KERNEL_ONLY" found)" ""
 }
 
 test_three_to_one_split_is_under_the_right_threads_and_callers() {
-	recorded split
-	assert_seconds "^alpha;$THREAD;alpha;major_part;work" "$(truth split.major_part)"
-	assert_seconds "^beta;$THREAD;beta;minor_part;work" "$(truth split.minor_part)"
+	use_recording
+	assert_seconds "^alpha;$THREAD;alpha;major_part;work" split.major_part
+	assert_seconds "^beta;$THREAD;beta;minor_part;work" split.minor_part
 	assert_eq "$(samples '^beta;.*major_part|^alpha;.*minor_part')" 0
 }
 
 test_kernel_frames_are_named_under_user_frames() {
-	recorded
+	use_recording
 	assert_share '^dd;.*__libc_start_main.*;[_a-z]*read;entry_SYSCALL[^;]*_\[k\];.*vfs_read_\[k\];read_zero_\[k\]' \
 		'^dd;.*read_zero' 99
 }
 
 test_chain_passes_through_libc_with_and_without_frame_pointers() {
-	recorded
+	use_recording
 	for name in sorter sorter-fp; do
 		assert_stack "$name" "$MAIN;sorter;([^;]+;)*qsort[^;]*;([^;]+;)*compare"
 	done
 }
 
 test_large_frames_are_whole() {
-	recorded
+	use_recording
 	for name in large12 large100 large1024; do
 		assert_stack "$name" "$MAIN;$name;leaf"
 	done
@@ -118,7 +107,7 @@ repeats() {
 }
 
 test_recursion_is_whole_to_the_limit_and_then_marked() {
-	recorded
+	use_recording
 	for depth in 130 1000; do
 		assert_stack "deep$depth" "$MAIN;(recurse;)+leaf"
 		assert_eq "$(repeats "deep$depth")" "$depth"
@@ -131,69 +120,61 @@ test_recursion_is_whole_to_the_limit_and_then_marked() {
 }
 
 test_signal_handler_is_above_what_it_interrupted() {
-	recorded interrupted
+	use_recording
 	assert_stack interrupted "$MAIN;interrupted;(.*;)?<signal frame>;handler"
-	assert_seconds '^interrupted;.*;handler' "$(truth interrupted.handler)"
-	assert_seconds "^interrupted;$MAIN;interrupted" "$(truth interrupted.interrupted)"
+	assert_seconds '^interrupted;.*;handler' interrupted.handler
+	assert_seconds "^interrupted;$MAIN;interrupted" interrupted.interrupted
 }
 
 test_realigned_stack_is_whole() {
-	recorded
+	use_recording
 	assert_stack realigned "$MAIN;realigned;leaf"
 	assert_stack realigned-all "$MAIN;realigned;leaf"
 }
 
 test_vdso_is_under_its_callers() {
-	recorded
+	use_recording
 	assert_share "^clocks;$MAIN;clocks;[_a-z]*clock_gettime;.*(vdso|clock_gettime)" \
 		'^clocks;.*clock_gettime;.*(vdso|clock_gettime)' 99
 	assert_match "$(sprofalyze --comm clocks --mode user --json)" '\[vdso\]'
 }
 
 test_frame_pointer_carries_the_walk_through_generated_code() {
-	recorded
+	use_recording
 	assert_stack generated "$MAIN;generated;[^;]+;leaf"
 }
 
 test_mmap_storm_keeps_its_stacks() {
-	recorded
+	use_recording
 	assert_share "^mapper;$THREAD;mapper" '^mapper;' 95
-}
-
-# These threads often block. When the host holds up a tick, their clocks run on, but
-# the tick may go to whatever runs next; the file says how many went elsewhere.
-test_mmap_storm_keeps_its_time() {
-	record -- "$WORKLOADS/shapes" storm 1
-	strayed=$(info '.late - (.nominal_samples - .samples)' --comm mapper)
-	assert_seconds "^mapper;$THREAD;mapper" "$(truth mapper)" 997 "$strayed"
 }
 
 test_32_bit_program_has_its_frame_pointer_chain_and_no_more() {
 	"$WORKLOADS/compat32" || skip "this kernel runs no 32-bit programs"
-	recorded
+	use_recording
 	assert_share '^compat32;\[cut\];_start;outer;inner(;[^;]+_\[k\])*$' '^compat32;.*inner' 99
 	assert_share '^compat32;.*inner' '^compat32;' 50
 }
 
 test_kernel_threads_have_no_user_frames() {
-	recorded
+	use_recording
 	assert_kernel_only ';kthread_\[k\]'
 }
 
 test_io_uring_workers_have_no_user_frames() {
-	recorded
+	use_recording
 	[[ $(truth ring.worker) != 0 ]] || skip "io_uring is turned off"
 	assert_kernel_only '^iou-wrk.*read_(iter_)?zero'
 }
 
 test_process_in_exec_or_exit_has_no_stale_frames() {
-	recorded
+	use_recording
 	assert_kernel_only 'begin_new_exec_.*;exit_mmap_'
 	assert_kernel_only 'do_exit_.*;exit_mmap_'
 }
 
 test_every_kind_of_executable_is_whole() {
-	recorded
+	use_recording
 	assert_stack static "$MAIN;brief"
 	assert_stack fixed "$MAIN;brief"
 	for name in static-pie by-hand memfd; do
@@ -204,7 +185,7 @@ test_every_kind_of_executable_is_whole() {
 test_code_before_and_after_main_is_whole() {
 	local exiting="$THREAD;survivor;exit;([^;]+;)*"
 
-	recorded
+	use_recording
 	assert_stack preinit '[^;[]+;[^;]+;early;leaf'
 	assert_stack constructor "$START;construct;leaf"
 	assert_stack atexit "${exiting}at_exit;leaf"
@@ -212,7 +193,7 @@ test_code_before_and_after_main_is_whole() {
 }
 
 test_children_of_every_kind_of_fork_are_whole() {
-	recorded
+	use_recording
 	assert_stack vfork "$MAIN;forks;leaf"
 	assert_stack raw-clone "$MAIN;forks;leaf"
 	assert_stack clone '_*clone;cloned;leaf'
@@ -220,14 +201,14 @@ test_children_of_every_kind_of_fork_are_whole() {
 }
 
 test_threads_that_end_or_outlive_main_are_whole() {
-	recorded
+	use_recording
 	assert_stack cleanup "$THREAD;leaver;clean_up;leaf"
 	assert_stack key "$THREAD;([^;]+;)?drop_key;leaf"
 	assert_stack survivor "$THREAD;survivor;leaf"
 }
 
 test_stacks_in_unusual_places_are_whole() {
-	recorded
+	use_recording
 	assert_stack aside "$MAIN;aside;(.*;)?<signal frame>;on_signal;leaf"
 	assert_stack context '\[?libc[^;]*;coroutine;leaf'
 	assert_stack heap "$THREAD;on_heap;leaf"
@@ -236,7 +217,7 @@ test_stacks_in_unusual_places_are_whole() {
 test_loop_locked_to_the_period_cannot_hide() {
 	local tenth
 
-	recorded
+	use_recording
 	tenth=$(calc "$(truth periodic.tenth) / ($(truth periodic.tenth) + $(truth periodic.rest))")
 	assert_between "$(calc "$(samples ';periodic;tenth') / $(samples ';periodic;(tenth|rest)') - $tenth")" \
 		-0.04 0.04
@@ -256,8 +237,8 @@ test_stacks_taken_while_the_recorder_is_stopped_are_finished_later() {
 	"$WORKLOADS/shapes" large1024 0.2 >/dev/null
 	kill -CONT "$recorder"
 	stop
-	assert_seconds "$MAIN;interrupted" "$(truth interrupted)"
-	assert_seconds "$MAIN;interrupted;(.*;)?<signal frame>;handler" "$(truth handler)"
+	assert_seconds "$MAIN;interrupted" interrupted
+	assert_seconds "$MAIN;interrupted;(.*;)?<signal frame>;handler" handler
 	# No copy holds that frame, and the reason given is the true one.
 	assert_share '^shapes;\[cut\];large1024;leaf' 'large1024;leaf' 100
 	assert_eq "$(info '.truncated_by_reason.unreadable // 0' --focus large1024)" 0

@@ -14,7 +14,7 @@ test_four_commands_give_a_report() {
 		"[\"system\",\"$(uname -r)\",$((64 << 20)),1024,1003009]"
 	assert_balanced
 	fold_stacks
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 }
 
 test_recorder_holds_nothing_of_the_caller() {
@@ -51,7 +51,7 @@ test_pid_samples_only_that_tree_and_ends_with_it() {
 	await has_ended "$recorder"
 	assert_match "$(profile status)" 'default: ended because the processes have ended'
 	stop
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 	assert_eq "$(samples decoy)" 0
 	assert_eq "$(profile status)" "No recording is running."
 }
@@ -60,7 +60,7 @@ test_cpu_samples_only_those() {
 	need_second_cpu
 	record -C "$cpu" -- sh -c "taskset -c 0 $WORKLOADS/brief-decoy 0.2 >/dev/null
 		taskset -c $cpu $WORKLOADS/brief 0.4"
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 	assert_eq "$(samples ';decoy')" 0
 }
 
@@ -202,7 +202,7 @@ test_cpu_that_comes_online_is_sampled() {
 	echo 1 >"$switch"
 	taskset -c 1 "$WORKLOADS/brief" 0.3 >>truth
 	stop
-	assert_seconds ';main;brief' "$(truth brief)"
+	assert_seconds ';main;brief' brief
 	assert_balanced
 }
 

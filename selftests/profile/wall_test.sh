@@ -206,7 +206,9 @@ test_waits_are_the_default_only_for_chosen_processes() {
 		start --duration 100ms "$@" >&2
 		await status_shows ended
 		profile stop >&2
-		sprofalyze export -t folded --wall --pid "$sleeper" | grep -c wait:sleep || true
+		run sprofalyze export -t folded --wall --pid "$sleeper" >&2
+		((!status)) || assert_match "$status $err" '^1 .*waits were not recorded'
+		grep_any -c wait:sleep <<<"$out"
 	}
 	assert_eq "$(waits_of)" 0
 	assert_eq "$(waits_of --wall)" 1

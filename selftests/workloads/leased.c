@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "stalls.h"
 
 /* push %rbp; mov %rsp,%rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret */
 static const char code[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
@@ -18,6 +18,7 @@ int main(int argc, char **argv)
 	int fd = argc == 3 ? open(argv[1], O_RDWR | O_CREAT | O_EXCL, 0700) :
 			     -1;
 	void (*count_down)(long rounds);
+	struct stalls stalls = {};
 	double start;
 
 	signal(SIGIO, SIG_IGN);
@@ -28,10 +29,10 @@ int main(int argc, char **argv)
 	}
 	count_down = mmap(NULL, sizeof(code), PROT_READ | PROT_EXEC,
 			  MAP_PRIVATE, fd, 0);
-	start = cpu_seconds();
-	while (cpu_seconds() - start < atof(argv[2]))
-		count_down(1000000);
-	report("code", cpu_seconds() - start);
+	start = start_watching(&stalls);
+	while (watched_seconds(&stalls) - start < atof(argv[2]))
+		count_down(200000);
+	report_watched("code", cpu_seconds() - start, &stalls);
 	fflush(stdout);
 	return pause();
 }

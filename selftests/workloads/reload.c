@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "burn.h"
+#include "stalls.h"
 
 int main(int argc, char **argv)
 {
@@ -22,7 +22,8 @@ int main(int argc, char **argv)
 			fprintf(stderr, "%s\n", dlerror() ?: "another address");
 			return 1;
 		}
-		report(basename(argv[i]), run(atof(argv[i + 1])));
+		report_watched(basename(argv[i]), run(atof(argv[i + 1])),
+			       dlsym(library, "plugin_stalls"));
 		dlclose(library);
 	}
 	return 0;

@@ -12,16 +12,17 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "burn.h"
+#include "stalls.h"
 
 #define KEEP(pointer) asm volatile("" : : "r"(pointer) : "memory")
 
 static double seconds;
 static long number;
+static struct stalls stalls;
 
 static FRAME double leaf(void)
 {
-	return burn(seconds);
+	return burn_watched(seconds, &stalls);
 }
 
 static FRAME int compare(const void *a, const void *b)
@@ -76,7 +77,7 @@ static volatile double in_handler;
 
 static FRAME void handler(int signal)
 {
-	in_handler += burn(0.03);
+	in_handler += burn_watched(0.03, &stalls);
 }
 
 /* A handler takes 30 ms of every 100. */
@@ -87,10 +88,10 @@ static FRAME void interrupted(void)
 
 	signal(SIGPROF, handler);
 	setitimer(ITIMER_PROF, &every, NULL);
-	took = burn(seconds);
+	took = burn_watched(seconds, &stalls);
 	setitimer(ITIMER_PROF, &never, NULL);
-	report("handler", in_handler);
-	report("interrupted", took);
+	report_watched("handler", in_handler, &stalls);
+	report_watched("interrupted", took, &stalls);
 }
 
 static stack_t stack_in_heap(void)
@@ -286,11 +287,13 @@ static FRAME void renamed(void)
 	static const char *const names[] = { "[net 0]",	    "a;b 12",
 					     "<&\">",	    "new\nline",
 					     "\033[31mred", "cut\xe2\x82" };
+	double took = 0;
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
 		pthread_setname_np(pthread_self(), names[i]);
-		report("leaf", leaf());
+		took += leaf();
 	}
+	report_watched("leaf", took, &stalls);
 }
 
 /* The grandchild computes; the pipe tells when it has finished. */
@@ -303,7 +306,7 @@ static FRAME void daemonised(void)
 		exit(1);
 	if (!fork()) {
 		if (setsid() > 0 && !fork())
-			report("leaf", leaf());
+			report_watched("leaf", leaf(), &stalls);
 		exit(0);
 	}
 	close(ends[1]);

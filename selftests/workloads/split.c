@@ -5,36 +5,37 @@
  */
 #include <pthread.h>
 
-#include "burn.h"
+#include "stalls.h"
 
 static double quarter;
+static struct stalls major_stalls, minor_stalls;
 
-static FRAME double work(double seconds)
+static FRAME double work(double seconds, struct stalls *stalls)
 {
-	return burn(seconds);
+	return burn_watched(seconds, stalls);
 }
 
 static FRAME double major_part(void)
 {
-	return work(3 * quarter);
+	return work(3 * quarter, &major_stalls);
 }
 
 static FRAME double minor_part(void)
 {
-	return work(quarter);
+	return work(quarter, &minor_stalls);
 }
 
 static FRAME void *alpha(void *unused)
 {
 	pthread_setname_np(pthread_self(), "alpha");
-	report("major_part", major_part());
+	report_watched("major_part", major_part(), &major_stalls);
 	return NULL;
 }
 
 static FRAME void *beta(void *unused)
 {
 	pthread_setname_np(pthread_self(), "beta");
-	report("minor_part", minor_part());
+	report_watched("minor_part", minor_part(), &minor_stalls);
 	return NULL;
 }
 

@@ -52,7 +52,7 @@ profile_store() {
 	script=$(sed -E "s|([a-z_]+)@|$PWD/store!\1@|g")
 	while read -r address _ label; do
 		script=${script//"@$label"/:0x$address}
-	done < <(nm store | grep -E ' (in|after)_')
+	done < <(nm store | grep_any -E ' (in|after)_')
 	id=$(readelf -n store | awk '/Build ID/ { print $3 }')
 	make_profile <<-EOF
 		describe '{"wall": true}'

@@ -142,3 +142,18 @@ void session_compute(struct session *s, unsigned int count)
 	until(session_tally(s, ALL_CPUS).taken >= goal)
 		spin(500000);
 }
+
+uint64_t session_ticks(struct session *s, int cpu)
+{
+	struct sprof_tally tally = session_tally(s, cpu);
+
+	return tally.taken + tally.idle;
+}
+
+void await_ticks(struct session *s, int cpu, unsigned int count)
+{
+	uint64_t goal = session_ticks(s, cpu) + count;
+
+	until(session_ticks(s, cpu) >= goal)
+		nap();
+}

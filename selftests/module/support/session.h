@@ -77,6 +77,10 @@ struct sprof_stats session_stats(struct session *s);
 struct sprof_tally session_tally(struct session *s, int cpu);
 struct sprof_tally session_source_tally(struct session *s, int cpu, int source);
 
+/* Those of the idle task too. */
+uint64_t session_ticks(struct session *s, int cpu);
+void await_ticks(struct session *s, int cpu, unsigned int count);
+
 /* One read() of @size bytes. Returns its result or a negative error number. */
 ssize_t session_read_once(struct session *s, size_t size);
 /* Reads what there is. */
