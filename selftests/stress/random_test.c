@@ -444,8 +444,15 @@ TEST(any_calls_in_any_order_and_any_tables_do_no_harm)
 	/* Neither has died, and the module still works. */
 	EXPECT_EQ(0, waitpid(-1, NULL, WNOHANG));
 	EXPECT_FALSE(leaks_found(true));
-	EXPECT_FALSE(kmemleak_finds_any());
 	session_compute(RUN(), 10);
+}
+
+TEST(kmemleak_finds_nothing_after_the_calls)
+{
+	if (!kmemleak_is_on())
+		SKIP(return, NO_KMEMLEAK);
+	watchdog_start(STUCK_SECONDS);
+	EXPECT_FALSE(kmemleak_finds_any());
 }
 
 TEST_HARNESS_MAIN

@@ -117,7 +117,16 @@ TEST(recordings_under_a_storm_add_up_and_leave_nothing_behind)
 	ksft_print_msg("In %llu s:\n", (now() - began) / NS_PER_S);
 	print_totals();
 	EXPECT_FALSE(leaks_found(true));
-	watchdog_feed();
+	must(!insert_module(getenv("SPROF_KO")));
+}
+
+TEST(kmemleak_finds_nothing_after_the_storm)
+{
+	if (!kmemleak_is_on())
+		SKIP(return, NO_KMEMLEAK);
+	watchdog_start(STUCK_SECONDS);
+	/* What only the module points to is then unreachable. */
+	must(!remove_module("sprof"));
 	EXPECT_FALSE(kmemleak_finds_any());
 	must(!insert_module(getenv("SPROF_KO")));
 }

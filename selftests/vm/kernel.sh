@@ -60,6 +60,11 @@ select_kernel() {
 	fi
 }
 
+# boot_options COLLECTION: what it needs on the kernel's command line.
+boot_options() {
+	awk '/^[^#]/ { printf " %s", $0 }' "$TOP/selftests/$1/boot-options"
+}
+
 # show_trouble LOG MARK: succeeds if the kernel complained after logging MARK.
 show_trouble() {
 	grep -E -m1 -B8 -A60 "$TROUBLE" <<<"${1#*"$2"}" >&2

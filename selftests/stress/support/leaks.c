@@ -262,17 +262,30 @@ bool leaks_found(bool storm)
 	return false;
 }
 
-bool kmemleak_finds_any(void)
+/* A kernel that has kmemleak, but switched off, refuses this. */
+static bool kmemleak_obeys(const char *command)
 {
 	int fd = open(KMEMLEAK, O_WRONLY);
+	bool obeyed = fd >= 0 && write(fd, command, strlen(command)) > 0;
+
+	if (fd >= 0)
+		close(fd);
+	return obeyed;
+}
+
+bool kmemleak_is_on(void)
+{
+	return kmemleak_obeys("scan=off");
+}
+
+bool kmemleak_finds_any(void)
+{
 	bool found = false;
 
 	/* It suspects an object once that is 5 s old, and unchanged for a scan. */
-	if (dprintf(fd, "scan") < 0)
-		return false;
+	must(kmemleak_obeys("scan"));
 	sleep(6);
-	must(dprintf(fd, "scan") > 0);
-	close(fd);
+	must(kmemleak_obeys("scan"));
 	for_each_line(line, KMEMLEAK) {
 		found |= *line;
 		fprintf(stderr, "# %s\n",

@@ -14,7 +14,10 @@ void leaks_begin(void);
  */
 bool leaks_found(bool storm);
 
-/* The same by kmemleak, which takes long. False if that is off. */
+#define NO_KMEMLEAK "needs kmemleak, as in make stress KERNELS=debug"
+
+bool kmemleak_is_on(void);
+/* The same by kmemleak, which must be on. It takes long. */
 bool kmemleak_finds_any(void);
 
 #endif
