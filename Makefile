@@ -46,13 +46,13 @@ endif
 
 include userspace/packaging/install.mk
 
-.PHONY: test test-host test-guest test-local test-debug test-install
+TEST_PLANS := test-ci test-full test-host test-guest test-debug test-local
+
+.PHONY: test $(TEST_PLANS) test-install
 test:
-	@selftests/run host guest
-test-host test-guest test-local: test-%:
+	@selftests/run quick
+$(TEST_PLANS): test-%:
 	@selftests/run $*
-test-debug:
-	@KERNELS=debug selftests/run guest
 test-install:
 	@selftests/install/run
 
@@ -88,7 +88,7 @@ shell:
 .PHONY: clean
 clean:
 	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin coverage deb dist fuzz install kbuild kmod lib lint \
-		logs obj selftests tools vm workloads) sprof.ko
+		logs obj selftests stage tools vm workloads) sprof.ko
 
 define HELP
 Build
@@ -108,9 +108,11 @@ Try, in a QEMU guest
   shell       a root shell, with the module loaded
 
 Check
-  test        test-host and test-guest                  TESTS= CASES= V=1
+  test        the host tests, and the core in one guest TESTS= CASES= V=1
+  test-ci     what CI adds: sanitizers, other kernels, a short debug run
+  test-full   test-host, test-guest and that debug run
   test-host   tests that need no module                 BUILDS='plain asan'
-  test-guest  the kselftest collections, in guests      KERNELS=6.1-arm64
+  test-guest  all other tests, on every stock kernel    KERNELS=6.1-arm64
   test-debug  the same, on a kernel with KASAN and lockdep
   test-local  the same here, with sprof.ko loaded
   test-install  install the packages in a clean Debian, and use them in a guest

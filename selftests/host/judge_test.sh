@@ -11,6 +11,7 @@ collection() {
 	local script number=0
 
 	mkdir made
+	echo "${skips-*}" >skips
 	cp -r "$RUNNER"/{run_kselftest.sh,kselftest} .
 	echo "timeout=${limit:-300}" >made/settings
 	for script; do
@@ -27,9 +28,9 @@ assert_verdict() {
 	local kind counts=()
 
 	: >tally
-	run "$TEST_DIR/../lib/judge" made tally <output
+	run "$TEST_DIR/../lib/judge" made tally skips <output
 	for kind in passed failed skipped; do
-		counts+=("$(grep -c "^$kind" tally || true)")
+		counts+=("$(grep_any -c "^$kind" tally)")
 	done
 	assert_eq "${counts[*]}" "$*"
 	assert_eq "$status" $(($2 > 0))
@@ -87,12 +88,20 @@ test_skip_needs_a_reason() {
 	assert_verdict 0 2 2
 }
 
+test_skip_that_is_not_listed_fails() {
+	skips='made/1: a - no disk' collection \
+		'echo 1..2; echo "ok 1 a # SKIP no disk"; echo "ok 2 b # SKIP no clang"' \
+		'echo 1..1; echo "ok 1 a # SKIP no disk"' 'echo "1..0 # SKIP no disk"; exit 4'
+	assert_verdict 0 3 1
+	assert_match "$out" 'b - no clang .*expected-skips'
+}
+
 test_output_cut_at_any_line_fails() {
 	local lines
 
 	collection 'echo 1..1; echo ok 1' 'echo 1..1; echo ok 1'
 	for ((lines = 0; lines < $(wc -l <output); lines++)); do
-		run "$TEST_DIR/../lib/judge" made tally < <(head -n "$lines" output)
+		run "$TEST_DIR/../lib/judge" made tally skips < <(head -n "$lines" output)
 		assert_eq "$status" 1
 	done
 }
@@ -106,6 +115,62 @@ test_shell_cases_fail_skip_and_pass() {
 		test_passes() { assert_between 0.5 0 1; }
 		run_tests"
 	assert_verdict 1 3 1
+}
+
+# shell_cases BODY...: a script with a case for each.
+shell_cases() {
+	local number=0 body script=". '$TEST_DIR/../lib/tap.sh'
+		crash() { sh -c 'kill -KILL \$\$'; }"
+
+	for body; do
+		script+=$'\n'"test_$((++number))() { $body; }"
+	done
+	collection "$script"$'\nrun_tests'
+}
+
+# shellcheck disable=SC2016
+test_command_that_fails_unseen_fails_its_case() {
+	shell_cases 'assert_eq "$(crash)" ""' 'assert_eq "$(crash | sort)" ""' \
+		'assert_eq "$(crash)" "$(crash)"' 'assert_lacks "$(crash)" x' \
+		'local text=$(crash)' 'diff <(crash) /dev/null' 'crash | cat' \
+		'for word in $(crash); do :; done' '[[ $(crash) != *x* ]]' \
+		'assert_eq "$(grep_any x missing)" ""' 'assert_lacks x "("'
+	assert_verdict 0 11 0
+	assert_match "$out" 'status 137 from'
+}
+
+# shellcheck disable=SC2016
+test_failure_that_a_case_expects_does_not() {
+	shell_cases 'run crash' 'crash || true' 'assert_eq "$(grep_any x <<<y)" ""' \
+		'poll() { (($(crash) + 0)); }; holds poll || true' 'assert_lacks x y'
+	assert_verdict 5 0 0
+}
+
+# cases_of TEST [ARGUMENT]...
+cases_of() {
+	"$@" | sed -nE 's/^ok [0-9]+ (global\.)?//p' | xargs
+}
+
+test_arguments_choose_and_leave_out_cases_in_both_harnesses() {
+	local test kselftest
+
+	kselftest=$("$TEST_DIR/../vm/fetch" tools)/tools/testing/selftests
+	printf '%s\n' '#!/bin/bash' ". '$TEST_DIR/../lib/tap.sh'" \
+		test_{one,two,three}'() { :; }' run_tests >script
+	chmod +x script
+	printf '%s\n' 'TEST('{one,two,three}') {}' TEST_HARNESS_MAIN >program.c
+	# shellcheck disable=SC2046
+	cc -D_GNU_SOURCE -I"$kselftest" -include "$TEST_DIR/../lib/harness.h" program.c \
+		$(pkg-config --cflags --libs glib-2.0) -o program
+	for test in ./script ./program; do
+		assert_eq "$(cases_of "$test")" 'one two three'
+		assert_eq "$(cases_of "$test" three one)" 'one three'
+		assert_eq "$(cases_of "$test" -two)" 'one three'
+		assert_eq "$(cases_of "$test" 't*' -three)" two
+		assert_eq "$(CASES='nothing one two' cases_of "$test" 't*')" two
+		run "$test" one -nothing
+		assert_match "$status $out" "^1 .*Bail out! No case matches 'nothing'"
+	done
 }
 
 test_kernel_warning_counts_only_after_the_mark() {

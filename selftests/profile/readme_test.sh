@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The README's four commands, as they are printed there, around a real program.
+
+. "$(dirname "$0")/lib.sh"
+
+# The truth is the CPU time that the shell was told of its child.
+compress() {
+	local TIMEFORMAT=$'xz %U\nxz %S'
+
+	{ time xz -6 input; } 2>truth
+}
+
+test_four_commands_find_where_xz_spends_its_time() {
+	sed -n '/^ *sudo insmod/,/^ *sprofalyze$/ { s/^ *\(sudo \)\?//; p; /^sprofalyze$/q }' \
+		"$TEST_DIR/../../README" >commands
+	assert_eq "$(cut -d' ' -f1 commands | xargs)" 'insmod profile ... profile sprofalyze'
+	rmmod sprof || skip "the module is in use"
+	undo load_again
+	undo stop_quietly default
+	cp "$SPROF_KO" sprof.ko
+	head -c 1M /usr/bin/perl >input
+
+	eval "$(sed 's/^\.\.\.$/compress/' commands)" >printed
+	cat printed
+	assert_match "$(<printed)" 'profile.stat.out: .* samples kept, 0 lost$'
+	assert_match "$(sed -n '/^ *self  *total / { n; p; q }' printed)" '%.* xz .* liblzma'
+	fold_stacks
+	assert_share '^xz;[^;]+;__libc_start_main;.*;lzma_code;' '^xz;' 90
+	assert_share '^xz;[^[]' '^xz;' 99
+	assert_between "$(calc "$(samples '^xz;') / 997 / $(truth xz)")" 0.9 1.1
+}
+
+run_tests
