@@ -28,7 +28,7 @@ host() {
 	require "$(sprof_count all.out lost) == 0" "sprof lost samples"
 	columns "Seconds in main > brief" sprof itself ratio target
 	for ((cpu = 0; cpu < CPUS; cpu++)); do
-		read -r _ truth <"truth-$cpu"
+		read -r _ truth _ <"truth-$cpu"
 		row "CPU $cpu" "$(sprofalyze export -t folded --cpu "$cpu" all.out |
 			awk "/;main;brief/ { n += \$NF } END { print n / $HZ }")" \
 			"$truth" "ratio >= 0.9"
