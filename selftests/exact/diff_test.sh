@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # sprofalyze diff on real recordings, where a repeat takes exactly as long.
 
-. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$(realpath "$0")")/../profile/lib.sh"
 
 DIFF=(sprofalyze diff)
 TIMES=1

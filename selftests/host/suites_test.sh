@@ -30,6 +30,11 @@ test_plans_have_their_places() {
 		'plain: asan: 6.1: 6.12: 6.1-arm64:arm64 debug:debug'
 }
 
+test_a_kernel_that_is_named_is_booted() {
+	assert_eq "$(KERNELS=6.12 choose places_of ci | xargs)" 'asan:sanitizers 6.12:kernel debug:debug'
+	assert_eq "$(KERNELS=debug choose places_of ci | xargs)" 'asan:sanitizers debug:kernel'
+}
+
 test_a_test_that_is_named_runs_whatever_the_suite() {
 	unset KERNELS BUILDS
 	assert_eq "$(TESTS=x choose places_of quick | xargs)" 'plain: 6.1:'

@@ -124,8 +124,10 @@ places_of() {
 		;;
 	ci)
 		echo asan:sanitizers
-		for version in ${KERNELS#"${KERNELS%% *}"}; do
-			[[ $(arch_of "$version") != "$HOST_ARCH" ]] || echo "$version:kernel"
+		# "quick" has the first of the default kernels.
+		for version in ${kernels_named:-${KERNELS#"${KERNELS%% *}"}}; do
+			[[ $(arch_of "$version") != "$HOST_ARCH" && -z $kernels_named ]] ||
+				guests kernel "$version"
 		done
 		places_of short-debug
 		;;
