@@ -30,6 +30,9 @@ kbuild = $(Q)mkdir -p $(1) && exec 9<$(1) && flock 9 && \
 module-tree:
 	+$(call kbuild,$(MODULE_TREE),Kbuild module include)
 
+# What the programs lack is said before the module's build can bury it.
+module-tree: | $(if $(filter all install,$(or $(MAKECMDGOALS),all)),libraries)
+
 ifneq ($(wildcard $(KDIR)/Makefile),)
 module: module-tree
 	$(Q)cp $(MODULE_TREE)/sprof.ko sprof.ko
@@ -112,7 +115,7 @@ Check
   test-ci     what CI adds: sanitizers, other kernels, a short debug run
   test-full   test-host, test-guest and that debug run
   test-host   tests that need no module                 BUILDS='plain asan'
-  test-guest  all other tests, on every stock kernel    KERNELS=6.1-arm64
+  test-guest  all other tests, on every stock kernel    KERNELS=newest
   test-debug  the same, on a kernel with KASAN and lockdep
   test-local  the same here, with sprof.ko loaded
   test-install  install the packages in a clean Debian, and use them in a guest

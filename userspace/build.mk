@@ -8,7 +8,7 @@ PKGS := glib-2.0 jansson libdw libelf libzstd zlib
 
 CFLAGS ?= -O2 -g
 SPROF_CPPFLAGS = -D_GNU_SOURCE -DSPROF_VERSION='"$(VERSION)"' \
-	-Iuserspace -Iinclude -Iinclude/uapi \
+	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -Iuserspace -Iinclude -Iinclude/uapi \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PKGS)))
 SPROF_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wstrict-prototypes -Wno-unused-parameter $(SANITIZE)
@@ -48,13 +48,6 @@ programs: $(PROGRAMS)
 
 # One clear message, in place of a compiler error for every file.
 libraries:
-	@pkg-config --exists $(PKGS) 2>/dev/null && \
-	$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -xc /dev/null \
-		>/dev/null 2>&1 || { \
-		echo "The programs need a C compiler, pkg-config, libiberty and:"; \
-		echo "  $(PKGS)"; \
-		echo "Some are missing. On Debian:"; \
-		echo "  sudo apt install $$(selftests/vm/packages --list build)"; \
-		exit 1; } >&2
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' userspace/packaging/needs $(PKGS)
 
 -include $(patsubst %.o,%.d,$(call objects,$(LIB_SRCS) $(CMD_SRCS)))

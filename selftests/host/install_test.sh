@@ -89,6 +89,21 @@ test_installed_programs_count_calls_with_the_installed_library() {
 	done
 }
 
+test_missing_libraries_are_named_before_anything_is_compiled() {
+	local name
+
+	mkdir pc
+	for name in $(pkg-config --variable pc_path pkg-config | tr : ' '); do
+		[[ ! -d $name ]] || find "$name" -name '*.pc' -exec cp -n {} pc \;
+	done
+	rm pc/{jansson,capstone}.pc
+	PKG_CONFIG_LIBDIR=$PWD/pc run make -s -j4 -C "$TOP" O="$PWD/out"
+	assert_eq "$status" 2
+	assert_match "$err" 'missing: jansson capstone$'
+	assert_lacks "$err" 'was not found'
+	[[ ! -e out ]]
+}
+
 test_the_tarball_has_the_source_and_can_make_itself_again() {
 	git -C "$TOP" ls-files --error-unmatch Makefile || skip "this is no git checkout"
 	top_make dist O="$PWD"

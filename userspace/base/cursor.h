@@ -92,8 +92,7 @@ static inline int64_t cursor_sleb(struct cursor *c)
 /* A NUL-terminated string; "" if the NUL is missing. */
 static inline const char *cursor_string(struct cursor *c)
 {
-	const uint8_t *nul = cursor_left(c) ? memchr(c->at, 0, cursor_left(c)) :
-					      NULL;
+	const uint8_t *nul = c->at ? memchr(c->at, 0, cursor_left(c)) : NULL;
 
 	if (nul)
 		return cursor_take(c, nul - c->at + 1);

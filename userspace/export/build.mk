@@ -6,7 +6,7 @@ SPROF_CPPFLAGS += -isystem $(O)/obj/export
 
 $(O)/obj/export/%.pb-c.c $(O)/obj/export/%.pb-c.h: userspace/export/%.proto | libraries
 	@mkdir -p $(@D)
-	$(call quiet,PROTOC) protoc-c -I$(<D) --c_out=$(@D) $<
+	$(call quiet,PROTOC) protoc -I$(<D) --c_out=$(@D) $<
 
 $(O)/obj/export/pprof.pb-c.o: $(O)/obj/export/pprof.pb-c.c
 	$(call quiet,CC) $(CC) $(SPROF_CPPFLAGS) $(CPPFLAGS) $(SANITIZE) \

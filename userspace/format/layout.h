@@ -22,8 +22,15 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 #define PROF_MAX_BLOCK_ROWS 4096
 #define PROF_MAX_STRING 65535
 
+/* For a field that is set from a string, and has no room for its NUL. */
+#if __has_attribute(nonstring)
+#define UNTERMINATED __attribute__((nonstring))
+#else
+#define UNTERMINATED
+#endif
+
 struct prof_file_header {
-	char magic[8];
+	char magic[8] UNTERMINATED;
 	uint32_t version;
 	uint32_t crc;
 };
@@ -34,7 +41,7 @@ enum prof_chunk_type {
 };
 
 struct prof_chunk_header {
-	char sync[4];
+	char sync[4] UNTERMINATED;
 	uint32_t type;
 	uint64_t recording; /* random; with @segment, the scope of row numbers */
 	uint32_t segment;

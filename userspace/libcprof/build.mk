@@ -24,7 +24,7 @@ $(O)/lib/libcprof.a: $(filter-out %/context.o,$(CPROF_OBJS))
 	@mkdir -p $(@D) && rm -f $@
 	$(call quiet,AR) $(AR) rcs $@ $^
 
-$(O)/lib/pkgconfig/cprof.pc: userspace/libcprof/cprof.pc.in userspace/build.mk
+$(O)/lib/pkgconfig/cprof.pc: userspace/libcprof/cprof.pc.in userspace/build.mk | libraries
 	@mkdir -p $(@D)
 	$(call quiet,GEN) sed 's/@VERSION@/$(VERSION)/' $< >$@
 
