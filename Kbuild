@@ -10,7 +10,9 @@ sprof-y := $(addprefix module/, \
 	source/probe.o source/trace.o source/kprobes.o source/entry.o \
 	source/uprobe.o source/cover.o \
 	unwind/user.o unwind/cache.o unwind/copy.o unwind/hold.o \
+	unwind/window.o \
 	arch/$(SRCARCH).o arch/$(SRCARCH)_nmi.o)
+sprof-$(CONFIG_X86) += module/arch/x86_stack.o
 
 ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj)
 

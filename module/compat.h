@@ -5,9 +5,11 @@
 
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
+#include <linux/mm.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 #include <linux/uprobes.h>
+#include <linux/workqueue.h>
 
 #include "probed.h"
 
@@ -17,6 +19,38 @@
 
 #if !defined(CONFIG_CGROUPS) || !defined(CONFIG_PERF_EVENTS)
 #error "sprof needs a kernel with CONFIG_CGROUPS and CONFIG_PERF_EVENTS"
+#endif
+
+/*
+ * This option came with the fix for CVE-2023-3269. Before it, a stack grew under the
+ * read lock, so a walk that interrupted the change could spin in the tree for ever.
+ */
+#ifndef CONFIG_LOCK_MM_AND_FIND_VMA
+#error "this kernel changes mappings under the read lock, which could hang a stack walk: sprof needs Linux 6.1.37, 6.3.11, 6.4.1 or later"
+#endif
+
+#ifdef CONFIG_UNWINDER_GUESS
+#error "this kernel only guesses its call stacks: sprof needs CONFIG_UNWINDER_ORC or CONFIG_UNWINDER_FRAME_POINTER"
+#endif
+
+/* KVM may hand the PMU to a guest, and starts none while a counter includes guests. */
+#define SPROF_COUNTERS_SKIP_GUESTS IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU)
+
+#ifdef SPROF_HAVE_WIDE_CLONE_FLAGS
+#define SPROF_CLONE_FLAGS u64
+#else
+#define SPROF_CLONE_FLAGS unsigned long
+#endif
+
+#ifndef SPROF_HAVE_SYSTEM_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
+/* These kernels map a device's memory with small pages only. */
+#if !defined(SPROF_HAVE_PMD_SPECIAL) && \
+	!defined(CONFIG_ARCH_SUPPORTS_HUGE_PFNMAP)
+#define pmd_special(pmd) false
+#define pud_special(pud) false
 #endif
 
 #ifndef SPROF_HAVE_HRTIMER_SETUP
@@ -107,6 +141,14 @@ static inline void sprof_uprobe_detach(struct sprof_uprobe *probe)
 static inline void uprobe_unregister_sync(void)
 {
 }
+#endif
+
+#ifdef CONFIG_X86_FRED
+#define sprof_uses_fred() cpu_feature_enabled(X86_FEATURE_FRED)
+#define sprof_fred_saw_syscall(regs) ((regs)->fred_ss.type == EVENT_TYPE_OTHER)
+#else
+#define sprof_uses_fred() false
+#define sprof_fred_saw_syscall(regs) false
 #endif
 
 #ifndef PF_USER_WORKER

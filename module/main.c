@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
+#include <linux/tracepoint.h>
 
+#include "compat.h" /* so that a refusal is the first thing that a build says */
 #include "device.h"
 #include "reaper.h"
 #include "session.h"
@@ -28,6 +30,8 @@ static void __exit sprof_exit(void)
 	sprof_device_deinit();
 	sprof_sessions_deinit();
 	sprof_reaper_deinit();
+	/* See sprof_hooks_detach(). */
+	tracepoint_synchronize_unregister();
 	/* Threads are freed by a callback in this module. */
 	rcu_barrier();
 }

@@ -8,6 +8,7 @@
 #include "arch/arch.h"
 #include "bounds.h"
 #include "charge.h"
+#include "compat.h"
 #include "lock.h"
 #include "maps.h"
 
@@ -159,8 +160,7 @@ static bool lock_in_time(struct sprof_maps *maps, struct mm_struct *mm,
 		return true;
 	if (age >= LOCK_JIFFIES)
 		return false;
-	queue_delayed_work(system_unbound_wq, &maps->timeout,
-			   LOCK_JIFFIES - age);
+	queue_delayed_work(system_dfl_wq, &maps->timeout, LOCK_JIFFIES - age);
 	err = mmap_read_lock_killable(mm);
 	cancel_delayed_work_sync(&maps->timeout);
 	flush_signals(current);

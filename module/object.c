@@ -186,13 +186,46 @@ static void expire_pins(struct work_struct *work)
 
 	while ((file = unpin_expired(objects)))
 		sprof_reap_file(file);
-	queue_delayed_work(system_unbound_wq, &objects->expiry, HZ);
+	queue_delayed_work(system_dfl_wq, &objects->expiry, HZ);
+}
+
+bool sprof_objects_unannounced(struct sprof_objects *objects)
+{
+	return !list_empty(&objects->fresh);
+}
+
+static bool is_on_overlay(struct file *file)
+{
+	return d_inode(file_user_path(file)->dentry) != file_inode(file);
+}
+
+/*
+ * An overlay can take a file's bytes from one layer, which is what gets mapped, and
+ * its times from another. The reader sees the second, so it is given those, provided
+ * that the path still leads to the same bytes.
+ */
+static void use_overlay_time(struct sprof_object_record *record,
+			     const struct sprof_object_key *key,
+			     struct file *file)
+{
+	const struct path *path = file_user_path(file);
+	struct sprof_object_key now;
+	struct kstat stat;
+
+	if (vfs_getattr(path, &stat, STATX_MTIME, AT_STATX_DONT_SYNC))
+		return;
+	make_key(&now, d_real_inode(path->dentry));
+	if (!same_key(&now, key))
+		return;
+	record->mtime_sec = stat.mtime.tv_sec;
+	record->mtime_nsec = stat.mtime.tv_nsec;
 }
 
 bool sprof_objects_peek(struct sprof_objects *objects,
 			struct sprof_object_record *record)
 {
 	struct sprof_object *object;
+	struct file *overlaid = NULL;
 
 	raw_spin_lock_irq(&objects->lock);
 	object = list_first_entry_or_null(&objects->fresh, struct sprof_object,
@@ -211,7 +244,14 @@ bool sprof_objects_peek(struct sprof_objects *objects,
 			.uid = from_kuid_munged(&init_user_ns, object->uid),
 			.gid = from_kgid_munged(&init_user_ns, object->gid),
 		};
+	if (object && object->pin && is_on_overlay(object->pin))
+		overlaid = get_file(object->pin);
 	raw_spin_unlock_irq(&objects->lock);
+	/* It cannot be forgotten before it has been announced. */
+	if (overlaid) {
+		use_overlay_time(record, &object->key, overlaid);
+		sprof_reap_file(overlaid);
+	}
 	return object;
 }
 
@@ -372,7 +412,7 @@ int sprof_objects_init(struct sprof_objects *objects, struct sprof_notes *notes)
 	INIT_LIST_HEAD(&objects->fresh);
 	INIT_LIST_HEAD(&objects->pinned);
 	INIT_DELAYED_WORK(&objects->expiry, expire_pins);
-	queue_delayed_work(system_unbound_wq, &objects->expiry, HZ);
+	queue_delayed_work(system_dfl_wq, &objects->expiry, HZ);
 	return 0;
 }
 

@@ -78,7 +78,9 @@ void sprof_objects_deinit(struct sprof_objects *objects);
 struct sprof_object *sprof_object_get(struct sprof_objects *objects,
 				      struct file *file, unsigned int limit);
 
-/* For one reader at a time: the next announcement, and its removal. */
+bool sprof_objects_unannounced(struct sprof_objects *objects);
+
+/* For one reader at a time: the next announcement, and its removal. May sleep. */
 bool sprof_objects_peek(struct sprof_objects *objects,
 			struct sprof_object_record *record);
 void sprof_objects_pop(struct sprof_objects *objects);

@@ -7,24 +7,31 @@
 
 #include "arch/arch.h"
 #include "compat.h"
+#include "lock.h"
 #include "sample.h"
 #include "unwind/copy.h"
 
-/* A record under construction, in one of this CPU's rings. */
+/* A record under construction, in a lane's ring. */
 struct draft {
 	struct sprof_lane *lane;
 	struct sprof_sample *sample;
 	size_t room;
 };
 
-/* False if the sample is lost; otherwise close_draft() must follow. */
-static bool open_draft(struct sprof_sampler *sampler, struct draft *draft)
+/* One of this CPU's that no capture is using, or NULL. */
+static struct sprof_lane *free_lane(struct sprof_sampler *sampler)
 {
 	struct sprof_lane *lane = this_cpu_ptr(sampler->cpus)->lanes;
 
-	lockdep_assert_irqs_disabled();
 	/* An NMI between the test and the claim has ended before we go on. */
-	if (unlikely(lane->busy) && (++lane)->busy)
+	return unlikely(lane->busy) && (++lane)->busy ? NULL : lane;
+}
+
+/* False if the sample is lost; otherwise close_draft() must follow. */
+static bool open_draft(struct sprof_lane *lane, struct draft *draft)
+{
+	lockdep_assert_irqs_disabled();
+	if (!lane)
 		return false;
 	lane->busy = true;
 	barrier();
@@ -163,6 +170,25 @@ static bool add_own_user_stack(struct sprof_sampler *sampler,
 			      user_mode(regs) ? regs : task_pt_regs(current));
 }
 
+/*
+ * An interrupt ends a guest's run, and KVM then has the host take it in code of its
+ * own, perhaps with interrupts off. The task stays marked until then, and the
+ * scheduler's accounting goes by that mark too. A probe is hit in the host's code.
+ */
+static bool interrupted_guest(void)
+{
+	return unlikely(current->flags & PF_VCPU) && in_hardirq() &&
+	       sprof_interrupted_task() && !__this_cpu_read(sprof_probing);
+}
+
+static u32 flags_of(const struct sprof_hit *hit)
+{
+	if (interrupted_guest())
+		return (hit->flags & ~SPROF_SAMPLE_IRQS_OFF) |
+		       SPROF_SAMPLE_GUEST;
+	return hit->flags | (in_serving_softirq() ? SPROF_SAMPLE_SOFTIRQ : 0);
+}
+
 static bool capture(struct sprof_sampler *sampler, unsigned int source,
 		    const struct sprof_hit *hit)
 {
@@ -170,7 +196,7 @@ static bool capture(struct sprof_sampler *sampler, unsigned int source,
 	struct draft draft;
 	bool kept;
 
-	if (!open_draft(sampler, &draft))
+	if (!open_draft(free_lane(sampler), &draft))
 		return false;
 	sample = draft.sample;
 	sample->head = (struct sprof_record){ SPROF_RECORD_SAMPLE,
@@ -179,8 +205,7 @@ static bool capture(struct sprof_sampler *sampler, unsigned int source,
 	sample->time = hit->time;
 	sample->weight = hit->weight;
 	sample->cpu = smp_processor_id();
-	sample->flags = hit->flags |
-			(in_serving_softirq() ? SPROF_SAMPLE_SOFTIRQ : 0);
+	sample->flags = flags_of(hit);
 	sample->nr_kernel = 0;
 	sample->nr_user = 0;
 	sample->source = source;
@@ -191,7 +216,7 @@ static bool capture(struct sprof_sampler *sampler, unsigned int source,
 	if (!user_mode(hit->regs)) {
 		sample->flags |= SPROF_SAMPLE_KERNEL;
 		sample->nr_kernel = sprof_arch_kernel_stack(
-			current, hit->regs, draft_end(&draft),
+			current, hit->regs, hit->at_entry, draft_end(&draft),
 			SPROF_MAX_KERNEL_DEPTH, &sample->flags);
 		sample->head.size += sample->nr_kernel * sizeof(u64);
 	}
@@ -243,9 +268,9 @@ void sprof_note_waiter(struct sprof_sampler *sampler,
 	sample->flags = SPROF_SAMPLE_KERNEL;
 	identify(sampler, sample, task);
 	sample->cgroup = sprof_cgroup_note(&sampler->cgroups, task);
-	sample->nr_kernel = sprof_arch_kernel_stack(task, NULL, waiter->kernel,
-						    SPROF_MAX_KERNEL_DEPTH,
-						    &sample->flags);
+	sample->nr_kernel =
+		sprof_arch_kernel_stack(task, NULL, false, waiter->kernel,
+					SPROF_MAX_KERNEL_DEPTH, &sample->flags);
 	sample->head.size =
 		sizeof(waiter->record) + sample->nr_kernel * sizeof(u64);
 	waiter->task = task;
@@ -279,12 +304,12 @@ static void copy_noted(struct draft *draft, const struct sprof_waiter *waiter)
 }
 
 bool sprof_sample_waiter(struct sprof_sampler *sampler,
-			 struct sprof_waiter *waiter)
+			 struct sprof_waiter *waiter, struct sprof_lane *lane)
 {
 	struct draft draft;
 	bool kept = true;
 
-	if (!open_draft(sampler, &draft))
+	if (!open_draft(lane ?: free_lane(sampler), &draft))
 		return false;
 	if (waiter->task) {
 		copy_noted(&draft, waiter);

@@ -27,6 +27,7 @@ struct sprof_hit {
 	 * code holds no scheduler lock, and may wake a task.
 	 */
 	u32 flags;
+	bool at_entry; /* @regs are at the start of a kernel function */
 };
 
 /* A hit's flags, in an interrupt or NMI that came at @regs. */
@@ -44,7 +45,13 @@ static inline bool sprof_sample_selected(struct sprof_sampler *sampler)
 	return sprof_cgroup_wanted(&sampler->cgroups, current);
 }
 
-/* These two run in any context with interrupts off, and count in @tally. */
+/* These run in any context with interrupts off, and count in @tally. */
+
+/* Did the source's interrupt come upon the task itself? An NMI can land in another. */
+static inline bool sprof_interrupted_task(void)
+{
+	return !in_serving_softirq() && hardirq_count() <= HARDIRQ_OFFSET;
+}
 
 /* Is the current task one to sample, and is it doing anything? */
 static inline bool sprof_sample_wanted(struct sprof_sampler *sampler,
@@ -52,9 +59,7 @@ static inline bool sprof_sample_wanted(struct sprof_sampler *sampler,
 {
 	if (!sprof_sample_selected(sampler))
 		return false;
-	/* One interrupt is the source's own; an NMI can land in another. */
-	if (!is_idle_task(current) || in_serving_softirq() ||
-	    hardirq_count() > HARDIRQ_OFFSET)
+	if (!is_idle_task(current) || !sprof_interrupted_task())
 		return true;
 	tally->idle++;
 	tally->idle_weight += weight;
@@ -99,9 +104,9 @@ void sprof_note_waiter(struct sprof_sampler *sampler,
 /*
  * Adds the user stack and writes the record; false if it is lost. The task's
  * address space is the current one, or else the caller has cleared @task. Runs
- * with interrupts off, and under no scheduler lock.
+ * with interrupts off, and under no scheduler lock. A NULL @lane means this CPU's.
  */
 bool sprof_sample_waiter(struct sprof_sampler *sampler,
-			 struct sprof_waiter *waiter);
+			 struct sprof_waiter *waiter, struct sprof_lane *lane);
 
 #endif

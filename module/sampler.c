@@ -11,6 +11,9 @@
 /* Room for a stack copy, in the half that copies may fill. */
 #define NESTED_RING_BYTES SZ_512K
 
+/* The sweep waits for its reader, so it needs room for only a few copies. */
+#define SWEEP_RING_BYTES SZ_2M
+
 /* Bits past the last possible CPU name no online one, and are ignored. */
 int sprof_read_cpus(struct cpumask *cpus, u64 bitmap, u32 size)
 {
@@ -82,20 +85,30 @@ int sprof_sampler_add_cpu(struct sprof_sampler *sampler, unsigned int number)
 	return err;
 }
 
+int sprof_sampler_add_sweep_lane(struct sprof_sampler *sampler)
+{
+	return add_lane(sampler, &sampler->sweep_lane,
+			min_t(size_t, sampler->ring_bytes, SWEEP_RING_BYTES),
+			NUMA_NO_NODE);
+}
+
+static void free_lane(struct sprof_lane *lane)
+{
+	if (!lane->walk.cache)
+		return;
+	sprof_hold_deinit(&lane->walk.hold);
+	sprof_ring_deinit(&lane->ring);
+	kvfree(lane->walk.cache);
+}
+
 static void free_cpus(struct sprof_sampler *sampler)
 {
 	struct sprof_lane *lane;
 	unsigned int number;
 
-	for_each_possible_cpu(number) {
-		for_each_lane(per_cpu_ptr(sampler->cpus, number), lane) {
-			if (!lane->walk.cache)
-				continue;
-			sprof_hold_deinit(&lane->walk.hold);
-			sprof_ring_deinit(&lane->ring);
-			kvfree(lane->walk.cache);
-		}
-	}
+	for_each_possible_cpu(number)
+		for_each_lane(per_cpu_ptr(sampler->cpus, number), lane)
+			free_lane(lane);
 	free_percpu(sampler->cpus);
 }
 
@@ -220,6 +233,7 @@ void sprof_sampler_destroy(struct sprof_sampler *sampler)
 {
 	deinit_naming(sampler);
 	sprof_threads_destroy(sampler->threads);
+	free_lane(&sampler->sweep_lane);
 	free_cpus(sampler);
 	free_cpumask_var(sampler->wanted);
 	mem_cgroup_put(sampler->memcg);

@@ -53,6 +53,8 @@ struct sprof_sampler {
 	struct sprof_maps maps;
 	struct sprof_objects objects;
 	struct sprof_cgroups cgroups;
+	/* For the sweep of waits, which may run on a CPU that has no ring. */
+	struct sprof_lane sweep_lane;
 };
 
 static inline bool sprof_sampler_is_on(const struct sprof_sampler *sampler,
@@ -72,6 +74,9 @@ void sprof_sampler_destroy(struct sprof_sampler *sampler);
 
 /* Makes @threads exist. */
 int sprof_sampler_track_threads(struct sprof_sampler *sampler);
+
+/* Gives @sweep_lane its ring, if it has none. */
+int sprof_sampler_add_sweep_lane(struct sprof_sampler *sampler);
 
 /* Gives @cpu its ring, if it has none. Without one, its samples are lost. */
 int sprof_sampler_add_cpu(struct sprof_sampler *sampler, unsigned int cpu);

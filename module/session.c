@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -14,43 +14,109 @@
 static enum cpuhp_state hotplug_state;
 static atomic_t nr_sessions;
 
+/*
+ * The sessions that run. The hotplug lock keeps the callbacks out while this changes,
+ * and @running_lock other sessions.
+ *
+ * A hotplug instance for each would be simpler, but adding or removing one waits for
+ * an ordinary thread on every CPU, and a real-time thread may never let that run.
+ */
+static LIST_HEAD(running);
+static DEFINE_SPINLOCK(running_lock);
+
 static bool runs_on(const struct sprof_trigger *trigger, unsigned int cpu)
 {
-	return trigger->type->everywhere ||
+	return cpu == trigger->helper_cpu ||
 	       cpumask_test_cpu(cpu, trigger->sampler->wanted);
 }
 
-/* On the CPU concerned. It never fails: a profiler must not keep a CPU down. */
-static int cpu_start(unsigned int cpu, struct hlist_node *node)
+static bool needs_starting(int cpu, void *data)
 {
-	struct sprof_session *session =
-		container_of(node, struct sprof_session, hotplug);
+	struct sprof_session *session = data;
 	struct sprof_trigger *trigger;
 
-	if (cpumask_test_cpu(cpu, session->sampler->wanted))
-		sprof_sampler_add_cpu(session->sampler, cpu);
 	for_each_trigger(session, trigger)
 		if (trigger->type->cpu_start && runs_on(trigger, cpu))
-			trigger->type->cpu_start(trigger);
-	return 0;
+			return true;
+	return false;
 }
 
-static int cpu_stop(unsigned int cpu, struct hlist_node *node)
+/* On the CPU concerned, with interrupts off. */
+static void start_this_cpu(void *data)
 {
-	struct sprof_session *session =
-		container_of(node, struct sprof_session, hotplug);
+	struct sprof_session *session = data;
+	struct sprof_trigger *trigger;
+
+	for_each_trigger(session, trigger)
+		if (trigger->type->cpu_start &&
+		    runs_on(trigger, smp_processor_id()))
+			trigger->type->cpu_start(trigger);
+}
+
+static void stop_cpu(struct sprof_session *session, unsigned int cpu)
+{
 	struct sprof_trigger *trigger;
 
 	for_each_trigger(session, trigger)
 		if (trigger->type->cpu_stop && runs_on(trigger, cpu))
-			trigger->type->cpu_stop(trigger);
+			trigger->type->cpu_stop(trigger, cpu);
+}
+
+/* On @cpu. It never fails: a profiler must not keep a CPU down. */
+static int on_cpu_up(unsigned int cpu)
+{
+	struct sprof_session *session;
+
+	list_for_each_entry(session, &running, running) {
+		if (cpumask_test_cpu(cpu, session->sampler->wanted))
+			sprof_sampler_add_cpu(session->sampler, cpu);
+		local_irq_disable();
+		start_this_cpu(session);
+		local_irq_enable();
+	}
 	return 0;
+}
+
+static int on_cpu_down(unsigned int cpu)
+{
+	struct sprof_session *session;
+
+	list_for_each_entry(session, &running, running)
+		stop_cpu(session, cpu);
+	return 0;
+}
+
+static void start_cpus(struct sprof_session *session)
+{
+	unsigned int cpu;
+
+	cpus_read_lock();
+	for_each_cpu_and(cpu, session->sampler->wanted, cpu_online_mask)
+		sprof_sampler_add_cpu(session->sampler, cpu);
+	on_each_cpu_cond(needs_starting, start_this_cpu, session, true);
+	spin_lock(&running_lock);
+	list_add(&session->running, &running);
+	spin_unlock(&running_lock);
+	cpus_read_unlock();
+}
+
+static void stop_cpus(struct sprof_session *session)
+{
+	unsigned int cpu;
+
+	cpus_read_lock();
+	spin_lock(&running_lock);
+	list_del(&session->running);
+	spin_unlock(&running_lock);
+	for_each_online_cpu(cpu)
+		stop_cpu(session, cpu);
+	cpus_read_unlock();
 }
 
 int sprof_sessions_init(void)
 {
-	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "sprof:online",
-					    cpu_start, cpu_stop);
+	int state = cpuhp_setup_state_nocalls(
+		CPUHP_AP_ONLINE_DYN, "sprof:online", on_cpu_up, on_cpu_down);
 
 	if (state < 0)
 		return state;
@@ -60,7 +126,7 @@ int sprof_sessions_init(void)
 
 void sprof_sessions_deinit(void)
 {
-	cpuhp_remove_multi_state(hotplug_state);
+	cpuhp_remove_state_nocalls(hotplug_state);
 }
 
 static void enter(struct sprof_session *session, enum sprof_state state)
@@ -126,13 +192,10 @@ static void stamp(u64 *time)
 int sprof_session_start(struct sprof_session *session)
 {
 	struct sprof_trigger *trigger;
-	int err;
 
 	if (!session->nr_triggers)
 		return -EBADFD;
-	err = cpuhp_state_add_instance(hotplug_state, &session->hotplug);
-	if (err)
-		return err;
+	start_cpus(session);
 	stamp(&session->sampler->from);
 	for_each_trigger(session, trigger)
 		if (trigger->type->start)
@@ -146,7 +209,7 @@ void sprof_session_stop(struct sprof_session *session)
 	struct sprof_trigger *trigger;
 
 	stamp(&session->sampler->until);
-	cpuhp_state_remove_instance(hotplug_state, &session->hotplug);
+	stop_cpus(session);
 	for_each_trigger(session, trigger)
 		if (trigger->type->stop)
 			trigger->type->stop(trigger);

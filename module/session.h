@@ -18,15 +18,15 @@ enum sprof_state {
 
 /*
  * @lock covers every ioctl, and so every change of state. Readers take only
- * @read_lock. The hotplug callbacks take neither: they exist only while the
- * session runs, and then its sources do not change.
+ * @read_lock. The hotplug callbacks take neither: they see the session only while
+ * it runs, and then its sources do not change.
  */
 struct sprof_session {
 	struct mutex lock; /* see above */
 	enum sprof_state state;
 	struct pid_namespace *pid_ns;
 	struct sprof_sampler *sampler; /* once it is not new */
-	struct hlist_node hotplug;
+	struct list_head running;
 	unsigned int nr_triggers;
 	struct sprof_trigger triggers[SPROF_MAX_SOURCES];
 

@@ -103,6 +103,7 @@ static int put_all(struct sprof_session *session, struct buffer *buffer)
 	for_each_cpu(cpu, sampler->wanted)
 		for_each_lane(per_cpu_ptr(sampler->cpus, cpu), lane)
 			sprof_ring_mark(&lane->ring);
+	sprof_ring_mark(&sampler->sweep_lane.ring);
 	err = put_names(sampler, buffer) ?:
 					   put_cgroups(&sampler->cgroups, buffer);
 	if (err)
@@ -115,7 +116,7 @@ static int put_all(struct sprof_session *session, struct buffer *buffer)
 			return err;
 		}
 	}
-	return 0;
+	return put_ring(&sampler->sweep_lane.ring, buffer);
 }
 
 /* Will nothing more be queued? */
@@ -130,19 +131,18 @@ static bool finished(struct sprof_session *session)
 static bool worth_reading(struct sprof_session *session)
 {
 	struct sprof_sampler *sampler = session->sampler;
-	struct sprof_object_record record;
 	struct sprof_lane *lane;
 	unsigned int cpu;
 
 	sprof_notes_rearm(&sampler->notes);
 	if (finished(session) || sprof_notes_peek(&sampler->notes) ||
-	    sprof_objects_peek(&sampler->objects, &record))
+	    sprof_objects_unannounced(&sampler->objects))
 		return true;
 	for_each_cpu(cpu, sampler->wanted)
 		for_each_lane(per_cpu_ptr(sampler->cpus, cpu), lane)
 			if (sprof_ring_wants_reader(&lane->ring))
 				return true;
-	return false;
+	return sprof_ring_wants_reader(&sampler->sweep_lane.ring);
 }
 
 static ssize_t read_once(struct sprof_session *session, char __user *to,

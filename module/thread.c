@@ -7,6 +7,7 @@
 
 #include "bounds.h"
 #include "charge.h"
+#include "compat.h"
 #include "thread.h"
 #include "tracepoint.h"
 
@@ -14,7 +15,16 @@
 #define MAX_PASSES 8
 
 /*
- * Runs with preemption off. The task is one that RCU still shows, or has not
+ * Every session's table. The hooks are attached while there is one. They may be
+ * preempted before they start, and so can outlast any table that they were given.
+ */
+static LIST_HEAD(tables);
+static DEFINE_MUTEX(tables_lock);
+
+#define for_each_table(threads) list_for_each_entry_rcu(threads, &tables, link)
+
+/*
+ * Runs under RCU. The task is one that RCU still shows, or has not
  * run yet, so on_free() is still to come.
  */
 static int add(struct sprof_threads *threads, struct task_struct *task,
@@ -58,36 +68,50 @@ static void free_thread(struct rcu_head *rcu)
 }
 
 /* In the parent, before the child first runs. */
-static void on_fork(void *data, struct task_struct *child, unsigned long flags)
+static void on_fork(void *data, struct task_struct *child,
+		    SPROF_CLONE_FLAGS flags)
 {
-	struct sprof_threads *threads = data;
-	struct sprof_thread *parent;
+	struct sprof_threads *threads;
 
+	/* Bringing a CPU up forks its idle task. */
+	if (!child->pid)
+		return;
 	/* Pairs with follow_pass(): it sees the child, or we see the parent. */
 	smp_mb();
-	parent = sprof_thread_find(threads, current);
-	/* Bringing a CPU up forks its idle task. */
-	if (parent && child->pid &&
-	    add(threads, child, parent->dormant) == -ENOMEM)
-		atomic64_inc(&threads->missed);
+	rcu_read_lock();
+	for_each_table(threads)
+	{
+		struct sprof_thread *parent =
+			sprof_thread_find(threads, current);
+
+		if (parent && add(threads, child, parent->dormant) == -ENOMEM)
+			atomic64_inc(&threads->missed);
+	}
+	rcu_read_unlock();
 }
 
+/* In the task. */
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 		    struct linux_binprm *binprm)
 {
-	struct sprof_thread *thread = sprof_thread_find(data, task);
+	struct sprof_threads *threads;
 
-	if (!thread || !thread->dormant)
-		return;
-	WRITE_ONCE(thread->wait.began, 0);
-	/* Pairs with sprof_thread_active(). */
-	smp_store_release(&thread->dormant, false);
+	rcu_read_lock();
+	for_each_table(threads)
+	{
+		struct sprof_thread *thread = sprof_thread_find(threads, task);
+
+		if (!thread || !thread->dormant)
+			continue;
+		WRITE_ONCE(thread->wait.began, 0);
+		/* Pairs with sprof_thread_active(). */
+		smp_store_release(&thread->dormant, false);
+	}
+	rcu_read_unlock();
 }
 
-/* In an RCU callback, once the task has been reaped and has last run. */
-static void on_free(void *data, struct task_struct *task)
+static void drop(struct sprof_threads *threads, struct task_struct *task)
 {
-	struct sprof_threads *threads = data;
 	struct sprof_thread *thread = sprof_thread_find(threads, task);
 	unsigned long flags;
 
@@ -98,6 +122,16 @@ static void on_free(void *data, struct task_struct *task)
 	threads->count--;
 	raw_spin_unlock_irqrestore(&threads->lock, flags);
 	call_rcu(&thread->rcu, free_thread);
+}
+
+/* In an RCU callback, once the task has been reaped and has last run. */
+static void on_free(void *data, struct task_struct *task)
+{
+	struct sprof_threads *threads;
+
+	rcu_read_lock();
+	for_each_table(threads) drop(threads, task);
+	rcu_read_unlock();
 }
 
 static const struct sprof_hook hooks[] = { { "sched_process_free", on_free },
@@ -170,6 +204,30 @@ int sprof_threads_follow(struct sprof_threads *threads, pid_t pid,
 	return root ? 0 : -ESRCH;
 }
 
+static int publish(struct sprof_threads *threads)
+{
+	int err = 0;
+
+	mutex_lock(&tables_lock);
+	if (list_empty(&tables))
+		err = sprof_hooks_attach(hooks, NULL);
+	if (!err)
+		list_add_rcu(&threads->link, &tables);
+	mutex_unlock(&tables_lock);
+	return err;
+}
+
+static void withdraw(struct sprof_threads *threads)
+{
+	mutex_lock(&tables_lock);
+	list_del_rcu(&threads->link);
+	if (list_empty(&tables))
+		sprof_hooks_detach(hooks, NULL);
+	else
+		synchronize_rcu();
+	mutex_unlock(&tables_lock);
+}
+
 struct sprof_threads *sprof_threads_create(struct mem_cgroup *memcg)
 {
 	struct sprof_threads *threads;
@@ -184,7 +242,7 @@ struct sprof_threads *sprof_threads_create(struct mem_cgroup *memcg)
 		return ERR_PTR(-ENOMEM);
 	raw_spin_lock_init(&threads->lock);
 	threads->memcg = memcg;
-	err = sprof_hooks_attach(hooks, threads);
+	err = publish(threads);
 	if (err) {
 		kvfree(threads);
 		return ERR_PTR(err);
@@ -201,7 +259,7 @@ void sprof_threads_destroy(struct sprof_threads *threads)
 
 	if (!threads)
 		return;
-	sprof_hooks_detach(hooks, threads);
+	withdraw(threads);
 	hash_for_each_safe(threads->table, bucket, next, thread, link)
 		free_thread(&thread->rcu);
 	kvfree(threads);

@@ -36,6 +36,7 @@ struct sprof_thread {
 
 /* Readers use RCU. @lock covers changes to @table, and @count. */
 struct sprof_threads {
+	struct list_head link; /* among all sessions' */
 	raw_spinlock_t lock;
 	struct mem_cgroup *memcg;
 	u64 count;
@@ -53,12 +54,13 @@ int sprof_threads_follow(struct sprof_threads *threads, pid_t pid,
 
 void sprof_threads_follow_all(struct sprof_threads *threads);
 
-/* Any context with preemption off. */
+/* Any context, under RCU or with preemption off. */
 static inline struct sprof_thread *
 sprof_thread_find(struct sprof_threads *threads, const struct task_struct *task)
 {
 	struct sprof_thread *thread;
 
+	lockdep_assert(!preemptible() || rcu_preempt_depth());
 	hash_for_each_possible_rcu(threads->table, thread, link,
 				   (unsigned long)task)
 		if (thread->task == task)

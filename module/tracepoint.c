@@ -32,7 +32,7 @@ static void detach(const struct sprof_hook *hook, const struct sprof_hook *end,
 	for (; hook != end && hook->name; hook++)
 		tracepoint_probe_unregister(find(hook->name), hook->probe,
 					    data);
-	tracepoint_synchronize_unregister();
+	synchronize_rcu();
 }
 
 int sprof_hooks_attach(const struct sprof_hook *hooks, void *data)

@@ -19,12 +19,13 @@ enum sprof_entry {
 
 /*
  * Walks from @regs or, without them, from where @task was switched out; the
- * caller then keeps it from running. Returns the number of frames, and adds
- * SPROF_SAMPLE_KERNEL_CUT to @flags if they are not all.
+ * caller then keeps it from running. With @at_entry, @regs are known to be at the
+ * start of a function. Returns the number of frames, and adds SPROF_SAMPLE_KERNEL_CUT
+ * to @flags if they are not all.
  */
 unsigned int sprof_arch_kernel_stack(struct task_struct *task,
-				     struct pt_regs *regs, u64 *frames,
-				     unsigned int max, u32 *flags);
+				     struct pt_regs *regs, bool at_entry,
+				     u64 *frames, unsigned int max, u32 *flags);
 
 /* Converts the saved @user registers of @task. */
 enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,

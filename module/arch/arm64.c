@@ -112,9 +112,9 @@ static bool __no_sanitize_address is_made_up(struct task_struct *task,
 	       sprof_code_address(record->lr) == regs->pc;
 }
 
-unsigned int __no_sanitize_address
-sprof_arch_kernel_stack(struct task_struct *task, struct pt_regs *regs,
-			u64 *frames, unsigned int max, u32 *flags)
+unsigned int __no_sanitize_address sprof_arch_kernel_stack(
+	struct task_struct *task, struct pt_regs *regs, bool at_entry,
+	u64 *frames, unsigned int max, u32 *flags)
 {
 	const void *last = &task_pt_regs(task)->stackframe;
 	const struct pt_regs *entry = regs;

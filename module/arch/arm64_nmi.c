@@ -18,7 +18,8 @@ bool sprof_arch_irqs_were_off(struct pt_regs *regs)
 
 static bool space_is_loaded(const struct mm_struct *mm)
 {
-	u64 table = read_sysreg(ttbr0_el1) & ~(TTBR_ASID_MASK | TTBR_CNP_BIT);
+	u64 table = read_sysreg(ttbr0_el1) &
+		    ~(TTBRx_EL1_ASID_MASK | TTBRx_EL1_CnP);
 
 	/* With PAN emulated, each access loads the current task's own. */
 	return system_uses_ttbr0_pan() ||

@@ -20,11 +20,8 @@ bool sprof_arch_user_is_steady(struct pt_regs *regs);
 typedef bool sprof_nmi_fn(struct pt_regs *regs);
 
 struct sprof_nmi_ops {
-	/*
-	 * For one user at a time. @any sees every NMI, and @unclaimed those that
-	 * no handler in the kernel has claimed. Detaching waits for both to end.
-	 */
-	int (*attach)(sprof_nmi_fn *any, sprof_nmi_fn *unclaimed);
+	/* For one user at a time, who sees every NMI. Detaching waits for it. */
+	int (*attach)(sprof_nmi_fn *handler);
 	void (*detach)(void);
 	/* To another CPU. With interrupts off, and never from an NMI. */
 	void (*send)(unsigned int cpu);

@@ -3,47 +3,16 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/unistd.h>
+#include <asm/cpufeature.h>
 #include <asm/ibt.h>
 #include <asm/nops.h>
-#include <asm/unwind.h>
+#include <asm/sigframe.h>
+#include <asm/trapnr.h>
 #include <sprof/unwind.h>
 
 #include "arch/arch.h"
-
-unsigned int sprof_arch_kernel_stack(struct task_struct *task,
-				     struct pt_regs *regs, u64 *frames,
-				     unsigned int max, u32 *flags)
-{
-	struct unwind_state state;
-	unsigned int nr = 0;
-
-	if (regs && !(regs->flags & X86_EFLAGS_FIXED)) {
-		/* The scheduler's events make registers up, for their caller. */
-		unwind_start(&state, task, NULL, (unsigned long *)regs->sp);
-	} else {
-		/* The unwinder starts at the caller. */
-		if (regs)
-			frames[nr++] = regs->ip;
-		unwind_start(&state, task, regs, NULL);
-	}
-	for (; !unwind_done(&state); unwind_next_frame(&state)) {
-		struct pt_regs *entry = unwind_get_entry_regs(&state, NULL);
-		unsigned long address;
-
-		if (entry && user_mode(entry))
-			break;
-		address = unwind_get_return_address(&state);
-		if (!address || nr == max) {
-			*flags |= SPROF_SAMPLE_KERNEL_CUT;
-			break;
-		}
-		/* Readers look one byte back, which an exception's PC defies. */
-		frames[nr++] = address + !!entry;
-	}
-	if (unwind_error(&state))
-		*flags |= SPROF_SAMPLE_KERNEL_CUT;
-	return nr;
-}
+#include "arch/x86.h"
+#include "compat.h"
 
 /* The child of a clone() has its parent's PC, but perhaps a stack of its own. */
 static bool is_newborn(const struct pt_regs *user, struct task_struct *task)
@@ -54,6 +23,30 @@ static bool is_newborn(const struct pt_regs *user, struct task_struct *task)
 		return user->si;
 	return user->orig_ax == __NR_clone3 &&
 	       (get_nr_threads(task) > 1 || task->vfork_done);
+}
+
+/* Has the kernel moved the PC of a thread that made a system call? */
+static bool is_redirected(const struct pt_regs *user)
+{
+	/* A signal handler's arguments point into the frame on top of the stack. */
+	if (user->dx == user->sp + offsetof(struct rt_sigframe, uc) &&
+	    user->si == user->sp + offsetof(struct rt_sigframe, info))
+		return true;
+	/* An exec has cleared the path's address, with the other registers. */
+	if (user->orig_ax == __NR_execve || user->orig_ax == __NR_execveat)
+		return !user->di && !user->si;
+	/* A call that is to be restarted has its number back. */
+	return user->ax == user->orig_ax;
+}
+
+/* SYSCALL leaves the PC in rcx, so any later move shows; but not under FRED. */
+static bool is_after_syscall(const struct pt_regs *user)
+{
+	if ((long)user->orig_ax < 0)
+		return false;
+	if (sprof_uses_fred())
+		return sprof_fred_saw_syscall(user) && !is_redirected(user);
+	return user->cx == user->ip;
 }
 
 enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
@@ -90,8 +83,7 @@ enum sprof_entry sprof_arch_user_regs(struct pt_regs *user,
 	r[14] = user->r14;
 	r[15] = user->r15;
 
-	/* SYSCALL leaves the PC in rcx; a signal or an exec then moves it. */
-	if ((long)user->orig_ax < 0 || user->cx != user->ip)
+	if (!is_after_syscall(user))
 		return SPROF_ENTRY_INTERRUPT;
 	return is_newborn(user, task) ? SPROF_ENTRY_BIRTH : SPROF_ENTRY_SYSCALL;
 }
@@ -136,23 +128,16 @@ static bool ends_in_the_void(const struct sprof_ksym *where)
 
 static bool is_idle_ftrace_site(const struct sprof_ksym *where)
 {
-	static const u8 endbr[] = { 0xf3, 0x0f, 0x1e, 0xfa };
-	static const u8 sealed[] = { 0x66, 0x0f, 0x1f, 0x00 };
 	static const u8 nop[] = { BYTES_NOP5 };
-	unsigned int pad = ENDBR_INSN_SIZE;
 	u8 code[ENDBR_INSN_SIZE + sizeof(nop)];
+	unsigned int pad;
 
 	if (copy_from_kernel_nofault(code, (void *)where->start, sizeof(code)))
 		return false;
-	if (!memcmp(code, nop, sizeof(nop)))
-		pad = 0;
-	else if (memcmp(code, endbr, sizeof(endbr)) &&
-		 memcmp(code, sealed, sizeof(sealed)))
-		return false;
+	pad = sprof_landing_pad_size(code);
 	/* A probe on a landing pad is moved past it. */
-	if (where->address - where->start > pad)
-		return false;
-	return !memcmp(code + pad, nop, sizeof(nop));
+	return where->address - where->start <= pad &&
+	       !memcmp(code + pad, nop, sizeof(nop));
 }
 
 /*

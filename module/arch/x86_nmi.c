@@ -45,36 +45,22 @@ bool sprof_arch_user_is_steady(struct pt_regs *regs)
 	return registers_are_saved(regs) && space_is_loaded(current->mm);
 }
 
-static sprof_nmi_fn *on_any, *on_unclaimed;
+static sprof_nmi_fn *on_nmi;
 
 static int handle(unsigned int type, struct pt_regs *regs)
 {
-	sprof_nmi_fn *handler = type == NMI_LOCAL ? on_any : on_unclaimed;
-
-	return handler(regs) ? NMI_HANDLED : NMI_DONE;
+	return on_nmi(regs) ? NMI_HANDLED : NMI_DONE;
 }
 
-static int attach(sprof_nmi_fn *any, sprof_nmi_fn *unclaimed)
+static int attach(sprof_nmi_fn *handler)
 {
-	int err;
-
-	on_any = any;
-	on_unclaimed = unclaimed;
-	/* First, since a watchdog's handler on this list may panic. */
-	err = register_nmi_handler(NMI_UNKNOWN, handle, NMI_FLAG_FIRST,
-				   KBUILD_MODNAME);
-	if (err)
-		return err;
-	err = register_nmi_handler(NMI_LOCAL, handle, 0, KBUILD_MODNAME);
-	if (err)
-		unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
-	return err;
+	on_nmi = handler;
+	return register_nmi_handler(NMI_LOCAL, handle, 0, KBUILD_MODNAME);
 }
 
 static void detach(void)
 {
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
 }
 
 static void send(unsigned int cpu)

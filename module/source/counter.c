@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SPROF_SOURCE_COUNTER: the CPU's counters, and the kernel's software ones. */
+#include "compat.h"
 #include "sample.h"
 #include "source/events.h"
 
@@ -114,6 +115,7 @@ static int counter_init(struct sprof_trigger *trigger,
 		.freq = !!(arg->flags & SPROF_COUNTER_RATE),
 		.exclude_user = !!(arg->flags & SPROF_COUNTER_NO_USER),
 		.exclude_kernel = !!(arg->flags & SPROF_COUNTER_NO_KERNEL),
+		.exclude_guest = SPROF_COUNTERS_SKIP_GUESTS,
 	};
 
 	if (!arg->period || arg->period > S64_MAX ||

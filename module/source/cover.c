@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "sample.h"
 #include "source/cover.h"
 #include "source/kprobes.h"
@@ -103,8 +104,7 @@ static void disarm(struct work_struct *work)
 	/* Pairs with on_block(). */
 	if (xchg(&cover->fresh, false))
 		disarm_hit(cover);
-	queue_delayed_work(system_unbound_wq, &cover->disarming,
-			   DISARM_JIFFIES);
+	queue_delayed_work(system_dfl_wq, &cover->disarming, DISARM_JIFFIES);
 }
 
 static void cover_start(struct sprof_trigger *trigger)
@@ -115,8 +115,7 @@ static void cover_start(struct sprof_trigger *trigger)
 	cover->starter = current->tgid;
 	/* Pairs with on_block(). */
 	smp_store_release(&cover->on, true);
-	queue_delayed_work(system_unbound_wq, &cover->disarming,
-			   DISARM_JIFFIES);
+	queue_delayed_work(system_dfl_wq, &cover->disarming, DISARM_JIFFIES);
 }
 
 static void cover_stop(struct sprof_trigger *trigger)

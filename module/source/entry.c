@@ -2,7 +2,6 @@
 /* SPROF_SOURCE_KPROBE: the entries of kernel functions. */
 #include <linux/slab.h>
 
-#include "sample.h"
 #include "source/kprobes.h"
 #include "source/probe.h"
 
@@ -11,11 +10,14 @@ static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	struct sprof_kprobe *probe =
 		container_of(kprobe, struct sprof_kprobe, kprobe);
+	struct sprof_hit hit = { .regs = regs,
+				 .flags = sprof_interrupt_flags(regs),
+				 .at_entry = true };
 	unsigned long pc = instruction_pointer(regs);
 
 	/* On x86 it is one byte on, as after a breakpoint. */
 	instruction_pointer_set(regs, (unsigned long)kprobe->addr);
-	sprof_probe_hit(probe->trigger, regs, sprof_interrupt_flags(regs));
+	sprof_probe_hit(probe->trigger, &hit);
 	instruction_pointer_set(regs, pc);
 	return 0;
 }
@@ -28,7 +30,7 @@ static void entry_start(struct sprof_trigger *trigger)
 static void entry_stop(struct sprof_trigger *trigger)
 {
 	struct sprof_kprobes *set = trigger->data;
-	struct sprof_tally *tally = sprof_probe_any_tally(trigger);
+	struct sprof_tally *tally = sprof_trigger_any_tally(trigger);
 	unsigned int i;
 
 	sprof_kprobes_remove(set);

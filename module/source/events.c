@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "source/events.h"
 
 static bool is_software(const struct perf_event_attr *attr)
@@ -68,7 +69,7 @@ void sprof_events_cpu_start(struct sprof_trigger *trigger)
 {
 	struct sprof_events *events = trigger->data;
 
-	queue_work(system_unbound_wq, &events->renewal);
+	queue_work(system_dfl_wq, &events->renewal);
 }
 
 static void release_events(struct sprof_events *events)

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * SPROF_SOURCE_NMI. The online CPUs form a circle, in which each one's timer
- * sends an NMI to the next. So every CPU has one sender, and the full rate.
+ * SPROF_SOURCE_NMI. The sampled CPUs form a circle, in which each one's timer sends
+ * an NMI to the next. So every CPU has one sender, and the full rate. A CPU that is
+ * sampled alone is joined by a helper, which only sends.
  *
  * An NMI does not say who sent it. A sender leaves a request, and whichever NMI
- * comes first claims that. If it was another's, ours follows with nothing to
- * claim, and has to be kept from the kernel, which would log it or panic.
+ * comes first takes that. If it was another's, ours follows and finds none. Left
+ * unclaimed, it would go to the handlers of unknown NMIs, which are all called
+ * whatever the first one answers, and a watchdog's panics. So a CPU that has had a
+ * request claims every NMI.
  */
 #include <linux/delay.h>
+#include <linux/sched/isolation.h>
 
 #include "arch/nmi.h"
 #include "sample.h"
 #include "source/ticker.h"
-
-/* A CPU holds one NMI back while it serves another, and no more. */
-#define MAX_STRAYS 2
 
 #define DELIVERY_JIFFIES HZ
 
@@ -24,7 +25,7 @@ struct station {
 	/* As a target. */
 	atomic_t senders; /* that are about to interrupt it */
 	atomic64_t request; /* the weight asked for; 0 if no NMI is on its way */
-	unsigned int strays; /* NMIs of ours that may yet come unclaimed */
+	bool targeted; /* it has had a request */
 };
 
 /* The kernel's list of handlers is the machine's, and so there is one source. */
@@ -60,23 +61,11 @@ static bool claim(struct pt_regs *regs)
 	struct station *station = this_cpu_ptr(&stations);
 	u64 weight = atomic64_xchg(&station->request, 0);
 
-	if (!weight)
-		return false;
-	if (station->strays < MAX_STRAYS)
-		station->strays++;
-	sample(regs, weight);
-	return true;
-}
-
-/* In an NMI that nobody has claimed. */
-static bool forgive(struct pt_regs *regs)
-{
-	struct station *station = this_cpu_ptr(&stations);
-
-	if (!station->strays)
-		return false;
-	station->strays--;
-	return true;
+	if (weight) {
+		WRITE_ONCE(station->targeted, true);
+		sample(regs, weight);
+	}
+	return READ_ONCE(station->targeted);
 }
 
 static void interrupt(unsigned int cpu, u64 weight)
@@ -113,7 +102,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		return HRTIMER_RESTART;
 	if (cpu != self)
 		interrupt(cpu, weight);
-	else if (num_online_cpus() == 1)
+	else
 		pace->tally.unsampled += weight;
 	return HRTIMER_RESTART;
 }
@@ -128,14 +117,14 @@ static void nmi_cpu_start(struct sprof_trigger *trigger)
 	sprof_ticker_start(&station->timer, trigger, tick);
 }
 
-/* Leaves no NMI on its way here, where there may soon be no handler for it. */
-static void nmi_cpu_stop(struct sprof_trigger *trigger)
+/* Leaves no NMI on its way to @cpu, where there may soon be no handler for it. */
+static void nmi_cpu_stop(struct sprof_trigger *trigger, unsigned int cpu)
 {
-	struct station *station = this_cpu_ptr(&stations);
+	struct station *station = per_cpu_ptr(&stations, cpu);
 	unsigned long limit;
 
 	hrtimer_cancel(&station->timer);
-	cpumask_clear_cpu(smp_processor_id(), &circle);
+	cpumask_clear_cpu(cpu, &circle);
 	/* Pairs with interrupt(). */
 	smp_mb__after_atomic();
 	while (atomic_read_acquire(&station->senders))
@@ -145,21 +134,50 @@ static void nmi_cpu_stop(struct sprof_trigger *trigger)
 		cond_resched();
 }
 
+static void nmi_stop(struct sprof_trigger *trigger)
+{
+	unsigned int cpu;
+
+	/* An NMI whose request another took has been sent, and takes microseconds. */
+	usleep_range(1000, 2000);
+	/* A handler that has taken its request may still be writing the sample. */
+	synchronize_rcu();
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu(stations, cpu).targeted, false);
+}
+
+/* False if no second CPU can be had. An isolated one is never borrowed. */
+static bool find_sender(struct sprof_trigger *trigger)
+{
+	unsigned int cpu, sampled = 0;
+	int helper = -1;
+
+	rcu_read_lock();
+	for_each_online_cpu(cpu) {
+		if (cpumask_test_cpu(cpu, trigger->sampler->wanted))
+			sampled++;
+		else if (helper < 0 && housekeeping_cpu(cpu, HK_TYPE_DOMAIN) &&
+			 housekeeping_cpu(cpu, HK_TYPE_TICK))
+			helper = cpu;
+	}
+	rcu_read_unlock();
+	if (sampled < 2)
+		trigger->helper_cpu = helper;
+	return sampled >= 2 || helper >= 0;
+}
+
 static int nmi_init(struct sprof_trigger *trigger,
 		    const struct sprof_source *arg)
 {
-	unsigned int cpu;
 	int err;
 
 	if (!sprof_arch_nmi())
 		return -EOPNOTSUPP;
-	if (num_online_cpus() < 2)
+	if (!find_sender(trigger))
 		return -ENODEV;
 	if (cmpxchg(&owner, NULL, trigger))
 		return -EBUSY;
-	for_each_possible_cpu(cpu)
-		per_cpu(stations, cpu).strays = 0;
-	err = sprof_arch_nmi()->attach(claim, forgive);
+	err = sprof_arch_nmi()->attach(claim);
 	if (err)
 		xchg(&owner, NULL);
 	return err;
@@ -167,8 +185,6 @@ static int nmi_init(struct sprof_trigger *trigger,
 
 static void nmi_deinit(struct sprof_trigger *trigger)
 {
-	/* A stray has been sent by now, and takes microseconds to arrive. */
-	usleep_range(1000, 2000);
 	sprof_arch_nmi()->detach();
 	xchg(&owner, NULL);
 }
@@ -177,9 +193,9 @@ const struct sprof_source_type sprof_nmi_source = {
 	.number = SPROF_SOURCE_NMI,
 	.feature = SPROF_FEATURE_NMI,
 	.nests = true,
-	.everywhere = true,
 	.init = nmi_init,
 	.deinit = nmi_deinit,
+	.stop = nmi_stop,
 	.cpu_start = nmi_cpu_start,
 	.cpu_stop = nmi_cpu_stop,
 };

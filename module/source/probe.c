@@ -3,7 +3,6 @@
 #include <linux/string.h>
 
 #include "lock.h"
-#include "sample.h"
 #include "source/probe.h"
 
 /* Their cost is judged as if this were their period: a burst is taken whole. */
@@ -70,10 +69,8 @@ static void note_hit(struct sprof_trigger *trigger, struct sprof_hit *hit,
 		count(trigger, hit);
 }
 
-void sprof_probe_hit(struct sprof_trigger *trigger, struct pt_regs *regs,
-		     u32 flags)
+void sprof_probe_hit(struct sprof_trigger *trigger, struct sprof_hit *hit)
 {
-	struct sprof_hit hit = { .regs = regs, .flags = flags };
 	unsigned long saved;
 	bool nested;
 
@@ -82,20 +79,10 @@ void sprof_probe_hit(struct sprof_trigger *trigger, struct pt_regs *regs,
 	nested = __this_cpu_read(sprof_probing);
 	__this_cpu_write(sprof_probing, true);
 	barrier();
-	note_hit(trigger, &hit, nested);
+	note_hit(trigger, hit, nested);
 	barrier();
 	__this_cpu_write(sprof_probing, nested);
 	local_irq_restore(saved);
-}
-
-struct sprof_tally *sprof_probe_any_tally(struct sprof_trigger *trigger)
-{
-	unsigned int cpu;
-
-	for_each_cpu(cpu, trigger->sampler->wanted)
-		if (READ_ONCE(per_cpu_ptr(trigger->sampler->cpus, cpu)->used))
-			break;
-	return &per_cpu_ptr(trigger->pace, cpu < nr_cpu_ids ? cpu : 0)->tally;
 }
 
 struct sprof_site *sprof_read_sites(const struct sprof_source *arg,

@@ -3,18 +3,15 @@
 #ifndef SPROF_SOURCE_PROBE_H
 #define SPROF_SOURCE_PROBE_H
 
+#include "sample.h"
 #include "source/source.h"
 
 /* Takes the period as a number of hits. */
 int sprof_probe_init(struct sprof_trigger *trigger,
 		     const struct sprof_source *arg);
 
-/* Any context at all, sprof's own code included. @flags are a sprof_hit's. */
-void sprof_probe_hit(struct sprof_trigger *trigger, struct pt_regs *regs,
-		     u32 flags);
-
-/* For what the kernel does not tell by CPU: a tally that the reader will see. */
-struct sprof_tally *sprof_probe_any_tally(struct sprof_trigger *trigger);
+/* Any context at all, sprof's own code included. Sets @hit's time and weight. */
+void sprof_probe_hit(struct sprof_trigger *trigger, struct sprof_hit *hit);
 
 /*
  * A checked copy of the caller's sites, for kvfree(), or an ERR_PTR. They may have

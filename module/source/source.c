@@ -3,6 +3,7 @@
 
 #include "arch/nmi.h"
 #include "bounds.h"
+#include "compat.h"
 #include "source/source.h"
 
 #define DEFAULT_BUDGET 25
@@ -34,6 +35,8 @@ u64 sprof_source_features(void)
 		features &= ~SPROF_FEATURE_NMI;
 	if (sprof_arch_counters_raise_nmi())
 		features |= SPROF_FEATURE_COUNTER_NMI;
+	if (SPROF_COUNTERS_SKIP_GUESTS)
+		features |= SPROF_FEATURE_COUNTER_NO_GUEST;
 	return features;
 }
 
@@ -78,6 +81,7 @@ int sprof_trigger_init(struct sprof_trigger *trigger,
 		.sampler = sampler,
 		.period = arg->period,
 		.budget = arg->budget ?: DEFAULT_BUDGET,
+		.helper_cpu = -1,
 	};
 	if (!trigger->type)
 		return -EOPNOTSUPP;
@@ -104,6 +108,16 @@ void sprof_trigger_deinit(struct sprof_trigger *trigger)
 {
 	trigger->type->deinit(trigger);
 	free_percpu(trigger->pace);
+}
+
+struct sprof_tally *sprof_trigger_any_tally(struct sprof_trigger *trigger)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, trigger->sampler->wanted)
+		if (READ_ONCE(per_cpu_ptr(trigger->sampler->cpus, cpu)->used))
+			break;
+	return &per_cpu_ptr(trigger->pace, cpu < nr_cpu_ids ? cpu : 0)->tally;
 }
 
 static void adjust(const struct sprof_trigger *trigger, struct sprof_pace *pace,

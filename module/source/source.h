@@ -28,7 +28,10 @@ struct sprof_trigger {
 	u64 period;
 	u64 hits; /* a probe's, to a sample */
 	unsigned int budget;
-	void *data; /* the type's own */
+	int helper_cpu; /* one that it runs on but does not sample, or -1 */
+	/* The type's own. */
+	void *data;
+	void __percpu *cpu_data;
 };
 
 #define SPROF_COUNTER_FLAGS \
@@ -41,22 +44,24 @@ struct sprof_trigger {
 #define SPROF_USES_SITES BIT(3)
 #define SPROF_USES_FD BIT(4)
 
-/* All are called in process context, and all but init and deinit may be NULL. */
+/* All but cpu_start are called in process context. Only init and deinit must exist. */
 struct sprof_source_type {
 	u32 number;
 	u64 feature; /* 0 if this kernel cannot support it */
 	unsigned int uses;
 	bool nests; /* it can interrupt another's capture */
-	bool everywhere; /* it needs the CPUs that are not sampled too */
 	int (*init)(struct sprof_trigger *trigger,
 		    const struct sprof_source *arg);
 	void (*deinit)(struct sprof_trigger *trigger);
 	void (*start)(struct sprof_trigger *trigger);
 	/* It may write on, for as long as it counts itself as flushing. */
 	void (*stop)(struct sprof_trigger *trigger);
-	/* On each sampled CPU, while the session runs and the CPU is online. */
+	/*
+	 * For each of its CPUs, while the session runs and the CPU is online. The first
+	 * runs there, with interrupts off, and the second anywhere.
+	 */
 	void (*cpu_start)(struct sprof_trigger *trigger);
-	void (*cpu_stop)(struct sprof_trigger *trigger);
+	void (*cpu_stop)(struct sprof_trigger *trigger, unsigned int cpu);
 };
 
 extern const struct sprof_source_type sprof_timer_source;
@@ -74,6 +79,9 @@ int sprof_trigger_init(struct sprof_trigger *trigger,
 		       struct sprof_sampler *sampler,
 		       const struct sprof_source *arg, unsigned int number);
 void sprof_trigger_deinit(struct sprof_trigger *trigger);
+
+/* For what belongs to no one CPU: a tally that the reader will see. */
+struct sprof_tally *sprof_trigger_any_tally(struct sprof_trigger *trigger);
 
 /* Evenly below @limit. Good enough to shake off a rhythm, and no more. */
 static inline u64 sprof_random_below(u64 *state, u64 limit)

@@ -55,6 +55,17 @@ static bool take_wait(struct sprof_waits *waits, struct task_struct *task)
 	return noted;
 }
 
+static void emit(struct sprof_waits *waits)
+{
+	struct sprof_sampler *sampler = waits->sampler;
+	struct sprof_sample *sample = &waits->swept.record.sample;
+
+	sample->source = this_cpu_ptr(waits->pace)->tally.source;
+	sprof_tally_count(&waits->swept_tally, sample->weight,
+			  sprof_sample_waiter(sampler, &waits->swept,
+					      &sampler->sweep_lane));
+}
+
 /* If the wait is still there to take, the task has not run, nor changed mm. */
 static void report(struct sprof_waits *waits, struct task_struct *task)
 {
@@ -64,7 +75,7 @@ static void report(struct sprof_waits *waits, struct task_struct *task)
 		kthread_use_mm(mm);
 	local_irq_disable();
 	if (take_wait(waits, task))
-		sprof_wait_emit(waits, &waits->swept);
+		emit(waits);
 	local_irq_enable();
 	if (mm) {
 		kthread_unuse_mm(mm);
@@ -79,8 +90,7 @@ static bool wait_for_room(struct sprof_waits *waits)
 
 	while (!READ_ONCE(waits->abandoned)) {
 		cond_resched();
-		if (!sprof_ring_wants_reader(
-			    &raw_cpu_ptr(sampler->cpus)->lanes[0].ring) &&
+		if (!sprof_ring_wants_reader(&sampler->sweep_lane.ring) &&
 		    sprof_maps_backlog(&sampler->maps) <
 			    SPROF_MAPS_REQUESTS / 2)
 			return true;

@@ -14,7 +14,7 @@ struct timer {
 
 static struct timer __percpu *timers_of(struct sprof_trigger *trigger)
 {
-	return (__force struct timer __percpu *)trigger->data;
+	return trigger->cpu_data;
 }
 
 /* In the timer interrupt. */
@@ -55,17 +55,16 @@ static void timer_cpu_start(struct sprof_trigger *trigger)
 	sprof_ticker_start(&timer->hrtimer, trigger, tick);
 }
 
-static void timer_cpu_stop(struct sprof_trigger *trigger)
+static void timer_cpu_stop(struct sprof_trigger *trigger, unsigned int cpu)
 {
-	hrtimer_cancel(&this_cpu_ptr(timers_of(trigger))->hrtimer);
+	hrtimer_cancel(&per_cpu_ptr(timers_of(trigger), cpu)->hrtimer);
 }
 
 static int timer_init(struct sprof_trigger *trigger,
 		      const struct sprof_source *arg)
 {
-	trigger->data = (__force void *)alloc_percpu_gfp(struct timer,
-							 GFP_KERNEL_ACCOUNT);
-	return trigger->data ? 0 : -ENOMEM;
+	trigger->cpu_data = alloc_percpu_gfp(struct timer, GFP_KERNEL_ACCOUNT);
+	return trigger->cpu_data ? 0 : -ENOMEM;
 }
 
 static void timer_deinit(struct sprof_trigger *trigger)

@@ -24,11 +24,13 @@ static void on_trace(struct perf_event *event, struct perf_sample_data *data,
 		     struct pt_regs *regs)
 {
 	struct sprof_events *events = event->overflow_handler_context;
+	struct sprof_hit hit = { regs };
 
-	sprof_probe_hit(events->trigger, regs,
-			(in_nmi() ? SPROF_SAMPLE_NMI : 0) |
-				(irqs_were_off(data) ? SPROF_SAMPLE_IRQS_OFF :
-						       0));
+	if (in_nmi())
+		hit.flags |= SPROF_SAMPLE_NMI;
+	if (irqs_were_off(data))
+		hit.flags |= SPROF_SAMPLE_IRQS_OFF;
+	sprof_probe_hit(events->trigger, &hit);
 }
 
 static bool has_program(struct perf_event *event)
@@ -80,7 +82,7 @@ static bool any_event(struct sprof_events *events,
 /* A BPF program that returns 0 keeps a hit from all of perf's events. */
 static void look_for_filters(struct sprof_trigger *trigger)
 {
-	sprof_probe_any_tally(trigger)->hindered +=
+	sprof_trigger_any_tally(trigger)->hindered +=
 		any_event(trigger->data, has_program);
 }
 

@@ -51,7 +51,7 @@ static SPROF_UPROBE_HANDLER(on_site, consumer, regs)
 
 	if (is_stranger(trigger->sampler))
 		return UPROBE_HANDLER_REMOVE;
-	sprof_probe_hit(trigger, regs, 0);
+	sprof_probe_hit(trigger, &(struct sprof_hit){ regs });
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <trace/events/sched.h>
 
+#include "compat.h"
 #include "source/wait.h"
 #include "tracepoint.h"
 
@@ -87,7 +88,7 @@ static void note(struct sprof_waits *waits, struct sprof_waiter *waiter,
 	sprof_note_waiter(waits->sampler, waiter, thread->task);
 }
 
-void sprof_wait_emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
+static void emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
 {
 	struct sprof_pace *pace = this_cpu_ptr(waits->pace);
 	struct sprof_sample *sample = &waiter->record.sample;
@@ -95,7 +96,7 @@ void sprof_wait_emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
 	sample->source = pace->tally.source;
 	pace->tally.slowed += !!pace->shift;
 	sprof_tally_count(&pace->tally, sample->weight,
-			  sprof_sample_waiter(waits->sampler, waiter));
+			  sprof_sample_waiter(waits->sampler, waiter, NULL));
 }
 
 /*
@@ -111,9 +112,17 @@ static void finish_capture(struct irq_work *work)
 
 	if (cpu->waiter.task != current)
 		cpu->waiter.task = NULL;
-	sprof_wait_emit(cpu->waits, &cpu->waiter);
+	emit(cpu->waits, &cpu->waiter);
 	cpu->pending = false;
 	sprof_pace_charge(cpu->waits->trigger, start);
+}
+
+/* A wait belongs to the CPU on which it ends. With preemption off. */
+static bool is_wanted(struct sprof_waits *waits, struct task_struct *task,
+		      unsigned int cpu)
+{
+	return cpumask_test_cpu(cpu, waits->sampler->wanted) &&
+	       sprof_cgroup_wanted(&waits->sampler->cgroups, task);
 }
 
 /* Under the runqueue lock. */
@@ -123,7 +132,7 @@ static noinline void begin_capture(struct sprof_waits *waits,
 {
 	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
 
-	if (!sprof_cgroup_wanted(&waits->sampler->cgroups, thread->task))
+	if (!is_wanted(waits, thread->task, smp_processor_id()))
 		return;
 	if (cpu->pending) {
 		sprof_tally_count(&this_cpu_ptr(waits->pace)->tally,
@@ -225,7 +234,7 @@ bool sprof_wait_cut_short(struct sprof_waits *waits,
 	u64 until = waits->sampler->until, weight;
 
 	lockdep_assert_held(&wait->lock);
-	if (!sprof_cgroup_wanted(&waits->sampler->cgroups, thread->task))
+	if (!is_wanted(waits, thread->task, task_cpu(thread->task)))
 		return false;
 	/* Only its state tells of a wake-up that came before the switch. */
 	if (wait->woken < waits->sampler->from && !wait->preempted &&
@@ -241,7 +250,10 @@ bool sprof_wait_cut_short(struct sprof_waits *waits,
 	return true;
 }
 
-/* Waking first: a switch must never find a wake-up missing. */
+/*
+ * Both run with preemption off. Waking is first: a switch must never find a wake-up
+ * missing.
+ */
 static const struct sprof_hook hooks[] = { { "sched_waking", on_waking },
 					   { "sched_switch", on_switch },
 					   {} };
@@ -258,6 +270,16 @@ static void detach(struct sprof_waits *waits)
 		irq_work_sync(&per_cpu_ptr(waits->cpus, cpu)->work);
 }
 
+/* Once the probes have gone, nothing else writes to a CPU's tally. */
+static void count_swept(struct sprof_waits *waits)
+{
+	struct sprof_tally *tally = sprof_trigger_any_tally(waits->trigger);
+
+	tally->taken += waits->swept_tally.taken;
+	tally->lost += waits->swept_tally.lost;
+	tally->lost_weight += waits->swept_tally.lost_weight;
+}
+
 /* The probes stay until the end: they hold each thread still for the sweep. */
 static void sweep(struct work_struct *work)
 {
@@ -269,6 +291,7 @@ static void sweep(struct work_struct *work)
 	synchronize_rcu();
 	sprof_waits_sweep(waits);
 	detach(waits);
+	count_swept(waits);
 	/* Pairs with finished(). */
 	atomic_dec_return_release(&sampler->flushing);
 	sprof_notes_wake(&sampler->notes);
@@ -287,7 +310,7 @@ static void wait_stop(struct sprof_trigger *trigger)
 
 	WRITE_ONCE(waits->steady_from, U64_MAX);
 	atomic_inc(&trigger->sampler->flushing);
-	queue_work(system_unbound_wq, &waits->sweep);
+	queue_work(system_dfl_wq, &waits->sweep);
 }
 
 static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
@@ -322,9 +345,9 @@ static int wait_init(struct sprof_trigger *trigger,
 
 	if (sampler->waits)
 		return -EEXIST;
-	/* A wait begins on one CPU and may end on any other. */
-	if (!cpumask_subset(cpu_possible_mask, sampler->wanted))
-		return -EINVAL;
+	err = sprof_sampler_add_sweep_lane(sampler);
+	if (err)
+		return err;
 	waits = kzalloc(sizeof(*waits), GFP_KERNEL_ACCOUNT);
 	if (!waits)
 		return -ENOMEM;

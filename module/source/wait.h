@@ -27,6 +27,7 @@ struct sprof_waits {
 	struct work_struct sweep;
 	bool abandoned; /* nobody will read what the sweep finds */
 	struct sprof_waiter swept;
+	struct sprof_tally swept_tally;
 };
 
 /*
@@ -35,9 +36,6 @@ struct sprof_waits {
  */
 bool sprof_wait_cut_short(struct sprof_waits *waits,
 			  struct sprof_thread *thread);
-
-/* Writes the record, and counts it. Runs where sprof_sample_waiter() may. */
-void sprof_wait_emit(struct sprof_waits *waits, struct sprof_waiter *waiter);
 
 /* Reports every wait that was in progress at the stop. Sleeps. */
 void sprof_waits_sweep(struct sprof_waits *waits);

@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "unwind/copy.h"
+#include "unwind/window.h"
 
 /* No frame lies above the arguments, the thread's own data or the mapping. */
 static size_t stack_in_use(const struct sprof_walk *walk, unsigned long from,
@@ -44,13 +45,16 @@ static bool copy_user(void *to, unsigned long from, size_t size)
 /* A large frame may have pages that were never touched. Returns the length. */
 static size_t copy_pages(void *to, unsigned long from, size_t size)
 {
+	struct sprof_window window = {};
 	size_t done = 0, length = 0;
 
 	while (done < size) {
 		size_t part = min_t(size_t, size - done,
 				    PAGE_SIZE - offset_in_page(from + done));
 
-		if (copy_user(to + done, from + done, part)) {
+		if (sprof_window_reach(&window, untagged_addr(from + done),
+				       part) &&
+		    copy_user(to + done, from + done, part)) {
 			memset(to + length, 0, done - length);
 			length = done + part;
 		}

@@ -6,11 +6,12 @@
 #include "arch/arch.h"
 #include "bounds.h"
 #include "unwind/user.h"
+#include "unwind/window.h"
 
 /* A stack goes back and forth between a few mappings. */
 #define KNOWN_SPANS 4
 
-/* A failed read is a page fault, and a table can ask for two in every frame. */
+/* A failed read can be a page fault, and a table can ask for two in every frame. */
 #define MAX_FAULTS 8
 
 /* A mapping, in the form that makes a frame of an address fastest. */
@@ -32,18 +33,25 @@ struct space {
 	struct span known[KNOWN_SPANS];
 };
 
+struct memory {
+	struct sprof_window window;
+	unsigned int faults;
+};
+
 static __always_inline const u64 __user *word_at(unsigned long address)
 {
 	return (const u64 __user *)address;
 }
 
-static __always_inline bool read_word(void *memory, u64 address, u64 *value)
+static __always_inline bool read_word(void *data, u64 address, u64 *value)
 {
-	unsigned int *faults = memory;
+	struct memory *memory = data;
 
-	if (likely(!get_user(*value, word_at(address))))
+	if (sprof_window_reach(&memory->window, untagged_addr(address),
+			       sizeof(*value)) &&
+	    likely(!get_user(*value, word_at(address))))
 		return true;
-	++*faults;
+	memory->faults++;
 	return false;
 }
 
@@ -131,11 +139,11 @@ find_rule(struct sprof_rule_cache *cache,
 
 /* Loads a register from @slot, where a frame saved it, if one did. */
 static __always_inline void restore(struct sprof_regs *regs, unsigned int reg,
-				    u64 slot, unsigned int *faults)
+				    u64 slot, struct memory *memory)
 {
 	if (!slot)
 		return;
-	if (read_word(faults, slot, &regs->r[reg]))
+	if (read_word(memory, slot, &regs->r[reg]))
 		regs->valid |= BIT(reg);
 	else
 		regs->valid &= ~BIT(reg);
@@ -147,21 +155,22 @@ static __always_inline void restore(struct sprof_regs *regs, unsigned int reg,
  * read only when needed. Stops short of anything else, and returns the new @next.
  *
  * User memory is opened once for the run. Every read is within a frame, and every
- * frame between the first stack pointer and @top.
+ * frame between the first stack pointer and @top, which is the window's end.
  */
 static noinline u64 *climb_plainly(struct sprof_walk *walk,
 				   const struct span *span, u64 *next,
-				   unsigned int *faults)
+				   struct memory *memory)
 {
 	const u64 start = span->start + 1, base = span->start + span->bias;
-	const u64 size = span->size, top = TASK_SIZE_MAX;
+	const u64 size = span->size, top = memory->window.end;
 	const u64 *limit = walk->frames + walk->max_frames;
 	struct sprof_rule_cache *cache = walk->cache;
 	struct sprof_regs *regs = &walk->regs;
 	u64 at = regs->pc - start; /* the call's last byte, in the mapping */
 	u64 sp = regs->r[SPROF_REG_SP], fp_slot = 0, aux_slot = 0;
 
-	if (sp > top || !user_read_access_begin(word_at(sp), top - sp))
+	if (sp < memory->window.start || sp > top ||
+	    !user_read_access_begin(word_at(sp), top - sp))
 		return next;
 	while (at < size && next < limit) {
 		u64 place = base + at, cfa, caller;
@@ -182,7 +191,7 @@ static noinline u64 *climb_plainly(struct sprof_walk *walk,
 				unsafe_get_user(fp, word_at(fp_slot), fault);
 			else if (!sprof_has_reg(regs, SPROF_REG_FP))
 				break;
-			if (fp < sp || fp > top - entry->above_fp)
+			if (fp < sp || fp > top || top - fp < entry->above_fp)
 				break;
 			/* The program chose it, and the read is not masked. */
 			cfa = array_index_nospec(fp, top) + entry->above_fp;
@@ -207,11 +216,11 @@ done:
 		regs->valid &= ~BIT(SPROF_REG_AUX);
 	regs->pc = start + at;
 	regs->r[SPROF_REG_SP] = sp;
-	restore(regs, SPROF_REG_FP, fp_slot, faults);
-	restore(regs, SPROF_REG_AUX, aux_slot, faults);
+	restore(regs, SPROF_REG_FP, fp_slot, memory);
+	restore(regs, SPROF_REG_AUX, aux_slot, memory);
 	return next;
 fault:
-	++*faults;
+	memory->faults++;
 	goto done;
 }
 
@@ -243,7 +252,7 @@ static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
 	u64 *next = walk->frames, *limit = next + walk->max_frames;
 	struct sprof_regs *regs = &walk->regs;
 	const struct span *span = space->known;
-	unsigned int faults = 0;
+	struct memory memory = {};
 	int end;
 
 	do {
@@ -274,12 +283,12 @@ static int walk_frames(struct sprof_walk *walk, struct space *space, u64 flags)
 			end = SPROF_END_NO_TABLE;
 			break;
 		}
-		end = sprof_step(regs, rule, read_word, &faults);
-		if (unlikely(faults > MAX_FAULTS))
+		end = sprof_step(regs, rule, read_word, &memory);
+		if (unlikely(memory.faults > MAX_FAULTS))
 			end = SPROF_END_UNREADABLE;
 		flags = sprof_caller_flags(rule);
 		if (end == SPROF_STEPPED && !flags)
-			next = climb_plainly(walk, span, next, &faults);
+			next = climb_plainly(walk, span, next, &memory);
 	} while (end == SPROF_STEPPED);
 
 	walk->nr_frames = next - walk->frames;

@@ -10,6 +10,10 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
+#if __has_include(<asm/cpuid/api.h>)
+#include <asm/cpuid/api.h>
+#endif
+
 static struct kprobe probe;
 static bool poking; /* under the kernel's text_mutex */
 

@@ -2,6 +2,7 @@
 /*
  * Another user of NMIs, as a watchdog is. Writing N to "send" sends that many to
  * another CPU, each with a flag for whichever NMI comes first to claim.
+ * "unknown" counts the NMIs that reached its other handler, where a watchdog panics.
  */
 #include <linux/module.h>
 
@@ -10,6 +11,13 @@
 #include <asm/nmi.h>
 
 static DEFINE_PER_CPU(int, asked);
+static unsigned int unknown;
+
+static int count_unknown(unsigned int type, struct pt_regs *regs)
+{
+	unknown++;
+	return NMI_HANDLED;
+}
 
 static int claim(unsigned int type, struct pt_regs *regs)
 {
@@ -38,17 +46,21 @@ static int send(const char *text, const struct kernel_param *parameter)
 
 	if (err)
 		return err;
-	while (count--) {
+	err = register_nmi_handler(NMI_UNKNOWN, count_unknown, 0,
+				   KBUILD_MODNAME);
+	while (!err && count--) {
 		send_one();
 		cond_resched();
 	}
+	unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	return 0;
+	return err;
 }
 
 static const struct kernel_param_ops ops = { .set = send };
 
 module_param_cb(send, &ops, NULL, 0200);
+module_param(unknown, uint, 0400);
 #endif
 
 MODULE_DESCRIPTION("NMIs that are not sprof's");

@@ -207,6 +207,7 @@ TEST(stack_is_copied_wherever_it_is_walked)
 TEST(another_sender_leaves_none_unknown)
 {
 	struct session *s;
+	char *unknown;
 
 	if (!has_nmis())
 		SKIP(return, NO_NMIS);
@@ -220,6 +221,10 @@ TEST(another_sender_leaves_none_unknown)
 	}
 	session_stop(s);
 	EXPECT_TRUE(is_balanced(s));
+	ASSERT_TRUE(g_file_get_contents(
+		"/sys/module/sprof_rival/parameters/unknown", &unknown, NULL,
+		NULL));
+	EXPECT_STREQ("0\n", unknown);
 	EXPECT_EQ(0, remove_module("sprof_rival"));
 }
 

@@ -48,11 +48,52 @@ TEST(refuses_a_second_source_of_waits)
 	EXPECT_EQ(-EEXIST, add_waits(s));
 }
 
-TEST(refuses_a_session_that_leaves_out_a_cpu)
+static pid_t nap_for_ever_on(int cpu)
 {
+	pid_t child = fork_child();
+
+	if (!child) {
+		move_to_cpu(0, cpu);
+		raise(SIGSTOP);
+		for (;;)
+			nap();
+	}
+	await_stop(child);
+	resume(child);
+	return child;
+}
+
+static unsigned int waits_of(struct session *s, pid_t tid)
+{
+	const struct sprof_wait *wait;
+	unsigned int count = 0;
+
+	for_each_record(wait, s->waits)
+		count += wait->sample.tid == tid;
+	return count;
+}
+
+TEST(waits_on_a_cpu_that_is_left_out_have_no_record)
+{
+	pid_t inside, outside;
+	struct session *s;
+
 	if (allowed_cpu(1) < 0)
 		SKIP(return, "needs a second CPU");
-	EXPECT_EQ(-EINVAL, add_waits(PREPARE(.this_cpu = true)));
+	inside = nap_for_ever_on(allowed_cpu(0));
+	outside = nap_for_ever_on(allowed_cpu(1));
+	move_to_cpu(0, allowed_cpu(0));
+	s = PREPARE(.this_cpu = true);
+	ASSERT_EQ(1, add_waits(s));
+	session_start(s);
+	until(waits_of(s, inside) >= 20)
+		session_wait(s);
+	session_stop(s);
+	EXPECT_EQ(0, waits_of(s, outside));
+	EXPECT_EQ(s->waits->len, session_source_tally(s, ALL_CPUS, 1).taken);
+	/* The sweep at the stop has found this CPU's sleeping kernel threads. */
+	EXPECT_LT(0,
+		  s->waits->len - waits_of(s, inside) - waits_of(s, getpid()));
 }
 
 TEST(thread_that_never_wakes_waits_from_start_to_stop)

@@ -54,6 +54,8 @@
 #define SPROF_FEATURE_KPROBE (1ULL << 7) /* SPROF_SOURCE_KPROBE */
 #define SPROF_FEATURE_UPROBE (1ULL << 8) /* SPROF_SOURCE_UPROBE */
 #define SPROF_FEATURE_COVER (1ULL << 9) /* SPROF_SOURCE_COVER */
+/* Hardware counters stop in KVM's guests, or else KVM might not start one. */
+#define SPROF_FEATURE_COUNTER_NO_GUEST (1ULL << 10)
 
 struct sprof_info {
 	__u32 size;
@@ -133,20 +135,22 @@ struct sprof_setup {
  * @budget works as for the timer.
  *
  * Waits are clipped to the time from START to STOP. Those in progress at STOP
- * follow it, as fast as the reader makes room.
+ * follow it, as fast as the reader makes room. A wait belongs to the CPU on which it
+ * ends, or the thread was at STOP, and has no record if the session leaves that out.
  *
- * EEXIST: the session has such a source.  EINVAL: it leaves out some CPU.
+ * EEXIST: the session has such a source.
  */
 #define SPROF_SOURCE_WAIT 2
 
 /*
  * As the timer, but each CPU is sampled from an NMI that another's timer sends,
- * and so also where interrupts are off. A sender that has them off is late. While
- * only one CPU is online, its time is counted as unsampled. While it exists,
- * an NMI from elsewhere that no handler knows passes for one of these, and has no
- * effect.
+ * and so also where interrupts are off. A sender that has them off is late. The
+ * senders are the session's CPUs; if it has only one, another that is not isolated
+ * is borrowed. A CPU that hotplug leaves with no sender has its time counted as
+ * unsampled. Until STOP, an NMI from elsewhere that reaches a sampled CPU passes for
+ * one of these: the kernel sees no unknown NMI, SERR or IOCHK in it.
  *
- * EOPNOTSUPP: not on this architecture.  ENODEV: only one CPU is online.
+ * EOPNOTSUPP: not on this architecture.  ENODEV: there is no CPU to send.
  * EBUSY: the machine has such a source.
  */
 #define SPROF_SOURCE_NMI 3
@@ -521,6 +525,8 @@ struct sprof_record {
 #define SPROF_SAMPLE_COPY (1U << 4) /* ends in a struct sprof_copy */
 #define SPROF_SAMPLE_IRQS_OFF (1U << 5) /* the code had interrupts off */
 #define SPROF_SAMPLE_NMI (1U << 6) /* taken in an NMI */
+/* The CPU was running a virtual machine. The stacks are the host's that entered it. */
+#define SPROF_SAMPLE_GUEST (1U << 7)
 
 /*
  * The variable part is @nr_kernel kernel addresses and then @nr_user user
