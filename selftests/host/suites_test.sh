@@ -25,9 +25,9 @@ test_suite_adds_narrows_and_takes_back_in_its_own_order() {
 test_plans_have_their_places() {
 	unset KERNELS BUILDS
 	assert_eq "$(choose places_of quick | xargs)" 'plain: 6.1:core'
-	assert_eq "$(choose places_of ci | xargs)" 'asan:sanitizers 6.12:kernel debug:debug'
+	assert_eq "$(choose places_of ci | xargs)" 'asan:sanitizers newest:kernel debug:debug'
 	assert_eq "$(choose places_of full | xargs)" \
-		'plain: asan: 6.1: 6.12: 6.1-arm64:arm64 debug:debug'
+		'plain: asan: 6.1: newest: 6.12: 6.1-arm64:arm64 newest-arm64:arm64 debug:debug'
 }
 
 test_a_kernel_that_is_named_is_booted() {

@@ -124,11 +124,9 @@ places_of() {
 		;;
 	ci)
 		echo asan:sanitizers
-		# "quick" has the first of the default kernels.
-		for version in ${kernels_named:-${KERNELS#"${KERNELS%% *}"}}; do
-			[[ $(arch_of "$version") != "$HOST_ARCH" && -z $kernels_named ]] ||
-				guests kernel "$version"
-		done
+		# "quick" has the first of the default kernels, and this the second.
+		read -r _ version _ <<<"$KERNELS"
+		guests kernel ${kernels_named:-$version}
 		places_of short-debug
 		;;
 	full)

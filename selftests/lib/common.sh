@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 # What the scripts behind the make targets share: places and messages.
 
-set -euo pipefail
+set -Eeuo pipefail
 shopt -s inherit_errexit nullglob
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
@@ -20,6 +20,12 @@ die() {
 	say "${0##*/}: $*"
 	exit "${DIE_STATUS:-1}"
 }
+
+# Many commands fail in silence, and "set -e" would then end the script likewise.
+say_where() {
+	[[ $- != *e* ]] || say "${0##*/}: ${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}: status $1 from: $2"
+}
+trap 'say_where $? "$BASH_COMMAND"' ERR
 
 have() {
 	command -v "$1" >/dev/null

@@ -16,9 +16,9 @@ declare -A GNU_ARCH=([amd64]=x86_64 [arm64]=aarch64)
 if [[ ${KERNEL_IMAGE-} ]]; then
 	KERNELS=custom
 elif [[ $HOST_ARCH == arm64 ]]; then
-	KERNELS=${KERNELS:-6.1-arm64 6.12-arm64}
+	KERNELS=${KERNELS:-6.1-arm64 newest-arm64}
 else
-	KERNELS=${KERNELS:-6.1 6.12 6.1-arm64}
+	KERNELS=${KERNELS:-6.1 newest 6.12 6.1-arm64 newest-arm64}
 fi
 
 # arch_of VERSION
@@ -70,9 +70,14 @@ show_trouble() {
 	grep -E -m1 -B8 -A60 "$TROUBLE" <<<"${1#*"$2"}" >&2
 }
 
+# with_kernel_tools COMMAND...: kbuild then finds the selected kernel's own compiler.
+with_kernel_tools() {
+	PATH=$kernel/usr/bin:$PATH CROSS_COMPILE=$cross "$@"
+}
+
 # kernel_make ARGUMENT...: builds modules for the selected kernel.
 kernel_make() {
-	CROSS_COMPILE=$cross top_make KDIR="$kernel_headers" "$@"
+	with_kernel_tools top_make KDIR="$kernel_headers" "$@"
 }
 
 # guest_make ARGUMENT...: builds programs for the selected kernel's guest.

@@ -81,7 +81,7 @@ static void choose_events(GString *command, const struct sprof_info *info)
 		g_string_append_printf(command, " -e kprobe:%s",
 				       any_kernel_function());
 	else if (one_in(3))
-		g_string_append_printf(command, " --cover %s,pipe_write",
+		g_string_append_printf(command, " --cover %s,pipe_poll",
 				       any_kernel_function());
 	if (one_in(4))
 		g_string_append_printf(command, " -e uprobe:%s:mprotect",
