@@ -26,7 +26,7 @@ test_what_the_machine_lacks_is_refused_by_name() {
 	refused 125 'cannot sample cache-misses, as it has no hardware counters' \
 		profile record -e page-faults,cache-misses -- true
 	refused 1 'cannot sample r1a3' profile start -e r01A3
-	refused 125 '--nmi needs a cycle counter or a second CPU' \
+	refused 125 '--nmi needs a cycle counter, or a second CPU' \
 		profile record --nmi -- true
 	run profile list
 	assert_match "$out" '^  page-faults +software$'

@@ -124,4 +124,16 @@ test_kernel_module_that_came_and_went_has_its_names() {
 	assert_between "$(samples '^dd;.*submit_bio.*;brd_submit_bio_\[k\]')" 10 100000
 }
 
+# The bytes stay in the lower layer, and the times are the upper one's.
+test_program_on_an_overlay_keeps_its_names_after_a_metadata_copy_up() {
+	mkdir lower upper work merged
+	cp "$WORKLOADS/brief" lower
+	mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work,metacopy=on overlay merged
+	undo await umount merged
+	touch -c -d yesterday merged/brief
+	assert_eq "$(stat -c %b upper/brief)" 0
+	record -- merged/brief 0.2
+	assert_seconds '^brief;_start;.*;main;brief' brief
+}
+
 run_tests

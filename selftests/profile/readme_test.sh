@@ -4,6 +4,8 @@
 
 . "$(dirname "$0")/lib.sh"
 
+MARK="readme test $$"
+
 # The truth is the CPU time that the shell was told of its child.
 compress() {
 	local TIMEFORMAT=$'xz %U\nxz %S'
@@ -19,6 +21,7 @@ test_four_commands_find_where_xz_spends_its_time() {
 	undo load_again
 	undo stop_quietly default
 	cp "$SPROF_KO" sprof.ko
+	echo "$MARK" >/dev/kmsg
 	head -c 1M /usr/bin/perl >input
 
 	eval "$(sed 's/^\.\.\.$/compress/' commands)" >printed
@@ -28,6 +31,7 @@ test_four_commands_find_where_xz_spends_its_time() {
 	fold_stacks
 	assert_share '^xz;[^;]+;__libc_start_main;.*;lzma_code;' '^xz;' 90
 	assert_share '^xz;[^[]' '^xz;' 99
+	assert_eq "$(dmesg | sed "1,/$MARK/d" | grep_any -w sprof | grep_any -v taint)" ''
 	assert_between "$(calc "$(samples '^xz;') / 997 / $(truth xz)")" 0.9 1.1
 }
 

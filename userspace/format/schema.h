@@ -99,6 +99,8 @@ enum prof_end {
 #define PROF_SAMPLE_FROM_COPY (1U << 4) /* the recorder finished the walk */
 #define PROF_SAMPLE_WOKEN_BY_IRQ (1U << 5) /* an interrupt ended the wait */
 #define PROF_SAMPLE_IRQS_OFF (1U << 6) /* the code had interrupts off */
+#define PROF_SAMPLE_GUEST \
+	(1U << 7) /* in a virtual machine, not in kernel mode */
 
 /* The event that counts the cycles spent waiting for memory. */
 #define PROF_EVENT_STALLS "memory-stalls"

@@ -107,6 +107,8 @@ static void add_pick(struct selection *selection, struct pick pick)
 		selection->wait_weight += pick.weight;
 	else if (sample->flags & PROF_SAMPLE_KERNEL)
 		selection->kernel_weight += pick.weight;
+	else if (sample->flags & PROF_SAMPLE_GUEST)
+		selection->guest_weight += pick.weight;
 	else
 		selection->user_weight += pick.weight;
 

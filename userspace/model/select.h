@@ -18,8 +18,9 @@ struct selection {
 	size_t count;
 
 	uint64_t weight; /* of all picks: the 100% of every view */
-	uint64_t user_weight; /* these three make up @weight */
+	uint64_t user_weight; /* these four make up @weight */
 	uint64_t kernel_weight;
+	uint64_t guest_weight;
 	uint64_t wait_weight;
 	uint64_t irqs_off_weight;
 

@@ -3,6 +3,7 @@
 #ifndef RECORD_CONFIG_H
 #define RECORD_CONFIG_H
 
+#include <errno.h>
 #include <sys/types.h>
 
 #include "record/event.h"
@@ -16,6 +17,10 @@
 #define RECORD_DEFAULT_MEMORY (64 * MIB)
 #define RECORD_DEFAULT_DEPTH 1024
 #define RECORD_DEFAULT_KEPT_BYTES (256 * MIB)
+
+/* Fails because of what was asked for, rather than of the machine. */
+#define out_of_range(error, ...) \
+	(g_set_error(error, SPROF_ERROR, ERANGE, __VA_ARGS__), false)
 
 struct record_config {
 	const char *name;
@@ -51,7 +56,7 @@ struct record_config {
 	char *on_rotate; /* an absolute path, or NULL */
 
 	char **argv; /* the recorder's own */
-	/* Says what is about to take long. */
+	/* Says what is about to take long, or should be known at the start. */
 	void (*tell)(const char *format, ...) G_GNUC_PRINTF(1, 2);
 };
 

@@ -93,7 +93,7 @@ json_t *describe_recording(const struct record_config *config,
 	json_t *all = describe_origin(config, "sampled");
 
 	json_object_set_new(all, "cpu_list",
-			    describe_text(config->cpu_list ?: ""));
+			    describe_text(device->cpus.list ?: ""));
 	json_object_set_new(all, "wall", json_boolean(config->wall));
 	json_object_set_new(all, "memory", json_integer(device->memory));
 	json_object_set_new(all, "depth", json_integer(config->depth));

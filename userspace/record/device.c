@@ -35,50 +35,15 @@ static bool explain_open(GError **error)
 	return fail_errno(error, "cannot open " DEVICE);
 }
 
-static bool has_cpu(const uint8_t *bitmap, unsigned int cpu)
-{
-	return bitmap[cpu / 8] >> cpu % 8 & 1;
-}
-
-/* Counts the CPUs that will get a ring at once. */
-static bool count_cpus(const struct device *device,
-		       const struct record_config *config, unsigned int *count,
-		       GError **error)
-{
-	uint8_t online[UNITS_MAX_CPUS / 8] = {};
-	g_autofree char *list = NULL;
-
-	if (!g_file_get_contents("/sys/devices/system/cpu/online", &list, NULL,
-				 error) ||
-	    !units_parse_cpus(g_strstrip(list), online, error))
-		return false;
-	for (unsigned int cpu = 0; cpu < UNITS_MAX_CPUS; cpu++) {
-		bool named = has_cpu(config->cpus, cpu);
-
-		if (named && cpu >= device->info.nr_cpus)
-			return out_of_range(
-				error, "there is no CPU %u; choose from %s",
-				cpu, list);
-		*count += has_cpu(online, cpu) && (named || !config->cpu_list);
-	}
-	return *count ||
-	       out_of_range(error, "no CPU in %s is online; choose from %s",
-			    config->cpu_list, list);
-}
-
 static bool size_rings(struct device *device,
 		       const struct record_config *config, __u64 *ring_bytes,
 		       GError **error)
 {
 	const struct sprof_info *info = &device->info;
 	g_autofree char *asked = NULL, *least = NULL, *most = NULL;
-	unsigned int cpus = 0;
+	unsigned int cpus = device->cpus.online;
 
-	if (!count_cpus(device, config, &cpus, error))
-		return false;
-	*ring_bytes = config->memory ? config->memory / cpus :
-				       MAX(RECORD_DEFAULT_MEMORY / cpus, MIB);
-	device->memory = *ring_bytes * cpus;
+	*ring_bytes = cpus_ring_size(config, cpus);
 	if (*ring_bytes >= info->min_ring_bytes &&
 	    *ring_bytes <= info->max_ring_bytes)
 		return true;
@@ -107,11 +72,20 @@ static bool check_limits(const struct sprof_info *info,
 	return true;
 }
 
+/* With @may_shrink, the rings are halved until they fit in memory. */
 static bool set_up(struct device *device, struct sprof_setup *setup,
-		   GError **error)
+		   bool may_shrink, GError **error)
 {
-	if (!ioctl(device->fd, SPROF_IOC_SETUP, setup))
+	int result;
+
+	while ((result = ioctl(device->fd, SPROF_IOC_SETUP, setup)) &&
+	       errno == ENOMEM && may_shrink &&
+	       setup->ring_bytes / 2 >= device->info.min_ring_bytes)
+		setup->ring_bytes /= 2;
+	if (!result) {
+		device->memory = setup->ring_bytes * device->cpus.online;
 		return true;
+	}
 	if (errno == EBUSY)
 		return fail(
 			error,
@@ -120,7 +94,9 @@ static bool set_up(struct device *device, struct sprof_setup *setup,
 	if (errno == ENOMEM)
 		return fail(
 			error,
-			"the buffer may take at most half of the free memory, and half of this cgroup's limit; give a smaller -m");
+			"the buffer may take at most half of the free memory, and half of this cgroup's limit; %s",
+			may_shrink ? "sample fewer CPUs with -C" :
+				     "give a smaller -m");
 	return fail_errno(error, "cannot set up the sample buffer");
 }
 
@@ -135,12 +111,12 @@ static bool add_rings(struct device *device, const struct record_config *config,
 		.cgroup = config->cgroup_id,
 	};
 
-	if (config->cpu_list) {
-		setup.cpus = (uintptr_t)config->cpus;
+	if (device->cpus.list) {
+		setup.cpus = (uintptr_t)device->cpus.bitmap;
 		setup.cpus_bytes = (device->info.nr_cpus + 7) / 8;
 	}
 	return size_rings(device, config, &setup.ring_bytes, error) &&
-	       set_up(device, &setup, error);
+	       set_up(device, &setup, !config->memory, error);
 }
 
 static bool follow_processes(struct device *device,
@@ -184,11 +160,25 @@ bool device_open(struct device *device, GError **error)
 	       fail_errno(error, "cannot query " DEVICE);
 }
 
+void device_remark(struct device *device, const struct record_config *config,
+		   const char *text)
+{
+	g_ptr_array_add(device->warnings, (char *)g_intern_string(text));
+	/* Otherwise the same terminal sees the warnings, when the recording ends. */
+	if (config->leave_result)
+		config->tell("%s", text);
+}
+
 bool device_set_up(struct device *device, const struct record_config *config,
 		   GError **error)
 {
-	return check_limits(&device->info, config, error) &&
-	       add_rings(device, config, error) &&
+	if (!check_limits(&device->info, config, error) ||
+	    !cpus_choose(&device->cpus, config, "/sys", device->info.nr_cpus,
+			 error))
+		return false;
+	if (device->cpus.remark)
+		device_remark(device, config, device->cpus.remark);
+	return add_rings(device, config, error) &&
 	       follow_processes(device, config, error);
 }
 
@@ -198,7 +188,7 @@ bool device_set_up_bare(struct device *device, GError **error)
 				     .ring_bytes = device->info.min_ring_bytes,
 				     .depth = 1 };
 
-	return set_up(device, &setup, error);
+	return set_up(device, &setup, false, error);
 }
 
 void device_close(struct device *device)
@@ -206,6 +196,7 @@ void device_close(struct device *device)
 	if (device->fd >= 0)
 		close(device->fd);
 	device->fd = -1;
+	cpus_clear(&device->cpus);
 	g_clear_pointer(&device->events, json_decref);
 	g_clear_pointer(&device->warnings, g_ptr_array_unref);
 }

@@ -8,14 +8,12 @@
 #include <linux/sprof.h>
 #include <sys/ioctl.h>
 
-#include "record/config.h"
-
-#define out_of_range(error, ...) \
-	(g_set_error(error, SPROF_ERROR, ERANGE, __VA_ARGS__), false)
+#include "record/cpus.h"
 
 struct device {
 	int fd;
 	struct sprof_info info;
+	struct cpu_choice cpus;
 	uint64_t memory; /* of the rings together */
 
 	/* What sources_add() has added. */
@@ -39,6 +37,10 @@ bool device_set_up(struct device *device, const struct record_config *config,
 		   GError **error);
 /* With the least that lets sources be tried. */
 bool device_set_up_bare(struct device *device, GError **error);
+
+/* A warning that whoever starts the recording should have at once. */
+void device_remark(struct device *device, const struct record_config *config,
+		   const char *text);
 
 /* A text from the description of @source's event, or NULL. */
 const char *device_event_text(const struct device *device, uint8_t source,

@@ -4,6 +4,7 @@
 #include "record/cgroups.h"
 
 #define UNKNOWN "[unknown]"
+#define GUEST "[guest]"
 #define RECENT_BITS 12
 
 /* Each maps its key to a row. */
@@ -42,6 +43,7 @@ struct dictionary {
 	/* In front of THREADS: one CPU's samples come in runs. */
 	struct thread_key last_thread;
 	uint32_t last_thread_row;
+	uint32_t guest_frame;
 	/* In front of USER_FRAMES, which is asked for each frame of a new stack. */
 	struct recent {
 		uint64_t frame;
@@ -336,6 +338,25 @@ uint32_t dictionary_kernel_frame(struct dictionary *d, uint64_t address,
 						  look_up_kernel_frame(d, address, is_return, time));
 }
 
+uint32_t dictionary_guest_frame(struct dictionary *d)
+{
+	struct prof_object object = { .kind = PROF_OBJECT_ANON,
+				      .flags = PROF_OBJECT_SYMTAB,
+				      .path = GUEST,
+				      .build_id = "",
+				      .problem = "" };
+	struct prof_function function = { .name = GUEST };
+	struct prof_frame frame = {};
+
+	if (d->guest_frame)
+		return d->guest_frame;
+	frame.object = prof_add_object(d->writer, &object);
+	function.object = frame.object;
+	frame.function = prof_add_function(d->writer, &function);
+	d->guest_frame = prof_add_frame(d->writer, &frame);
+	return d->guest_frame;
+}
+
 void dictionary_module_changed(struct dictionary *d,
 			       const struct sprof_kmod_record *record)
 {
@@ -368,6 +389,7 @@ void dictionary_clear(struct dictionary *d)
 		g_hash_table_remove_all(d->tables[i]);
 	memset(d->recent, 0, sizeof(d->recent));
 	d->last_thread_row = 0;
+	d->guest_frame = 0;
 	runtimes_next_segment(d->runtimes);
 }
 

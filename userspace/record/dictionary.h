@@ -25,6 +25,8 @@ uint32_t dictionary_user_frame(struct dictionary *dictionary,
 uint32_t dictionary_kernel_frame(struct dictionary *dictionary,
 				 uint64_t address, bool is_return,
 				 uint64_t time);
+/* One frame that stands for all the code of a virtual machine. */
+uint32_t dictionary_guest_frame(struct dictionary *dictionary);
 
 void dictionary_add_cgroup(struct dictionary *dictionary,
 			   const struct sprof_cgroup_record *record);

@@ -245,6 +245,15 @@ static uint32_t intern_callers(struct samples *samples,
 	return 0;
 }
 
+/* The host's frames only say how the guest was entered. */
+static void enter_guest(struct samples *samples, struct prof_sample *row)
+{
+	row->flags = (row->flags & ~PROF_SAMPLE_KERNEL) | PROF_SAMPLE_GUEST;
+	row->stack =
+		prof_intern_stack(samples->writer, row->stack,
+				  dictionary_guest_frame(samples->dictionary));
+}
+
 uint32_t samples_write(struct samples *samples,
 		       const struct sprof_sample *sample, bool force)
 {
@@ -274,8 +283,10 @@ uint32_t samples_write(struct samples *samples,
 		if (unready)
 			return unready;
 		row.stack = push_frame(samples, sample, leaf, row.stack);
-		samples->nr_stacks = MAX(samples->nr_stacks, row.stack);
 	}
+	if (sample->flags & SPROF_SAMPLE_GUEST)
+		enter_guest(samples, &row);
+	samples->nr_stacks = MAX(samples->nr_stacks, row.stack);
 	if (sample->head.type == SPROF_RECORD_WAIT) {
 		waits_write(&samples->waits, (const void *)sample, &row);
 		samples->written.waits++;

@@ -155,7 +155,7 @@ static bool explain(const struct chooser *chooser, const struct event *event,
 	if (event->source == SPROF_SOURCE_NMI && code == ENODEV)
 		return fail(
 			error,
-			"--nmi needs a cycle counter or a second CPU, and this machine has neither; leave it out to use the timer");
+			"--nmi needs a cycle counter, or a second CPU that is not isolated, and this machine has neither; leave it out to use the timer");
 	if (event->source == SPROF_SOURCE_NMI && code == EOPNOTSUPP)
 		return fail(
 			error,
@@ -437,6 +437,38 @@ static bool check_frequency(const struct record_config *config, GError **error)
 		       "a probe has no rate; give -c N for one hit in N, or add -e timer for -f");
 }
 
+/* Each virtual machine holds a reference to its vendor's module. */
+static bool hosts_guests(void)
+{
+	static const char *const counts[] = { "/sys/module/kvm_intel/refcnt",
+					      "/sys/module/kvm_amd/refcnt" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+		g_autofree char *count = NULL;
+
+		if (g_file_get_contents(counts[i], &count, NULL, NULL) &&
+		    *count != '0')
+			return true;
+	}
+	return false;
+}
+
+static void remark_on_sources(struct device *device,
+			      const struct record_config *config)
+{
+	if (device->cpus.online == 1 &&
+	    memchr(device->type_of, SPROF_SOURCE_NMI, sizeof(device->type_of)))
+		device_remark(
+			device, config,
+			"a CPU cannot send itself NMIs, so --nmi also runs a timer on one that is not sampled; name two with -C to leave the rest alone");
+	if (device->uses_hardware &&
+	    device->info.features & SPROF_FEATURE_COUNTER_NO_GUEST &&
+	    hosts_guests())
+		device_remark(
+			device, config,
+			"on this kernel, hardware counters leave out what virtual machines run; -e timer shows that time");
+}
+
 bool sources_add(struct device *device, const struct record_config *config,
 		 GError **error)
 {
@@ -447,6 +479,8 @@ bool sources_add(struct device *device, const struct record_config *config,
 		    add_asked(&chooser, error) && add_stalls(&chooser, error) &&
 		    add_waits(&chooser, error);
 
+	if (done)
+		remark_on_sources(device, config);
 	kallsyms_destroy(kallsyms);
 	return done;
 }

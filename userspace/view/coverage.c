@@ -293,7 +293,7 @@ const struct view coverage_view = {
 	.operands = "[FUNCTION]",
 	.examples =
 		"  sprofalyze coverage                      each function, least tested first\n"
-		"  sprofalyze coverage pipe_write           its lines or instructions, marked\n"
+		"  sprofalyze coverage eventfd_write        its lines or instructions, marked\n"
 		"  sprofalyze coverage -i a.out -i b.out    what either run reached\n"
 		"  sprofalyze coverage -i profile.call.out  functions that were never called\n",
 	.takes = VIEW_JSON | VIEW_CALLS,

@@ -15,7 +15,7 @@ struct part {
 	bool shown;
 };
 
-#define NR_PARTS 5
+#define NR_PARTS 6
 #define HOSTS_NAMED 4U
 
 /*
@@ -31,11 +31,13 @@ static uint64_t split(const struct selection *selection,
 
 	parts[0] = (struct part){ "user", selection->user_weight, true };
 	parts[1] = (struct part){ "kernel", selection->kernel_weight, true };
-	parts[2] = (struct part){ "waiting", selection->wait_weight,
+	parts[2] = (struct part){ "guest", selection->guest_weight,
+				  selection->guest_weight };
+	parts[3] = (struct part){ "waiting", selection->wait_weight,
 				  selection->filter->wall };
-	parts[3] = (struct part){ "lost", tally->lost_weight,
+	parts[4] = (struct part){ "lost", tally->lost_weight,
 				  idle && tally->lost };
-	parts[4] = (struct part){ "idle", tally->idle_weight, idle };
+	parts[5] = (struct part){ "idle", tally->idle_weight, idle };
 	for (int i = 0; i < NR_PARTS; i++)
 		sum += parts[i].shown ? parts[i].weight : 0;
 	return sum;

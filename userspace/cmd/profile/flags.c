@@ -25,7 +25,7 @@ const struct flag all_flags[] = {
 	  "measure how much running time is waiting for memory" },
 	{ "cover", OPT_COVER, TO_FILE, "GLOB,...",
 	  "find which blocks of these kernel functions run, as in\n"
-	  "'pipe_*,ext4:*_write'; samples only if asked to" },
+	  "'eventfd_*,ext4:*_write'; samples only if asked to" },
 	{ "calls", OPT_CALLS, VERB_RECORD, NULL,
 	  "count every call of a program that was built with\n"
 	  "-finstrument-functions, into " DEFAULT_CALL_OUTPUT },
@@ -39,7 +39,8 @@ const struct flag all_flags[] = {
 	{ "no-wall", OPT_NO_WALL, VERBS_RECORDING, NULL,
 	  "record only running time" },
 	{ "memory", 'm', VERBS_RECORDING, "SIZE",
-	  "buffer over all CPUs (default 64M; a bare number is MiB)" },
+	  "buffer over all CPUs; a bare number is MiB (default 64M,\n"
+	  "16M up to 250 Hz, and at least 1M for each CPU)" },
 	{ "depth", OPT_DEPTH, VERBS_RECORDING, "N",
 	  "most user frames in a stack (default 1024)" },
 	{ "delay", OPT_DELAY, VERBS_RECORDING, "TIME",

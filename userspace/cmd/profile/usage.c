@@ -37,7 +37,7 @@ static const struct {
 	  ".",
 	  "  sudo profile record -o build.out -- make -j8\n"
 	  "  sudo profile record -e cycles,instructions -- ./solver\n"
-	  "  sudo profile record --cover 'pipe_*' -- ./test; sprofalyze coverage\n"
+	  "  sudo profile record --cover 'eventfd_*' -- ./test; sprofalyze coverage\n"
 	  "  profile record --calls -- ./app; cprofalyze\n" },
 	{ VERB_MARK, "mark TEXT [--name NAME]",
 	  "Labels this moment of a running recording.",
