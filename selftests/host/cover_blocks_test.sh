@@ -122,6 +122,8 @@ test_a_warning_is_probed_after_its_trap_and_a_bug_nowhere() {
 	kernel 'b1: jz b4; b2: js b5; b3: jmp b6' 'b4: ud2; p4: jmp b3' \
 		'b5: ud2; nop; nop; b6: jmp b6'
 	assert_eq "$(blocks)" 'b1 b2 b3 b4@p4 b5@ b6'
+	kernel 'b1: jz b3; b2: ret' 'b3: ud1 (%edx), %rdi; p3: jmp b2'
+	assert_eq "$(blocks)" 'b1 b2 b3@p3'
 	use_arm64
 	kernel 'b1: cbz x0, b3; b2: ret; b3: brk 0x800; p3: b b2'
 	assert_eq "$(blocks)" 'b1 b2 b3@p3'
@@ -134,6 +136,8 @@ test_the_entry_is_probed_past_endbr_and_ftraces_site() {
 	assert_eq "$(blocks)" 'b1@p1'
 	kernel 'b1: .byte 0x66, 0x0f, 0x1f, 0' "$ftrace" 'b2: jz b2; b3: ret'
 	assert_eq "$(blocks)" 'b1@ b2 b3'
+	kernel 'b1: .byte 0x0f, 0x1f, 0x40, 0xd6' "$ftrace" 'p1: ret'
+	assert_eq "$(blocks)" 'b1@p1'
 }
 
 test_each_block_has_spares() {

@@ -76,7 +76,7 @@ test_a_module_that_came_back_unprobed_is_not_said_not_to_have_run() {
 # write_to_pipe PAGES [OPTION]...: nobody reads, so all but a few are refused.
 write_to_pipe() {
 	mkfifo "pipe$1"
-	run profile record --cover 'pipe_*' "${@:2}" -- dd if=/dev/zero bs=4k \
+	run profile record --cover '*pipe_write,pipe_*' "${@:2}" -- dd if=/dev/zero bs=4k \
 		count="$1" of="pipe$1" oflag=nonblock 3<>"pipe$1"
 	figures "$err"
 }
@@ -98,7 +98,7 @@ test_filling_a_pipe_runs_more_blocks() {
 test_starting_and_stopping_run_no_block_of_pipes_or_fsync() {
 	# First, because this itself reads a pipe.
 	undo stop_quietly default
-	profile start --cover 'pipe_read,noop_fsync' >/dev/null 2>&1
+	profile start --cover '*pipe_read,noop_fsync' >/dev/null 2>&1
 	profile stop >stopped
 	figures "$(<stopped)"
 	assert_eq "$ran" 0

@@ -56,7 +56,7 @@ bool choose_parse(const char *text, GPtrArray *patterns, GError **error)
 	}
 	return patterns->len > before ||
 	       fail(error,
-		    "--cover names no function; write patterns like 'pipe_*,ext4:*_write'");
+		    "--cover names no function; write patterns like 'eventfd_*,ext4:*_write'");
 }
 
 /* As modprobe does, this takes a hyphen for an underscore. */

@@ -9,8 +9,7 @@
 
 #define X86_INT3 0xcc
 #define X86_HLT 0xf4
-#define X86_ENDBR "\xf3\x0f\x1e\xfa"
-#define X86_SEALED_ENDBR "\x66\x0f\x1f\x00"
+#define X86_ENDBR_SIZE 4
 #define X86_FTRACE_SIZE 5
 
 #define A64_NOP 0xd503201f
@@ -61,14 +60,21 @@ static void classify_x86(struct step *step, const uint8_t *bytes,
 	}
 }
 
+/* endbr64, or a no-op that a kernel seals it with: the first, or the later one. */
+static bool is_landing_pad(const uint8_t *bytes)
+{
+	return !memcmp(bytes, "\xf3\x0f\x1e\xfa", X86_ENDBR_SIZE) ||
+	       !memcmp(bytes, "\x66\x0f\x1f\x00", X86_ENDBR_SIZE) ||
+	       !memcmp(bytes, "\x0f\x1f\x40\xd6", X86_ENDBR_SIZE);
+}
+
 /* The kernel moves a probe on endbr64 to the next instruction, ftrace's site. */
 static void mark_x86_entry(struct part *part)
 {
 	struct step *step = part_step(part, 0);
 
-	if (step->size == 4 && part->steps->len > 1 &&
-	    (!memcmp(part->bytes, X86_ENDBR, 4) ||
-	     !memcmp(part->bytes, X86_SEALED_ENDBR, 4)))
+	if (step->size == X86_ENDBR_SIZE && part->steps->len > 1 &&
+	    is_landing_pad(part->bytes))
 		step++->shunned = true;
 	step->traceable = !part->cold && step->kind == STEP_NOP &&
 			  step->size == X86_FTRACE_SIZE;

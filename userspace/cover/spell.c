@@ -62,6 +62,17 @@ static uint64_t as_address(const struct speller *speller, uint64_t number)
 	return 0;
 }
 
+/* Capstone 5 writes some in decimal. The digits in a register's name are none. */
+static bool starts_number(const char *text, const GString *before,
+			  bool only_hex)
+{
+	text += *text == '-';
+	if (only_hex)
+		return g_str_has_prefix(text, "0x");
+	return g_ascii_isdigit(*text) &&
+	       !(before->len && g_ascii_isalnum(before->str[before->len - 1]));
+}
+
 /* Returns the last address among @text's numbers, or 0. */
 static uint64_t hide_numbers(const struct speller *speller, const char *text,
 			     bool all, GString *out)
@@ -72,11 +83,11 @@ static uint64_t hide_numbers(const struct speller *speller, const char *text,
 		uint64_t address;
 		char *end;
 
-		if (!g_str_has_prefix(text + (*text == '-'), "0x")) {
+		if (!starts_number(text, out, all)) {
 			g_string_append_c(out, *text++);
 			continue;
 		}
-		address = as_address(speller, strtoull(text, &end, 16));
+		address = as_address(speller, strtoull(text, &end, 0));
 		if (g_str_has_prefix(end, "(%rip)") || address || all)
 			g_string_append(out, HIDDEN);
 		else

@@ -56,7 +56,7 @@ static const char forms[2][256 + 1] = {
 		   "----------------" /* 80 */
 		   "EEExEEEEEEEEEEEE" /* 90 */
 		   "..-mee.....eeeer" /* a0 */
-		   "Ee.e..rrr.eerrrr" /* b0 */
+		   "Ee.e..rrrmeerrrr" /* b0 */
 		   "Xxmmmrmeoooooooo" /* c0 */
 		   "mmmmmmmrmmmmmmmm" /* d0 */
 		   "mmmmmmmmmmmmmmmm" /* e0 */
@@ -394,7 +394,8 @@ static void classify(const struct fields *f, struct x86_insn *insn)
 		return set_op(insn, X86_LEAVE, 0);
 	case 0xcc:
 	case 0xf4:
-	case MAP_0F << 8 | 0x0b:
+	case MAP_0F << 8 | 0x0b: /* ud2 */
+	case MAP_0F << 8 | 0xb9: /* ud1 */
 		return set_op(insn, X86_TRAP, 0);
 	case MAP_0F << 8 | 0x05:
 		return set_op(insn, X86_SYSCALL, 0);
