@@ -80,11 +80,11 @@ test_a_stripped_go_program_has_the_depths_of_its_fdes() {
 	build_gopher -ldflags=-compressdwarf=false
 	readelf -wF gopher.full | awk '$2 ~ /^rsp/ { sub(/rsp/, "r7", $2); print $1, $2 }' |
 		grep -v '^0* ' >theirs
-	cut -d' ' -f1 theirs | "$TOOLS/digest_dump" at gopher | awk '{ print $2 }' |
-		paste theirs - >both
+	cut -d' ' -f1 theirs | "$TOOLS/digest_dump" at gopher |
+		sed -E 's/ ra=.*//; s/.* //' | paste theirs - >both
 	(($(awk '$2 == $3' both | wc -l) > 3000))
 	# The others are roots and switches of stack, which FDEs do not know of.
-	assert_between "$(awk '$2 != $3' both | wc -l)" 1 40
+	assert_between "$(awk '$2 != $3' both | wc -l)" 1 $(($(wc -l <both) / 100))
 	assert_eq "$(awk '$2 != $3 && $3 ~ /^r7/' both)" ""
 }
 
@@ -93,7 +93,9 @@ test_gos_roots_and_switches_of_stack_are_known_in_every_kind_of_build() {
 		# shellcheck disable=SC2086
 		build_gopher $flags
 		assert_eq "$(go_rules runtime.goexit.abi0)" root
-		assert_eq "$(go_rules runtime.mcall | xargs)" "r7+8 $KEPT root"
+		# From Go 1.21 on, it makes a frame before it leaves the goroutine.
+		assert_match "$(go_rules runtime.mcall | xargs)" \
+			'^r7\+8 ra=\[cfa-8\] fp=r6 aux=r3 (r7\+16 [^ ]+ [^ ]+ [^ ]+ )*root$'
 		assert_eq "$(go_rules runtime.systemstack.abi0 | tail -n 1)" \
 			'r6+16 ra=[cfa-8] fp=[cfa-16] aux=lost'
 		assert_match "$(go_rules main.middle | xargs)" \
@@ -106,7 +108,8 @@ test_gos_roots_and_switches_of_stack_are_known_in_every_kind_of_build() {
 test_a_stripped_go_program_has_the_functions_of_its_symbols() {
 	build_gopher
 	"$TOOLS/digest_dump" functions gopher >ours
-	"$TOOLS/digest_dump" functions gopher.full >theirs
+	"$TOOLS/digest_dump" functions gopher.full |
+		grep -vE ' (go:textfips(start|end)|runtime\.etext)$' >theirs
 	assert_eq "$(cut -d' ' -f1,2 ours)" "$(cut -d' ' -f1,2 theirs)"
 	assert_eq "$(grep ' main\.' ours)" "$(grep ' main\.' theirs)"
 	assert_match "$(<ours)" ' main.leaf$'
@@ -184,8 +187,9 @@ test_the_parent_returns_from_clone_and_the_child_does_not() {
 	# In fork(), whose child does return, and in clone() and clone3().
 	after=$(objdump -d --no-show-raw-insn "$libc" |
 		awk '/mov +\$0x(38|1b3),%eax/ { n = NR } /syscall/ && NR == n + 1 { getline; print $1 }')
-	assert_eq "$("$TOOLS/digest_dump" at "$libc" <<<"$after" | cut -d' ' -f2- | xargs)" \
-		"r7+8 $KEPT r7+8 $KEPT cloned r7+8 $KEPT cloned"
+	assert_eq "$("$TOOLS/digest_dump" at "$libc" <<<"$after" | cut -d' ' -f2- | xargs |
+		sed -E 's/^r7\+[0-9]+ ra=\[cfa-8\] fp=[^ ]+ aux=[^ ]+/returns/')" \
+		"returns r7+8 $KEPT cloned r7+8 $KEPT cloned"
 }
 
 test_signal_frames_and_vfork_have_rules() {

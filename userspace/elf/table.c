@@ -76,10 +76,9 @@ static void compile_span(struct compiler *compiler, const struct code *code,
 	     i++) {
 		if (at < fde[i].start)
 			fill_gap(compiler, at, fde[i].start, &fde[i]);
-		/* Nothing called it, so its frame is looked up in the padding. */
+		/* Nothing called it, and its frame is still looked up a byte early. */
 		if (fde[i].start == compiler->context_root)
-			rows_add(rows, fde[i].start - (at < fde[i].start),
-				 RULE_ROOT);
+			rows_add(rows, fde[i].start - 1, RULE_ROOT);
 		/* Some start-up code says so one instruction late, some never. */
 		else if (fde[i].start == compiler->entry)
 			rows_add(rows, fde[i].start, RULE_ROOT);
