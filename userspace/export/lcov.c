@@ -104,6 +104,21 @@ static void add_function(struct tracer *tracer,
 			   entry->state == COVERAGE_RUN);
 }
 
+/* genhtml 2 refuses a function that begins on a line with no record. */
+static uint64_t first_record(const struct record *record, uint64_t number)
+{
+	for (size_t i = 0; record->sheet && i < record->sheet->lines->len;
+	     i++) {
+		const struct coverage_line *line =
+			coverage_line(record->sheet, i);
+
+		if (line->number >= number &&
+		    coverage_line_state(line) != COVERAGE_UNKNOWN)
+			return line->number;
+	}
+	return number;
+}
+
 /* Returns the entries, unknown ones too. */
 static GArray *put_functions(const struct tracer *tracer,
 			     const struct record *record)
@@ -120,7 +135,8 @@ static GArray *put_functions(const struct tracer *tracer,
 		if (entry->state == COVERAGE_UNKNOWN)
 			continue;
 		fprintf(tracer->out, "FN:%" PRIu64 ",%s\nFNDA:%" PRIu64 ",%s\n",
-			entry->line, name, entry->count, name);
+			first_record(record, entry->line), name, entry->count,
+			name);
 		found++;
 		hit += !!entry->count;
 	}

@@ -40,7 +40,8 @@ exported() {
 rendered() {
 	run genhtml --branch-coverage -o html run.info
 	assert_eq "$status" 0
-	assert_eq "$err" ""
+	# lcov 2 would like each function's last line, which lcov 1 cannot read.
+	assert_eq "$(grep_any -v 'unsupported' <<<"$err")" ""
 	# shellcheck disable=SC2034
 	rates=$(sed -nE 's/^ *(lines|functions)\.+: .*\(([0-9]+ of [0-9]+) .*/\1 \2/p' <<<"$out" |
 		paste -sd'|')
