@@ -13,6 +13,7 @@
 #include "base/text.h"
 
 #define MODPROBE "/sbin/modprobe"
+#define MODINFO "/sbin/modinfo"
 #define SELF "/proc/self/exe"
 #define NOT_LOADED "the sprof module is not loaded"
 
@@ -128,6 +129,18 @@ static bool explain_absence(const char *release, GError **error)
 		release);
 }
 
+/* Why DKMS left a placeholder, or NULL if it did not; see packaging/dkms.mk. */
+static char *why_unbuilt(void)
+{
+	g_autofree char *reason = NULL;
+
+	if (!g_spawn_command_line_sync(MODINFO " -F unbuilt sprof", &reason,
+				       NULL, NULL, NULL) ||
+	    !*g_strstrip(reason))
+		return NULL;
+	return text_printable(reason);
+}
+
 /* modprobe gives the kernel's answer only in words, which are never translated. */
 static bool load_by_name(const char *release, GError **error)
 {
@@ -144,6 +157,12 @@ static bool load_by_name(const char *release, GError **error)
 		return true;
 	if (strstr(said, "Module sprof not found"))
 		return explain_absence(release, error);
+	shown = why_unbuilt();
+	if (shown)
+		return fail(
+			error,
+			"DKMS could not build the sprof module for Linux %s: %s; boot another kernel, or install a later sprof-dkms",
+			release, shown);
 	for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
 		if (strstr(said, strerrordesc_np(codes[i])))
 			return explain(codes[i], "the sprof module", ENROL_KEY,
