@@ -254,7 +254,8 @@ test_the_library_needs_only_libc() {
 		     grep_any -cvE '\[(libc\.so|ld-linux)')" 0
 }
 
-# gcov counts entries into a function's first block, and knows no hooks.
+# gcov counts entries into a function's first block, and knows no hooks. It has no
+# counts for what GLib's headers force inline.
 test_sprofalyze_gets_the_counts_that_gcov_gives() {
 	local top=$TEST_DIR/../.. out=$TOOLS/counted
 
@@ -272,7 +273,7 @@ test_sprofalyze_gets_the_counts_that_gcov_gives() {
 		sum_by_name >gcov.txt
 	cprofalyze -f --json |
 		jq -r '.processes[].functions[] | "\(.function) \(.calls)"' |
-		sum_by_name >cprof.txt
+		sed '/^g_[a-z_]*_inline /d' | sum_by_name >cprof.txt
 	diff gcov.txt cprof.txt
 	assert_between "$(wc -l <gcov.txt)" 100 10000
 	note "$(awk '{ n += $2 } END { print NR " functions, " n " calls" }' gcov.txt)"

@@ -55,7 +55,7 @@ test_every_cause_has_its_key_and_its_seconds() {
 		echo 'sample 1 main'
 	} | with_waits
 	assert_eq "$(activity '.threads[0] | [.tid, .thread, .seconds]')" \
-		'[100,"app",{"user":0.001,"kernel":0.002,"runqueue":0.01,"file":0.02,"network":0.03,"lock":0.04,"pipe":0.05,"child":0.06,"sleep":0.07,"poll":0.08,"paging":0.09,"other":0.1}]'
+		'[100,"app",{"child":0.06,"file":0.02,"kernel":0.002,"lock":0.04,"network":0.03,"other":0.1,"paging":0.09,"pipe":0.05,"poll":0.08,"runqueue":0.01,"sleep":0.07,"user":0.001}]'
 	assert_eq "$(activity '.threads[1].seconds | [length, add]')" "[12,0.001]"
 }
 

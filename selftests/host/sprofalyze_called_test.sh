@@ -168,7 +168,7 @@ test_calls_without_names_leave_the_rest_unknown() {
 	build gcc -O0 -finstrument-functions
 	main="$(object app)"$'\n'"sample 1 $PWD/app!main event=1 weight=1"
 	called <<<"$main"
-	assert_eq "$(covered .coverage.functions)" '{"not_called":6,"unknown":0,"called":1}'
+	assert_eq "$(covered .coverage.functions)" '{"called":1,"not_called":6,"unknown":0}'
 	called <<<"$main"$'\n'"sample 1 $PWD/app!main;![overflow] event=1 weight=1"
 	assert_eq "$(covered .coverage.functions)" '{"not_called":0,"unknown":6,"called":1}'
 	assert_eq "$(exported | cut -d' ' -f2)" 1
@@ -182,7 +182,7 @@ test_stripped_program_gets_names_from_its_debug_file() {
 	objcopy --only-keep-debug app app.debug
 	strip app
 	record
-	assert_eq "$(covered .coverage.functions)" '{"not_called":3,"unknown":0,"called":4}'
+	assert_eq "$(covered .coverage.functions)" '{"called":4,"not_called":3,"unknown":0}'
 	assert_eq "$(calls -b app.debug)" "$(gcov_calls)"
 }
 

@@ -125,7 +125,7 @@ test_table_counts_blocks_with_the_least_tested_first() {
 	assert_match "$out" '^Unknown: +1 block where the kernel allows no probe'
 	assert_match "$out" '^Scope: +only the recorded processes'
 	assert_eq "$err" ""
-	assert_eq "$(covered .coverage.functions)" '{"not_run":1,"unknown":0,"run":2}'
+	assert_eq "$(covered .coverage.functions)" '{"not_run":1,"run":2,"unknown":0}'
 	refused 1 "no covered function is called 'hal'; did you mean 'half'" coverage hal
 }
 

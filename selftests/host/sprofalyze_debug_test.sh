@@ -168,8 +168,11 @@ test_debuginfod_gives_names_lines_and_code_and_shows_progress() {
 		sample 1 /gone/little!+0x10
 	EOF
 	run sprofalyze
-	assert_match "$status $err" '^0 .*no server in DEBUGINFOD_URLS gave a file for much$'
-	[[ $err != *little* ]]
+	assert_match "$(<server.log)" 'GET /buildid/1111'
+	assert_lacks "$(<server.log) $err" 'buildid/2222|little'
+	# A later libdebuginfod reports no progress on a request that fails at once.
+	assert_match "$status ${err//$'\n'/ }" \
+		'^0 (.*asking .*no server in DEBUGINFOD_URLS gave a file for much)?$'
 }
 
 test_kept_copy_is_found_by_its_ticket_only() {

@@ -257,7 +257,7 @@ test_jsonl_describes_waits_and_frames() {
 	make_machine
 	assert_eq "$(sprofalyze export -t jsonl --wall | jq -c 'select(.state != "running") |
 		[.time_ns, .span_ns, .state, .cause, .tid, .waker.thread, .stack[2]]')" \
-		'[300000000,200000000,"blocked","network",20,"web",{"function":"read","object":"[kernel]","kernel":true}]'
+		'[300000000,200000000,"blocked","network",20,"web",{"function":"read","kernel":true,"object":"[kernel]"}]'
 	make_lines
 	assert_eq "$(sprofalyze export -t jsonl --inline | jq -cs '.[0].stack[-1] |
 		[.function, .inlined, .line, .address]')" \

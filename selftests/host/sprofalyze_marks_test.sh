@@ -24,7 +24,7 @@ test_info_lists_marks() {
 	assert_match "$out" '^Mark: +at 0.010 s: warmed up$'
 	assert_match "$out" '^Mark: +at 0.060 s: \\x1b\[2J$'
 	assert_eq "$(sprofalyze info --json | jq -c '.recordings[0].marks[1]')" \
-		'{"time":0.03,"text":"10"}'
+		'{"text":"10","time":0.03}'
 }
 
 test_mark_stands_for_its_time_at_either_end() {

@@ -26,6 +26,11 @@ unset CASES
 TEST_DIR=$(dirname "$(realpath "$0")")
 export TEST_DIR
 
+# jq 1.6 is slow to start under emulation, and 1.7 prints numbers differently from it.
+jq() {
+	gojq "$@"
+}
+
 # note MESSAGE: shown whether or not the case passes.
 note() {
 	printf '%s\n' "$*" >>"$tap_state/notes"

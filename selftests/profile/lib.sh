@@ -10,11 +10,6 @@ unset SUDO_UID SUDO_GID
 export DPKG_ADMINDIR=/nonexistent
 status='' out='' err=''
 
-# jq 1.6 takes half a second to start in an emulated guest, and this a tenth of that.
-jq() {
-	gojq "$@"
-}
-
 # Every case leaves the machine as it found it; undo COMMAND... adds to that.
 undo() {
 	undone=("$(printf '%q ' "$@")" "${undone[@]}")

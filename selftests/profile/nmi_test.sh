@@ -45,7 +45,8 @@ test_user_stacks_are_whole_and_waits_add_up_with_it() {
 	record --nmi -- "$WORKLOADS/brief" 0.5
 	assert_share '^brief;_start;.*;main;brief' ';main;brief' 100
 	assert_seconds ';main;brief' brief
-	assert_match "$(sprofalyze activity)" '^Time: +[0-9]+% (user|kernel|file)'
+	assert_between "$(sprofalyze activity --json | jq '.threads[0].seconds | add')" \
+		"$(calc "0.9 * $(truth brief)")" "$(info '.recordings[0].duration')"
 	assert_balanced
 }
 

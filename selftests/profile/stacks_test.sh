@@ -169,7 +169,7 @@ test_io_uring_workers_have_no_user_frames() {
 
 test_process_in_exec_or_exit_has_no_stale_frames() {
 	use_recording
-	assert_kernel_only 'begin_new_exec_.*;exit_mmap_'
+	assert_kernel_only '(begin|setup)_new_exec_.*;exit_mmap_'
 	assert_kernel_only 'do_exit_.*;exit_mmap_'
 }
 

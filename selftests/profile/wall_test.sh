@@ -110,7 +110,7 @@ test_attaching_finds_threads_that_never_wake_or_that_change() {
 		"$(calc "$flipped - $before")"
 	assert_near "$(calc "$(spent B pipe) + $(spent C poll)")" "$(info .duration)" 0.1
 	assert_share '^A;[^[]*;never_wakes;pause;.*\[wait:sleep\]$' '^A;' 100
-	assert_share '^B;[^[]*;wakes_later;.*;pipe_read_\[k\];' 'wait:pipe' 100
+	assert_share '^B;[^[]*;wakes_later;.*;(anon_)?pipe_read_\[k\];' 'wait:pipe' 100
 	assert_share '^C;[^[]*;blocks_later;poll;' 'wait:poll' 100
 }
 
