@@ -327,7 +327,8 @@ static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
 		cpu->work = IRQ_WORK_INIT_HARD(finish_capture);
 		cpu->waits = waits;
 	}
-	err = sprof_sampler_track_threads(sampler);
+	err = sprof_sampler_add_sweep_lane(sampler);
+	err = err ?: sprof_sampler_track_threads(sampler);
 	if (err)
 		return err;
 	waits->threads = sampler->threads;
@@ -345,9 +346,6 @@ static int wait_init(struct sprof_trigger *trigger,
 
 	if (sampler->waits)
 		return -EEXIST;
-	err = sprof_sampler_add_sweep_lane(sampler);
-	if (err)
-		return err;
 	waits = kzalloc(sizeof(*waits), GFP_KERNEL_ACCOUNT);
 	if (!waits)
 		return -ENOMEM;

@@ -419,6 +419,10 @@ static bool add_waits(const struct chooser *chooser, GError **error)
 		return fail(
 			error,
 			"this kernel or module cannot record waits; add --no-wall");
+	if (errno == ENOMEM)
+		return fail(
+			error,
+			"waits need one more buffer, which may take at most half of the free memory; give a smaller -m, or add --no-wall");
 	return fail_errno(error, "cannot set up the recording of waits");
 }
 
