@@ -219,7 +219,7 @@ TEST(a_full_ring_keeps_the_old_samples_and_recovers)
 {
 	struct session *s =
 		RUN(.ring_bytes = smallest_ring(), .this_cpu = true);
-	const struct sprof_sample *sample;
+	const struct sprof_sample *sample = NULL;
 	uint64_t full, emptied, bytes = 0;
 
 	overflow(s);
