@@ -171,4 +171,34 @@ test_long_stretches_without_samples_are_folded() {
 	assert_eq "$(sprofalyze annotate lookup --context all | grep_any -c without)" 0
 }
 
+test_a_function_inlined_into_its_own_part_is_itself() {
+	local pieces='[.functions[].source[] | [.function, .inlined]]' address
+
+	cat >part.c <<-'EOF'
+		volatile int v;
+		#define MUCH v++; v++; v++; v++; v++; v++; v++; v++;
+		int f(int n)
+		{
+			if (__builtin_expect(n < 5, 1))
+				return 0;
+			MUCH MUCH MUCH MUCH
+			return f(v) * v - n;
+		}
+		int g(int n) { return f(n) + 1; }
+		int main(int argc, char **argv) { return f(argc) + g(argc); }
+	EOF
+	gcc -O2 -g part.c -o part
+	# The test on line 5, as inlined by the call on line 8.
+	address=$(objdump --disassemble=f.part.0 part | awk '$1 ~ /^[0-9a-f]+:$/ { print $1 }' |
+		tr -d : | addr2line -aip -e part | paste -sd' ' |
+		grep -oE '0x[0-9a-f]+: [^ ]*:5 +\(inlined by\) [^ ]*:8' | sed -n '1s/:.*//p')
+	make_profile <<-EOF
+		$(object part)
+		sample 2 $PWD/part!f.part.0:$address
+	EOF
+	assert_eq "$(sprofalyze annotate --json f.part.0 | jq -c "$pieces")" '[["f.part.0",false]]'
+	assert_eq "$(sprofalyze coverage --json f.part.0 | jq -c "$pieces")" '[["f.part.0",false]]'
+	assert_eq "$(hot_lines f.part.0)" "f.part.0:5 2 2|f.part.0:8 2 0"
+}
+
 run_tests

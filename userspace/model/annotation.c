@@ -88,13 +88,6 @@ static void extend(struct annotation_block *block, uint32_t number,
 	block->last = MAX(block->last, number);
 }
 
-/* Only the outermost step is in the function itself. */
-static const char *inlined_at(const struct source_step *steps, size_t count,
-			      size_t index)
-{
-	return index + 1 < count ? steps[index].raw_symbol : NULL;
-}
-
 /* Widens the blocks to the lines that have code, but no samples. */
 static void find_extents(const struct model *model,
 			 const struct annotation *annotation)
@@ -117,7 +110,7 @@ static void find_extents(const struct model *model,
 				continue;
 			line = source_line(model, steps[i].line);
 			block = find_block(annotation,
-					   inlined_at(steps, count, i),
+					   source_inlined_from(steps, count, i),
 					   line.file);
 			if (block)
 				extend(block, line.number, steps[i].declared);
@@ -134,7 +127,7 @@ static void place_frame(const struct model *model, struct shares *shares,
 
 	shares_add(shares, frame, &annotation->share, true);
 	for (size_t i = 0; i < count; i++) {
-		const char *inlined = inlined_at(steps, count, i);
+		const char *inlined = source_inlined_from(steps, count, i);
 		struct annotation_block *block;
 		struct source_line line;
 

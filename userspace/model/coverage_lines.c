@@ -77,10 +77,7 @@ static void add_address(struct binder *binder, uint32_t function,
 		source_chain_in(binder->model, function, address, &steps);
 
 	for (size_t i = count; i--;) {
-		/* The compiler inlines a function into its own "f.part.0". */
-		bool own = binder->by_file ||
-			   !strcmp(steps[i].raw_symbol,
-				   steps[count - 1].raw_symbol);
+		const char *inlined = source_inlined_from(steps, count, i);
 		struct coverage_sheet *sheet;
 		struct coverage_line *line;
 		struct source_line place;
@@ -89,7 +86,7 @@ static void add_address(struct binder *binder, uint32_t function,
 			continue;
 		place = source_line(binder->model, steps[i].line);
 		sheet = get_sheet(binder, place.file,
-				  own ? NULL : steps[i].raw_symbol);
+				  binder->by_file ? NULL : inlined);
 		sheet->first = source_first_line(
 			MIN(sheet->first, place.number), steps[i].declared);
 		line = get_line(sheet, place.number);

@@ -37,6 +37,21 @@ static inline uint64_t source_address(const struct prof_frame *frame)
 	return frame->address - !!(frame->flags & PROF_FRAME_RETURN);
 }
 
+/*
+ * The symbol of the call that @steps[@index] was inlined from, or NULL if it is the
+ * outermost function's own code. Compilers inline f into its own clone f.part.0.
+ */
+static inline const char *source_inlined_from(const struct source_step *steps,
+					      size_t count, size_t index)
+{
+	const struct source_step *step = &steps[index];
+	const struct source_step *outer = &steps[count - 1];
+	bool own = step->declared == outer->declared &&
+		   !strcmp(step->raw_symbol, outer->raw_symbol);
+
+	return own ? NULL : step->raw_symbol;
+}
+
 /* Only model.c calls these. */
 struct source *source_create(void);
 void source_destroy(struct source *source);
