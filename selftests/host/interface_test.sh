@@ -71,7 +71,7 @@ make_profiles() {
 		sample 50 main@after_first;lookup@in_mix event=2 weight=1000
 		sample 50 main@after_first;lookup@in_mix event=3 weight=10
 		sample 50 main@after_first;lookup@in_mix event=4 weight=10
-		sample 5 main@after_second;[kernel]!write end=2
+		sample 5 ~main@after_second;[kernel]!write end=2 flags=9
 		mark saved
 		sample 1 main@after_second;save@after_write $(blocked lock 100 500) waker=11
 	EOF

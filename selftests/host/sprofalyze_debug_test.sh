@@ -187,6 +187,23 @@ test_kept_copy_is_found_by_its_ticket_only() {
 	assert_match "$(sprofalyze lines astray.out)" '^No lines: 100'
 }
 
+test_any_recorders_copy_serves_a_sum_in_any_order() {
+	export SPROF_CACHE_PATH=$PWD/cache
+	build_whole
+	install -D store cache/binaries/12-b
+	record_store
+	mv profile.stat.out none.out
+	record_store ticket=12-a
+	mv profile.stat.out evicted.out
+	record_store ticket=12-b
+	rm store
+	for files in 'none.out profile.stat.out' 'evicted.out profile.stat.out' 'profile.stat.out evicted.out'; do
+		# shellcheck disable=SC2086
+		assert_eq "$(sprofalyze lines --json $files | jq -c '[.lines[] | select(.self_samples > 0).line]')" \
+			"[$(line mix),$(line save)]"
+	done
+}
+
 test_info_gives_each_objects_shares_and_cuts() {
 	make_profile <<-EOF
 		object /bin/app flags=3

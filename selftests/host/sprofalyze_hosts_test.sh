@@ -182,6 +182,39 @@ test_a_series_in_any_order_has_one_clock() {
 	assert_match "$(sprofalyze info part?.out)" '^Files: +3 of a series, from part0.out to part2.out$'
 }
 
+# make_stepped_series [KEY]: five parts of 100 ms. The wall clock goes back an hour
+# before the third, and forward two before the fifth. KEY gets their true offsets.
+make_stepped_series() {
+	local steps=(0 0 -1 -1 1) i
+
+	for i in 0 1 2 3 4; do
+		make_profile "$((steps[i] + 1))-$i.out" <<-EOF
+			describe '{"series": "s", "part": $((i + 1)), "${1-unused}": $((i * 10 ** 8))}'
+			describe '{"started": $((10 ** 18 + i * 10 ** 8 + steps[i] * 3600 * 10 ** 9))}'
+			sample 100 part$((i + 1))
+		EOF
+	done
+}
+
+test_a_series_keeps_its_order_when_the_wall_clock_steps() {
+	local key
+
+	for key in offset unused; do
+		make_stepped_series "$key"
+		assert_eq "$(counts '.warnings[], (.recordings[] | .description.part, .time)' ./*.out)" \
+			"[1,0,2,0.1,3,0.2,4,0.3,5,0.4]"
+		assert_eq "$(folded --time 180.5ms,230.5ms ./*.out)" "app;part2 20|app;part3 30"
+		assert_match "$(sprofalyze info ./*.out)" '^Files: +5 of a series, from ./1-0.out to ./2-4.out$'
+	done
+}
+
+test_offsets_bridge_a_missing_part_across_a_step() {
+	make_stepped_series offset
+	assert_eq "$(counts '.warnings[], .recordings[].time' 2-4.out 0-2.out 1-0.out)" "[0,0.2,0.4]"
+	make_stepped_series
+	assert_match "$(counts '.warnings[], .recordings[].time' 0-2.out 1-0.out)" 'clock was set back.*",0,0.1]$'
+}
+
 test_other_series_and_compared_files_keep_their_own_clocks() {
 	make_series other
 	mv part1.out other.out

@@ -71,6 +71,15 @@ test_table_agrees_with_report_on_both_clocks() {
 	assert_match "$out" "^$(sprofalyze --wall | sed -n 's/^Split: *//p')$"
 }
 
+test_summary_gives_the_share_of_guesses() {
+	make_profile <<-EOF
+		sample 2 main;plain
+		sample 1 ~main;bare
+		sample 1 main;plain flags=8
+	EOF
+	assert_match "$(browse <<<"text '#summary dd'")" ' 50.0% guessed$'
+}
+
 test_command_line_filters_and_clock_apply() {
 	local filter=(--wall --comm app --ignore work --time "250ms,710ms")
 

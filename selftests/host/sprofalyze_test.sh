@@ -27,7 +27,7 @@ test_report_gives_split_functions_and_processes() {
 	assert_eq "$status:$err" "0:"
 	assert_match "$out" '^Samples: +100 in 0.10 s, by timer \(hrtimer\) at 1000 Hz$'
 	assert_match "$out" '^Split: +42.5% user, 7.5% kernel, 50.0% idle$'
-	assert_match "$out" '^Quality: +0.0% lost, 0.0% cut, 0.0% unnamed$'
+	assert_match "$out" '^Quality: +0.0% lost, 0.0% cut, 0.0% unnamed, 0.0% guessed$'
 	assert_match "$out" '^ 45.0%  45.0% +45 #{8} db +scan +app$'
 	assert_match "$out" '^ 15.0%  15.0% +15 ### +db +vfs_write \[kernel\]$'
 	assert_match "$out" '^ 10.0%  55.0% +10 ## +db +query +app$'
@@ -130,7 +130,7 @@ test_lost_samples_and_back_off_are_shown() {
 	EOF
 	run sprofalyze
 	assert_match "$out" '30.0% user, 0.0% kernel, 20.0% lost, 50.0% idle'
-	assert_match "$out" '^Quality: +25.0% lost'
+	assert_match "$out" '^Quality: +40.0% lost'
 	assert_match "$out" '^Back-off: 10 ticks'
 	assert_eq "$(folded)" "app;main;a 10|app;main;b 20"
 	assert_eq "$(counts .samples,.lost,.slowed)" "[15,5,10]"

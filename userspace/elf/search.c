@@ -264,12 +264,11 @@ static void try_servers(struct search *search)
 }
 
 /* False if no copy was kept, or if it is not for this user to read. */
-static bool try_copy(struct search *search)
+static bool try_copy(struct search *search, const char *ticket)
 {
-	const char *ticket = search->file->ticket;
 	g_autofree char *path = NULL;
 
-	if (!ticket || !*ticket || ticket[strspn(ticket, "0123456789abcdef-")])
+	if (!*ticket || ticket[strspn(ticket, "0123456789abcdef-")])
 		return false;
 	path = cache_path(CACHE_BINARIES, ticket);
 	if (!path || access(path, F_OK))
@@ -285,13 +284,22 @@ static bool try_copy(struct search *search)
 	return search->seen;
 }
 
+static bool try_copies(struct search *search)
+{
+	for (const char *const *ticket = search->file->tickets;
+	     ticket && *ticket; ticket++)
+		if (try_copy(search, *ticket))
+			return true;
+	return false;
+}
+
 static void try_user_file(struct search *search)
 {
 	const char *path = search->file->path;
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *name = g_path_get_basename(path);
 
-	if (!search->file->shunned && !try_copy(search))
+	if (!search->file->shunned && !try_copies(search))
 		try_path(search, path);
 	try_places(search, folder, name);
 }

@@ -24,8 +24,8 @@ struct recorded_file {
 	uint64_t size;
 	int64_t mtime_sec;
 	uint32_t mtime_nsec;
-	const char *ticket; /* for the recorder's copy, or NULL */
-	bool shunned; /* neither that copy nor @path is to be opened */
+	const char *const *tickets; /* of recorders' copies: NULL, or so ended */
+	bool shunned; /* neither those copies nor @path is to be opened */
 };
 
 /* A file of the right build, which may yet lack what is wanted. */

@@ -34,6 +34,8 @@ static json_t *frame_json(const struct model *model, uint32_t number)
 		json_object_set_new(json, "kernel", json_true());
 	if (model_is_inlined(model, frame->function))
 		json_object_set_new(json, "inlined", json_true());
+	if (frame->flags & PROF_FRAME_GUESSED)
+		json_object_set_new(json, "guessed", json_true());
 	return json;
 }
 
@@ -68,6 +70,8 @@ static json_t *sample_json(const struct selection *selection,
 	if (*thread->cgroup)
 		json_object_set_new(json, "cgroup",
 				    json_string(thread->cgroup));
+	if (sample->flags & PROF_SAMPLE_OLD_MAPS)
+		json_object_set_new(json, "stale_maps", json_true());
 	if (sample->state != PROF_STATE_RUNNING)
 		add_wait(json, model, sample);
 	return json;

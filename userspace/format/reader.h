@@ -50,7 +50,10 @@ struct prof_damage {
 	bool gaps; /* chunks, or rows that others refer to, are missing */
 };
 
-/* Damage is no failure. Messages do not name the file. */
+/*
+ * Damage is no failure. Messages do not name the file. The error's code is
+ * ENODATA if the file ends before its header does.
+ */
 bool prof_read(int fd, const struct prof_visitor *visitor, void *context,
 	       struct prof_damage *damage, GError **error);
 

@@ -110,6 +110,12 @@ static bool check_reads(const struct prof_scan *scan, GError **error)
 	return !errno || fail_errno(error, "cannot read it");
 }
 
+static bool fail_for_no_data(GError **error, const char *message)
+{
+	g_set_error_literal(error, SPROF_ERROR, ENODATA, message);
+	return false;
+}
+
 bool prof_scan_identify(struct prof_scan *scan, GError **error)
 {
 	size_t header_size = sizeof(struct prof_file_header);
@@ -122,10 +128,11 @@ bool prof_scan_identify(struct prof_scan *scan, GError **error)
 	if (!check_reads(scan, error))
 		return false;
 	if (!available(scan))
-		return fail(error, "the file is empty; record it again");
+		return fail_for_no_data(error,
+					"the file is empty; record it again");
 	if (!memcmp(peek(scan, 1), PROF_MAGIC,
 		    MIN(available(scan), strlen(PROF_MAGIC))))
-		return fail(
+		return fail_for_no_data(
 			error,
 			"the file is cut within its header, and holds no data");
 

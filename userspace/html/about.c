@@ -59,13 +59,17 @@ json_t *about_json(const struct html_page *page,
 {
 	json_t *recordings = json_array();
 	const struct model *model = selection->model;
+	g_autoptr(GArray) ordered = series_in_order(model);
 	json_t *causes = json_array();
 
 	source_warn(selection);
-	for (size_t i = 0; i < model->recordings->len; i++)
+	for (size_t i = 0; i < ordered->len; i++)
 		json_array_append_new(
 			recordings,
-			recording_json(model, model_recording(model, i)));
+			recording_json(model,
+				       &g_array_index(ordered,
+						      struct model_recording,
+						      i)));
 	for (int cause = 0; cause < ACTIVITY_CAUSES; cause++)
 		json_array_append_new(causes,
 				      json_string(activity_cause_name(cause)));

@@ -69,6 +69,29 @@ static uint32_t intern(struct builder *builder, GArray *dictionary,
 	return number;
 }
 
+static void add_ticket(struct model_object *object, const char *ticket)
+{
+	if (!object->tickets) {
+		object->tickets = g_ptr_array_new();
+		g_ptr_array_add(object->tickets, NULL);
+	}
+	if (!g_ptr_array_find(object->tickets, ticket, NULL))
+		g_ptr_array_insert(object->tickets, 0, (char *)ticket);
+}
+
+/* What is known of a build must not depend on which of its files came first. */
+static void merge_object(struct model *model, struct model_object *object,
+			 const struct prof_object *row)
+{
+	object->flags |= row->flags;
+	if (row->mtime && (!object->mtime || row->mtime < object->mtime))
+		object->mtime = row->mtime;
+	if (!*object->problem)
+		object->problem = model_text(model, row->problem);
+	if (row->ticket && *row->ticket)
+		add_ticket(object, model_text(model, row->ticket));
+}
+
 uint32_t builder_object(struct builder *builder, const struct prof_object *row)
 {
 	struct model *model = builder->model;
@@ -83,19 +106,21 @@ uint32_t builder_object(struct builder *builder, const struct prof_object *row)
 			g_string_chunk_insert_const(model->strings, row->path),
 		.build_id = model_text(model, row->build_id),
 		.problem = model_text(model, row->problem),
-		.ticket = model_text(model, row->ticket ?: ""),
 		.size = row->size,
 		.mtime = row->mtime,
 		.pid = row->pid,
 	};
+	uint32_t number;
 
 	/* One build, installed at different times on two hosts, is one object. */
-	return intern(builder, model->objects, &object,
-		      g_strdup_printf("o%u %u %u %p %p %" PRIu64 " %" PRIu64,
-				      row->kind, row->pid,
-				      row->flags & PROF_OBJECT_UNREAD,
-				      object.path, object.build_id, row->size,
-				      *row->build_id ? 0 : row->mtime));
+	number = intern(builder, model->objects, &object,
+			g_strdup_printf("o%u %u %u %p %p %" PRIu64 " %" PRIu64,
+					row->kind, row->pid,
+					row->flags & PROF_OBJECT_UNREAD,
+					object.path, object.build_id, row->size,
+					*row->build_id ? 0 : row->mtime));
+	merge_object(model, model_object(model, number), row);
+	return number;
 }
 
 uint32_t builder_function(struct builder *builder,

@@ -2,6 +2,7 @@
 /* Turns the rows of files into a model in which nothing is missing. */
 #include "model/load.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ struct loader {
 	struct host_choice hosts;
 	const char *file;
 	uint32_t input;
+	bool took_stdin;
 	struct model_recording *recording;
 	bool skipping; /* it is not known to be from a host that was chosen */
 	struct jit_names *jit; /* of that recording, if it has any */
@@ -32,6 +34,7 @@ struct loader {
 	uint32_t cut_frame;
 	uint32_t wait_frames[PROF_CAUSE_OTHER + 1];
 	GHashTable *damaged_stacks; /* those whose callers were lost */
+	GArray *guessed; /* bool, by stack: some frame of it is a guess */
 };
 
 static bool present(uint32_t row)
@@ -176,6 +179,12 @@ static bool is_damaged(const struct loader *loader, uint32_t stack)
 				      GUINT_TO_POINTER(stack)));
 }
 
+static bool is_guessed(const struct loader *loader, uint32_t stack)
+{
+	return stack < loader->guessed->len &&
+	       g_array_index(loader->guessed, bool, stack);
+}
+
 /* The recorder has interned these; doing so again would double a load's cost. */
 static uint32_t on_stack(void *context, const struct prof_stack *row)
 {
@@ -192,6 +201,12 @@ static uint32_t on_stack(void *context, const struct prof_stack *row)
 	if (is_damaged(loader, row->parent))
 		g_hash_table_add(loader->damaged_stacks,
 				 GUINT_TO_POINTER(stacks->len));
+	if (is_guessed(loader, stack.parent) ||
+	    model_frame(loader->model, stack.frame)->flags &
+		    PROF_FRAME_GUESSED) {
+		g_array_set_size(loader->guessed, stacks->len + 1);
+		g_array_index(loader->guessed, bool, stacks->len) = true;
+	}
 	return g_array_append_val(stacks, stack)->len - 1;
 }
 
@@ -265,7 +280,7 @@ static void on_sample(void *context, const struct prof_sample *row)
 		.recording = loader->model->recordings->len - 1,
 		.cpu = MIN(row->cpu, UINT16_MAX),
 		.event = MIN(row->event, UINT16_MAX),
-		.flags = row->flags,
+		.flags = row->flags & ~MODEL_SAMPLE_GUESSED,
 		.end = MIN(row->end, MODEL_END_OTHER),
 		.state = MIN(row->state, PROF_STATE_BLOCKED),
 		.cause = cause_of(row),
@@ -275,6 +290,8 @@ static void on_sample(void *context, const struct prof_sample *row)
 		return;
 	if (is_damaged(loader, row->stack))
 		sample.end = MODEL_END_DAMAGED;
+	if (is_guessed(loader, row->stack))
+		sample.flags |= MODEL_SAMPLE_GUESSED;
 	sample.stack = marked_stack(loader, row->stack, &sample);
 	g_array_append_val(loader->model->samples, sample);
 	reach(loader->recording, row->time);
@@ -401,15 +418,37 @@ static bool check_file(struct loader *loader, unsigned int first,
 	return true;
 }
 
+static int open_input(struct loader *loader, const char *path, GError **error)
+{
+	int fd = -1;
+
+	if (!model_is_stdin(path)) {
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+	} else if (loader->took_stdin) {
+		fail(error, "it can be read only once; give '-' once");
+		return -1;
+	} else if (isatty(STDIN_FILENO)) {
+		fail(error,
+		     "it is a terminal; pipe a profile in, or name its file");
+		return -1;
+	} else {
+		loader->took_stdin = true;
+		fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	}
+	if (fd < 0)
+		fail_errno(error, "cannot open it");
+	return fd;
+}
+
 static bool load_file(struct loader *loader, const char *path, GError **error)
 {
 	unsigned int first = loader->model->recordings->len;
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = open_input(loader, path, error);
 	struct prof_damage damage;
 	bool ok;
 
 	if (fd < 0)
-		return fail_errno(error, "cannot open it");
+		return false;
 
 	ok = prof_read(fd, &visitor, loader, &damage, error);
 	close(fd);
@@ -439,9 +478,11 @@ static void add_stand_ins(struct loader *loader)
 
 static struct model *loader_init(struct loader *loader, char *const *hosts)
 {
-	*loader = (struct loader){ .model = model_create(),
-				   .damaged_stacks =
-					   g_hash_table_new(NULL, NULL) };
+	*loader = (struct loader){
+		.model = model_create(),
+		.damaged_stacks = g_hash_table_new(NULL, NULL),
+		.guessed = g_array_new(false, true, sizeof(bool)),
+	};
 	host_choice_init(&loader->hosts, hosts);
 	builder_init(&loader->builder, loader->model);
 	covered_loader_init(&loader->covered, loader->model);
@@ -457,15 +498,36 @@ static void loader_deinit(struct loader *loader)
 	builder_deinit(&loader->builder);
 	host_choice_deinit(&loader->hosts);
 	g_hash_table_unref(loader->damaged_stacks);
+	g_array_unref(loader->guessed);
+}
+
+/* A recorder that died at its start must not spoil a sum of many files. */
+static bool skip_empty(struct loader *loader, const GError *cause, bool last)
+{
+	struct model *model = loader->model;
+
+	if (cause->code != ENODATA || (last && !loader->recording))
+		return false;
+	warn(loader, "the file is empty, and is left out");
+	model->empty_file = loader->file;
+	return true;
 }
 
 static bool load_files(struct loader *loader, char *const *paths,
 		       GError **error)
 {
 	for (; paths[loader->input]; loader->input++) {
-		loader->file = model_text(loader->model, paths[loader->input]);
-		if (!load_file(loader, paths[loader->input], error)) {
-			g_prefix_error(error, "%s: ", loader->file);
+		const char *path = paths[loader->input];
+		g_autoptr(GError) cause = NULL;
+
+		loader->file = model_text(
+			loader->model,
+			model_is_stdin(path) ? "standard input" : path);
+		if (!load_file(loader, path, &cause) &&
+		    !skip_empty(loader, cause, !paths[loader->input + 1])) {
+			g_propagate_prefixed_error(error,
+						   g_steal_pointer(&cause),
+						   "%s: ", loader->file);
 			return false;
 		}
 	}

@@ -4,10 +4,16 @@
 
 #include "model/model.h"
 
+static inline bool model_is_stdin(const char *path)
+{
+	return !strcmp(path, "-");
+}
+
 /*
  * The sum of the files in the NULL-terminated @paths. A cut or damaged file
- * gives what is intact, and a line in the model's warnings. Unless @hosts is NULL,
- * the recordings of hosts that match none of those patterns are left out.
+ * gives what is intact, and a line in the model's warnings; so does an empty one,
+ * unless all are. Unless @hosts is NULL, the recordings of hosts that match none
+ * of those patterns are left out.
  */
 struct model *model_load_hosts(char *const *paths, char *const *hosts,
 			       GError **error);

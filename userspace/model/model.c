@@ -14,6 +14,13 @@ static GArray *new_dictionary(size_t row_size)
 	return g_array_set_size(g_array_new(false, true, row_size), 1);
 }
 
+static void clear_object(void *data)
+{
+	struct model_object *object = data;
+
+	g_clear_pointer(&object->tickets, g_ptr_array_unref);
+}
+
 static void clear_recording(void *data)
 {
 	struct model_recording *recording = data;
@@ -43,6 +50,7 @@ struct model *model_create(void)
 		.strings = g_string_chunk_new(65536),
 		.source = source_create(),
 	};
+	g_array_set_clear_func(model->objects, clear_object);
 	g_array_set_clear_func(model->recordings, clear_recording);
 	return model;
 }

@@ -26,7 +26,7 @@ struct model_object {
 	const char *raw_path; /* for open() */
 	const char *build_id;
 	const char *problem;
-	const char *ticket;
+	GPtrArray *tickets; /* of all its recorders' copies; ends with NULL */
 	const char *release; /* raw, of the kernel it ran under; or NULL */
 	uint64_t size;
 	uint64_t mtime;
@@ -77,6 +77,9 @@ enum {
 	MODEL_END_DAMAGED,
 	MODEL_END_LIMIT,
 };
+
+/* A flag beside PROF_SAMPLE_*: a frame of its stack has PROF_FRAME_GUESSED. */
+#define MODEL_SAMPLE_GUESSED (1U << 15)
 
 /* As struct prof_sample, in less room. */
 struct model_sample {
@@ -144,6 +147,7 @@ struct model {
 	GPtrArray *warnings; /* sentences that the user must see */
 	GStringChunk *strings;
 	struct source *source; /* see model/source.h */
+	const char *empty_file; /* one that was left out for being so, or NULL */
 	bool inlined; /* inlined calls have frames */
 	bool several_hosts; /* so a PID needs its host */
 };

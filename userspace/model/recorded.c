@@ -21,7 +21,8 @@ static bool describe(const struct model *model, uint32_t number,
 		.size = object->size,
 		.mtime_sec = object->mtime / NS_PER_S,
 		.mtime_nsec = object->mtime % NS_PER_S,
-		.ticket = object->ticket,
+		.tickets = object->tickets ? (void *)object->tickets->pdata :
+					     NULL,
 	};
 	for (size_t i = 0; i < file->build_id_size; i++)
 		(*id)[i] = g_ascii_xdigit_value(hex[2 * i]) * 16 +

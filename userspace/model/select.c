@@ -90,16 +90,39 @@ static bool takes_sample(const struct filter *filter,
 	bool off = sample->flags & PROF_SAMPLE_IRQS_OFF;
 
 	return filter->irqs != (off ? FILTER_IRQS_ON : FILTER_IRQS_OFF) &&
-	       filter->mode != (kernel ? FILTER_USER : FILTER_KERNEL) &&
-	       filter_takes_cpu(filter, sample->cpu);
+	       filter->mode != (kernel ? FILTER_USER : FILTER_KERNEL);
+}
+
+static void add_flaw(struct flawed *flawed, const struct pick *pick, bool has)
+{
+	flawed->count += has;
+	flawed->weight += has ? pick->weight : 0;
+}
+
+static void add_flaws(struct selection *selection, const struct pick *pick)
+{
+	const struct model_sample *sample = pick->sample;
+	const struct model *model = selection->model;
+	enum model_function_kind leaf =
+		model_function(model, model_leaf(model, sample->stack))->kind;
+
+	add_flaw(&selection->truncated, pick, sample->end > PROF_END_NONE);
+	add_flaw(&selection->kernel_cut, pick,
+		 sample->flags & PROF_SAMPLE_KERNEL_CUT);
+	add_flaw(&selection->unnamed, pick,
+		 leaf == MODEL_FUNCTION_UNNAMED ||
+			 leaf == MODEL_FUNCTION_UNKNOWN);
+	add_flaw(&selection->guessed_frame, pick,
+		 sample->flags & MODEL_SAMPLE_GUESSED);
+	add_flaw(&selection->stale_maps, pick,
+		 sample->flags & PROF_SAMPLE_OLD_MAPS);
+	add_flaw(&selection->guessed, pick,
+		 sample->flags & (MODEL_SAMPLE_GUESSED | PROF_SAMPLE_OLD_MAPS));
 }
 
 static void add_pick(struct selection *selection, struct pick pick)
 {
 	const struct model_sample *sample = pick.sample;
-	const struct model *model = selection->model;
-	enum model_function_kind leaf =
-		model_function(model, model_leaf(model, sample->stack))->kind;
 
 	selection->picks[selection->count++] = pick;
 	selection->weight += pick.weight;
@@ -117,10 +140,7 @@ static void add_pick(struct selection *selection, struct pick pick)
 
 	selection->waits += sample->state != PROF_STATE_RUNNING;
 	selection->ends[sample->end]++;
-	selection->truncated += sample->end > PROF_END_NONE;
-	selection->kernel_cut += !!(sample->flags & PROF_SAMPLE_KERNEL_CUT);
-	selection->unnamed += leaf == MODEL_FUNCTION_UNNAMED ||
-			      leaf == MODEL_FUNCTION_UNKNOWN;
+	add_flaws(selection, &pick);
 }
 
 static void pick_samples(struct selection *selection, unsigned int event)
@@ -135,12 +155,17 @@ static void pick_samples(struct selection *selection, unsigned int event)
 		const struct model_sample *sample = model_sample(model, i);
 		struct pick pick = { sample, 0 };
 
-		if (sample->event == event && threads[sample->thread] &&
-		    stacks[sample->stack] && takes_sample(filter, sample))
-			pick.weight = filter_clip(filter, sample->weight,
-						  model_since(sample),
-						  sample->time);
-		if (!pick.weight)
+		if (sample->event != event ||
+		    !filter_takes_cpu(filter, sample->cpu))
+			continue;
+		pick.weight = filter_clip(filter, sample->weight,
+					  model_since(sample), sample->time);
+		if (sample->state == PROF_STATE_RUNNING)
+			selection->kept_weight += pick.weight;
+		else
+			selection->waits_kept_weight += pick.weight;
+		if (!pick.weight || !threads[sample->thread] ||
+		    !stacks[sample->stack] || !takes_sample(filter, sample))
 			continue;
 		if (filter->wall || sample->state == PROF_STATE_RUNNING)
 			add_pick(selection, pick);

@@ -10,6 +10,11 @@ struct pick {
 	uint64_t weight; /* the sample's, clipped to the time range */
 };
 
+struct flawed {
+	uint64_t count;
+	uint64_t weight;
+};
+
 struct selection {
 	const struct model *model;
 	const struct filter *filter; /* with times in place of marks */
@@ -27,14 +32,21 @@ struct selection {
 	/* Counts of picks. */
 	uint64_t waits;
 	uint64_t ends[MODEL_END_LIMIT];
-	uint64_t truncated; /* the ends after PROF_END_NONE */
-	uint64_t kernel_cut;
-	uint64_t unnamed;
+
+	/* The picks that are not all that they should be. */
+	struct flawed truncated; /* the ends after PROF_END_NONE */
+	struct flawed kernel_cut;
+	struct flawed unnamed;
+	struct flawed guessed_frame; /* a caller was found by frame pointer */
+	struct flawed stale_maps; /* named from mappings of another moment */
+	struct flawed guessed; /* either of those two */
 
 	uint64_t waits_left_out; /* that counting wall-clock time would pick */
 
 	/* Summed over the filter's CPUs and times, but over all tasks. */
 	struct prof_tally tally;
+	uint64_t kept_weight; /* of the samples that it does not count as lost */
+	uint64_t waits_kept_weight;
 	bool knows_idle; /* the picks, the lost and the idle are all there was */
 	uint64_t duration; /* summed over recordings */
 

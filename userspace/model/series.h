@@ -11,6 +11,12 @@
  */
 void series_join(struct model *model);
 
+/*
+ * Shallow copies of the recordings, with the parts of each series together and in
+ * their order. They are valid as long as the model is.
+ */
+GArray *series_in_order(const struct model *model);
+
 /* Whether all recordings are of one series, or there is only one. */
 bool series_is_all(const struct model *model);
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "view/output.h"
+#include "view/quality.h"
 #include "view/summary.h"
 
 /* A recorder writes twice a second, if it has anything to write. */
@@ -52,24 +53,6 @@ static void print_amount(const struct top *top, const struct request *request)
 		     request->filter.wall ? ", waits included" : "");
 }
 
-static void print_quality(const struct request *request)
-{
-	const struct selection *selection = request->selection;
-	const struct prof_tally *tally = &selection->tally;
-	g_autoptr(GString) text = g_string_new(NULL);
-	uint64_t cut = 0;
-
-	for (size_t i = 0; i < selection->count; i++)
-		if (selection->picks[i].sample->end > PROF_END_NONE)
-			cut += selection->picks[i].weight;
-	summary_add_fault(text, "lost", tally->lost, tally->taken);
-	if (request->filter.wall)
-		summary_add_fault(text, "of waits lost", tally->waits_lost,
-				  tally->waits_taken);
-	summary_add_fault(text, "cut", cut, selection->weight);
-	output_field(request, "Quality", "%s", text->str);
-}
-
 static void print_warnings(const struct top *top, const struct request *request)
 {
 	const struct model *model = request->selection->model;
@@ -108,7 +91,7 @@ GStrv top_heading(const struct top *top, int width)
 		print_state(top, &request);
 		print_amount(top, &request);
 		summary_print_split(&request);
-		print_quality(&request);
+		quality_print(&request);
 		print_warnings(top, &request);
 	} else {
 		output_field(&request, "Waiting",

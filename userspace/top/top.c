@@ -138,6 +138,10 @@ static bool run(const struct request *request, GError **error)
 	bool ok;
 	int fd;
 
+	if (model_is_stdin(request->inputs[0]))
+		return fail(
+			error,
+			"'top' takes its keys from standard input; name the file to follow");
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return fail(
 			error,

@@ -76,6 +76,11 @@ static bool gate(const struct request *request,
 		return fail(
 			error,
 			"--fail-above cannot judge a call profile's times by one run; give several a side, or -e calls");
+	if (request->model->empty_file)
+		return fail(
+			error,
+			"--fail-above cannot judge, as %s is empty; record it again",
+			request->model->empty_file);
 	for (size_t i = 0; i < comparison->runs.count; i++) {
 		const struct run *run = &comparison->runs.all[i];
 

@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "model/covered.h"
 #include "model/marks.h"
+#include "model/series.h"
+#include "view/guesses.h"
 #include "view/objects.h"
 #include "view/output.h"
 #include "view/request.h"
@@ -177,12 +179,13 @@ static void print_end(const struct request *request,
 }
 
 /* How many recordings from @first on are parts of one series, in their order. */
-static size_t count_parts(const struct model *model, size_t first)
+static size_t count_parts(const GArray *recordings, size_t first)
 {
-	const struct model_recording *part = model_recording(model, first);
+	const struct model_recording *part =
+		&g_array_index(recordings, struct model_recording, first);
 	size_t count = 1;
 
-	while (first + count < model->recordings->len &&
+	while (first + count < recordings->len &&
 	       part[count].leader == part->leader && !part[count].damaged &&
 	       !part[count - 1].damaged &&
 	       part[count].begins > part[count - 1].begins)
@@ -210,6 +213,19 @@ static void print_recording(const struct request *request,
 	fputc('\n', request->out);
 }
 
+static void print_recordings(const struct request *request)
+{
+	g_autoptr(GArray) recordings = series_in_order(request->model);
+
+	for (size_t i = 0, count; i < recordings->len; i += count) {
+		count = count_parts(recordings, i);
+		print_recording(request,
+				&g_array_index(recordings,
+					       struct model_recording, i),
+				count);
+	}
+}
+
 static void print_counts(const struct request *request)
 {
 	const struct selection *selection = request->selection;
@@ -218,7 +234,8 @@ static void print_counts(const struct request *request)
 	output_field(request, "Stacks",
 		     "%" PRIu64 " whole, %" PRIu64 " cut, %" PRIu64
 		     " with no user part",
-		     selection->ends[PROF_END_WHOLE], selection->truncated,
+		     selection->ends[PROF_END_WHOLE],
+		     selection->truncated.count,
 		     selection->ends[PROF_END_NONE]);
 	for (int end = PROF_END_NONE + 1; end < MODEL_END_LIMIT; end++)
 		if (selection->ends[end])
@@ -243,10 +260,11 @@ static void print_counts(const struct request *request)
 static json_t *info_json(const struct request *request)
 {
 	json_t *json = summary_json(request->selection), *list = json_array();
+	g_autoptr(GArray) recordings = series_in_order(request->model);
 
-	for (size_t i = 0; i < request->model->recordings->len; i++) {
+	for (size_t i = 0; i < recordings->len; i++) {
 		const struct model_recording *recording =
-			model_recording(request->model, i);
+			&g_array_index(recordings, struct model_recording, i);
 
 		json_array_append_new(
 			list,
@@ -261,6 +279,7 @@ static json_t *info_json(const struct request *request)
 				  marks_json(recording)));
 	}
 	json_object_set_new(json, "recordings", list);
+	json_object_set_new(json, "guesses", guesses_json(request));
 	json_object_set_new(json, "objects", objects_json(request));
 	return json;
 }
@@ -272,12 +291,7 @@ static bool run(const struct request *request, GError **error)
 		return true;
 	}
 
-	for (size_t i = 0, count; i < request->model->recordings->len;
-	     i += count) {
-		count = count_parts(request->model, i);
-		print_recording(request, model_recording(request->model, i),
-				count);
-	}
+	print_recordings(request);
 	if (covered_by_any(request->model))
 		output_field(request, "Coverage",
 			     "recorded; 'sprofalyze coverage' shows it");
@@ -287,6 +301,7 @@ static bool run(const struct request *request, GError **error)
 	if (!model_is_hooked(request->selection->event))
 		print_counts(request);
 	objects_print(request, cut_reasons);
+	guesses_print(request);
 	return true;
 }
 

@@ -90,10 +90,17 @@ bool request_check_sides(const struct request *request, size_t before,
 		model_recording(model, model->recordings->len - 1)->input >=
 		before;
 
-	return (has_before && has_after) ||
-	       fail(error,
-		    "--host leaves no recording %s the change; to compare two hosts, leave it out",
-		    has_before ? "after" : "before");
+	if (has_before && has_after)
+		return true;
+	if (model->empty_file)
+		return fail(
+			error,
+			"%s is empty, which leaves no recording %s the change; record it again",
+			model->empty_file, has_before ? "after" : "before");
+	return fail(
+		error,
+		"--host leaves no recording %s the change; to compare two hosts, leave it out",
+		has_before ? "after" : "before");
 }
 
 bool request_take_function(struct request *request, const char *view,
@@ -106,7 +113,8 @@ bool request_take_function(struct request *request, const char *view,
 	if (request->operands[1])
 		return fail(error, "%s takes one function; -i names a profile",
 			    view);
-	if (g_str_has_suffix(*pattern, ".out") && !access(*pattern, F_OK))
+	if (model_is_stdin(*pattern) ||
+	    (g_str_has_suffix(*pattern, ".out") && !access(*pattern, F_OK)))
 		return fail(error, "%s takes a function; use -i %s", view,
 			    *pattern);
 	return true;

@@ -8,6 +8,7 @@
 #include "model/source.h"
 #include "view/amount.h"
 #include "view/output.h"
+#include "view/quality.h"
 
 struct part {
 	const char *name;
@@ -77,38 +78,6 @@ void summary_print_split(const struct request *request)
 		output_field(request, "Split", "%s", text->str);
 }
 
-/* "0.0%" is kept for none at all. */
-void summary_add_fault(GString *text, const char *name, uint64_t part,
-		       uint64_t whole)
-{
-	double percent = percent_of(part, MAX(part, whole));
-	bool slight = part && percent < 0.1;
-
-	g_string_append_printf(text, "%s%s%.1f%% %s", text->len ? ", " : "",
-			       slight ? "<" : "", slight ? 0.1 : percent, name);
-}
-
-static void print_quality(const struct request *request)
-{
-	const struct selection *selection = request->selection;
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	summary_add_fault(text, "lost", selection->tally.lost,
-			  selection->tally.taken);
-	if (selection->filter->wall)
-		summary_add_fault(text, "of waits lost",
-				  selection->tally.waits_lost,
-				  selection->tally.waits_taken);
-	summary_add_fault(text, "cut", selection->truncated, selection->count);
-	/* A wait's leaf is its cause, which always has a name. */
-	summary_add_fault(text, "unnamed", selection->unnamed,
-			  selection->count - selection->waits);
-	if (selection->kernel_cut)
-		summary_add_fault(text, "cut in the kernel",
-				  selection->kernel_cut, selection->count);
-	output_field(request, "Quality", "%s", text->str);
-}
-
 static void print_probe_cautions(const struct request *request)
 {
 	const struct prof_tally *tally = &request->selection->tally;
@@ -173,7 +142,7 @@ void summary_print_quality(const struct request *request)
 {
 	if (model_is_hooked(request->selection->event))
 		return;
-	print_quality(request);
+	quality_print(request);
 	if (request->selection->event->probe)
 		print_probe_cautions(request);
 	else
@@ -285,9 +254,12 @@ static void add_counts(json_t *json, const struct selection *selection)
 				 selection->irqs_off_weight);
 	output_set_count(json, "whole", selection->ends[PROF_END_WHOLE]);
 	output_set_count(json, "no_user_stack", selection->ends[PROF_END_NONE]);
-	output_set_count(json, "truncated", selection->truncated);
-	output_set_count(json, "kernel_truncated", selection->kernel_cut);
-	output_set_count(json, "unnamed", selection->unnamed);
+	output_set_count(json, "truncated", selection->truncated.count);
+	output_set_count(json, "kernel_truncated", selection->kernel_cut.count);
+	output_set_count(json, "unnamed", selection->unnamed.count);
+	output_set_count(json, "guessed", selection->guessed.count);
+	output_set_count(json, "guessed_frame", selection->guessed_frame.count);
+	output_set_count(json, "stale_maps", selection->stale_maps.count);
 
 	for (int end = PROF_END_NONE + 1; end < MODEL_END_LIMIT; end++)
 		if (selection->ends[end])
@@ -327,7 +299,7 @@ json_t *summary_json(const struct selection *selection)
 	const struct model *model = selection->model;
 	json_t *json = json_object(), *list = json_array();
 	g_autoptr(GArray) hosts = hosts_of(selection);
-	bool complete = true;
+	bool complete = !model->empty_file;
 
 	source_warn(selection);
 	for (size_t i = 0; i < model->recordings->len; i++)
@@ -337,6 +309,7 @@ json_t *summary_json(const struct selection *selection)
 				      output_host_json(hosts_at(hosts, i)));
 
 	add_counts(json, selection);
+	json_object_set_new(json, "quality_percent", quality_json(selection));
 	json_object_set_new(json, "effective_samples",
 			    model_is_hooked(event) ?
 				    json_null() :

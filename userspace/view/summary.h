@@ -10,11 +10,7 @@ void summary_print(const struct request *request);
 /* Only the split between user, kernel and idle time. */
 void summary_print_split(const struct request *request);
 
-/* Appends one item of the "Quality" line, as in "0.3% lost". */
-void summary_add_fault(GString *text, const char *name, uint64_t part,
-		       uint64_t whole);
-
-/* Only what was lost, cut or slowed. */
+/* Only what was lost, cut, guessed or slowed. */
 void summary_print_quality(const struct request *request);
 
 /* The whole summary as an object, to which a view adds its own keys. */

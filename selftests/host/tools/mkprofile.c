@@ -24,7 +24,7 @@
  * A STACK is FRAME;FRAME;..., root first, and a FRAME is [PATH!]NAME[:ADDRESS].
  * PATH is /bin/app by default; [kernel] is the kernel. NAME may be +START for
  * an unnamed function, ? for none, or <signal> for a signal trampoline. A
- * sample's waker=TID names an earlier thread.
+ * FRAME that begins with ~ was guessed. A sample's waker=TID names an earlier thread.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -233,15 +233,17 @@ static uint32_t add_function(uint32_t object, const char *name, char **words)
 
 static uint32_t add_frame(char *text, bool leaf)
 {
+	bool guessed = *text == '~' && text++;
 	const char *path = strchr(text, '!') ? strsep(&text, "!") : "/bin/app";
 	const char *name = strsep(&text, ":");
 	struct prof_frame frame = {
 		.object = add_object(path, NULL),
 		.address = text ? number(text) : 0,
-		.flags = leaf ? 0 : PROF_FRAME_RETURN,
+		.flags = (leaf ? 0 : PROF_FRAME_RETURN) |
+			 (guessed ? PROF_FRAME_GUESSED : 0),
 	};
-	uint32_t *row = row_of("frame %u %s %s %d", frame.object, name,
-			       text ? text : "", leaf);
+	uint32_t *row = row_of("frame %u %s %s %u", frame.object, name,
+			       text ? text : "", frame.flags);
 
 	if (!strcmp(name, "<signal>"))
 		frame.flags |= PROF_FRAME_SIGNAL;

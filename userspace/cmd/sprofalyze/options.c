@@ -12,6 +12,7 @@
 #include "cmd/message.h"
 #include "cmd/sprofalyze/filters.h"
 #include "cmd/sprofalyze/views.h"
+#include "model/load.h"
 
 #define DEFAULT_WIDTH 80
 #define MIN_WIDTH 40
@@ -65,8 +66,8 @@ static GOptionGroup *shared_options(const struct view *view,
 				      {} };
 	const GOptionEntry always[] = {
 		{ "input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY,
-		  &request->inputs, "Read FILE (default " DEFAULT_OUTPUT ")",
-		  "FILE" },
+		  &request->inputs,
+		  "Read FILE or - (default " DEFAULT_OUTPUT ")", "FILE" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
 		  "Write to FILE", "FILE" },
 		{ "binary", 'b', 0, G_OPTION_ARG_FILENAME_ARRAY,
@@ -134,7 +135,8 @@ static int terminal_width(const struct request *request)
 /* A bare word that is no file was most likely meant as the view. */
 static bool check_first_operand(const char *word, GError **error)
 {
-	if (!word || strpbrk(word, "./") || !access(word, F_OK))
+	if (!word || strpbrk(word, "./") || model_is_stdin(word) ||
+	    !access(word, F_OK))
 		return true;
 	if (view_find(word))
 		return fail(error, "the view comes first: 'sprofalyze %s ...'",
