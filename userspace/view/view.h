@@ -52,6 +52,9 @@ struct request {
 /* It has a meaning for a file with coverage and no samples. */
 #define VIEW_BLOCKS (1U << 7)
 
+/* Its output holds more than the profile does, so only its owner may read it. */
+#define VIEW_PRIVATE (1U << 8)
+
 /* The middle of a GOptionEntry whose text goes, unconverted, to a function. */
 #define PARSED_BY(function) \
 	G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, function

@@ -7,6 +7,7 @@
 #include "cmd/message.h"
 #include "cmd/sprofalyze/inputs.h"
 #include "model/bundle.h"
+#include "model/load.h"
 #include "view/request.h"
 
 static gboolean with_source = true, with_kernel;
@@ -29,12 +30,17 @@ static bool prepare(struct request *request, GError **error)
 	g_autofree char **paths = inputs_list(request);
 	struct stat status;
 
-	for (char **path = paths; *path; path++)
+	for (char **path = paths; *path; path++) {
+		if (model_is_stdin(*path))
+			return fail(
+				error,
+				"standard input cannot be packed; save it, and name the file");
 		if (!stat(*path, &status) && !S_ISREG(status.st_mode))
 			return fail(
 				error,
 				"only a regular file can be packed, and %s is none",
 				*path);
+	}
 	return is_named(request) || !isatty(STDOUT_FILENO) ||
 	       fail(error, "name a file for the archive: -o profile.tar.gz");
 }
@@ -111,12 +117,7 @@ static bool run(const struct request *request, GError **error)
 	g_autoptr(GArray) members = tar_members_create();
 	g_autofree char *top = top_folder(request);
 	struct bundle_counts counts;
-	struct stat status;
 
-	/* It is as private as the profile, and may hold private programs. */
-	if (is_named(request) && !fstat(fileno(request->out), &status) &&
-	    S_ISREG(status.st_mode))
-		fchmod(fileno(request->out), 0600);
 	if (with_kernel)
 		source_include_kernel(request->model);
 	else if (request->model->covered->len)
@@ -144,7 +145,7 @@ const struct view archive_view = {
 	.examples =
 		"  sprofalyze archive -o slow.tar.gz\n"
 		"  sprofalyze archive --comm postgres --no-source -o db.tar.gz\n",
-	.takes = VIEW_UNPAGED | VIEW_BLOCKS,
+	.takes = VIEW_UNPAGED | VIEW_BLOCKS | VIEW_PRIVATE,
 	.options = options,
 	.prepare = prepare,
 	.run = run,

@@ -2,11 +2,11 @@
 /* Loads and filters the profiles, and runs one view on them. */
 #include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "cmd/message.h"
 #include "cmd/sprofalyze/inputs.h"
 #include "cmd/sprofalyze/options.h"
+#include "cmd/sprofalyze/output_file.h"
 #include "cmd/sprofalyze/pager.h"
 #include "cmd/sprofalyze/progress.h"
 #include "model/covered.h"
@@ -55,33 +55,16 @@ static bool load(const struct view *view, struct request *request, char **paths,
 	return true;
 }
 
-static bool same_file(const char *a, const char *b)
+static bool open_output(const struct view *view, struct request *request,
+			char **inputs, GError **error)
 {
-	struct stat x, y;
-
-	return !stat(a, &x) && !stat(b, &y) && S_ISREG(x.st_mode) &&
-	       x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
-static bool open_output(struct request *request, char **inputs, GError **error)
-{
-	const char *name;
-
-	if (!request->output || !strcmp(request->output, "-")) {
+	if (!request->output || !strcmp(request->output, "-"))
 		request->out = (request->paged ? pager_open() : NULL) ?: stdout;
-		return true;
-	}
-
-	name = model_text(request->model, request->output);
-	for (; *inputs; inputs++)
-		if (same_file(*inputs, request->output))
-			return fail(
-				error,
-				"%s is the profile being read; give -o another name",
-				name);
-
-	request->out = fopen(request->output, "we");
-	return request->out || fail_errno(error, "cannot create %s", name);
+	else
+		request->out = output_file_open(request->output, inputs,
+						view->takes & VIEW_PRIVATE,
+						error);
+	return request->out;
 }
 
 static bool close_output(FILE *out, GError **error)
@@ -152,7 +135,7 @@ int main(int argc, char **argv)
 		return run_live(view, request, paths);
 	progress_show_downloads();
 	if (!load(view, &request, paths, &error) ||
-	    !open_output(&request, paths, &error) ||
+	    !open_output(view, &request, paths, &error) ||
 	    !run(view, &request, &error))
 		die(EXIT_FAILURE, "%s%s", error->message,
 		    remedy(&request, paths, error));
