@@ -165,6 +165,17 @@ TEST_F(files, bad_lines_are_counted_and_spoil_no_others)
 		remarks(self));
 }
 
+TEST_F(files, a_name_past_the_limit_says_that_it_is_cut)
+{
+	g_autofree char *name = g_strnfill(100000, 'a');
+
+	begin(self, JIT_MAP);
+	add(self, "100 10 ");
+	add(self, name);
+	look(self, true);
+	EXPECT_TRUE(g_str_has_suffix(ask(self, 0x100), "a...@0,"));
+}
+
 TEST_F(files, half_a_line_waits_for_its_rest)
 {
 	begin(self, JIT_MAP);

@@ -82,6 +82,30 @@ test_running_runtimes_have_names_after_their_files_have_gone() {
 	)"
 }
 
+both_are_listed() {
+	sprofalyze export -t folded >stacks 2>/dev/null
+	(($(callers | grep_any -c listed) == 2))
+}
+
+# An address is used twice, so a name is right only if its time is.
+test_a_recorder_in_a_time_namespace_has_names() {
+	local steps='load 0 old a 0 load 0 new b 0 list 1 listed a 1 wait' job
+
+	runtimes alike apart
+	mkfifo gate
+	unshare -fT --monotonic 5000 --boottime 70 profile record -- sh -c "exec 3<gate
+		./alike $steps <&3 & unshare -fT --monotonic 300 ./apart $steps <&3; wait" 2>said &
+	job=$!
+	exec 3>gate
+	await both_are_listed
+	exec 3>&-
+	wait "$job"
+	assert_lacks "$(<said)" JIT
+	printf '%s\n' jit-*.dump | sed 's|jit|/tmp/perf|; s/dump$/map/' | xargs rm
+	fold_stacks
+	assert_eq "$(callers)" "$(printf '%s\n' {alike,apart}\;{'listed;in_a','new;in_b','old;in_a'})"
+}
+
 # As the recorded command. The recorder is held up, once it knows the workload.
 # shellcheck disable=SC2016
 end_unseen() {

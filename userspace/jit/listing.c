@@ -16,6 +16,8 @@
 #define GROWTH_STEP 8192
 #define BUFFER_SIZE (4 * (size_t)JIT_MAX_ENTRY)
 #define PRINT_BYTES 512
+#define NAME_BYTES_PER_ITEM 64 /* so much of names counts as a piece of code */
+#define ELLIPSIS "..."
 
 /* A jitdump knows better than a map. */
 #define FIRST_RANK(format) ((uint64_t)(format) << 48)
@@ -39,6 +41,8 @@ struct jit_listing {
 	uint32_t segment;
 
 	int fd;
+	char *names; /* once the file is closed, the items point into these */
+	size_t names_size;
 	struct jit_parser parser;
 	uint64_t offset; /* of the next entry; may be past the end */
 	uint64_t size; /* as last seen */
@@ -67,6 +71,18 @@ static struct item *found_item(const struct jit_listing *listing, size_t i)
 	return item_at(listing, g_array_index(listing->found, uint32_t, i));
 }
 
+static bool read_name(const struct jit_listing *listing,
+		      const struct item *item, char *name)
+{
+	ssize_t length = item->name_length;
+
+	if (listing->names)
+		memcpy(name, listing->names + item->name_at, length);
+	else if (pread(listing->fd, name, length, item->name_at) != length)
+		return false;
+	return crc32(0, (void *)name, length) == item->name_crc;
+}
+
 /* A name that has since been overwritten is told as none. */
 static void tell_item(struct jit_listing *listing, uint32_t number)
 {
@@ -86,12 +102,14 @@ static void tell_item(struct jit_listing *listing, uint32_t number)
 	if (item->told == listing->segment + 1)
 		return;
 	item->told = listing->segment + 1;
-	if (pread(listing->fd, name, length, item->name_at) != length ||
-	    crc32(0, (void *)name, length) != item->name_crc) {
+	if (!read_name(listing, item, name)) {
 		listing->unreadable++;
 		length = 0;
 	}
 	name[length] = '\0';
+	if (length == PROF_MAX_STRING)
+		memcpy(name + length - strlen(ELLIPSIS), ELLIPSIS,
+		       sizeof(ELLIPSIS));
 	listing->tell(listing->context, &code);
 }
 
@@ -125,13 +143,15 @@ static void answer(struct jit_listing *listing, uint64_t address, uint64_t time,
 
 static bool report_growth(struct jit_listing *listing, GError **error)
 {
-	uint32_t size = listing->items->len + g_tree_nnodes(listing->asked);
+	uint64_t size = listing->items->len + g_tree_nnodes(listing->asked) +
+			listing->names_size / NAME_BYTES_PER_ITEM;
 
-	if (!listing->grow || size < listing->reported + GROWTH_STEP)
-		return true;
-	listing->reported += GROWTH_STEP;
-	return listing->grow(listing->context, GROWTH_STEP) ||
-	       fail(error, "there is no room for more");
+	while (listing->grow && size >= listing->reported + GROWTH_STEP) {
+		listing->reported += GROWTH_STEP;
+		if (!listing->grow(listing->context, GROWTH_STEP))
+			return fail(error, "there is no room for more");
+	}
+	return true;
 }
 
 bool jit_listing_ask(struct jit_listing *listing,
@@ -340,12 +360,42 @@ bool jit_listing_read(struct jit_listing *listing, uint64_t size,
 	return ok;
 }
 
+bool jit_listing_close(struct jit_listing *listing, GError **error)
+{
+	size_t at = 0;
+	char *names;
+
+	if (listing->fd < 0)
+		return true;
+	for (uint32_t i = 0; i < listing->items->len; i++)
+		listing->names_size += item_at(listing, i)->name_length;
+	names = g_try_malloc0(listing->names_size + 1);
+	if (!names)
+		return fail(error, "there is no memory for its names");
+	if (!report_growth(listing, error)) {
+		g_free(names);
+		return false;
+	}
+	for (uint32_t i = 0; i < listing->items->len; i++) {
+		struct item *item = item_at(listing, i);
+
+		/* One that is gone will fail its checksum again, if it is wanted. */
+		read_name(listing, item, names + at);
+		item->name_at = at;
+		at += item->name_length;
+	}
+	listing->names = names;
+	close(listing->fd);
+	listing->fd = -1;
+	return true;
+}
+
 char *jit_listing_remarks(const struct jit_listing *listing)
 {
 	const char *unit = listing->format == JIT_MAP ? "line" : "record";
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (listing->fd >= 0 && !listing->size)
+	if ((listing->fd >= 0 || listing->names) && !listing->size)
 		g_string_append(text, "; it was still empty at the end");
 	if (listing->stale && listing->stale == listing->size)
 		g_string_append(
@@ -411,5 +461,6 @@ void jit_listing_destroy(struct jit_listing *listing)
 	g_array_unref(listing->items);
 	g_array_unref(listing->found);
 	g_free(listing->buffer);
+	g_free(listing->names);
 	g_free(listing);
 }

@@ -54,6 +54,9 @@ void jit_listing_open(struct jit_listing *listing, int fd, uint64_t stale);
 bool jit_listing_read(struct jit_listing *listing, uint64_t size,
 		      const struct jit_times *times, bool last, GError **error);
 
+/* After the last read: copies the names into memory, and closes the file. */
+bool jit_listing_close(struct jit_listing *listing, GError **error);
+
 bool jit_listing_ask(struct jit_listing *listing,
 		     const struct jit_question *question, GError **error);
 

@@ -9,6 +9,7 @@
 #include <linux/openat2.h>
 #include <linux/securebits.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/fsuid.h>
@@ -18,7 +19,9 @@
 #include <unistd.h>
 
 #include "base/expendable.h"
+#include "base/timens.h"
 #include "base/units.h"
+#include "jit/detach.h"
 
 #define NOBODY 65534
 #define START_TIME_FIELD 22 /* of /proc/PID/stat */
@@ -46,17 +49,21 @@ static char *read_proc(uint32_t pid, const char *name)
 	return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
-/* By CLOCK_BOOTTIME, rounded down to a clock tick; -1 if there is no such process. */
-static int64_t start_time(uint32_t pid)
+/*
+ * By the caller's CLOCK_BOOTTIME, rounded down to a clock tick. In a time namespace
+ * that can be negative, which /proc shows modulo 2^64. False if @pid is gone.
+ */
+static bool read_start_time(uint32_t pid, int64_t *start)
 {
 	g_autofree char *text = read_proc(pid, "stat");
 	const char *at = text ? strrchr(text, ')') : NULL;
 
 	for (int field = 2; at && field < START_TIME_FIELD; field++)
 		at = strchr(at + 1, ' ');
-	return at ? strtoll(at, NULL, 10) *
-			       ((int64_t)NS_PER_S / sysconf(_SC_CLK_TCK)) :
-		    -1;
+	if (at)
+		*start = strtoull(at, NULL, 10) *
+			 (NS_PER_S / sysconf(_SC_CLK_TCK));
+	return at;
 }
 
 /* Sets @last to the last number in the line that @key opens, and counts them. */
@@ -71,16 +78,19 @@ static int read_numbers(const char *text, const char *key, uint32_t *last)
 	return count;
 }
 
-static int64_t clock_offset(uint32_t pid)
+/*
+ * /proc/PID/timens_offsets will not do, as it describes the process's children.
+ * A process that is gone is taken to have shared the caller's namespace.
+ */
+static void join_time_namespace(uint32_t pid)
 {
-	g_autofree char *text = read_proc(pid, "timens_offsets");
-	int64_t seconds;
-	char *end;
+	g_autofree char *path = g_strdup_printf("/proc/%u/ns/time", pid);
+	int fd = open(path, O_RDONLY);
 
-	if (!text || !g_str_has_prefix(text, "monotonic"))
-		return 0;
-	seconds = strtoll(text + strlen("monotonic"), &end, 10);
-	return seconds * NS_PER_S + strtoll(end, NULL, 10);
+	if (fd < 0)
+		return;
+	setns(fd, CLONE_NEWTIME);
+	close(fd);
 }
 
 /* A runtime maps its jitdump just so that profilers can find it. */
@@ -136,8 +146,9 @@ static bool examine(struct jit_target *target)
 	int depth = read_numbers(status, "\nNSpid:", &target->inner_pid);
 
 	read_numbers(status, "\nUid:", &target->user);
-	target->clock_offset = clock_offset(target->pid);
 	target->mapped_dump = find_mapped_dump(target);
+	if (target->mapped_dump >= 0)
+		jit_detach(&target->mapped_dump, target->pid);
 	target->folder = find_folder(target->pid);
 	return target->folder >= 0 || depth <= 1;
 }
@@ -156,25 +167,34 @@ bool jit_target_find(struct jit_target *target, uint32_t pid, uint64_t born,
 		.folder = -1,
 		.mapped_dump = -1,
 	};
+	join_time_namespace(pid);
+	target->clock_offset = timens_offset();
+
 	/* @born leaves out time suspended. In this order, a delay only adds. */
-	latest = born - read_clock(CLOCK_MONOTONIC);
+	latest = born - jit_target_now(target);
 	latest += read_clock(CLOCK_BOOTTIME);
-	start = start_time(pid);
-	if (start > latest || (start >= 0 && !examine(target)))
+	start = latest;
+	if (read_start_time(pid, &start) &&
+	    (start > latest || !examine(target)))
 		return false;
 	target->began = read_clock(CLOCK_REALTIME);
-	target->began -=
-		read_clock(CLOCK_BOOTTIME) - (start < 0 ? latest : start);
+	target->began -= read_clock(CLOCK_BOOTTIME) - start;
 	if (target->folder < 0)
 		target->folder = open("/tmp", O_PATH | O_DIRECTORY);
 	if (target->folder < 0)
 		return false;
+	target->detached = jit_detach(&target->folder, pid);
 
 	/* A mount of its own, so that ".." is no way out of confinement. */
 	target->own_fds = syscall(SYS_open_tree, AT_FDCWD, "/proc/self/fd",
 				  OPEN_TREE_CLONE);
 	return target->own_fds >= 0 ||
 	       fail_errno(error, "cannot prepare to look for them");
+}
+
+uint64_t jit_target_now(const struct jit_target *target)
+{
+	return read_clock(CLOCK_MONOTONIC) - target->clock_offset;
 }
 
 bool jit_target_has_ended(const struct jit_target *target)
@@ -252,12 +272,14 @@ static bool become_nobody(uid_t user)
 
 bool jit_target_confine(const struct jit_target *target, GError **error)
 {
+	/* A root cannot be closed, so it is /tmp only if ".." would leave that. */
+	int root = target->detached ? target->own_fds : target->folder;
 	pid_t parent = getppid();
 
 	/* Error messages use iconv, whose first use reads what modules to load. */
 	g_iconv_close(g_iconv_open("UTF-8", "ASCII"));
-	if (fchdir(target->folder) || chroot(".") ||
-	    !become_nobody(target->user) || prctl(PR_SET_DUMPABLE, 0) ||
+	if (fchdir(root) || chroot(".") || !become_nobody(target->user) ||
+	    prctl(PR_SET_DUMPABLE, 0) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent ||
 	    !limit(RLIMIT_CORE, 0) || !limit(RLIMIT_NPROC, 0) ||

@@ -16,10 +16,11 @@ struct jit_target {
 	uint32_t inner_pid; /* as it knows itself */
 	uint64_t born;
 	int64_t began; /* the same moment, by the clock of files */
-	int64_t clock_offset; /* of its time namespace */
+	int64_t clock_offset; /* of its time namespace, which the caller joins */
 	uid_t user;
 	int pidfd; /* -1 if it had gone before it was found */
 	int folder; /* its /tmp */
+	bool detached; /* @folder is; see jit/detach.h */
 	int mapped_dump; /* O_PATH, or -1 */
 	int own_fds;
 };
@@ -31,6 +32,9 @@ struct jit_target {
 bool jit_target_find(struct jit_target *target, uint32_t pid, uint64_t born,
 		     uid_t user, GError **error);
 bool jit_target_has_ended(const struct jit_target *target);
+
+/* By the module's clock, which is that of the initial time namespace. */
+uint64_t jit_target_now(const struct jit_target *target);
 
 /* An O_PATH descriptor of @name itself, whatever that is; or -1. */
 int jit_target_locate(int folder, const char *name);

@@ -22,8 +22,9 @@
 struct file {
 	char name[32];
 	struct jit_listing *listing;
-	int fd; /* the listing's; -1 until one is found */
+	int fd; /* the listing's, until all is read; -1 until one is found */
 	bool mapped; /* so it is not to be looked for by name */
+	bool predates; /* it was made before the process, and written since */
 	GError *refusal; /* of what has that name now */
 };
 
@@ -34,6 +35,7 @@ struct watcher {
 	uint64_t looked;
 	bool all_read;
 	bool all_asked;
+	bool expired; /* no question came for LINGER_MS */
 };
 
 /* False if the recorder has hung up. */
@@ -81,16 +83,32 @@ static void tell_problems(const struct watcher *watcher,
 			warn(watcher, kind, file, file->refusal->message);
 		if (remarks)
 			warn(watcher, kind, file, remarks);
+		if (file->predates)
+			warn(watcher, kind, file,
+			     "it was created before the process began, so some names may be an earlier process's; delete old files before recording");
 	}
 }
 
-/* By the clock of files. Some file systems keep only whole seconds. */
+/* The latest moment that a stamp can mean. Some file systems keep only seconds. */
+static int64_t stamped_by(int64_t seconds, int64_t nanoseconds)
+{
+	return CLAMP(seconds, 0, UINT32_MAX) * NS_PER_S +
+	       (nanoseconds ?: (long)NS_PER_S) + STAMP_LAG;
+}
+
 static int64_t written_by(const struct stat *status)
 {
-	uint64_t seconds = CLAMP(status->st_mtim.tv_sec, 0, UINT32_MAX);
+	return stamped_by(status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+}
 
-	return seconds * NS_PER_S +
-	       (status->st_mtim.tv_nsec ?: (long)NS_PER_S) + STAMP_LAG;
+static bool was_created_before(int fd, int64_t time)
+{
+	struct statx status;
+
+	return !statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) &&
+	       status.stx_mask & STATX_BTIME &&
+	       stamped_by(status.stx_btime.tv_sec, status.stx_btime.tv_nsec) <
+		       time;
 }
 
 /* Closes @path_fd. */
@@ -103,13 +121,16 @@ static void consider(struct watcher *watcher, struct file *file, int path_fd)
 	if (!fstat(path_fd, &found) &&
 	    (file->fd < 0 || fstat(file->fd, &held) ||
 	     found.st_ino != held.st_ino || found.st_dev != held.st_dev)) {
-		bool stale = written_by(&found) < watcher->target.began;
+		int64_t began = watcher->target.began;
+		bool stale = written_by(&found) < began;
 		int fd;
 
 		g_clear_error(&file->refusal);
 		fd = jit_target_open(&watcher->target, path_fd, &file->refusal);
 		if (fd >= 0) {
 			file->fd = fd;
+			file->predates = !stale && found.st_size &&
+					 was_created_before(fd, began);
 			jit_listing_open(file->listing, fd,
 					 stale ? found.st_size : 0);
 		}
@@ -137,17 +158,28 @@ static bool read_file(struct watcher *watcher, struct file *file, bool last,
 	if (fstat(file->fd, &status))
 		return fail_errno(error, "cannot examine it");
 	age = g_get_real_time() * NS_PER_US - written_by(&status);
-	times.settled = g_get_monotonic_time() * NS_PER_US;
+	times.settled = jit_target_now(&watcher->target);
 	if (age > 0 && (uint64_t)age < times.settled - times.since)
 		times.settled -= age;
 	return jit_listing_read(file->listing, status.st_size, &times, last,
 				error);
 }
 
+/* Questions may still come, but the process's file systems must be free to go. */
+static bool close_files(struct watcher *watcher, GError **error)
+{
+	close(watcher->target.folder);
+	for (int i = 0; i < JIT_NR_FORMATS; i++)
+		if (!jit_listing_close(watcher->files[i].listing, error))
+			return false;
+	say(watcher, JIT_ANSWER_ENDED, (struct prof_code){}, "");
+	return true;
+}
+
 /* Once the process has ended, whatever is written is some other's. */
 static bool read_files(struct watcher *watcher, GError **error)
 {
-	uint64_t now = g_get_monotonic_time() * NS_PER_US;
+	uint64_t now = jit_target_now(&watcher->target);
 
 	if (watcher->all_read)
 		return true;
@@ -163,9 +195,8 @@ static bool read_files(struct watcher *watcher, GError **error)
 		}
 	}
 	watcher->looked = now;
-	if (watcher->all_read)
-		say(watcher, JIT_ANSWER_ENDED, (struct prof_code){}, "");
-	return true;
+	return !watcher->all_read || watcher->all_asked ||
+	       close_files(watcher, error);
 }
 
 static bool has_files(const struct watcher *watcher)
@@ -190,6 +221,7 @@ static size_t hear(struct watcher *watcher,
 		    JIT_MAX_QUESTIONS * sizeof(*questions), MSG_DONTWAIT);
 	if (size > 0)
 		return size / sizeof(*questions);
+	watcher->expired = size && lingering;
 	watcher->all_asked = !size || lingering || errno != EAGAIN;
 	return 0;
 }
@@ -272,12 +304,16 @@ static bool watch(struct watcher *watcher, GError **error)
 void jit_watch(int socket, const struct jit_job *job)
 {
 	struct watcher watcher = { .socket = socket };
+	enum jit_answer_kind last = JIT_ANSWER_DONE;
 	g_autoptr(GError) error = NULL;
 
 	become_expendable();
 	if (jit_target_find(&watcher.target, job->pid, job->born, job->user,
 			    &error))
 		watch(&watcher, &error);
-	say(&watcher, error ? JIT_ANSWER_FAILED : JIT_ANSWER_DONE,
-	    (struct prof_code){}, error ? error->message : "");
+	if (error)
+		last = JIT_ANSWER_FAILED;
+	else if (watcher.expired)
+		last = JIT_ANSWER_EXPIRED;
+	say(&watcher, last, (struct prof_code){}, error ? error->message : "");
 }

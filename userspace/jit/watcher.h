@@ -26,6 +26,7 @@ enum jit_answer_kind {
 	JIT_ANSWER_ENDED, /* its process has; only questions keep it */
 	JIT_ANSWER_FAILED, /* and why; nothing follows this */
 	JIT_ANSWER_DONE, /* nor this */
+	JIT_ANSWER_EXPIRED, /* nor this: it has stopped waiting for questions */
 };
 
 /* A packet ends with the text, which it does not terminate. */

@@ -71,6 +71,7 @@ static bool start_sampling(struct recorder *r, GError **error)
 	if (!tallies_update(&r->tallies, error))
 		return false;
 	samples_set_origin(r->stream.samples, r->tallies.stats.started);
+	runtimes_set_clock(r->stream.runtimes, r->tallies.stats.now);
 	runtimes_set_origin(r->stream.runtimes, r->tallies.stats.started);
 	return true;
 }

@@ -73,6 +73,7 @@ struct runtimes {
 	struct file file;
 	struct file copy; /* its writer may be NULL */
 	uid_t user;
+	int64_t clock_offset; /* from the module's clock to this process's */
 	uint64_t files;
 	uint64_t segment;
 	uint64_t fence;
@@ -95,14 +96,16 @@ static uint64_t file_time(const struct file *file, uint64_t time)
 	return time - MIN(time, file->origin);
 }
 
-static uint64_t now(void)
+/* By the module's clock. */
+static uint64_t now(const struct runtimes *runtimes)
 {
-	return g_get_monotonic_time() * NS_PER_US;
+	return g_get_monotonic_time() * NS_PER_US - runtimes->clock_offset;
 }
 
-static void write_warning(const struct file *file, const char *text)
+static void write_warning(const struct file *file, uint64_t time,
+			  const char *text)
 {
-	struct prof_note note = { file_time(file, now()), PROF_NOTE_WARNING,
+	struct prof_note note = { file_time(file, time), PROF_NOTE_WARNING,
 				  text };
 
 	if (file->writer)
@@ -112,8 +115,8 @@ static void write_warning(const struct file *file, const char *text)
 /* Takes @text. */
 static void add_warning(struct runtimes *runtimes, char *text)
 {
-	write_warning(&runtimes->file, text);
-	write_warning(&runtimes->copy, text);
+	write_warning(&runtimes->file, now(runtimes), text);
+	write_warning(&runtimes->copy, now(runtimes), text);
 	if (runtimes->warnings->len <= MAX_WARNINGS &&
 	    !g_ptr_array_find_with_equal_func(runtimes->warnings, text,
 					      g_str_equal, NULL))
@@ -148,9 +151,10 @@ static void warn_so_far(struct runtimes *runtimes,
 	g_autofree char *text = explain(runtime, "", why);
 
 	if (runtimes->nr_so_far < MAX_WARNINGS)
-		write_warning(file, text);
+		write_warning(file, now(runtimes), text);
 	else if (runtimes->nr_so_far == MAX_WARNINGS)
-		write_warning(file, "there were more problems with JIT names");
+		write_warning(file, now(runtimes),
+			      "there were more problems with JIT names");
 	runtimes->nr_so_far++;
 }
 
@@ -202,7 +206,7 @@ static void give_up(struct runtimes *runtimes, struct runtime *runtime,
 {
 	struct prof_code nothing = { .size = UINT64_MAX,
 				     .rank = UINT64_MAX,
-				     .since = now() };
+				     .since = now(runtimes) };
 
 	if (runtime->has_names)
 		add_code(runtimes, runtime, nothing);
@@ -319,8 +323,11 @@ static struct runtime *find_runtime(struct runtimes *runtimes,
 					     .socket = -1,
 					     .passed = runtimes->fence };
 		g_hash_table_add(runtimes->all, runtime);
-		/* One outside the recorder's PID namespace has no number. */
-		if (job.pid && !runtimes->deadline)
+		if (!job.pid)
+			set_problem(
+				runtimes, runtime,
+				"it is outside the recorder's PID namespace; record from the host");
+		else if (!runtimes->deadline)
 			start_watcher(runtimes, runtime);
 	}
 	runtime->used = runtimes->tick;
@@ -458,6 +465,13 @@ static void take_answer(struct runtimes *runtimes, struct runtime *runtime,
 	case JIT_ANSWER_ENDED:
 		runtime->ended = runtimes->tick + 1;
 		break;
+	case JIT_ANSWER_EXPIRED:
+		/* That is worth a warning only if another question comes. */
+		runtime->problem = g_strdup(
+			"some of its samples were written too long after it ended");
+		runtime->told = UINT64_MAX;
+		hang_up(runtimes, runtime);
+		break;
 	case JIT_ANSWER_DONE:
 		hang_up(runtimes, runtime);
 		break;
@@ -572,6 +586,11 @@ bool runtimes_finish(struct runtimes *runtimes)
 const GPtrArray *runtimes_warnings(const struct runtimes *runtimes)
 {
 	return runtimes->warnings;
+}
+
+void runtimes_set_clock(struct runtimes *runtimes, uint64_t time)
+{
+	runtimes->clock_offset = g_get_monotonic_time() * NS_PER_US - time;
 }
 
 void runtimes_set_origin(struct runtimes *runtimes, uint64_t time)

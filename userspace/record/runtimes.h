@@ -20,6 +20,8 @@ struct runtimes;
 struct runtimes *runtimes_create(struct prof_writer *writer, uid_t user);
 void runtimes_destroy(struct runtimes *runtimes);
 
+/* The module's clock has just read @time. In a time namespace, ours differs. */
+void runtimes_set_clock(struct runtimes *runtimes, uint64_t time);
 void runtimes_set_origin(struct runtimes *runtimes, uint64_t time);
 void runtimes_next_segment(struct runtimes *runtimes);
 
@@ -46,10 +48,7 @@ void runtimes_prepare(const struct runtimes *runtimes, struct pollfd *fd);
 void runtimes_dispatch(struct runtimes *runtimes, const struct pollfd *fd);
 void runtimes_tick(struct runtimes *runtimes);
 
-/*
- * Every sample so far has been written. The watchers of processes that had ended
- * may go, and let go of their mounts.
- */
+/* Every sample so far has been written, so the watchers of ended processes may go. */
 void runtimes_caught_up(struct runtimes *runtimes);
 
 /* Nothing more will be asked. True once all has been answered, or given up. */
