@@ -31,6 +31,7 @@
 
 #define CPROF_DEFAULT_DIR "/dev/shm"
 #define CPROF_PREFIX "cprof."
+#define CPROF_RUN_PREFIX "cprof-run." /* of a directory of "record --calls" */
 #define CPROF_COMM_BYTES 16
 #define CPROF_MAX_BUILD_ID 64
 #define CPROF_COST_SCALE 256
@@ -64,7 +65,10 @@ struct cprof_header {
 
 	/* A reset sets these, and clears the two above. */
 	uint64_t reset; /* in ticks */
-	uint8_t reserved[136];
+
+	/* How far its CLOCK_MONOTONIC is ahead of the initial time namespace's. */
+	int64_t clock_offset;
+	uint8_t reserved[128];
 };
 
 #define CPROF_OBJECT_SYMTAB (1U << 0) /* more than the exported names */

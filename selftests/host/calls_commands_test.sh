@@ -26,6 +26,23 @@ test_running_functions_show_their_time_so_far() {
 	assert_between "$(figure_of main total_ns)" 99000000 1e12
 }
 
+# Without the TSC, the library and its reader each use their own CLOCK_MONOTONIC.
+test_running_time_is_right_across_time_namespaces() {
+	local source=/sys/devices/system/clocksource/clocksource0/current_clocksource
+	local before=${EPOCHREALTIME//[.,]}
+
+	unshare -rmTf true || skip "needs a time namespace"
+	start unshare -rmTf --kill-child --monotonic 5000 sh -c \
+		"mount --bind /dev/null $source && exec ${HOOKED@Q} stages"
+	reach first
+	sleep 0.1
+	for offset in 0 9000; do
+		unshare -rTf --monotonic "$offset" profile get
+		assert_between "$(figure_of waiting self_ns)" 99000000 \
+			$(((${EPOCHREALTIME//[.,]} - before) * 1010))
+	done
+}
+
 test_reset_zeroes_a_blocked_process_and_forgets_an_ended_one() {
 	local before elapsed
 

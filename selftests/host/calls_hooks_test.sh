@@ -255,7 +255,7 @@ test_the_library_needs_only_libc() {
 }
 
 # gcov counts entries into a function's first block, and knows no hooks. It has no
-# counts for what GLib's headers force inline.
+# counts for what some versions of GLib's headers force inline.
 test_sprofalyze_gets_the_counts_that_gcov_gives() {
 	local top=$TEST_DIR/../.. out=$TOOLS/counted
 
@@ -273,14 +273,15 @@ test_sprofalyze_gets_the_counts_that_gcov_gives() {
 		sum_by_name >gcov.txt
 	cprofalyze -f --json |
 		jq -r '.processes[].functions[] | "\(.function) \(.calls)"' |
-		sed '/^g_[a-z_]*_inline /d' | sum_by_name >cprof.txt
+		sum_by_name >cprof.txt
 	diff gcov.txt cprof.txt
 	assert_between "$(wc -l <gcov.txt)" 100 10000
 	note "$(awk '{ n += $2 } END { print NR " functions, " n " calls" }' gcov.txt)"
 }
 
 sum_by_name() {
-	awk '$2 { sum[$1] += $2 } END { for (name in sum) print name, sum[name] }' | sort
+	awk '$2 && $1 !~ /^g_[a-z_]*_inline$/ { sum[$1] += $2 }
+		END { for (name in sum) print name, sum[name] }' | sort
 }
 
 run_tests

@@ -3,12 +3,14 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "calls/check.h"
 #include "calls/deputy.h"
 
 #define MAX_OTHER_USERS 256
 #define MAX_USER_WARNINGS 5
+#define MAX_NAMED 5
 
 /* The time that other users' processes get: little, unless there is much to do. */
 #define LEAST_SECONDS 5
@@ -44,6 +46,17 @@ static G_GNUC_PRINTF(2, 3) void warn(struct collection *collection,
 	va_start(args, format);
 	g_ptr_array_add(collection->warnings, g_strdup_vprintf(format, args));
 	va_end(args);
+}
+
+void collection_warn_of_loss(struct collection *collection, const char *format,
+			     ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(collection->warnings, g_strdup_vprintf(format, args));
+	va_end(args);
+	collection->uncounted = true;
 }
 
 /* The header can say anything; the entry's name has been judged. */
@@ -242,9 +255,34 @@ static void warn_of(struct collection *collection, const char *what,
 		warn(collection, "%s: %" PRIu64 "; %s", what, count, remedy);
 }
 
+static void warn_of_cut_times(struct collection *collection)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < collection->snapshots->len; i++) {
+		const struct snapshot *snapshot = &g_array_index(
+			collection->snapshots, struct snapshot, i);
+		const struct cprof_header *header = &snapshot->header;
+		g_autofree char *name = NULL, *shown = NULL;
+
+		if (snapshot->live || header->exited || count++ >= MAX_NAMED)
+			continue;
+		name = g_strndup(header->name, sizeof(header->name));
+		shown = text_printable(name);
+		g_string_append_printf(names, "%s%u (%s)",
+				       names->len ? ", " : "", header->pid,
+				       shown);
+	}
+	if (count)
+		warn(collection,
+		     "processes ended by a signal, _exit() or exec: %u; their times stop at their last call or return: %s%s",
+		     count, names->str, count > MAX_NAMED ? ", ..." : "");
+}
+
 static void warn_of_gaps(struct collection *collection)
 {
-	uint64_t overflowed = 0, lost = 0, evicted = 0, cut = 0;
+	uint64_t overflowed = 0, lost = 0, evicted = 0;
 
 	for (size_t i = 0; i < collection->snapshots->len; i++) {
 		const struct snapshot *snapshot = &g_array_index(
@@ -253,17 +291,15 @@ static void warn_of_gaps(struct collection *collection)
 		overflowed += overflowed_calls(snapshot);
 		lost += snapshot->header.lost_calls;
 		evicted += snapshot->header.evicted;
-		cut += !snapshot->live && !snapshot->header.exited;
 	}
-	collection->uncounted = lost || evicted || collection->failed;
+	collection->uncounted |= lost || evicted || collection->failed;
 	warn_of(collection, "calls counted under [overflow]", overflowed,
 		"raise CPROF_DEPTH or CPROF_PATHS for their paths");
 	warn_of(collection, "calls that there was no memory to count", lost,
 		"raise CPROF_PATHS, or free some shared memory");
 	warn_of(collection, "ended processes dropped to make room", evicted,
 		"get them sooner, or raise CPROF_KEEP");
-	warn_of(collection, "processes ended by a signal, _exit() or exec", cut,
-		"their times stop at their last call or return");
+	warn_of_cut_times(collection);
 }
 
 static int older_first(const void *a, const void *b)

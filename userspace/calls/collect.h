@@ -22,6 +22,10 @@ struct collection {
 void collection_init(struct collection *collection);
 void collection_deinit(struct collection *collection);
 
+/* For calls that will be in no snapshot. */
+void collection_warn_of_loss(struct collection *collection, const char *format,
+			     ...) G_GNUC_PRINTF(2, 3);
+
 /* @entries is from folder_list(). */
 void collection_take(struct collection *collection, const struct folder *folder,
 		     const GArray *entries, uint64_t limit);

@@ -8,10 +8,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/openat2.h>
 #include <sprof/calls.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,7 +21,6 @@
 #include "base/text.h"
 #include "calls/claims.h"
 
-#define PRIVATE_PREFIX "cprof-run."
 #define AS_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define ATTEMPTS 8
 
@@ -106,21 +107,57 @@ static bool claim(const struct folder *folder)
 	       may_see(status.st_uid);
 }
 
-bool folder_create_private(struct folder *folder, const struct folder *parent,
-			   uid_t owner, GError **error)
+static bool create_inner(struct folder *inner, const struct folder *outer,
+			 uid_t owner)
+{
+	g_autofree char *name = NULL;
+	uint64_t secret[2];
+
+	if (getrandom(secret, sizeof(secret), 0) != sizeof(secret))
+		return false;
+	name = g_strdup_printf(CPROF_PREFIX "%016" PRIx64 "%016" PRIx64,
+			       secret[0], secret[1]);
+	if (mkdirat(outer->fd, name, 0700))
+		return false;
+	inner->path = g_build_filename(outer->path, name, NULL);
+	inner->fd = open_in(outer, name, AS_FOLDER);
+	return inner->fd >= 0 && !fchmod(inner->fd, geteuid() ? 0700 : 01777) &&
+	       !fchown(inner->fd, owner, -1);
+}
+
+bool folder_create_private(struct folder *folder, struct folder *inner,
+			   const struct folder *parent, uid_t owner,
+			   GError **error)
 {
 	*folder = (struct folder){ .fd = -1 };
+	*inner = *folder;
 	/* Until it is claimed, another's sweep may take it. */
 	for (int i = 0; i < ATTEMPTS && !claim(folder); i++) {
 		folder_close(folder);
-		folder->path = g_build_filename(parent->path,
-						PRIVATE_PREFIX "XXXXXX", NULL);
+		folder->path = g_build_filename(
+			parent->path, CPROF_RUN_PREFIX "XXXXXX", NULL);
 		if (!mkdtemp(folder->path))
 			return unusable(parent->path, error);
 		folder->fd = open(folder->path, AS_FOLDER | O_NOFOLLOW);
 	}
-	return (claim(folder) && !fchown(folder->fd, owner, -1)) ||
+	return (claim(folder) && create_inner(inner, folder, owner) &&
+		!fchmod(folder->fd, geteuid() ? 0700 : 0711) &&
+		!fchown(folder->fd, owner, -1)) ||
 	       unusable(parent->path, error);
+}
+
+static void remove_inner(const struct folder *outer, const char *name)
+{
+	int fd = open_in(outer, name, AS_FOLDER);
+	g_auto(GStrv) files = NULL;
+
+	if (fd < 0)
+		return;
+	files = names_in(fd, "");
+	for (char **file = files; *file; file++)
+		unlinkat(fd, *file, 0);
+	close(fd);
+	unlinkat(outer->fd, name, AT_REMOVEDIR);
 }
 
 void folder_remove_private(const struct folder *folder)
@@ -131,13 +168,14 @@ void folder_remove_private(const struct folder *folder)
 		return;
 	names = names_in(folder->fd, CPROF_PREFIX);
 	for (char **name = names; *name; name++)
-		unlinkat(folder->fd, *name, 0);
+		if (unlinkat(folder->fd, *name, 0))
+			remove_inner(folder, *name);
 	rmdir(folder->path);
 }
 
 void folder_sweep(const struct folder *parent, uid_t friend)
 {
-	g_auto(GStrv) names = names_in(parent->fd, PRIVATE_PREFIX);
+	g_auto(GStrv) names = names_in(parent->fd, CPROF_RUN_PREFIX);
 
 	for (char **name = names; *name; name++) {
 		struct folder folder = {
@@ -165,9 +203,7 @@ static bool parse_name(const char *name, struct folder_entry *entry)
 		if (!g_ascii_string_to_unsigned(words[i], 10, 0, most[i],
 						&numbers[i], NULL))
 			return false;
-	*entry = (struct folder_entry){ .uid = numbers[0],
-					.born = numbers[1],
-					.pid = numbers[2] };
+	*entry = (struct folder_entry){ .born = numbers[1], .pid = numbers[2] };
 	return true;
 }
 
@@ -210,10 +246,12 @@ GArray *folder_list(const struct folder *folder, const GArray *pids,
 		struct folder_entry entry;
 		struct stat status;
 
-		if (!parse_name(*name, &entry) || !may_see(entry.uid) ||
-		    !is_wanted(pids, entry.pid) ||
-		    !examine(folder, *name, &status) ||
-		    !is_genuine(&status, &entry))
+		if (!parse_name(*name, &entry) || !is_wanted(pids, entry.pid) ||
+		    !examine(folder, *name, &status))
+			continue;
+		/* The name has the UID of the process's own user namespace. */
+		entry.uid = status.st_uid;
+		if (!may_see(entry.uid) || !is_genuine(&status, &entry))
 			continue;
 		entry.name = g_strdup(*name);
 		entry.bytes = status.st_blocks * 512;

@@ -34,9 +34,14 @@ struct folder_entry {
 bool folder_open(struct folder *folder, GError **error);
 void folder_close(struct folder *folder);
 
-/* A new one inside @parent, for the processes of one command of @owner. */
-bool folder_create_private(struct folder *folder, const struct folder *parent,
-			   uid_t owner, GError **error);
+/*
+ * A new @folder inside @parent, and in that the one, @inner, for the processes of
+ * one command of @owner. Root's commands can change user, so if the caller is root,
+ * whoever knows the name of @inner can write there. Close both even on failure.
+ */
+bool folder_create_private(struct folder *folder, struct folder *inner,
+			   const struct folder *parent, uid_t owner,
+			   GError **error);
 void folder_remove_private(const struct folder *folder);
 /* Removes those of the caller and of @friend whose creators were killed. */
 void folder_sweep(const struct folder *parent, uid_t friend);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/timens.h"
 #include "calls/check.h"
 
 #define BATCH 1024 /* records */
@@ -201,6 +202,17 @@ static void add_running_time(struct snapshot *snapshot, uint64_t end)
 	}
 }
 
+/* The process may be in another time namespace. The TSC is the same in all. */
+static uint64_t read_its_clock(const struct cprof_header *header)
+{
+	uint64_t ahead = header->clock_offset;
+
+	if (header->clock != CPROF_CLOCK_MONOTONIC)
+		return cprof_ticks(header->clock);
+	ahead -= timens_offset();
+	return cprof_ticks(header->clock) + ahead;
+}
+
 /* The counters since the process began, up to the moment left in *@end. */
 static bool freeze(struct snapshot *snapshot, int fd, uint64_t room,
 		   uint64_t *end, GError **error)
@@ -214,7 +226,7 @@ static bool freeze(struct snapshot *snapshot, int fd, uint64_t room,
 	header->epoch = header->epoch + 1 ?: 1;
 	if (!WRITE_FIELD(fd, header, epoch, error))
 		return false;
-	*end = cprof_ticks(header->clock);
+	*end = read_its_clock(header);
 	snapshot->live = snapshot_is_live(fd);
 
 	if (!read_set_up_header(fd, header, error))

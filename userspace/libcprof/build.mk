@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # The library runs inside other programs: it needs only libc, and gets neither
-# sanitizers nor hooks, whatever the programs are built with.
+# sanitizers nor hooks, whatever the programs are built with. What it interposes
+# may be passed NULL, whatever libc's headers promise.
 
 CPROF_SONAME := libcprof.so.1
 CPROF_OBJS := $(call objects,$(wildcard userspace/libcprof/*.c))
+CPROF_SHARED_ONLY := $(addprefix %/,asan.o context.o exec.o launch.o program.o)
 LIB_SRCS := $(filter-out userspace/libcprof/%,$(LIB_SRCS))
 
 $(CPROF_OBJS): override SANITIZE :=
 $(CPROF_OBJS): override CFLAGS := $(filter-out -finstrument-function%,$(CFLAGS)) \
-	-fPIC -fvisibility=hidden -fno-lto -U_FORTIFY_SOURCE
+	-fPIC -fvisibility=hidden -fno-lto -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks
 
 # Bound at once, as lazy binding needs much stack. Never unloaded, as it has
 # destructors for threads.
@@ -20,7 +22,7 @@ $(O)/lib/$(CPROF_SONAME): $(CPROF_OBJS)
 $(O)/lib/libcprof.so: $(O)/lib/$(CPROF_SONAME)
 	$(call quiet,LN) ln -sf $(CPROF_SONAME) $@
 
-$(O)/lib/libcprof.a: $(filter-out %/context.o,$(CPROF_OBJS))
+$(O)/lib/libcprof.a: $(filter-out $(CPROF_SHARED_ONLY),$(CPROF_OBJS))
 	@mkdir -p $(@D) && rm -f $@
 	$(call quiet,AR) $(AR) rcs $@ $^
 

@@ -7,6 +7,7 @@
 
 #include "libcprof/interpose.h"
 #include "libcprof/paths.h"
+#include "libcprof/run.h"
 
 #define FIRST_FRAMES 100
 #define MAX_LEVEL 8
@@ -275,8 +276,13 @@ static void in_child(void)
 /* Other constructors may have called hooks before this one runs. */
 static __attribute__((constructor)) void set_up(void)
 {
+	struct quiet quiet;
+
 	pthread_atfork(NULL, NULL, in_child);
 	cprof_interpose_init();
+	cprof_quiet_begin(&quiet);
+	cprof_run();
+	cprof_quiet_end(&quiet);
 }
 
 /* Threads that are still running are cut off here; hooks go on working. */

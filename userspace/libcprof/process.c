@@ -2,9 +2,12 @@
 #include "libcprof/process.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "libcprof/run.h"
 
 #define DEFAULT_DEPTH 1024
 #define MAX_DEPTH 1000000
@@ -43,6 +46,17 @@ static enum cprof_clock choose_clock(void)
 	return strcmp(source, "tsc") ? CPROF_CLOCK_MONOTONIC : CPROF_CLOCK_TSC;
 }
 
+/* The line is "monotonic SECONDS NANOSECONDS". */
+static int64_t read_clock_offset(void)
+{
+	char line[64], *end;
+	int64_t seconds;
+
+	read_line("/proc/self/timens_offsets", line, sizeof(line));
+	seconds = strtoll(strchrnul(line, ' '), &end, 10);
+	return seconds * 1000000000 + strtoll(end, NULL, 10);
+}
+
 void cprof_process_new_version(void)
 {
 	struct process *process =
@@ -71,17 +85,22 @@ void cprof_process_leave_parent(bool in_use)
 
 static void start(struct process *process)
 {
+	const struct run *run = cprof_run();
+
 	cprof_process_leave_parent(true);
 	cprof_process_new_version();
 	process->session = process->version;
-	process->max_depth =
-		cprof_setting("CPROF_DEPTH", 1, MAX_DEPTH, DEFAULT_DEPTH);
+	process->max_depth = cprof_setting("CPROF_DEPTH",
+					   run ? run->roster->depth : 0, 1,
+					   MAX_DEPTH, DEFAULT_DEPTH);
 	if (!calibrated) {
 		model.clock = choose_clock();
 		cprof_calibrate(&model);
 		calibrated = true;
 	}
 	read_line("/proc/self/comm", model.name, sizeof(model.name));
+	if (model.clock == CPROF_CLOCK_MONOTONIC)
+		model.clock_offset = read_clock_offset();
 	model.began = cprof_ticks(model.clock);
 	if (!cprof_store_open(&process->store, &model))
 		return;

@@ -121,7 +121,8 @@ static uint64_t keep_newest(struct listing *listing, int folder, uint32_t keep)
 
 uint64_t cprof_prune(int folder, const char *prefix)
 {
-	uint32_t keep = cprof_setting("CPROF_KEEP", 0, MAX_KEEP, DEFAULT_KEEP);
+	uint32_t keep = cprof_setting("CPROF_KEEP", DEFAULT_KEEP, 0, MAX_KEEP,
+				      DEFAULT_KEEP);
 	struct listing *listing = keep ? cprof_allocate(sizeof(*listing)) :
 					 NULL;
 	uint64_t evicted = 0;

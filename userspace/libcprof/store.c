@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "libcprof/prune.h"
+#include "libcprof/run.h"
 
 #define DEFAULT_PATHS 1000000
 #define MIN_PATHS 16
@@ -40,10 +41,11 @@ static void plan(struct store *store, uint32_t paths)
 }
 
 /* Passing the first limit raises a signal; the second is the program's room. */
-static bool plan_within_limits(struct store *store)
+static bool plan_within_limits(struct store *store, const struct run *run)
 {
-	uint32_t paths = cprof_setting("CPROF_PATHS", MIN_PATHS, MAX_PATHS,
-				       DEFAULT_PATHS);
+	uint32_t paths = cprof_setting("CPROF_PATHS",
+				       run ? run->roster->paths : 0, MIN_PATHS,
+				       MAX_PATHS, DEFAULT_PATHS);
 	struct rlimit file, space;
 
 	if (getrlimit(RLIMIT_FSIZE, &file) || getrlimit(RLIMIT_AS, &space))
@@ -129,7 +131,7 @@ static bool open_in(struct store *store, int folder, struct cprof_header header)
 
 	tail = cprof_put_number(name + strlen(name), geteuid());
 	tail = stpcpy(tail, ".");
-	header.evicted = cprof_prune(folder, name);
+	header.evicted = cprof_run() ? 0 : cprof_prune(folder, name);
 	header.pid = getpid();
 	for (int i = 0; i < ATTEMPTS; i++) {
 		header.born = cprof_nanoseconds(CLOCK_REALTIME);
@@ -145,15 +147,17 @@ static bool open_in(struct store *store, int folder, struct cprof_header header)
 
 bool cprof_store_open(struct store *store, const struct cprof_header *model)
 {
-	const char *path = secure_getenv("CPROF_DIR");
+	const struct run *run = cprof_run();
+	const char *path = run ? run->folder : secure_getenv("CPROF_DIR");
 	int folder = open(path && *path ? path : CPROF_DEFAULT_DIR,
 			  O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	bool ok;
+	bool ok = folder >= 0 && plan_within_limits(store, run) &&
+		  open_in(store, folder, *model);
 
-	if (folder < 0)
-		return false;
-	ok = plan_within_limits(store) && open_in(store, folder, *model);
-	close(folder);
+	if (folder >= 0)
+		close(folder);
+	if (!ok && run)
+		cprof_run_report(run, CPROF_NO_MEMORY);
 	return ok;
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 THREAD_LOCAL bool cprof_is_quiet;
@@ -41,16 +42,39 @@ void cprof_free(void *memory, size_t size)
 		munmap(memory, size);
 }
 
-uint32_t cprof_setting(const char *name, uint32_t least, uint32_t most,
-		       uint32_t otherwise)
+const char *cprof_value_of(const char *entry, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (strncmp(entry, name, length) || entry[length] != '=')
+		return NULL;
+	return entry + length + 1;
+}
+
+char **cprof_find_variable(char *const *envp, const char *name)
+{
+	for (; envp && *envp; envp++)
+		if (cprof_value_of(*envp, name))
+			return (char **)envp;
+	return NULL;
+}
+
+const char *cprof_variable(char *const *envp, const char *name)
+{
+	char **entry = cprof_find_variable(envp, name);
+
+	return entry ? cprof_value_of(*entry, name) : NULL;
+}
+
+uint32_t cprof_setting(const char *name, uint32_t inherited, uint32_t least,
+		       uint32_t most, uint32_t otherwise)
 {
 	const char *text = secure_getenv(name);
-	unsigned long value;
-	char *end;
+	unsigned long value = inherited;
+	char *end = "";
 
-	if (!text || !*text)
-		return otherwise;
-	value = strtoul(text, &end, 10);
+	if (text && *text)
+		value = strtoul(text, &end, 10);
 	return *end || value < least || value > most ? otherwise : value;
 }
 

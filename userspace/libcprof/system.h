@@ -40,9 +40,19 @@ void cprof_quiet_end(const struct quiet *quiet);
 void *cprof_allocate(size_t size);
 void cprof_free(void *memory, size_t size);
 
-/* The number in the environment variable @name, if it is within the bounds. */
-uint32_t cprof_setting(const char *name, uint32_t least, uint32_t most,
-		       uint32_t otherwise);
+/* The value of the environment's @entry, if that is the variable @name's. */
+const char *cprof_value_of(const char *entry, const char *name);
+
+/* Or NULL. A shell has a getenv() of its own, which knows nothing before main(). */
+char **cprof_find_variable(char *const *envp, const char *name);
+const char *cprof_variable(char *const *envp, const char *name);
+
+/*
+ * The number in the environment variable @name, or @inherited if that is not set;
+ * but @otherwise if it is outside the bounds.
+ */
+uint32_t cprof_setting(const char *name, uint32_t inherited, uint32_t least,
+		       uint32_t most, uint32_t otherwise);
 
 /* Writes @number in decimal and a NUL, and returns the NUL's address. */
 char *cprof_put_number(char *to, uint64_t number);

@@ -7,10 +7,18 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "calls/roster.h"
+#include "calls/survivors.h"
 #include "cmd/profile/calls.h"
 #include "cmd/profile/command.h"
 
 #define LIBRARY "libcprof.so.1"
+
+struct shared_memory {
+	struct folder outer;
+	struct folder folder; /* the command's CPROF_DIR */
+	int roster;
+};
 
 /* The one beside this program, or else the loader's choice. */
 static char *find_library(void)
@@ -23,59 +31,83 @@ static char *find_library(void)
 	return g_strdup(path && !access(path, R_OK) ? path : LIBRARY);
 }
 
-static bool set_environment(const struct folder *folder, GError **error)
+static bool set_environment(const struct shared_memory *memory, GError **error)
 {
+	const struct folder *outer = &memory->outer;
 	g_autofree char *library = find_library(), *list = NULL;
 	const char *others = getenv("LD_PRELOAD");
 
 	/* These part the names in LD_PRELOAD, and cannot be quoted. */
 	if (strpbrk(library, ": ")) {
-		if (symlinkat(library, folder->fd, CPROF_PREFIX "so"))
+		if (symlinkat(library, outer->fd, CPROF_PREFIX "so"))
 			return fail_errno(error, "cannot link to " LIBRARY);
 		g_free(library);
 		library =
-			g_build_filename(folder->path, CPROF_PREFIX "so", NULL);
+			g_build_filename(outer->path, CPROF_PREFIX "so", NULL);
 	}
 	list = g_strjoin(others && *others ? ":" : "", others ?: "", library,
 			 NULL);
 	return (!setenv("LD_PRELOAD", list, true) &&
-		!setenv("CPROF_DIR", folder->path, true) &&
+		!setenv("CPROF_DIR", memory->folder.path, true) &&
 		!setenv("CPROF_KEEP", "0", true)) ||
 	       fail_errno(error, "cannot set the command's environment");
 }
 
-static bool make_folder(struct folder *folder, uid_t owner, GError **error)
+static bool create_memory(struct shared_memory *memory, const char *command,
+			  uid_t owner, GError **error)
 {
 	struct folder parent;
-	bool ok = folder_open(&parent, error);
 
-	if (ok) {
+	if (folder_open(&parent, error)) {
 		folder_sweep(&parent, owner);
-		ok = folder_create_private(folder, &parent, owner, error);
+		if (folder_create_private(&memory->outer, &memory->folder,
+					  &parent, owner, error))
+			memory->roster =
+				roster_create(&memory->folder, command, error);
 	}
 	folder_close(&parent);
-	return ok;
+	return memory->roster >= 0;
 }
 
-static bool save(const struct folder *folder, struct output *output,
-		 const struct record_config *config, GError **error)
+static void remove_memory(struct shared_memory *memory)
 {
-	g_autoptr(GArray) entries =
-		folder_list(folder, config->pids, config->owner);
-	g_autofree char *name = text_printable(config->command[0]);
+	if (memory->roster >= 0)
+		close(memory->roster);
+	folder_close(&memory->folder);
+	folder_remove_private(&memory->outer);
+	folder_close(&memory->outer);
+}
+
+static bool explain_emptiness(const struct collection *collection,
+			      const char *command, GError **error)
+{
+	g_autofree char *name = text_printable(command);
+
+	if (collection->failed)
+		return fail(error, "no process could be read");
+	return fail(
+		error,
+		"'%s' called no hooks%s, so nothing was written; build it with -finstrument-functions, and if it is static, link it with -lcprof",
+		name, collection->uncounted ? " that could be counted" : "");
+}
+
+static bool save(const struct shared_memory *memory, pid_t command,
+		 struct output *output, const struct record_config *config,
+		 GError **error)
+{
+	g_autoptr(GArray) entries = NULL;
 	struct collection collection;
 	bool ok;
 
-	if (!entries->len)
-		return fail(
-			error,
-			"'%s' called no hooks, so nothing was written; build it with -finstrument-functions, and if it is static, link it with -lcprof",
-			name);
 	collection_init(&collection);
-	collection_take(&collection, folder, entries, UINT64_MAX);
+	/* First, since its lock keeps a program that is just starting on the roster. */
+	survivors_warn(&memory->folder, memory->roster, &collection);
+	roster_warn(memory->roster, command, &collection);
+	entries = folder_list(&memory->folder, config->pids, config->owner);
+	collection_take(&collection, &memory->folder, entries, UINT64_MAX);
 	ok = collection.snapshots->len ?
 		     save_calls(&collection, output, config, stderr, error) :
-		     fail(error, "no process could be read");
+		     explain_emptiness(&collection, config->command[0], error);
 	print_call_warnings(&collection);
 	collection_deinit(&collection);
 	return ok;
@@ -103,19 +135,20 @@ static bool run(struct command *command, char **argv, const struct user *user,
 
 int record_calls(const struct record_config *config, const struct user *user)
 {
-	struct folder folder = { .fd = -1 };
+	struct shared_memory memory = { .outer.fd = -1,
+					.folder.fd = -1,
+					.roster = -1 };
 	g_autoptr(GError) error = NULL;
 	struct command command = {};
 	struct output output;
 
 	if (output_open(&output, config->output, config->owner, config->group,
 			&error) &&
-	    make_folder(&folder, user->uid, &error) &&
-	    set_environment(&folder, &error) &&
+	    create_memory(&memory, config->command[0], user->uid, &error) &&
+	    set_environment(&memory, &error) &&
 	    run(&command, config->command, user, &error))
-		save(&folder, &output, config, &error);
-	folder_remove_private(&folder);
-	folder_close(&folder);
+		save(&memory, command.pid, &output, config, &error);
+	remove_memory(&memory);
 	output_close(&output);
 	if (error)
 		complain("%s", error->message);
