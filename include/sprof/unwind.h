@@ -21,6 +21,13 @@
 #define SPROF_ARM64_SP 31
 
 /*
+ * The registers that a callee may change. A rule that uses one at a call comes
+ * from assembly which knows that its callee does not, so a step leaves them.
+ */
+#define SPROF_X86_SCRATCH 0x0f37U
+#define SPROF_ARM64_SCRATCH 0x0003ffffU
+
+/*
  * Stacks are walked on the machine that they belong to. Where it has a link
  * register, a call pushes nothing, and a function saves the return address and
  * its frame record wherever in its frame it likes.
@@ -29,6 +36,7 @@
 #define SPROF_REG_AUX SPROF_X86_BX
 #define SPROF_REG_FP SPROF_X86_FP
 #define SPROF_REG_SP SPROF_X86_SP
+#define SPROF_SCRATCH_REGS SPROF_X86_SCRATCH
 #define SPROF_HAS_LINK_REGISTER false
 
 static __always_inline __u64 sprof_code_address(__u64 pointer)
@@ -39,6 +47,7 @@ static __always_inline __u64 sprof_code_address(__u64 pointer)
 #define SPROF_REG_AUX SPROF_ARM64_LR
 #define SPROF_REG_FP SPROF_ARM64_FP
 #define SPROF_REG_SP SPROF_ARM64_SP
+#define SPROF_SCRATCH_REGS SPROF_ARM64_SCRATCH
 #define SPROF_HAS_LINK_REGISTER true
 
 /* Takes the signature off a return address, if this CPU puts any on. */
@@ -87,7 +96,8 @@ static inline bool sprof_rule_valid(const struct sprof_rule *rule)
 {
 	if (rule->kind > SPROF_RULE_UNSUPPORTED || rule->reserved ||
 	    rule->flags & ~(SPROF_RULE_F_DEREF | SPROF_RULE_F_SIGNAL |
-			    SPROF_RULE_F_SWITCH | SPROF_RULE_F_CLONED) ||
+			    SPROF_RULE_F_SWITCH | SPROF_RULE_F_CLONED |
+			    SPROF_RULE_F_GOROUTINE) ||
 	    rule->cfa_reg >= SPROF_NR_REGS ||
 	    (rule->cfa_addend && !(rule->flags & SPROF_RULE_F_DEREF)) ||
 	    !sprof_loc_valid(rule->ra) || !sprof_loc_valid(rule->fp) ||
@@ -257,12 +267,47 @@ static __always_inline int sprof_step_by_rule(struct sprof_regs *regs,
 		valid |= 1U << SPROF_REG_FP;
 	if (sprof_fetch(regs, rule->aux, cfa, read, memory, &aux))
 		valid |= 1U << SPROF_REG_AUX;
+	if (!(rule->flags & (SPROF_RULE_F_SIGNAL | SPROF_RULE_F_SWITCH)))
+		valid |= regs->valid & SPROF_SCRATCH_REGS;
+	/* The same return address twice would be a walk that stays in place. */
+	if (rule->ra.how == SPROF_LOC_IN_REG)
+		valid &= ~(1U << rule->ra.reg & SPROF_SCRATCH_REGS);
 
 	regs->pc = sprof_code_address(pc);
 	regs->r[SPROF_REG_SP] = cfa;
 	regs->r[SPROF_REG_FP] = fp;
 	regs->r[SPROF_REG_AUX] = aux;
 	regs->valid = valid;
+	return SPROF_STEPPED;
+}
+
+/*
+ * No step restores the register that has the g, so it is believed only if the
+ * stack pointer saved in that g is this frame's.
+ */
+static __always_inline int
+sprof_step_to_goroutine(struct sprof_regs *regs, const struct sprof_rule *rule,
+			sprof_read_fn *read, void *memory)
+{
+	__u64 g = regs->r[rule->cfa_reg], m, sp, pc;
+
+	if (!sprof_has_reg(regs, SPROF_REG_SP))
+		return SPROF_END_UNSUPPORTED;
+	if (!read(memory, g + rule->aux.offset, &sp))
+		return SPROF_END_UNREADABLE;
+	if (sp != regs->r[SPROF_REG_SP])
+		return SPROF_END_UNSUPPORTED;
+	if (!read(memory, g + rule->cfa_offset, &m) ||
+	    !read(memory, m + rule->cfa_addend, &g))
+		return SPROF_END_UNREADABLE;
+	if (!g)
+		return SPROF_END_WHOLE;
+	if (!read(memory, g + rule->aux.offset, &sp) ||
+	    !read(memory, g + rule->ra.offset, &pc))
+		return SPROF_END_UNREADABLE;
+	regs->pc = sprof_code_address(pc);
+	regs->r[SPROF_REG_SP] = sp;
+	regs->valid = 1U << SPROF_REG_SP;
 	return SPROF_STEPPED;
 }
 
@@ -275,6 +320,8 @@ static __always_inline int sprof_step(struct sprof_regs *regs,
 				      const struct sprof_rule *rule,
 				      sprof_read_fn *read, void *memory)
 {
+	if (rule && rule->flags & SPROF_RULE_F_GOROUTINE)
+		return sprof_step_to_goroutine(regs, rule, read, memory);
 	if (rule && rule->kind == SPROF_RULE_STEP)
 		return sprof_step_by_rule(regs, rule, read, memory);
 	if (!rule || rule->kind == SPROF_RULE_NONE)

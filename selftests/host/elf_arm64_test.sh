@@ -77,11 +77,18 @@ test_code_with_no_fde_gets_rules_from_its_instructions() {
 	local leave=('ldp x29, x30, [sp], #32' ret) saved='ra=[cfa-24] fp=[cfa-32] aux=lost'
 
 	assert_eq "$(rule_of here: "${enter[@]}" 'blr x1' "${leave[@]}")" "$AT_ENTRY"
-	assert_eq "$(rule_of "${enter[@]}" 'here: blr x1' "${leave[@]}")" "r31+32 $saved"
+	assert_eq "$(rule_of "${enter[@]}" 'here: blr x1' "${leave[@]}")" "r29+32 $saved"
+	assert_eq "$(rule_of "${enter[0]}" 'here: blr x1' "${leave[@]}")" "r31+32 $saved"
+	assert_eq "$(rule_of 'mov x15, x30' 'here: blr x1' 'ret x15')" \
+		'r31+0 ra=r15 fp=r29 aux=lost'
 	assert_eq "$(rule_of "${enter[@]}" 'sub sp, sp, x0' 'here: blr x1' 'mov sp, x29' \
 		"${leave[@]}")" "r29+32 $saved"
 	assert_eq "$(rule_of 'str q8, [sp, #-16]!' 'here: ldr q8, [sp], #16' ret)" \
 		'r31+16 ra=r30 fp=r29 aux=lost'
+}
+
+test_rules_inferred_for_libc_are_those_that_were_stripped() {
+	inferred_rules_are_right "$(library libc.so.6)" 99 aarch64-linux-gnu-
 }
 
 test_instructions_that_prove_nothing_get_no_rule() {

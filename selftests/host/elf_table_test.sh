@@ -18,13 +18,6 @@ agrees_with_libdw() {
 	((bytes > 100 && unsupported * 1000 < rows * 6))
 }
 
-# every_step_is_right [-e] COMMAND...
-every_step_is_right() {
-	"$TOOLS/unwind_trace" "$@" >trace
-	assert_eq "$(grep_any -v ^right trace | sort -u)" ""
-	assert_match "$(<trace)" '^right [0-9]{4,}'
-}
-
 # rule_of INSTRUCTION...: the rule at the label "here" among them.
 rule_of() {
 	printf '%s\n' "$@" | assemble
@@ -177,7 +170,7 @@ test_gmps_assembly_gets_true_rules() {
 	gcc -O2 "$TEST_DIR/elf/bignum.c" -lgmp -o bignum
 	"$TOOLS/unwind_trace" -e ./bignum >trace
 	assert_eq "$(grep_any -vE '^(right|cut)' trace | sort -u)" ""
-	(($(grep -c ^cut trace) * 100 < $(sed -n 's/^right //p' trace)))
+	(($(grep_any -c ^cut trace) * 100 < $(sed -n 's/^right //p' trace)))
 }
 
 test_the_parent_returns_from_clone_and_the_child_does_not() {

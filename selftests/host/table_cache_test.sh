@@ -42,6 +42,18 @@ test_only_the_same_unwind_data_and_code_reuse_a_table() {
 	assert_eq "$(find cache -type f | wc -l)" 1
 }
 
+test_much_code_with_no_fdes_is_cached_by_all_of_its_bytes() {
+	local last
+
+	build 16 nop
+	for last in nop 'push %rbx'; do
+		assemble <<<".fill 1 << 20, 1, 0xc3; .type f, @function; f: $last; $last; ret"
+		touch -d @1000000 lib.so
+		is compiled
+		is reused
+	done
+}
+
 test_damaged_entry_is_replaced() {
 	build 16 nop
 	is compiled

@@ -59,7 +59,51 @@ TEST_F(step, restores_the_callers_registers_and_forgets_the_rest)
 	EXPECT_EQ(STACK + 24, self->regs.r[SP]);
 	EXPECT_EQ(101, self->regs.r[FP]);
 	EXPECT_EQ(33, self->regs.r[AUX]);
-	EXPECT_EQ(1 << SP | 1 << FP | 1 << AUX, self->regs.valid);
+	EXPECT_EQ(1 << SP | 1 << FP | 1 << AUX,
+		  self->regs.valid & ~SPROF_SCRATCH_REGS);
+}
+
+TEST_F(step, keeps_a_scratch_register_across_a_call_but_not_a_signal)
+{
+	struct sprof_rule caller = plain;
+	struct sprof_regs leaf;
+
+	caller.cfa_reg = DI;
+	self->regs.r[DI] = STACK + 40;
+	leaf = self->regs;
+	ASSERT_EQ(SPROF_STEPPED, STEP(&plain));
+	ASSERT_EQ(SPROF_STEPPED, STEP(&caller));
+	EXPECT_EQ(107, self->regs.pc);
+
+	self->regs = leaf;
+	self->rule.flags = SPROF_RULE_F_SIGNAL;
+	ASSERT_EQ(SPROF_STEPPED, STEP(&self->rule));
+	EXPECT_EQ(SPROF_END_UNSUPPORTED, STEP(&caller));
+}
+
+/* The system stack's g is at word 0, its m at word 4, the goroutine at word 8. */
+TEST_F(step, finds_the_goroutine_only_by_the_g_of_this_stack)
+{
+	const struct sprof_rule rule = {
+		.kind = SPROF_RULE_STEP,
+		.flags = SPROF_RULE_F_DEREF | SPROF_RULE_F_SWITCH |
+			 SPROF_RULE_F_GOROUTINE,
+		.cfa_reg = DI,
+		.cfa_addend = 8,
+		.ra = { SPROF_LOC_AT_CFA, 0, 16 },
+		.aux = { SPROF_LOC_AT_CFA, 0, 8 },
+	};
+
+	self->regs.r[DI] = STACK;
+	self->stack[0] = STACK + 32;
+	self->stack[5] = 0;
+	EXPECT_EQ(SPROF_END_UNSUPPORTED, STEP(&rule));
+	self->stack[1] = STACK;
+	EXPECT_EQ(SPROF_END_WHOLE, STEP(&rule));
+	self->stack[5] = STACK + 64;
+	ASSERT_EQ(SPROF_STEPPED, STEP(&rule));
+	EXPECT_EQ(109, self->regs.r[SP]);
+	EXPECT_EQ(110, self->regs.pc);
 }
 
 TEST_F(step, reads_the_cfa_of_a_realigned_frame)

@@ -56,6 +56,15 @@ test_xz() {
 	whole_stacks xz -6 -T2 --block-size=512KiB -c input
 }
 
+# Only its C library has unwind data.
+test_static_busybox() {
+	[[ -x /run/vm/busybox ]] || skip "needs the guest's busybox"
+	whole_stacks /run/vm/busybox awk 'BEGIN {
+		for (i = 0; i < 100000; i++) { a[i % 99] = sprintf("%x", i); n += a[1] ~ /9$/ } }'
+	assert_eq "$(info '.objects[] | select(.object == "busybox") | .unwind_rules' 1.out)" \
+		inferred
+}
+
 # No walk leads from one stack to another until the table is loaded, and one run
 # can be over before that.
 go_table_is_used() {
@@ -77,6 +86,8 @@ test_stripped_go_program() {
 	assert_share '^known;runtime\.' '^known;.*runtime\.' 97
 	# The runtime does this on a stack of its own.
 	assert_match "$(<stacks)" "^known;$round;.*;runtime.systemstack;"
+	assert_match "$(<stacks)" "^known;$round;(main.descend;)+runtime.morestack;"
+	assert_eq "$(grep_any '^known;runtime.morestack;.*runtime.copystack' stacks)" ""
 }
 
 test_node_is_walked_through_its_compiled_code() {

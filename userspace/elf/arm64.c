@@ -2,6 +2,9 @@
 #include "elf/arm64.h"
 
 #define NOP 0xd503201f
+#define SVC 0xd4000001
+#define BR_X16 0xd61f0200
+#define BR_X17 0xd61f0220
 #define NO_REG 31
 #define PAGE_BITS 12
 
@@ -26,27 +29,27 @@ static uint32_t general(uint8_t reg)
 	return reg == NO_REG ? 0 : 1U << reg;
 }
 
-static struct arm64_effect clobbering(uint32_t registers)
+static struct effect clobbering(uint32_t registers)
 {
-	return (struct arm64_effect){ .clobbers = registers };
+	return (struct effect){ .clobbers = registers, .base = EFFECT_NO_REG };
 }
 
-static struct arm64_effect add_immediate(uint32_t insn)
+static struct effect assigning(enum action action, uint8_t to, uint8_t from,
+			       int64_t value)
+{
+	return (struct effect){ .action = action,
+				.regs = { to },
+				.base = from,
+				.value = value,
+				.clobbers = 1U << to };
+}
+
+static struct effect add_immediate(uint32_t insn)
 {
 	int64_t value = a64_field(insn, 10, 12) << 12 * a64_field(insn, 22, 1);
-	uint8_t to = destination(insn), from = base(insn);
 
-	if (a64_field(insn, 30, 1))
-		value = -value;
-	if (to == SPROF_ARM64_SP && from == SPROF_ARM64_SP)
-		return (struct arm64_effect){ .sp_change = value };
-	if (to == SPROF_ARM64_SP && from == SPROF_ARM64_FP)
-		return (struct arm64_effect){ ARM64_SP_FROM_FP,
-					      .value = value };
-	if (to == SPROF_ARM64_FP && from == SPROF_ARM64_SP)
-		return (struct arm64_effect){ ARM64_FP_FROM_SP,
-					      .value = value };
-	return clobbering(1U << to);
+	return assigning(ACTION_COPY, destination(insn), base(insn),
+			 a64_field(insn, 30, 1) ? -value : value);
 }
 
 /* A load or a store at a constant distance from its base register. */
@@ -60,28 +63,34 @@ struct transfer {
 	int64_t offset;
 };
 
-static struct arm64_effect transfer(uint32_t insn, struct transfer how)
+static uint8_t transferred(uint8_t reg)
 {
-	bool on_stack = base(insn) == SPROF_ARM64_SP;
-	struct arm64_effect effect = {};
+	return reg == NO_REG ? EFFECT_NO_REG : reg;
+}
 
-	if (on_stack && how.words)
-		effect = (struct arm64_effect){
-			.op = how.loads ? ARM64_LOAD : ARM64_STORE,
-			.regs = { destination(insn), how.second },
-			.value = how.moves_after ? 0 : how.offset,
-		};
-	else if (how.loads && !how.vectors)
+static struct effect transfer(uint32_t insn, struct transfer how)
+{
+	struct effect effect = { .base = base(insn) };
+
+	if (how.words) {
+		effect.action = how.loads ? ACTION_LOAD : ACTION_STORE;
+		effect.regs[0] = transferred(destination(insn));
+		effect.regs[1] = transferred(how.second);
+		effect.value = how.moves_after ? 0 : how.offset;
+	}
+	if (how.loads && !how.vectors)
 		effect.clobbers = general(destination(insn)) |
 				  general(how.second);
-	if (how.moves_base && on_stack)
+	if (how.moves_base && effect.base == SPROF_ARM64_SP) {
+		effect.moves_sp = true;
 		effect.sp_change = how.offset;
-	else if (how.moves_base)
-		effect.clobbers |= 1U << base(insn);
+	} else if (how.moves_base) {
+		effect.clobbers |= 1U << effect.base;
+	}
 	return effect;
 }
 
-static struct arm64_effect transfer_pair(uint32_t insn)
+static struct effect transfer_pair(uint32_t insn)
 {
 	unsigned int size = a64_field(insn, 30, 2);
 	unsigned int mode = a64_field(insn, 23, 2);
@@ -100,7 +109,7 @@ static struct arm64_effect transfer_pair(uint32_t insn)
 	return transfer(insn, how);
 }
 
-static struct arm64_effect transfer_one(uint32_t insn)
+static struct effect transfer_one(uint32_t insn)
 {
 	bool scaled = a64_field(insn, 24, 1), vectors = a64_field(insn, 26, 1);
 	unsigned int mode = scaled ? 0 : a64_field(insn, 10, 2);
@@ -138,10 +147,23 @@ static bool vector_op_writes_general(uint32_t insn)
 	       is(insn, 0xbfe0ec00, 0x0e002c00);
 }
 
-struct arm64_effect arm64_effect(uint32_t insn)
+static int64_t adr_distance(uint32_t insn)
 {
-	if (a64_is_call(insn))
-		return clobbering(1U << SPROF_ARM64_LR);
+	return a64_signed_field(insn, 5, 19) * 4LL + a64_field(insn, 29, 2);
+}
+
+static struct effect data_effect(uint32_t insn, uint64_t address)
+{
+	uint8_t to = destination(insn), from = a64_field(insn, 16, 5);
+
+	if (is(insn, 0xffe0ffe0, 0xaa0003e0) && to != NO_REG && from != NO_REG)
+		return assigning(ACTION_COPY, to, from, 0); /* mov */
+	if (is(insn, 0x7fe00000, 0x52800000) && to != NO_REG) /* movz */
+		return assigning(ACTION_SET, to, EFFECT_NO_REG,
+				 a64_field(insn, 5, 16));
+	if (is(insn, 0x9f000000, 0x10000000) && to != NO_REG) /* adr */
+		return assigning(ACTION_ADDRESS, to, EFFECT_NO_REG,
+				 address + adr_distance(insn));
 	if (is(insn, 0xbf800000, 0x91000000))
 		return add_immediate(insn);
 	if (is(insn, 0x3a000000, 0x28000000))
@@ -172,12 +194,58 @@ bool arm64_continues(uint32_t insn)
 	       !is(insn, 0xffe00000, 0xd4400000);
 }
 
+static enum control control_of(uint32_t insn)
+{
+	if (a64_is_call(insn))
+		return CONTROL_CALL;
+	if (a64_is_jump(insn))
+		return CONTROL_JUMP;
+	if (a64_is_conditional(insn))
+		return CONTROL_BRANCH;
+	if (a64_leaves_by_register(insn))
+		return a64_field(insn, 21, 4) == 2 ? CONTROL_RETURN :
+						     CONTROL_INDIRECT;
+	if (insn == NOP || insn == SVC)
+		return insn == NOP ? CONTROL_PADDING : CONTROL_SYSCALL;
+	return arm64_continues(insn) ? CONTROL_NEXT : CONTROL_STOP;
+}
+
+struct effect arm64_effect(uint32_t insn, uint64_t address)
+{
+	struct effect effect = data_effect(insn, address);
+
+	effect.address = address;
+	effect.length = A64_INSN_SIZE;
+	effect.control = control_of(insn);
+	switch (effect.control) {
+	case CONTROL_CALL:
+		effect.clobbers = 1U << SPROF_ARM64_LR;
+		if (!a64_leaves_by_register(insn))
+			effect.value = address + a64_signed_field(insn, 0, 26) *
+							 A64_INSN_SIZE;
+		break;
+	case CONTROL_JUMP:
+	case CONTROL_BRANCH:
+		effect.value = address + a64_displacement(insn);
+		break;
+	case CONTROL_RETURN:
+	case CONTROL_INDIRECT:
+		effect.regs[0] = a64_is_return(insn) ? SPROF_ARM64_LR :
+						       base(insn);
+		/* Veneers and tail calls use these; others may be a switch's. */
+		if (insn == BR_X16 || insn == BR_X17)
+			effect.control = CONTROL_TAIL;
+		break;
+	case CONTROL_SYSCALL:
+		effect.clobbers = 1;
+		break;
+	}
+	return effect;
+}
+
 static uint64_t page_of_adrp(uint32_t insn, uint64_t address)
 {
-	int64_t pages =
-		a64_signed_field(insn, 5, 19) * 4LL + a64_field(insn, 29, 2);
-
-	return ((address >> PAGE_BITS) + pages) << PAGE_BITS;
+	return ((address >> PAGE_BITS) + adr_distance(insn)) << PAGE_BITS;
 }
 
 bool arm64_take_stub(struct cursor *c, uint64_t *address, uint64_t *slot)

@@ -7,25 +7,10 @@
 #include <sprof/unwind.h>
 
 #include "base/cursor.h"
+#include "elf/effect.h"
 
-enum arm64_op {
-	ARM64_PLAIN,
-	ARM64_LOAD, /* of @regs from the stack */
-	ARM64_STORE,
-	ARM64_FP_FROM_SP, /* x29 = sp + @value */
-	ARM64_SP_FROM_FP, /* sp = x29 + @value */
-};
-
-struct arm64_effect {
-	enum arm64_op op;
-	uint8_t regs[2]; /* in words that follow each other; 31 for none */
-	int64_t value; /* the first word's address, less sp as it was */
-	int64_t sp_change;
-	/* Bit n: it may change register n in some other way. Exact from x29 up. */
-	uint32_t clobbers;
-};
-
-struct arm64_effect arm64_effect(uint32_t insn);
+/* What @insn, which is at @address, does. */
+struct effect arm64_effect(uint32_t insn, uint64_t address);
 
 /* Whether the next instruction may follow it. */
 bool arm64_continues(uint32_t insn);

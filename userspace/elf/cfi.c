@@ -475,12 +475,13 @@ static bool is_late_root(const struct fde *fde)
 }
 
 /* That of glibc's lazy binding on arm64 leaves out what the PLT has pushed. */
-bool cfi_is_mistaken(const struct cfi *cfi, const struct fde *fde)
+bool cfi_is_mistaken(unsigned int machine, const struct fde *fde)
 {
 	static const uint8_t above_cfa[] = { DW_CFA_offset_extended_sf,
 					     SPROF_ARM64_LR, 0x7f };
 
-	return cfi->abi.arm64 && begins_with(fde, above_cfa, sizeof(above_cfa));
+	return machine == EM_AARCH64 &&
+	       begins_with(fde, above_cfa, sizeof(above_cfa));
 }
 
 void cfi_compile(struct cfi *cfi, const struct fde *fde)

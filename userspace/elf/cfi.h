@@ -16,7 +16,7 @@ void cfi_destroy(struct cfi *cfi);
 void cfi_compile(struct cfi *cfi, const struct fde *fde);
 
 /* Whether the FDE is one that is known to be wrong. */
-bool cfi_is_mistaken(const struct cfi *cfi, const struct fde *fde);
+bool cfi_is_mistaken(unsigned int machine, const struct fde *fde);
 
 /* Whether its first instruction says that there is no return address. */
 bool cfi_starts_as_root(const struct fde *fde);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/units.h"
 #include "elf/functions.h"
 #include "elf/key.h"
 #include "elf/sort.h"
@@ -15,6 +16,10 @@
 
 /* A smaller table is compiled in a few milliseconds. */
 #define LEAST_CACHED_FDES 15000
+#define LEAST_CACHED_GAPS (256 * KIB)
+
+/* Every program has less than this in the C library's start-up files. */
+#define LEAST_NOTED_GAPS (1 * KIB)
 
 /* The parts follow the header in this order, each padded to the alignment. */
 enum {
@@ -52,7 +57,7 @@ struct header {
 	uint16_t origin;
 	uint8_t key[DIGEST_HASH_BYTES];
 	uint32_t rows_crc;
-	uint32_t padding;
+	uint32_t source; /* enum digest_source */
 };
 
 static size_t part_size(const struct header *header, int part)
@@ -121,14 +126,18 @@ static GBytes *pack(struct header header, const struct image *image,
 }
 
 static GBytes *compile(struct header header, const struct image *image,
-		       const struct fdes *fdes,
+		       const struct fdes *fdes, const struct gaps *gaps,
 		       const struct functions *functions, GError **error)
 {
 	GBytes *bytes = NULL;
 	struct rows rows;
+	bool compiled;
 
 	rows_init(&rows);
-	if (table_compile(&rows, image, fdes, functions, error))
+	compiled = table_compile(&rows, image, fdes, gaps, functions, error);
+	if (rows.unfinished)
+		header.source = DIGEST_UNFINISHED;
+	if (compiled)
 		bytes = pack(header, image, functions,
 			     &(struct sprof_rows){ rows.offsets, rows.indices,
 						   (void *)rows.rules->data,
@@ -151,7 +160,22 @@ static GBytes *reuse(GBytes *earlier, struct header header,
 		return NULL;
 	header.origin = REUSED;
 	header.rows_crc = old->rows_crc;
+	header.source = old->source;
 	return pack(header, image, functions, &digest.rows);
+}
+
+/* Padding between functions may be in the gaps too, up to a few percent. */
+static enum digest_source source_of(const struct image *image,
+				    const struct gaps *gaps)
+{
+	uint64_t code = 0;
+
+	for (size_t i = 0; i < image->code->len; i++)
+		code += g_array_index(image->code, struct code, i).end -
+			g_array_index(image->code, struct code, i).start;
+	return gaps->bytes >= MAX(LEAST_NOTED_GAPS, code / 20) ?
+		       DIGEST_INFERRED :
+		       DIGEST_DESCRIBED;
 }
 
 static GBytes *digest_image(const struct image *image, GBytes *earlier,
@@ -161,17 +185,22 @@ static GBytes *digest_image(const struct image *image, GBytes *earlier,
 	struct functions functions;
 	GBytes *bytes = NULL;
 	struct fdes fdes;
+	struct gaps gaps;
 
 	fdes_init(&fdes, image);
+	gaps_init(&gaps, image, &fdes);
+	header.source = source_of(image, &gaps);
 	functions_init(&functions, image, &fdes);
-	if (earlier && fdes.list->len >= LEAST_CACHED_FDES) {
+	if (earlier && (fdes.list->len >= LEAST_CACHED_FDES ||
+			gaps.bytes >= LEAST_CACHED_GAPS)) {
 		header.origin = KEYED;
-		key_of_table(header.key, image, &fdes, &functions);
+		key_of_table(header.key, image, &fdes, &gaps, &functions);
 		bytes = reuse(earlier, header, image, &functions);
 	}
 	if (!bytes)
-		bytes = compile(header, image, &fdes, &functions, error);
+		bytes = compile(header, image, &fdes, &gaps, &functions, error);
 	functions_deinit(&functions);
+	gaps_deinit(&gaps);
 	fdes_deinit(&fdes);
 	return bytes;
 }
@@ -245,7 +274,7 @@ static bool functions_valid(const struct digest *digest, uint32_t names_size)
 
 static bool header_valid(const struct header *header)
 {
-	return header->magic == MAGIC &&
+	return header->magic == MAGIC && header->source <= DIGEST_UNFINISHED &&
 	       header->counts[BUILD_ID] <= DIGEST_MAX_BUILD_ID &&
 	       header->counts[SEGMENTS] <= DIGEST_MAX_SEGMENTS &&
 	       header->counts[OFFSETS] <= DIGEST_MAX_ROWS &&
@@ -270,6 +299,7 @@ bool digest_parse(struct digest *digest, const void *data, size_t size,
 		.build_id = parts[BUILD_ID],
 		.build_id_size = header->counts[BUILD_ID],
 		.has_symtab = header->has_symtab,
+		.source = header->source,
 		.rows_crc = header->rows_crc,
 		.worth_caching = header->origin == KEYED,
 		.rows = { parts[OFFSETS], parts[INDICES], parts[RULES],

@@ -30,11 +30,19 @@ struct digest_function {
 	uint32_t name; /* index into @names; 0, the empty string, if unnamed */
 };
 
+/* Where the rows come from. */
+enum digest_source {
+	DIGEST_DESCRIBED, /* unwind data, for all the code or nearly */
+	DIGEST_INFERRED, /* the instructions, for 5% of it or more */
+	DIGEST_UNFINISHED, /* likewise, but inference stopped at a limit */
+};
+
 /* Points into the bytes that it was parsed from. */
 struct digest {
 	const uint8_t *build_id;
 	uint32_t build_id_size; /* 0 if it has none */
 	bool has_symtab; /* more than the exported names */
+	enum digest_source source;
 	uint32_t rows_crc; /* to find equal @rows by */
 	bool worth_caching; /* @rows are many, and were compiled just now */
 	struct sprof_rows rows;

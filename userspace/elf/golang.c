@@ -9,6 +9,7 @@
 
 #define WORD 8
 #define FLAG_SPWRITE 2
+#define G_REGISTER 14 /* on x86-64 */
 
 /* Far past what any Go program needs: they bound the time that a file can take. */
 #define MAX_CANDIDATES 16
@@ -98,8 +99,12 @@ static void add_function(struct parser *parser, struct cursor record,
 		parser->steps_left--;
 		function.end = run.end;
 	}
-	if (function.end)
-		g_array_append_val(golang->functions, function);
+	if (!function.end)
+		return;
+	g_array_append_val(golang->functions, function);
+	if (!strcmp((const char *)golang->names.at + function.name,
+		    "runtime.systemstack"))
+		golang->systemstack = golang->functions->len;
 }
 
 /* The index pairs starts with records, and has one more start to end the last. */
@@ -284,6 +289,60 @@ static uint16_t intern_switch(struct rows *rows)
 	return rows_intern(rows, &rule);
 }
 
+/* The last load into @reg among the @count in @loads, or NULL. */
+static const struct x86_insn *last_load(const struct x86_insn *loads,
+					size_t count, uint8_t reg)
+{
+	while (count--)
+		if (loads[count].reg == reg)
+			return &loads[count];
+	return NULL;
+}
+
+/*
+ * morestack() leaves nothing on the system stack that leads to the goroutine. The
+ * runtime's structures do, and systemstack() shows how in this version: it comes
+ * back by loading g.m, then m.curg, and then g.sched.sp, which g.sched.pc follows.
+ */
+static uint16_t intern_goroutine(struct rows *rows, const struct image *image,
+				 const struct golang *golang)
+{
+	const struct golang_function *all = (void *)golang->functions->data;
+	g_autoptr(GArray) list = g_array_new(0, 0, sizeof(struct x86_insn));
+	const struct x86_insn *loads, *sp, *curg = NULL, *m = NULL;
+	struct sprof_rule rule = {
+		.kind = SPROF_RULE_STEP,
+		.flags = SPROF_RULE_F_DEREF | SPROF_RULE_F_SWITCH |
+			 SPROF_RULE_F_GOROUTINE,
+		.cfa_reg = G_REGISTER,
+	};
+	struct x86_insn insn;
+	struct cursor c;
+
+	if (!golang->systemstack)
+		return RULE_UNSUPPORTED;
+	all += golang->systemstack - 1;
+	c = image_bytes(image, all->start,
+			MIN(all->end - all->start, MAX_SWITCH_BYTES));
+	while (x86_decode(&c, 0, &insn) && insn.op != X86_RETURN)
+		if (insn.move == X86_LOAD)
+			g_array_append_val(list, insn);
+	loads = (struct x86_insn *)list->data;
+	sp = last_load(loads, list->len, X86_SP);
+	if (sp)
+		curg = last_load(loads, sp - loads, sp->base);
+	if (curg)
+		m = last_load(loads, curg - loads, curg->base);
+	if (!m)
+		return RULE_UNSUPPORTED;
+	rule.cfa_offset = m->offset;
+	rule.cfa_addend = curg->offset;
+	rule.aux = loc_in_memory(SPROF_LOC_AT_CFA, 0, sp->offset);
+	rule.ra =
+		loc_in_memory(SPROF_LOC_AT_CFA, 0, (int64_t)sp->offset + WORD);
+	return rows_intern(rows, &rule);
+}
+
 void golang_rows(struct rows *rows, const struct image *image,
 		 const struct golang *golang,
 		 const struct golang_function *function)
@@ -297,28 +356,35 @@ void golang_rows(struct rows *rows, const struct image *image,
 					     NULL };
 	/* These leave a goroutine for good: another thread may take it up. */
 	static const char *const departures[] = { "runtime.mcall",
-						  "runtime.morestack",
 						  "runtime.clone", NULL };
 	static const char *const trampolines[] = {
 		"runtime.sigreturn", "runtime.sigreturn__sigaction", NULL
 	};
 	const char *name = (const char *)golang->names.at + function->name;
+	bool grows = !strcmp(name, "runtime.morestack");
 
 	if (g_strv_contains(roots, name)) {
 		rows_add(rows, function->start, RULE_ROOT);
 	} else if (image->header.e_machine == EM_AARCH64) {
 		/* Past a switch of stacks, only the frame pointer leads on. */
-		if (function->flags & FLAG_SPWRITE)
+		if (grows)
+			rows_add(rows, function->start, RULE_UNSUPPORTED);
+		else if (function->flags & FLAG_SPWRITE)
 			rows_add(rows, function->start,
 				 g_strv_contains(departures, name) ? RULE_ROOT :
 								     RULE_NONE);
 		else
 			add_arm64_depths(rows, golang, function);
 	} else if (g_strv_contains(trampolines, name)) {
-		rows_add_signal_return(rows, function->start);
+		rows_add(rows, function->start - 1,
+			 rows_intern(rows, &x86_signal_return));
 	} else if (!strcmp(name, "runtime.asyncPreempt")) {
 		/* A signal handler makes it seem called from any instruction. */
 		add_depths(rows, golang, function, SPROF_RULE_F_SIGNAL);
+	} else if (grows) {
+		add_depths(rows, golang, function, 0);
+		rows_add(rows, find_switch(image, function),
+			 intern_goroutine(rows, image, golang));
 	} else {
 		add_depths(rows, golang, function, 0);
 		if (function->flags & FLAG_SPWRITE)

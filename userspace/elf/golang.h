@@ -9,6 +9,9 @@
 #include "elf/image.h"
 #include "elf/rows.h"
 
+/* Less than this between two functions is padding. */
+#define GOLANG_ALIGNMENT 32
+
 struct golang_function {
 	uint64_t start;
 	uint64_t end;
@@ -20,6 +23,7 @@ struct golang_function {
 struct golang {
 	GArray *functions; /* by address, never overlapping; empty if not Go */
 	struct cursor names; /* ends with a NUL */
+	size_t systemstack; /* that function's index plus 1, or 0 */
 	unsigned int quantum; /* the unit of code, in bytes */
 };
 

@@ -1,26 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Unwind rules for x86-64 code that has no FDE, where its bytes prove them. */
+/* Unwind rules for code that has no unwind data, from its instructions. */
 #ifndef ELF_INFER_H
 #define ELF_INFER_H
 
-#include "elf/image.h"
+#include "elf/functions.h"
+#include "elf/gaps.h"
 #include "elf/rows.h"
 
-/*
- * Adds rows for the code from @start to @end. @functions holds the file's
- * struct digest_function, by address. The caller says what follows @end.
- *
- * @before_root says that a thread's first frame follows. If the code starts with
- * a system call, it is then the part of clone() that parent and child both run.
- */
-void infer_rows(struct rows *rows, const struct image *image, GArray *functions,
-		uint64_t start, uint64_t end, bool before_root);
+struct inferred_row {
+	uint64_t address;
+	uint16_t rule;
+};
 
-/*
- * The function that makecontext() plants as the return address on a new stack,
- * or 0. It is the only one whose address makecontext() takes.
- */
-uint64_t infer_context_root(const struct image *image, GArray *functions,
-			    const char *names);
+struct inference {
+	GArray *rows; /* struct inferred_row, by address */
+	bool unfinished; /* a limit was reached, and the last gaps have no rows */
+};
+
+/* The rules are interned in @rows, which gets no row. */
+void inference_init(struct inference *inference, struct rows *rows,
+		    const struct image *image, const struct gaps *gaps,
+		    const struct functions *functions);
+void inference_deinit(struct inference *inference);
+
+/* Adds the rows from @start to @end. The caller says what follows. */
+void inference_add_rows(const struct inference *inference, struct rows *rows,
+			uint64_t start, uint64_t end);
 
 #endif

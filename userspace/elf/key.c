@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/key.h"
 
-#include "base/units.h"
-#include "elf/sort.h"
-
-/* Less is padding; of more, no rules are inferred. */
-#define LEAST_GAP 16
-#define MOST_GAP (128 * KIB)
-
 static void add_bytes(GChecksum *sum, struct cursor bytes)
 {
 	uint32_t size = cursor_left(&bytes);
@@ -46,25 +39,17 @@ static void add_fdes(GChecksum *sum, GArray *fdes)
 	}
 }
 
-static void add_gap(GChecksum *sum, const struct image *image, uint64_t start,
-		    uint64_t end)
-{
-	if (start < end && end - start >= LEAST_GAP && end - start <= MOST_GAP)
-		add_bytes(sum, image_bytes(image, start, end - start));
-}
-
-static void add_code(GChecksum *sum, const struct image *image,
-		     const struct code *code, GArray *fdes)
+static void add_code(GChecksum *sum, const struct code *code)
 {
 	uint64_t place[] = { code->start, code->end, code->offset };
-	const struct fde *fde = (struct fde *)fdes->data;
-	size_t i = array_rank(fdes, code->start);
-	uint64_t at = i ? MAX(code->start, fde[i - 1].end) : code->start;
 
 	g_checksum_update(sum, (void *)place, sizeof(place));
-	for (; i < fdes->len && fde[i].start < code->end; at = fde[i++].end)
-		add_gap(sum, image, at, fde[i].start);
-	add_gap(sum, image, at, code->end);
+}
+
+static void add_gap(GChecksum *sum, const struct image *image,
+		    const struct gap *gap)
+{
+	add_bytes(sum, image_bytes(image, gap->start, gap->end - gap->start));
 }
 
 /*
@@ -72,7 +57,8 @@ static void add_code(GChecksum *sum, const struct image *image,
  * resists. A collision needs control of both files, and so gains nothing.
  */
 void key_of_table(uint8_t key[DIGEST_HASH_BYTES], const struct image *image,
-		  const struct fdes *fdes, const struct functions *functions)
+		  const struct fdes *fdes, const struct gaps *gaps,
+		  const struct functions *functions)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
 	size_t size = DIGEST_HASH_BYTES;
@@ -82,8 +68,8 @@ void key_of_table(uint8_t key[DIGEST_HASH_BYTES], const struct image *image,
 	add_array(sum, functions->list);
 	add_fdes(sum, fdes->list);
 	for (size_t i = 0; i < image->code->len; i++)
-		add_code(sum, image,
-			 &g_array_index(image->code, struct code, i),
-			 fdes->list);
+		add_code(sum, &g_array_index(image->code, struct code, i));
+	for (size_t i = 0; i < gaps->list->len; i++)
+		add_gap(sum, image, &g_array_index(gaps->list, struct gap, i));
 	g_checksum_get_digest(sum, key, &size);
 }

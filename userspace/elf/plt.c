@@ -105,8 +105,8 @@ static void add_depth(struct rows *rows, uint64_t address, unsigned int words)
 				  loc_in_reg(SPROF_X86_BX)));
 }
 
-void plt_rows(struct rows *rows, const struct image *image,
-	      const struct code *code)
+static void add_x86_rows(struct rows *rows, const struct image *image,
+			 const struct code *code)
 {
 	struct cursor c =
 		image_bytes(image, code->start, code->end - code->start);
@@ -125,6 +125,39 @@ void plt_rows(struct rows *rows, const struct image *image,
 			add_depth(rows, run.after_push[i], ++words);
 		rows_add(rows, run.end, RULE_NONE);
 	}
+}
+
+/* A stub may push registers for ld.so, and leaves x29 and x30 as they are. */
+static void add_arm64_rows(struct rows *rows, const struct image *image,
+			   const struct code *code)
+{
+	struct cursor c =
+		image_bytes(image, code->start, code->end - code->start);
+	struct sprof_rule rule = {
+		.kind = SPROF_RULE_STEP,
+		.cfa_reg = SPROF_ARM64_SP,
+		.ra = loc_in_reg(SPROF_ARM64_LR),
+		.fp = loc_in_reg(SPROF_ARM64_FP),
+	};
+
+	for (uint64_t address = code->start; cursor_left(&c) >= A64_INSN_SIZE;
+	     address += A64_INSN_SIZE) {
+		uint32_t insn = cursor_uint(&c, A64_INSN_SIZE);
+
+		rows_add(rows, address, rows_intern(rows, &rule));
+		rule.cfa_offset -= arm64_effect(insn, address).sp_change;
+		if (!arm64_continues(insn))
+			rule.cfa_offset = 0;
+	}
+}
+
+void plt_rows(struct rows *rows, const struct image *image,
+	      const struct code *code)
+{
+	if (image->header.e_machine == EM_AARCH64)
+		add_arm64_rows(rows, image, code);
+	else
+		add_x86_rows(rows, image, code);
 }
 
 static bool get_relocation(Elf_Data *data, int index, GElf_Rela *rela)

@@ -18,7 +18,7 @@ bool plt_is(const struct code *code);
 /* The struct plt_stub whose targets are known, by address. */
 GArray *plt_stubs(const struct image *image);
 
-/* Adds rows for a whole x86-64 PLT: lld and mold give theirs no FDE. */
+/* Adds rows for a whole PLT: lld and mold give theirs no FDE. */
 void plt_rows(struct rows *rows, const struct image *image,
 	      const struct code *code);
 

@@ -116,18 +116,13 @@ void rows_add(struct rows *rows, uint64_t address, uint16_t rule)
 	rows->count = count;
 }
 
-/* The stack holds a ucontext_t. Return addresses are looked up a byte early. */
-void rows_add_signal_return(struct rows *rows, uint64_t address)
-{
-	static const struct sprof_rule rule = {
-		.kind = SPROF_RULE_STEP,
-		.flags = SPROF_RULE_F_DEREF | SPROF_RULE_F_SIGNAL,
-		.cfa_reg = SPROF_X86_SP,
-		.cfa_offset = 160,
-		.ra = { SPROF_LOC_AT_REG, SPROF_X86_SP, 168 },
-		.fp = { SPROF_LOC_AT_REG, SPROF_X86_SP, 120 },
-		.aux = { SPROF_LOC_AT_REG, SPROF_X86_SP, 128 },
-	};
-
-	rows_add(rows, address - 1, rows_intern(rows, &rule));
-}
+/* The stack holds a ucontext_t. */
+const struct sprof_rule x86_signal_return = {
+	.kind = SPROF_RULE_STEP,
+	.flags = SPROF_RULE_F_DEREF | SPROF_RULE_F_SIGNAL,
+	.cfa_reg = SPROF_X86_SP,
+	.cfa_offset = 160,
+	.ra = { SPROF_LOC_AT_REG, SPROF_X86_SP, 168 },
+	.fp = { SPROF_LOC_AT_REG, SPROF_X86_SP, 120 },
+	.aux = { SPROF_LOC_AT_REG, SPROF_X86_SP, 128 },
+};

@@ -21,6 +21,7 @@ struct rows {
 	GArray *rules;
 	uint16_t *buckets; /* rule numbers; 0 is free */
 	bool full; /* a limit was passed: the table is of no use */
+	bool unfinished; /* inference stopped at a limit; what is there is right */
 	/* The addresses being compiled, and the file offset of the first. */
 	uint64_t start;
 	uint64_t end;
@@ -58,7 +59,10 @@ static inline struct sprof_loc loc_in_memory(uint8_t how, uint8_t reg,
 /* @rule holds from @address on, in place of whatever did. */
 void rows_add(struct rows *rows, uint64_t address, uint16_t rule);
 
-/* The x86-64 code at @address is what a signal handler returns to. */
-void rows_add_signal_return(struct rows *rows, uint64_t address);
+/*
+ * For the code that a signal handler returns to. Its row starts a byte early,
+ * where return addresses are looked up.
+ */
+extern const struct sprof_rule x86_signal_return;
 
 #endif

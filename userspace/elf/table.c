@@ -1,65 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/table.h"
 
-#include "elf/arm64_infer.h"
 #include "elf/cfi.h"
 #include "elf/golang.h"
 #include "elf/infer.h"
 #include "elf/plt.h"
+#include "elf/roots.h"
 #include "elf/sort.h"
-
-#define FUNCTION_ALIGNMENT 16
-#define GO_ALIGNMENT 32
-
-/*
- * Inference is for start-up code and assembly. More than this is a runtime's
- * own code, such as V8's, which keeps frame pointers.
- */
-#define MAX_GAP_BYTES (128 << 10)
-#define MAX_INFERRED_BYTES (1 << 20)
-/* What a gap costs beyond its bytes: each is one read of the file. */
-#define GAP_COST 64
 
 struct compiler {
 	struct rows *rows;
 	const struct image *image;
 	GArray *fdes;
-	const struct functions *functions;
+	struct inference inference;
 	struct cfi *cfi;
 	struct golang golang;
 	uint64_t entry; /* of a program, not a library */
 	uint64_t context_root;
-	uint64_t spent;
-	bool arm64;
 };
 
-/*
- * Reading the padding before every function would mean reading the whole file.
- * But an FDE that starts as a root may be the child's half of clone(), and the
- * few bytes before it the parent's way out.
- */
-static bool is_padding(uint64_t start, uint64_t end, const struct fde *next)
+static void fill_gap(struct compiler *compiler, uint64_t start, uint64_t end)
 {
-	return end - start < FUNCTION_ALIGNMENT &&
-	       end % FUNCTION_ALIGNMENT == 0 && next &&
-	       !cfi_starts_as_root(next);
-}
-
-static void fill_gap(struct compiler *compiler, uint64_t start, uint64_t end,
-		     const struct fde *next)
-{
-	rows_add(compiler->rows, start, RULE_NONE);
-	if (is_padding(start, end, next) || end - start > MAX_GAP_BYTES ||
-	    compiler->spent > MAX_INFERRED_BYTES)
-		return;
-	compiler->spent += end - start + GAP_COST;
-	if (compiler->arm64)
-		arm64_infer_rows(compiler->rows, compiler->image,
-				 compiler->functions->list, start, end);
-	else
-		infer_rows(compiler->rows, compiler->image,
-			   compiler->functions->list, start, end,
-			   next && cfi_starts_as_root(next));
+	inference_add_rows(&compiler->inference, compiler->rows, start, end);
 }
 
 /* Covers the part of @code from @at to @end. */
@@ -75,24 +37,24 @@ static void compile_span(struct compiler *compiler, const struct code *code,
 	for (; i < compiler->fdes->len && fde[i].start < end && !rows->full;
 	     i++) {
 		if (at < fde[i].start)
-			fill_gap(compiler, at, fde[i].start, &fde[i]);
+			fill_gap(compiler, at, fde[i].start);
 		/* Nothing called it, and its frame is still looked up a byte early. */
 		if (fde[i].start == compiler->context_root)
 			rows_add(rows, fde[i].start - 1, RULE_ROOT);
 		/* Some start-up code says so one instruction late, some never. */
 		else if (fde[i].start == compiler->entry)
 			rows_add(rows, fde[i].start, RULE_ROOT);
-		else if (cfi_is_mistaken(compiler->cfi, &fde[i]))
-			fill_gap(compiler, fde[i].start, fde[i].end, NULL);
+		else if (cfi_is_mistaken(compiler->image->header.e_machine,
+					 &fde[i]))
+			fill_gap(compiler, fde[i].start, fde[i].end);
 		else
 			cfi_compile(compiler->cfi, &fde[i]);
 		at = fde[i].end;
 	}
 	if (at == code->start && plt_is(code))
-		(compiler->arm64 ? arm64_plt_rows :
-				   plt_rows)(rows, compiler->image, code);
+		plt_rows(rows, compiler->image, code);
 	else if (at < end)
-		fill_gap(compiler, at, end, NULL);
+		fill_gap(compiler, at, end);
 }
 
 /* Go's own table knows more than its FDEs, and is there when they are not. */
@@ -108,7 +70,7 @@ static void compile_code(struct compiler *compiler, const struct code *code)
 	rows->offset = code->offset;
 	for (size_t i = at ? array_rank(list, at - 1) : 0;
 	     i < list->len && go[i].start < code->end && !rows->full; i++) {
-		if (go[i].start - at >= GO_ALIGNMENT)
+		if (go[i].start - at >= GOLANG_ALIGNMENT)
 			compile_span(compiler, code, at, go[i].start);
 		golang_rows(rows, compiler->image, &compiler->golang, &go[i]);
 		at = go[i].end;
@@ -126,19 +88,18 @@ static int compare_offsets(const void *left, const void *right)
 }
 
 bool table_compile(struct rows *rows, const struct image *image,
-		   const struct fdes *fdes, const struct functions *functions,
-		   GError **error)
+		   const struct fdes *fdes, const struct gaps *gaps,
+		   const struct functions *functions, GError **error)
 {
 	g_autoptr(GArray) sorted = g_array_copy(image->code);
 	struct compiler compiler = {
 		.rows = rows,
 		.image = image,
 		.fdes = fdes->list,
-		.functions = functions,
-		.arm64 = image->header.e_machine == EM_AARCH64,
 	};
+	bool arm64 = image->header.e_machine == EM_AARCH64;
 
-	if ((image->header.e_machine != EM_X86_64 && !compiler.arm64) ||
+	if ((image->header.e_machine != EM_X86_64 && !arm64) ||
 	    image->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return true;
 	compiler.cfi = cfi_create(rows, image->header.e_machine);
@@ -146,9 +107,10 @@ bool table_compile(struct rows *rows, const struct image *image,
 	    image_dynamic(image, DT_FLAGS_1) & DF_1_PIE)
 		compiler.entry = image->header.e_entry;
 	golang_init(&compiler.golang, image);
-	if (!compiler.arm64)
-		compiler.context_root = infer_context_root(
-			image, functions->list, functions->names->str);
+	if (!arm64)
+		compiler.context_root = roots_of_context(image, functions);
+	inference_init(&compiler.inference, rows, image, gaps, functions);
+	rows->unfinished = compiler.inference.unfinished || gaps->unfinished;
 	g_array_sort(sorted, compare_offsets);
 	for (size_t i = 0; i < sorted->len && !rows->full; i++) {
 		const struct code *code =
@@ -158,6 +120,7 @@ bool table_compile(struct rows *rows, const struct image *image,
 		if (code->offset + (code->end - code->start) <= UINT32_MAX)
 			compile_code(&compiler, code);
 	}
+	inference_deinit(&compiler.inference);
 	golang_deinit(&compiler.golang);
 	cfi_destroy(compiler.cfi);
 	return !rows->full ||

@@ -4,10 +4,11 @@
 #define ELF_TABLE_H
 
 #include "elf/functions.h"
+#include "elf/gaps.h"
 #include "elf/rows.h"
 
 bool table_compile(struct rows *rows, const struct image *image,
-		   const struct fdes *fdes, const struct functions *functions,
-		   GError **error);
+		   const struct fdes *fdes, const struct gaps *gaps,
+		   const struct functions *functions, GError **error);
 
 #endif

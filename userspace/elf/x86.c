@@ -14,7 +14,9 @@ enum {
 	MAP_PLAIN,
 	MAP_0F,
 	MAP_0F38,
-	MAP_0F3A
+	MAP_0F3A,
+	MAP_XOP8 = 8, /* AMD's */
+	MAP_XOP9,
 };
 enum {
 	BASE_PC = 16,
@@ -37,15 +39,15 @@ static const char forms[2][256 + 1] = {
 		      "----------------" /* 50 */
 		      "...r....-r-r...." /* 60 */
 		      "----------------" /* 70 */
-		      "Ee.emmXxEeRrer.." /* 80 */
+		      "Ee.emmXxEeRrer.e" /* 80 */
 		      "oooooooo--.-----" /* 90 */
 		      "----------------" /* a0 */
 		      "OOOOOOOOoooooooo" /* b0 */
-		      "Ee.-..Ee.-..-..." /* c0 */
+		      "Ee--..Ee.-..-..." /* c0 */
 		      "EeEe...-mmmmmmmm" /* d0 */
 		      "----....--.-...." /* e0 */
 		      "....--Ee--..--Ee", /* f0 */
-	[MAP_0F] = ".m...-.....-.m.." /* 00 */
+	[MAP_0F] = ".m...-.....-.m-m" /* 00 */
 		   "mmmmmmmmmmmmmmem" /* 10 */
 		   "........mmmmrrmm" /* 20 */
 		   ".-.-............" /* 30 */
@@ -54,7 +56,7 @@ static const char forms[2][256 + 1] = {
 		   "mmmmmmmmmmmmmmmm" /* 60 */
 		   "mmmmmmm-rrmmmmem" /* 70 */
 		   "----------------" /* 80 */
-		   "EEExEEEEEEEEEEEE" /* 90 */
+		   "EEEEEEEEEEEEEEEE" /* 90 */
 		   "..-mee.....eeeer" /* a0 */
 		   "Ee.e..rrrmeerrrr" /* b0 */
 		   "Xxmmmrmeoooooooo" /* c0 */
@@ -77,11 +79,11 @@ static const char immediates[2][256 + 1] = {
 		      "0000000000000000" /* 90 */
 		      "888800001z000000" /* a0 */
 		      "11111111vvvvvvvv" /* b0 */
-		      "1100001z00000000" /* c0 */
+		      "1120001z00000000" /* c0 */
 		      "0000000000000000" /* d0 */
 		      "1111000044010000" /* e0 */
 		      "0000001z00000000", /* f0 */
-	[MAP_0F] = "0000000000000000" /* 00 */
+	[MAP_0F] = "0000000000000001" /* 00 */
 		   "0000000000000000" /* 10 */
 		   "0000000000000000" /* 20 */
 		   "0000000000000000" /* 30 */
@@ -160,7 +162,8 @@ static void take_vex(struct cursor *c, uint8_t escape, struct fields *f)
 	}
 	if (escape == 0x62)
 		cursor_take(c, 1);
-	if (f->map == MAP_PLAIN || f->map > MAP_0F3A)
+	if (escape == 0x8f ? f->map != MAP_XOP8 && f->map != MAP_XOP9 :
+			     f->map == MAP_PLAIN || f->map > MAP_0F3A)
 		cursor_spoil(c);
 	f->vex = true;
 	f->vvvv = (last >> 3 & 15) ^ 15;
@@ -171,7 +174,8 @@ static void take_opcode(struct cursor *c, struct fields *f)
 {
 	uint8_t byte = take_prefixes(c, f);
 
-	if (byte == 0xc4 || byte == 0xc5 || byte == 0x62) {
+	if (byte == 0xc4 || byte == 0xc5 || byte == 0x62 ||
+	    (byte == 0x8f && cursor_left(c) && *c->at & 0x38)) {
 		take_vex(c, byte, f);
 		byte = cursor_uint(c, 1);
 	} else if (byte == 0x0f) {
@@ -188,7 +192,7 @@ static void take_opcode(struct cursor *c, struct fields *f)
 		f->immediate = immediates[f->map][byte];
 		return;
 	}
-	f->immediate = f->map == MAP_0F3A ? '1' : '0';
+	f->immediate = f->map == MAP_0F3A || f->map == MAP_XOP8 ? '1' : '0';
 	if (f->map == MAP_0F3A && byte >= 0x14 && byte <= 0x17)
 		f->form = 'e';
 	else
@@ -236,7 +240,7 @@ static void resolve_group(struct fields *f)
 		break;
 	case 0xc6 ... 0xc7:
 		if (member) /* transactions */
-			f->form = '.';
+			f->form = member == 7 && f->rm == X86_AX ? 'e' : '.';
 		break;
 	case 0xf6 ... 0xf7:
 		if (member > 1) /* all but test */
@@ -252,6 +256,15 @@ static void resolve_group(struct fields *f)
 	case MAP_0F << 8 | 0x7e:
 		if (f->repeat) /* movq between vector registers */
 			f->form = 'm';
+		break;
+	case MAP_0F << 8 | 0xae:
+		if (!f->repeat) /* fences */
+			f->form = 'm';
+		break;
+	case (MAP_0F << 8 | 0x40)...(MAP_0F << 8 | 0x4f):
+	case (MAP_0F << 8 | 0x90)...(MAP_0F << 8 | 0x9f):
+		if (f->vex) /* AVX-512's mask registers */
+			f->form = f->opcode == 0x93 ? 'r' : 'm';
 		break;
 	}
 }
@@ -278,9 +291,48 @@ static uint16_t written_bit(const struct fields *f, uint8_t reg)
 	return reg == X86_MEMORY ? 0 : 1 << reg;
 }
 
+/* The registers that an instruction changes without naming them. */
+static uint16_t written_implicitly(const struct fields *f)
+{
+	const uint16_t ax = 1 << X86_AX, cx = 1 << X86_CX, dx = 1 << X86_DX;
+
+	switch (f->map << 8 | f->opcode) {
+	case 0x00 ... 0x37: /* arithmetic with an immediate */
+		return f->form == '-' ? ax : 0;
+	case 0x90 ... 0x98: /* xchg, cdqe */
+	case 0x9f ... 0xa1: /* lahf, mov */
+	case 0xd7: /* xlat */
+	case 0xdf: /* fnstsw */
+	case (MAP_0F << 8 | 0xb0)...(MAP_0F << 8 | 0xb1): /* cmpxchg */
+		return ax;
+	case 0x99: /* cqo */
+		return dx;
+	case 0xa4 ... 0xa7: /* strings */
+	case 0xaa ... 0xaf:
+		return ax | cx | 1 << X86_SI | 1 << X86_DI;
+	case 0xf6 ... 0xf7: /* mul, div */
+		return f->reg & 4 ? ax | dx : 0;
+	case 0xe0 ... 0xe2: /* loop */
+	case (MAP_0F3A << 8 | 0x61)...(MAP_0F3A << 8 | 0x63): /* pcmp?stri */
+		return cx;
+	case MAP_0F << 8 | 0x05: /* syscall */
+		return ax | cx | 1 << X86_R11;
+	case MAP_0F << 8 | 0x01: /* xgetbv, rdtscp */
+	case (MAP_0F << 8 | 0x31)...(MAP_0F << 8 | 0x33): /* rdtsc, rdpmc */
+	case MAP_0F << 8 | 0xc7: /* cmpxchg16b */
+		return ax | cx | dx;
+	case MAP_0F << 8 | 0xa2: /* cpuid */
+		return ax | cx | dx | 1 << X86_BX;
+	case MAP_0F38 << 8 | 0xf3: /* blsr */
+	case MAP_0F38 << 8 | 0xf6: /* mulx */
+		return f->vex ? 1 << f->vvvv : 0;
+	}
+	return 0;
+}
+
 static uint16_t written(const struct fields *f)
 {
-	uint16_t writes = 0;
+	uint16_t writes = written_implicitly(f);
 	char form = f->form | ('a' - 'A');
 
 	if (form == 'r' || form == 'x')
@@ -289,11 +341,6 @@ static uint16_t written(const struct fields *f)
 		writes |= written_bit(f, f->rm);
 	if (form == 'o')
 		writes |= written_bit(f, opcode_reg(f));
-	if (f->map == MAP_0F && f->opcode == 0xa2) /* cpuid */
-		writes |= 1 << X86_BX;
-	if (f->vex && f->map == MAP_0F38 &&
-	    (f->opcode == 0xf3 || f->opcode == 0xf6)) /* blsr, mulx */
-		writes |= 1 << f->vvvv;
 	return writes;
 }
 
@@ -304,12 +351,26 @@ static void set_op(struct x86_insn *insn, enum x86_op op, int64_t value)
 	insn->writes = 0;
 }
 
+/* Only moves of 64 bits, from or to a place that one register gives, count. */
+static void set_move(const struct fields *f, struct x86_insn *insn,
+		     enum x86_move move, uint8_t reg, uint8_t base,
+		     int64_t offset)
+{
+	if (!(f->rex & REX_W) || reg >= X86_IMMEDIATE || base >= BASE_PC)
+		return;
+	insn->move = move;
+	insn->reg = reg;
+	insn->base = base;
+	insn->offset = offset;
+}
+
 /* For the 64-bit "@to = @from + @offset". */
 static void classify_move(const struct fields *f, struct x86_insn *insn,
 			  uint8_t to, uint8_t from, int64_t offset)
 {
 	if (!(f->rex & REX_W))
 		return;
+	set_move(f, insn, X86_COPY, to, from, offset);
 	if (to == X86_SP && from == X86_SP)
 		set_op(insn, X86_ADD_SP, offset);
 	else if (to == X86_SP && from == X86_BP)
@@ -330,8 +391,10 @@ static void classify_stack(const struct fields *f, struct x86_insn *insn,
 static void classify_indirect(const struct fields *f, struct x86_insn *insn,
 			      uint64_t next)
 {
+	insn->reg = f->rm;
 	if (f->reg % 8 == 2)
-		insn->op = X86_CALL;
+		set_op(insn, X86_CALL,
+		       f->base == BASE_PC ? next + f->displacement : 0);
 	else if (f->reg % 8 == 6)
 		classify_stack(f, insn, X86_PUSH, f->rm);
 	else if (f->reg % 8 == 4 && f->base == BASE_PC)
@@ -362,24 +425,42 @@ static void classify(const struct fields *f, struct x86_insn *insn)
 			classify_move(f, insn, f->rm, f->rm,
 				      f->reg % 8 ? -insn->value : insn->value);
 		return;
+	case 0x39:
+	case 0x3b:
+		return set_move(f, insn, X86_COMPARE, f->rm, f->reg, 0);
 	case 0x89:
+		set_move(f, insn, X86_STORE, f->reg, f->base, f->displacement);
 		return classify_move(f, insn, f->rm, f->reg, 0);
 	case 0x8b:
+		set_move(f, insn, X86_LOAD, f->reg, f->base, f->displacement);
 		return classify_move(f, insn, f->reg, f->rm, 0);
 	case 0x8d:
-		if (f->base == BASE_PC)
+		if (f->base == BASE_PC) {
 			insn->value = next + f->displacement;
+			insn->move = X86_ADDRESS;
+		}
 		return classify_move(f, insn, f->reg, f->base, f->displacement);
+	case 0x8f:
+		return classify_stack(f, insn, X86_POP, f->rm);
 	case 0x90:
 		if (!f->repeat && !(f->rex & REX_B))
-			insn->op = X86_PADDING;
+			set_op(insn, X86_PADDING, 0);
+		return;
+	case 0xb0:
+	case 0xb8 ... 0xbf:
+	case 0xc7:
+		insn->reg = f->opcode == 0xc7 ? f->rm : opcode_reg(f);
+		insn->move = insn->reg == X86_MEMORY ? X86_NO_MOVE : X86_SET;
 		return;
 	case MAP_0F << 8 | 0x1f:
 		return set_op(insn, X86_PADDING, 0);
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3:
 	case (MAP_0F << 8 | 0x80)...(MAP_0F << 8 | 0x8f):
-		return set_op(insn, X86_BRANCH, next + insn->value);
+		insn->op = X86_BRANCH;
+		insn->reg = f->opcode & 0xf;
+		insn->value += next;
+		return;
 	case 0xe9:
 	case 0xeb:
 		return set_op(insn, X86_JUMP, next + insn->value);
@@ -387,7 +468,8 @@ static void classify(const struct fields *f, struct x86_insn *insn)
 		/* A call of the next instruction only pushes its address. */
 		if (!insn->value)
 			return classify_stack(f, insn, X86_PUSH, X86_MEMORY);
-		return set_op(insn, X86_CALL, 0);
+		return set_op(insn, X86_CALL, next + insn->value);
+	case 0xc2:
 	case 0xc3:
 		return set_op(insn, X86_RETURN, 0);
 	case 0xc9:
@@ -398,7 +480,8 @@ static void classify(const struct fields *f, struct x86_insn *insn)
 	case MAP_0F << 8 | 0xb9: /* ud1 */
 		return set_op(insn, X86_TRAP, 0);
 	case MAP_0F << 8 | 0x05:
-		return set_op(insn, X86_SYSCALL, 0);
+		insn->op = X86_SYSCALL;
+		return;
 	case 0xff:
 		return classify_indirect(f, insn, next);
 	}
@@ -412,7 +495,7 @@ bool x86_decode(struct cursor *c, uint64_t address, struct x86_insn *insn)
 	struct fields f = { .base = BASE_OTHER };
 
 	take_opcode(&in, &f);
-	if (!strchr(".-oO", f.form))
+	if (f.form != '.' && f.form != '-' && f.form != 'o' && f.form != 'O')
 		take_modrm(&in, &f);
 	resolve_group(&f);
 	*insn = (struct x86_insn){

@@ -28,6 +28,9 @@ enum prof_object_kind {
 #define PROF_OBJECT_DELETED (1U << 2) /* already unlinked when recorded */
 /* It could not be read (@problem says why): addresses are file offsets. */
 #define PROF_OBJECT_UNREAD (1U << 3)
+/* With UNWIND: the rules for 5% of its code or more come from the instructions. */
+#define PROF_OBJECT_INFERRED (1U << 4)
+#define PROF_OBJECT_UNFINISHED (1U << 5) /* and a limit stopped that early */
 
 struct prof_object {
 	uint32_t kind;

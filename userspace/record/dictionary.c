@@ -172,6 +172,12 @@ static uint32_t add_file(struct dictionary *d, const struct object *object)
 				PROF_OBJECT_FILE,
 		.flags = (digest->has_symtab ? PROF_OBJECT_SYMTAB : 0) |
 			 (object->has_table ? PROF_OBJECT_UNWIND : 0) |
+			 (digest->source != DIGEST_DESCRIBED ?
+				  PROF_OBJECT_INFERRED :
+				  0) |
+			 (digest->source == DIGEST_UNFINISHED ?
+				  PROF_OBJECT_UNFINISHED :
+				  0) |
 			 (object->deleted ? PROF_OBJECT_DELETED : 0) |
 			 (object->bytes ? 0 : PROF_OBJECT_UNREAD),
 		.path = object->path ?: UNKNOWN,

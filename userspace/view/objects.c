@@ -59,6 +59,15 @@ static bool is_unwound(const struct request *request)
 	return !model_is_hooked(request->selection->event);
 }
 
+static const char *unwind_word(const struct model_object *object)
+{
+	if (!(object->flags & PROF_OBJECT_UNWIND))
+		return "no";
+	if (object->flags & PROF_OBJECT_UNFINISHED)
+		return "partly";
+	return object->flags & PROF_OBJECT_INFERRED ? "inferred" : "yes";
+}
+
 static void add_row(const struct request *request, struct table *table,
 		    const struct inventory_row *row)
 {
@@ -70,8 +79,7 @@ static void add_row(const struct request *request, struct table *table,
 	table_add(table, "%s", name_words[row->names]);
 	table_add(table, "%s", row->lines ? "yes" : no_lines);
 	if (is_unwound(request)) {
-		table_add(table, "%s",
-			  object->flags & PROF_OBJECT_UNWIND ? "yes" : "no");
+		table_add(table, "%s", unwind_word(object));
 		table_add(table, "%" PRIu64, row->cut);
 	}
 	if (object->pid)
@@ -262,6 +270,10 @@ static json_t *row_json(const struct request *request,
 		"truncated_by_reason", reasons);
 
 	output_set_shares(json, request->selection, row->self, row->total);
+	json_object_set_new(json, "unwind_rules",
+			    is_unwound(request) ?
+				    json_string(unwind_word(object)) :
+				    json_null());
 	output_set_count(json, "truncated", row->cut);
 	for (int end = PROF_END_NONE + 1; end < MODEL_END_LIMIT; end++)
 		if (row->ends[end])

@@ -429,6 +429,13 @@ struct sprof_loc {
 #define SPROF_RULE_F_SWITCH (1U << 2)
 /* Just after a clone(): if register 0 is zero, this is the child, and a root. */
 #define SPROF_RULE_F_CLONED (1U << 3)
+/*
+ * With DEREF and SWITCH, at the base of Go's system stack. @cfa_reg points to its
+ * g, and the CFA is instead the word at the address that DEREF gives: the g that
+ * the thread is working for, or zero for none, which makes this frame a root. The
+ * offsets of @ra and @aux say where a g has its PC and stack pointer.
+ */
+#define SPROF_RULE_F_GOROUTINE (1U << 4)
 
 /*
  * How to get from a frame to its caller. The canonical frame address (CFA),

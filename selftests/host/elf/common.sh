@@ -46,3 +46,22 @@ drop_sections() {
 	dd if=/dev/zero of="$1" bs=1 seek=40 count=8 conv=notrunc status=none
 	dd if=/dev/zero of="$1" bs=1 seek=60 count=4 conv=notrunc status=none
 }
+
+# inferred_rules_are_right FILE PERCENT [TOOL_PREFIX]: so many are, once its unwind
+# data is gone, and under 0.1% are wrong.
+inferred_rules_are_right() {
+	local right wrong unknown all
+
+	"$TEST_DIR/../lib/strip_and_infer" "$TOOLS" "$1" "${3-}" >verdicts
+	read -r right wrong unknown < <(tail -n 1 verdicts)
+	all=$((right + wrong + unknown))
+	note "${1##*/}: $right right, $wrong wrong, $unknown unknown"
+	((all > 100000 && wrong * 1000 < all && right * 100 >= all * $2))
+}
+
+# every_step_is_right [-e] COMMAND...
+every_step_is_right() {
+	"$TOOLS/unwind_trace" "$@" >trace
+	assert_eq "$(grep_any -v ^right trace | sort -u)" ""
+	assert_match "$(<trace)" '^right [0-9]{4,}'
+}

@@ -39,9 +39,10 @@ static void print_rule(const struct sprof_rule *rule)
 		print_loc("fp", rule->fp);
 		print_loc("aux", rule->aux);
 	}
-	printf("%s%s%s\n", rule->flags & SPROF_RULE_F_SIGNAL ? " signal" : "",
+	printf("%s%s%s%s\n", rule->flags & SPROF_RULE_F_SIGNAL ? " signal" : "",
 	       rule->flags & SPROF_RULE_F_SWITCH ? " switch" : "",
-	       rule->flags & SPROF_RULE_F_CLONED ? " cloned" : "");
+	       rule->flags & SPROF_RULE_F_CLONED ? " cloned" : "",
+	       rule->flags & SPROF_RULE_F_GOROUTINE ? " goroutine" : "");
 }
 
 static void print_at(const struct digest *digest, uint64_t address)

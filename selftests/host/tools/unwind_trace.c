@@ -14,63 +14,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
-#include <errno.h>
 #include <unistd.h>
 
-#include "host/support/digests.h"
+#include "host/support/tracee.h"
 
-struct mapping {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	char path[256];
-	struct digest digest;
-	GBytes *bytes;
-};
-
-static struct mapping mappings[64];
-static size_t nr_mappings;
 static struct sprof_regs callers[4096];
 static size_t nr_callers;
 static pid_t child;
-
-static bool peek(void *memory, __u64 address, __u64 *value)
-{
-	errno = 0;
-	*value = ptrace(PTRACE_PEEKDATA, child, address, 0);
-	return !errno;
-}
-
-static void load_mapping(struct mapping *m, uint64_t pc)
-{
-	g_autofree char *name = g_strdup_printf("/proc/%d/maps", child);
-	FILE *maps = fopen(name, "r");
-	char line[512];
-
-	while (maps && fgets(line, sizeof(line), maps) &&
-	       (sscanf(line, "%lx-%lx %*s %lx %*s %*s %255s", &m->start,
-		       &m->end, &m->offset, m->path) != 4 ||
-		pc >= m->end))
-		continue;
-	if (!maps || fclose(maps) || pc < m->start || pc >= m->end)
-		errx(1, "no file is mapped at %#lx", pc);
-	m->bytes = strcmp(m->path, "[vdso]") ?
-			   digest_of_path(&m->digest, m->path) :
-			   digest_of_vdso(&m->digest);
-}
-
-static const struct mapping *mapping_at(uint64_t pc)
-{
-	for (size_t i = 0; i < nr_mappings; i++)
-		if (pc >= mappings[i].start && pc < mappings[i].end)
-			return &mappings[i];
-	g_assert(nr_mappings < G_N_ELEMENTS(mappings));
-	load_mapping(&mappings[nr_mappings], pc);
-	return &mappings[nr_mappings++];
-}
 
 #ifdef __x86_64__
 #define PC rip
@@ -78,38 +29,20 @@ static const struct mapping *mapping_at(uint64_t pc)
 #define BREAKPOINT 0xcc
 #define BREAKPOINT_MASK 0xffULL
 
-static struct sprof_regs convert(struct user_regs_struct u)
-{
-	return (struct sprof_regs){
-		.pc = u.rip,
-		.valid = 0xffff,
-		.r = { u.rax, u.rdx, u.rcx, u.rbx, u.rsi, u.rdi, u.rbp, u.rsp,
-		       u.r8, u.r9, u.r10, u.r11, u.r12, u.r13, u.r14, u.r15 },
-	};
-}
-
 /* A call pushes an address just past itself, and goes somewhere else. */
 static bool was_call(const struct sprof_regs *before,
 		     const struct sprof_regs *now, __u64 *back)
 {
 	__u64 sp = now->r[SPROF_REG_SP];
 
-	return sp == before->r[SPROF_REG_SP] - 8 && peek(NULL, sp, back) &&
+	return sp == before->r[SPROF_REG_SP] - 8 &&
+	       tracee_peek(&child, sp, back) &&
 	       *back - before->pc - 1 < LONGEST_CALL && *back != now->pc;
 }
 #else
 #define PC pc
 #define BREAKPOINT 0xd4200000
 #define BREAKPOINT_MASK 0xffffffffULL
-
-static struct sprof_regs convert(struct user_regs_struct u)
-{
-	struct sprof_regs regs = { .pc = u.pc, .valid = UINT32_MAX };
-
-	memcpy(regs.r, u.regs, sizeof(u.regs));
-	regs.r[SPROF_REG_SP] = u.sp;
-	return regs;
-}
 
 /* A call leaves an address just past itself in x30, and goes somewhere else. */
 static bool was_call(const struct sprof_regs *before,
@@ -119,23 +52,6 @@ static bool was_call(const struct sprof_regs *before,
 	return *back == before->pc + 4 && *back != now->pc;
 }
 #endif
-
-/* @request is PTRACE_GETREGSET or PTRACE_SETREGSET. */
-static void move_regs(int request, struct user_regs_struct *regs)
-{
-	struct iovec vector = { regs, sizeof(*regs) };
-
-	if (ptrace(request, child, NT_PRSTATUS, &vector))
-		err(1, "ptrace");
-}
-
-static struct sprof_regs read_regs(void)
-{
-	struct user_regs_struct regs;
-
-	move_regs(PTRACE_GETREGSET, &regs);
-	return convert(regs);
-}
 
 static void follow_calls(const struct sprof_regs *before,
 			 const struct sprof_regs *now)
@@ -163,7 +79,7 @@ static const char *judge(struct sprof_regs regs, const struct sprof_rule *rule)
 {
 	const struct sprof_regs *caller =
 		&callers[nr_callers ? nr_callers - 1 : 0];
-	int result = sprof_step(&regs, rule, peek, NULL);
+	int result = sprof_step(&regs, rule, tracee_peek, &child);
 
 	if (rule->kind == SPROF_RULE_NONE ||
 	    rule->kind == SPROF_RULE_UNSUPPORTED)
@@ -181,19 +97,16 @@ static const char *judge(struct sprof_regs regs, const struct sprof_rule *rule)
 
 static bool check(const struct sprof_regs *regs)
 {
-	const struct mapping *m = mapping_at(regs->pc);
-	uint64_t offset = regs->pc - m->start + m->offset, address = 0;
-	const char *verdict =
-		judge(*regs, sprof_rows_find(&m->digest.rows, offset));
-	const struct digest_function *function;
+	struct tracee_place place;
+	const char *verdict;
 
-	if (!verdict)
-		return true;
-	digest_address(&m->digest, offset, &address);
-	function = digest_function(&m->digest, address);
-	printf("%s %s %" PRIx64 " %s\n", verdict, m->path, address,
-	       function ? m->digest.names + function->name : "");
-	return false;
+	if (!tracee_locate(child, regs->pc, &place))
+		errx(1, "no code is mapped at %#llx", regs->pc);
+	verdict = judge(*regs, place.rule);
+	if (verdict)
+		printf("%s %s %" PRIx64 " %s\n", verdict, place.path,
+		       place.address, place.function);
+	return !verdict;
 }
 
 static void run_to_entry(void)
@@ -209,15 +122,15 @@ static void run_to_entry(void)
 	while (vector[i].a_type != AT_ENTRY)
 		i++;
 	entry = vector[i].a_un.a_val;
-	peek(NULL, entry, &code);
+	tracee_peek(&child, entry, &code);
 	ptrace(PTRACE_POKEDATA, child, entry,
 	       (code & ~BREAKPOINT_MASK) | BREAKPOINT);
 	ptrace(PTRACE_CONT, child, 0, 0);
 	waitpid(child, NULL, 0);
 	ptrace(PTRACE_POKEDATA, child, entry, code);
-	move_regs(PTRACE_GETREGSET, &regs);
+	tracee_move_regs(child, PTRACE_GETREGSET, &regs);
 	regs.PC = entry;
-	move_regs(PTRACE_SETREGSET, &regs);
+	tracee_move_regs(child, PTRACE_SETREGSET, &regs);
 }
 
 int main(int argc, char **argv)
@@ -241,7 +154,7 @@ int main(int argc, char **argv)
 			errx(1, "it got signal %d", WSTOPSIG(status));
 		if (from_entry && !before.pc)
 			run_to_entry();
-		now = read_regs();
+		now = tracee_regs(child);
 		follow_calls(&before, &now);
 		right += check(&now);
 		before = now;

@@ -38,7 +38,7 @@ static struct sprof_rule any_rule(void)
 	if (one_in(8) && rule.kind != SPROF_RULE_STEP)
 		return rule;
 	rule.kind = SPROF_RULE_STEP;
-	rule.flags = one_in(3) ? below(2 * SPROF_RULE_F_CLONED) : 0;
+	rule.flags = one_in(3) ? below(2 * SPROF_RULE_F_GOROUTINE) : 0;
 	rule.cfa_reg = any_register();
 	rule.cfa_offset = any_offset();
 	rule.cfa_addend = rule.flags & SPROF_RULE_F_DEREF ? any_offset() : 0;
