@@ -26,28 +26,32 @@
 #define SP "sp"
 #define FP "x29"
 #define RA "x30"
-#define BODY                                                                \
-	"mov x9, sp; mov x10, x29; mov x11, x30; mov sp, x0; mov x29, x1\n" \
-	"mov x30, x2; mov x12, 20\n"                                        \
-	"1: mov x13, 20000; 2: subs x13, x13, 1; b.ne 2b\n"                 \
-	"mov x8, " NUMBER(                                                  \
-		SYS_sched_yield) "; svc 0\n"                                \
-				 "subs x12, x12, 1; b.ne 1b\n"              \
-				 "mov sp, x9; mov x29, x10; mov x30, x11; ret\n"
+#define BODY                                                                            \
+	"mov x9, sp; mvn x9, x9; mov x10, x29; mov x11, x30; mov sp, x0; mov x29, x1\n" \
+	"mov x30, x2; mov x12, 20\n"                                                    \
+	"1: mov x13, 20000; 2: subs x13, x13, 1; b.ne 2b\n"                             \
+	"mov x8, " NUMBER(                                                              \
+		SYS_sched_yield) "; svc 0\n"                                            \
+				 "subs x12, x12, 1; b.ne 1b\n"                          \
+				 "mvn x9, x9; mov sp, x9; mov x29, x10; mov x30, x11; ret\n"
 #else
 #define SP "rsp"
 #define FP "rbp"
 #define RA "rip"
-#define BODY                                                             \
-	"mov %rsp, %r8; mov %rbp, %r9; mov %rdi, %rsp; mov %rsi, %rbp\n" \
-	"mov $20, %r10\n"                                                \
-	"1: mov $20000, %eax; 2: dec %eax; jnz 2b\n"                     \
-	"mov $" NUMBER(SYS_sched_yield) ", %eax; syscall\n"              \
-					"dec %r10; jnz 1b\n"             \
-					"mov %r8, %rsp; mov %r9, %rbp; ret\n"
+#define BODY                                                      \
+	"mov %rsp, %r8; not %r8; mov %rbp, %r9; mov %rdi, %rsp\n" \
+	"mov %rsi, %rbp; mov $20, %r10\n"                         \
+	"1: mov $20000, %eax; 2: dec %eax; jnz 2b\n"              \
+	"mov $" NUMBER(                                           \
+		SYS_sched_yield) ", %eax; syscall\n"              \
+				 "dec %r10; jnz 1b\n"             \
+				 "not %r8; mov %r8, %rsp; mov %r9, %rbp; ret\n"
 #endif
 
-/* Runs a while with that stack pointer, frame pointer and link register. */
+/*
+ * Runs a while with that stack pointer, frame pointer and link register. The true
+ * stack pointer is kept inverted, so that no rule can be inferred from it.
+ */
 typedef void wreck_fn(uintptr_t sp, uintptr_t fp, uintptr_t lr);
 
 #define FUNCTION(name, before, after)                                    \
