@@ -109,6 +109,29 @@ test_split_dwarf_gives_what_whole_dwarf_does() {
 	done
 }
 
+# The unit under test comes second, so that none of its slices starts at 0.
+test_a_dwp_package_gives_what_whole_dwarf_does() {
+	local recipe compiler packer flags
+
+	echo 'int other(int n) { return n * n; } int (*kept)(int) = other;' >other.cc
+	for recipe in 'g++ dwp -gdwarf-4' 'g++ dwp -gdwarf-4 -ffunction-sections' \
+		'clang++ llvm-dwp -gdwarf-4' 'clang++ llvm-dwp -gdwarf-5'; do
+		read -r compiler packer flags <<<"$recipe"
+		need "$packer"
+		# shellcheck disable=SC2086
+		"$compiler" -O2 $flags other.cc "$TEST_DIR/elf/inlined.cc" -o whole
+		# shellcheck disable=SC2086
+		"$compiler" -O2 $flags -gsplit-dwarf -c other.cc "$TEST_DIR/elf/inlined.cc"
+		"$compiler" other.o inlined.o -o program
+		"$packer" other.dwo inlined.dwo -o program.dwp
+		rm ./*.dwo
+		cp program recorded
+		agrees_with_llvm whole
+	done
+	llvm-objcopy --compress-debug-sections program.dwp
+	agrees_with_llvm whole
+}
+
 test_a_fifo_in_place_of_a_dwo_file_leaves_the_lines() {
 	build_small -gsplit-dwarf
 	for file in *.dwo; do

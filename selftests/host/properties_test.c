@@ -111,7 +111,7 @@ static void write_fact(profile_t *self, struct prof_writer *writer,
 	for (const char *letter = fact->stack; *letter; letter++) {
 		struct prof_function function = {
 			prof_add_object(writer, &object), 16, *letter * 16,
-			functions[*letter - 'a']
+			.name = functions[*letter - 'a']
 		};
 		struct prof_frame frame = {
 			function.object, prof_add_function(writer, &function),

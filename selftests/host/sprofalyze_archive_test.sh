@@ -56,6 +56,16 @@ test_dwz_and_dwo_files_travel() {
 	shows_the_same_elsewhere
 }
 
+test_a_dwp_package_travels() {
+	at_home
+	build_whole -gdwarf-4 -gsplit-dwarf
+	dwp -e store
+	rm ./*.dwo
+	record_store
+	assert_lines profile.stat.out
+	shows_the_same_elsewhere
+}
+
 test_kept_copy_travels() {
 	at_home
 	export SPROF_CACHE_PATH=$PWD/cache
@@ -109,7 +119,7 @@ test_mistakes_are_named() {
 	refused 1 "Unpack an archive with 'tar xf'" one.tar.gz
 	refused 1 'is the profile being read' archive -o profile.stat.out
 	refused 1 'No space left' archive -o /dev/full
-	refused 2 'only a regular file' archive <(cat profile.stat.out)
+	refused 2 'only a regular file' archive <(:)
 }
 
 run_tests

@@ -170,7 +170,7 @@ test_calls_without_names_leave_the_rest_unknown() {
 	called <<<"$main"
 	assert_eq "$(covered .coverage.functions)" '{"called":1,"not_called":6,"unknown":0}'
 	called <<<"$main"$'\n'"sample 1 $PWD/app!main;![overflow] event=1 weight=1"
-	assert_eq "$(covered .coverage.functions)" '{"not_called":0,"unknown":6,"called":1}'
+	assert_eq "$(covered .coverage.functions)" '{"called":1,"not_called":0,"unknown":6}'
 	assert_eq "$(exported | cut -d' ' -f2)" 1
 	called '"uncounted": true,' <<<"$main"
 	assert_eq "$(covered .coverage.functions.unknown)" 6

@@ -175,6 +175,27 @@ test_debuginfod_gives_names_lines_and_code_and_shows_progress() {
 		'^0 (.*asking .*no server in DEBUGINFOD_URLS gave a file for much)?$'
 }
 
+test_a_dwp_package_is_found_by_its_units_ids() {
+	build_whole -gdwarf-4 -gsplit-dwarf -O0
+	dwp -e store -o stale.dwp
+	build_whole -gdwarf-4 -gsplit-dwarf
+	mkdir place
+	dwp -e store -o place/store.dwp
+	rm ./*.dwo
+	mv stale.dwp store.dwp
+	split_off
+	record_store
+	assert_lines -b place
+	assert_lines -b place/store.dwp
+	run sprofalyze lines
+	assert_match "$err" 'no inlined calls .*no .dwp package has it'
+	truncate -s -300 place/store.dwp
+	rm store.dwp
+	mkfifo store.dwp
+	run timeout 60 sprofalyze lines -b place
+	assert_match "$status $err" '^0 .*no inlined calls'
+}
+
 test_kept_copy_is_found_by_its_ticket_only() {
 	export SPROF_CACHE_PATH=$PWD/cache
 	build_whole -Wl,--build-id=none

@@ -366,7 +366,7 @@ test_pprof_labels_hosts_and_cgroups() {
 test_callgrind_counts_overloads_that_call_each_other_once() {
 	make_profile <<<'sample 10 main;_Z1fi;_Z1fl'
 	sprofalyze export -t callgrind -o costs
-	assert_match "$(annotate --inclusive=yes costs)" '^ *10,000,000  \[app\]:f '
+	assert_eq "$(annotate --inclusive=yes costs | grep -cE '^ *10,000,000  \[app\]:f\((int|long)\) ')" 2
 }
 
 run_tests

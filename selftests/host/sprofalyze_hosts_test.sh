@@ -95,6 +95,8 @@ test_namesakes_in_one_build_stay_apart() {
 		sample 3 init:8192
 	EOF
 	assert_eq "$(shown report '[.functions[].self_samples]' old.out new.out)" "[7,5,3]"
+	assert_eq "$(folded old.out new.out)" \
+		"app;init (0x1000, build aa) 7|app;init (0x1000, build bb) 5|app;init (0x2000) 3"
 }
 
 test_host_filter_gives_what_those_files_alone_give() {
@@ -185,12 +187,13 @@ test_a_series_in_any_order_has_one_clock() {
 # make_stepped_series [KEY]: five parts of 100 ms. The wall clock goes back an hour
 # before the third, and forward two before the fifth. KEY gets their true offsets.
 make_stepped_series() {
-	local steps=(0 0 -1 -1 1) i
+	local steps=(0 0 -1 -1 1) i step
 
 	for i in 0 1 2 3 4; do
-		make_profile "$((steps[i] + 1))-$i.out" <<-EOF
+		step=${steps[i]}
+		make_profile "$((step + 1))-$i.out" <<-EOF
 			describe '{"series": "s", "part": $((i + 1)), "${1-unused}": $((i * 10 ** 8))}'
-			describe '{"started": $((10 ** 18 + i * 10 ** 8 + steps[i] * 3600 * 10 ** 9))}'
+			describe '{"started": $((10 ** 18 + i * 10 ** 8 + step * 3600 * 10 ** 9))}'
 			sample 100 part$((i + 1))
 		EOF
 	done

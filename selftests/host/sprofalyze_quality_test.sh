@@ -43,6 +43,12 @@ test_info_says_where_the_guesses_are() {
 		'[["guessed_frame","kernel",25],["stale_maps","loader",10],["stale_maps","app",5]]'
 }
 
+test_exports_warn_of_guesses() {
+	make_profile <<<$'sample 3 main;plain\nsample 1 ~main;bare'
+	run sprofalyze export -t svg
+	assert_match "$err" '25.0% of the stacks rest on a guess'
+}
+
 test_quality_is_by_weight_as_the_split_is() {
 	make_profile <<-EOF
 		sample 9 main;+0x10 end=3

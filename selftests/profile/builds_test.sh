@@ -65,4 +65,13 @@ test_rebuilt_program_keeps_its_names_and_is_refused_lines() {
 	[[ $out != *brief.c* && $out != *decoy* ]]
 }
 
+test_the_profile_itself_knows_what_was_folded() {
+	[[ -e $WORKLOADS/twins ]] || skip "needs gold or lld"
+	cp "$WORKLOADS/twins" twins
+	record -- ./twins
+	rm twins
+	fold_stacks
+	assert_share ';main;crc_log or hash_password .folded.' '^twins;.*;main;' 80
+}
+
 run_tests

@@ -41,8 +41,8 @@ test_program_overwritten_in_place_never_gets_the_new_names() {
 
 test_libraries_at_one_address_are_told_apart() {
 	record -- "$WORKLOADS/reload" "$WORKLOADS/plugin-a.so" 0.4 "$WORKLOADS/plugin-b.so" 0.8
-	assert_seconds ';main;plugin_run;in_a' plugin-a.so
-	assert_seconds ';main;plugin_run;in_b' plugin-b.so
+	assert_seconds ';main;plugin_run .plugin-a.so.;in_a' plugin-a.so
+	assert_seconds ';main;plugin_run .plugin-b.so.;in_b' plugin-b.so
 }
 
 test_program_in_a_mount_namespace_is_not_its_decoy() {

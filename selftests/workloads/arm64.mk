@@ -12,6 +12,6 @@ calls-bare.flags := -fno-builtin -mbranch-protection=standard -g0 -Wl,-z,now \
 links.flags := -fno-builtin -mbranch-protection=standard
 # The cross tools are only GCC, for C, and its own linker.
 ifneq ($(shell uname -m),aarch64)
-WORKLOAD_SRCS := $(filter-out %.cc %/jumper.c %/linked.c,$(WORKLOAD_SRCS))
+WORKLOAD_SRCS := $(filter-out %.cc %/jumper.c %/linked.c %/twins.c,$(WORKLOAD_SRCS))
 endif
 endif

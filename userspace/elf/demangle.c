@@ -49,6 +49,11 @@ char *demangle_signature(const char *symbol)
 	return demangle(symbol, DMGL_PARAMS);
 }
 
+char *demangle_overload(const char *symbol)
+{
+	return demangle(symbol, DMGL_PARAMS | DMGL_RET_DROP);
+}
+
 size_t demangle_original_length(const char *name)
 {
 	static const char *const clones[] = { "cold", "constprop", "isra",

@@ -263,7 +263,9 @@ static bool functions_valid(const struct digest *digest, uint32_t names_size)
 	for (uint32_t i = 0; i < digest->nr_functions; i++) {
 		const struct digest_function *function = &digest->functions[i];
 
-		if (function->start < end || function->name >= names_size)
+		if (function->start < end || function->name >= names_size ||
+		    function->file >= names_size ||
+		    function->folded >= names_size)
 			return false;
 		end = function->start + function->size;
 		if (end <= function->start)

@@ -28,6 +28,8 @@ struct digest_function {
 	uint64_t start; /* ELF virtual address */
 	uint32_t size;
 	uint32_t name; /* index into @names; 0, the empty string, if unnamed */
+	uint32_t file; /* these two likewise; see struct prof_function */
+	uint32_t folded;
 };
 
 /* Where the rows come from. */

@@ -113,8 +113,8 @@ static bool take(const struct candidate *candidate, void *reader,
 bool entries_add_debug(struct entries *entries, const struct image *image,
 		       int fd, const char *path)
 {
-	struct quest quest = { .offline = true, .take = take };
-	struct recorded_file file = { .path = path };
+	struct quest quest = { .take = take };
+	struct recorded_file file = { .path = path, .offline = true };
 	struct reader reader = { entries, image };
 	const void *id = NULL;
 	ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);

@@ -6,6 +6,7 @@
  */
 #include "elf/functions.h"
 
+#include "elf/folding.h"
 #include "elf/golang.h"
 #include "elf/plt.h"
 #include "elf/sort.h"
@@ -15,6 +16,8 @@ struct symbol {
 	uint64_t start;
 	uint32_t size;
 	uint32_t name; /* index into the names */
+	uint32_t file; /* likewise, if it is static */
+	uint32_t folded;
 	uint8_t type;
 	uint8_t binding;
 };
@@ -24,6 +27,7 @@ struct builder {
 	GArray *fdes;
 	struct functions *out;
 	GArray *symbols; /* by address, aliases included */
+	bool linker_folds;
 };
 
 static GArray *new_list(size_t room)
@@ -32,13 +36,20 @@ static GArray *new_list(size_t room)
 				 room);
 }
 
-static void add(GArray *list, uint64_t start, uint64_t end, uint32_t name)
+static void add_symbol(GArray *list, uint64_t start, uint64_t end,
+		       const struct symbol *symbol)
 {
 	struct digest_function function = { start, MIN(end - start, UINT32_MAX),
-					    name };
+					    symbol->name, symbol->file,
+					    symbol->folded };
 
 	if (start < end)
 		g_array_append_val(list, function);
+}
+
+static void add(GArray *list, uint64_t start, uint64_t end, uint32_t name)
+{
+	add_symbol(list, start, end, &(struct symbol){ .name = name });
 }
 
 static uint64_t end_of(const struct digest_function *function)
@@ -68,7 +79,8 @@ static void underlay(struct functions *out, GArray *lower)
 
 			if (start < stop)
 				to[kept++] = (struct digest_function){
-					start, stop - start, low[i].name
+					start, stop - start, low[i].name,
+					low[i].file, low[i].folded
 				};
 			if (!more)
 				break;
@@ -94,12 +106,29 @@ static bool names_code(const GElf_Sym *symbol, bool has_symtab)
 	       (type == STT_NOTYPE && (has_symtab || symbol->st_size));
 }
 
+/*
+ * A source file's symbol comes before its static ones. Linkers also list hidden
+ * symbols as local, gold after the last file, which is the compiler's crtstuff.c.
+ */
+static uint32_t file_of(const GString *names, uint32_t file,
+			const GElf_Sym *symbol)
+{
+	bool is_static = GELF_ST_BIND(symbol->st_info) == STB_LOCAL &&
+			 GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
+
+	return is_static && names->str[file] &&
+			       strcmp(names->str + file, "crtstuff.c") ?
+		       file :
+		       0;
+}
+
 /* The names are a NUL and then string tables, each taken over in one piece. */
 static void read_symbols(struct builder *builder, const struct symtab *symtab)
 {
 	size_t size = MIN(cursor_left(&symtab->strings), INT32_MAX / 2);
 	GString *names = builder->out->names;
 	size_t base = names->len;
+	uint32_t file = 0;
 	GElf_Sym raw;
 
 	g_string_append_len(names, (const char *)symtab->strings.at, size);
@@ -108,6 +137,8 @@ static void read_symbols(struct builder *builder, const struct symtab *symtab)
 		const struct code *code;
 		struct symbol symbol;
 
+		if (GELF_ST_TYPE(raw.st_info) == STT_FILE)
+			file = raw.st_name < size ? base + raw.st_name : 0;
 		if (!names_code(&raw, builder->out->has_symtab) ||
 		    raw.st_name >= size || !names->str[base + raw.st_name])
 			continue;
@@ -122,6 +153,7 @@ static void read_symbols(struct builder *builder, const struct symtab *symtab)
 			.start = raw.st_value,
 			.size = MIN(raw.st_size, code->end - raw.st_value),
 			.name = base + raw.st_name,
+			.file = file_of(names, file, &raw),
 			.type = GELF_ST_TYPE(raw.st_info),
 			.binding = GELF_ST_BIND(raw.st_info),
 		};
@@ -155,16 +187,16 @@ static bool is_better(const struct builder *builder, const struct symbol *a,
 }
 
 /* The best of the aliases that start at *@index, which moves past them. */
-static const struct symbol *take_best(const struct builder *builder,
-				      size_t *index, bool only_indirect)
+static struct symbol *take_best(const struct builder *builder, size_t *index,
+				bool only_indirect)
 {
-	const struct symbol *all = (struct symbol *)builder->symbols->data;
-	const struct symbol *best = NULL;
+	struct symbol *all = (struct symbol *)builder->symbols->data;
+	struct symbol *best = NULL;
 	uint64_t start = all[*index].start;
 
 	for (; *index < builder->symbols->len && all[*index].start == start;
 	     ++*index) {
-		const struct symbol *alias = &all[*index];
+		struct symbol *alias = &all[*index];
 
 		if ((!only_indirect || alias->type == STT_GNU_IFUNC) &&
 		    (!best || is_better(builder, alias, best)))
@@ -242,7 +274,7 @@ static void close_until(GArray *list, GPtrArray *open, uint64_t *at,
 		const struct symbol *inner = open->pdata[open->len - 1];
 		uint64_t end = inner->start + inner->size;
 
-		add(list, *at, MIN(end, limit), inner->name);
+		add_symbol(list, *at, MIN(end, limit), inner);
 		if (end > limit)
 			break;
 		*at = MAX(*at, end);
@@ -251,21 +283,50 @@ static void close_until(GArray *list, GPtrArray *open, uint64_t *at,
 	*at = limit;
 }
 
+/* @best is among the symbols from @first up to @end, which share an address. */
+static void note_folded(const struct builder *builder, struct symbol *best,
+			size_t first, size_t end)
+{
+	const struct symbol *all = (struct symbol *)builder->symbols->data;
+	g_autofree struct folding_symbol *alike =
+		g_new(struct folding_symbol, end - first);
+	g_autoptr(GString) others = g_string_new(NULL);
+	GString *names = builder->out->names;
+	size_t count = 0;
+
+	for (size_t i = first; i < end; i++)
+		if (all[i].type == STT_FUNC && all[i].size == best->size)
+			alike[count++] = (struct folding_symbol){
+				names->str + all[i].name,
+				all[i].binding == STB_WEAK, all[i].file
+			};
+	folding_list(alike, count, names->str + best->name,
+		     builder->linker_folds, others);
+	if (others->len && names->len < INT32_MAX) {
+		best->folded = names->len;
+		g_string_append_len(names, others->str, others->len + 1);
+	}
+}
+
 static void add_symbols(struct builder *builder)
 {
 	GArray *sized = new_list(builder->symbols->len);
 	g_autoptr(GPtrArray) open = g_ptr_array_new();
 	uint64_t at = 0;
 
+	builder->linker_folds = folding_by_linker(builder->image);
 	for (size_t next = 0; next < builder->symbols->len;) {
-		const struct symbol *symbol = take_best(builder, &next, false);
+		size_t first = next;
+		struct symbol *symbol = take_best(builder, &next, false);
 
+		if (symbol->size && next - first > 1)
+			note_folded(builder, symbol, first, next);
 		if (symbol->size) {
 			close_until(sized, open, &at, symbol->start);
-			g_ptr_array_add(open, (void *)symbol);
+			g_ptr_array_add(open, symbol);
 		} else {
-			add(builder->out->labels, symbol->start,
-			    guess_end(builder, symbol, next), symbol->name);
+			add_symbol(builder->out->labels, symbol->start,
+				   guess_end(builder, symbol, next), symbol);
 		}
 	}
 	close_until(sized, open, &at, UINT64_MAX);
@@ -329,7 +390,8 @@ void functions_init(struct functions *functions, const struct image *image,
 		    const struct fdes *fdes)
 {
 	g_autoptr(GArray) symbols = g_array_new(0, 0, sizeof(struct symbol));
-	struct builder builder = { image, fdes->list, functions, symbols };
+	struct builder builder = { image, fdes->list, functions, symbols,
+				   false };
 	struct symtab full = symtab_full(image),
 		      dynamic = symtab_dynamic(image);
 
@@ -352,7 +414,7 @@ void functions_init_hollow(struct functions *functions,
 {
 	g_autoptr(GArray) symbols = g_array_new(0, 0, sizeof(struct symbol));
 	g_autoptr(GArray) fdes = g_array_new(0, 0, sizeof(struct fde));
-	struct builder builder = { image, fdes, functions, symbols };
+	struct builder builder = { image, fdes, functions, symbols, false };
 	struct symtab full = symtab_full(image);
 
 	init_empty(functions);

@@ -10,6 +10,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "elf/dwp.h"
 #include "elf/sort.h"
 
 #define NONE UINT32_MAX
@@ -30,11 +31,14 @@ struct scope {
 	bool described;
 	const char *function;
 	int declared;
+	const char *declared_in;
 	struct lines_frame call; /* the file and line only */
 };
 
 struct unit {
 	Dwarf_Die die; /* for split DWARF the skeleton, which has the lines */
+	bool split; /* its scopes are in another file */
+	Dwarf_Addr base; /* of their ranges, where libdw cannot know it */
 	GArray *scopes; /* NULL until it is indexed */
 	GArray *spans;
 	/*
@@ -52,20 +56,27 @@ struct lines {
 	GHashTable *
 		paths; /* from libdw's string, by its address, to a full path */
 	GHashTable *split_files;
+	GStrv package_paths;
+	struct dwp *package;
 	GArray *frames;
 };
 
 static void add_spans(const struct lines *lines, GArray *spans, Dwarf_Die *die,
-		      uint32_t owner, uint64_t *discarded_end)
+		      uint32_t owner, struct unit *unit)
 {
 	struct span span = { .owner = owner };
 	ptrdiff_t at = 0;
-	Dwarf_Addr base;
+	Dwarf_Addr base = 0;
 
 	while ((at = dwarf_ranges(die, at, &base, &span.start, &span.end)) >
 	       0) {
+		if (unit->base && !base && dwarf_hasattr(die, DW_AT_ranges)) {
+			span.start += unit->base;
+			span.end += unit->base;
+		}
 		if (span.start < lines->code_start)
-			*discarded_end = MAX(*discarded_end, span.end);
+			unit->discarded_end =
+				MAX(unit->discarded_end, span.end);
 		else if (span.start < span.end)
 			g_array_append_val(spans, span);
 	}
@@ -122,8 +133,7 @@ static bool index_die(const struct lines *lines, struct unit *unit,
 	default:
 		return true;
 	}
-	add_spans(lines, unit->spans, die, unit->scopes->len,
-		  &unit->discarded_end);
+	add_spans(lines, unit->spans, die, unit->scopes->len, unit);
 	/* An abstract or discarded function may still hold a local class. */
 	*scope = NONE;
 	if (unit->spans->len > before || new.caller != NONE) {
@@ -156,6 +166,14 @@ static const char *string_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
+static const char *symbol_of(Dwarf_Die *die)
+{
+	const char *mangled = string_of(die, DW_AT_linkage_name) ?:
+				      string_of(die, DW_AT_MIPS_linkage_name);
+
+	return mangled ?: string_of(die, DW_AT_name);
+}
+
 static bool would_block(const char *path)
 {
 	struct stat status;
@@ -163,38 +181,66 @@ static bool would_block(const char *path)
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
-/* libdw opens a .dwo file itself, in one of two places, and checks its ID. */
-static bool find_split_unit(const struct lines *lines, struct unit *unit,
-			    Dwarf_Die *split)
+/* These two return where the unit was found, or NULL. The caller frees it. */
+static char *find_in_package(struct lines *lines, struct unit *unit,
+			     Dwarf_Die *split)
+{
+	for (char **path = lines->package_paths; !lines->package && *path;
+	     path++)
+		lines->package = dwp_open(*path, &unit->die);
+	if (!lines->package || !dwp_find(lines->package, &unit->die, split))
+		return NULL;
+	dwarf_lowpc(&unit->die, &unit->base);
+	return g_strdup(dwp_path(lines->package));
+}
+
+/*
+ * libdw opens a .dwo file itself, in one of two places, and checks its ID. From
+ * 0.191 on it first tries a package.
+ */
+static char *find_in_file(const struct lines *lines, struct unit *unit,
+			  const char *name, Dwarf_Die *split)
+{
+	const struct debuginfo *info = lines->info;
+	g_autofree char *real = realpath(info->path, NULL);
+	g_autofree char *package = g_strconcat(real ?: "", ".dwp", NULL);
+	g_autofree char *folder = debuginfo_join(
+		info->folder, string_of(&unit->die, DW_AT_comp_dir) ?: ".");
+	g_autofree char *beside = debuginfo_join(info->folder, name);
+	g_autofree char *built = debuginfo_join(folder, name);
+
+	if (would_block(package) || would_block(beside) || would_block(built) ||
+	    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, split, NULL, NULL,
+			  NULL) ||
+	    !split->addr)
+		return NULL;
+	return g_strdup(g_file_test(beside, G_FILE_TEST_EXISTS) ? beside :
+								  built);
+}
+
+/* The entry that has the unit's functions below it. */
+static Dwarf_Die top_of(struct lines *lines, struct unit *unit)
 {
 	const char *name = string_of(&unit->die, DW_AT_dwo_name) ?:
 				   string_of(&unit->die, DW_AT_GNU_dwo_name);
-	g_autofree char *folder = NULL, *beside = NULL, *built = NULL;
-	const char *path = NULL;
+	Dwarf_Die split;
+	char *path;
 
 	if (!name)
-		return false;
-	folder = debuginfo_join(lines->info->folder,
-				string_of(&unit->die, DW_AT_comp_dir) ?: ".");
-	beside = debuginfo_join(lines->info->folder, name);
-	built = debuginfo_join(folder, name);
-	if (!would_block(beside) && !would_block(built) &&
-	    !dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, split, NULL, NULL,
-			   NULL) &&
-	    split->addr)
-		path = g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : built;
-	g_hash_table_insert(lines->split_files, (char *)name, g_strdup(path));
-	return path;
+		return unit->die;
+	path = find_in_package(lines, unit, &split) ?:
+		       find_in_file(lines, unit, name, &split);
+	unit->split = path;
+	g_hash_table_insert(lines->split_files, (char *)name, path);
+	return unit->split ? split : unit->die;
 }
 
-static void index_unit(const struct lines *lines, struct unit *unit)
+static void index_unit(struct lines *lines, struct unit *unit)
 {
-	Dwarf_Die top;
+	Dwarf_Die top = top_of(lines, unit);
 
 	unit->scopes = g_array_new(false, false, sizeof(struct scope));
 	unit->spans = g_array_new(false, false, sizeof(struct span));
-	if (!find_split_unit(lines, unit, &top))
-		top = unit->die;
 	index_children(lines, unit, &top, NONE, 0);
 	sort_spans(unit->spans);
 }
@@ -220,29 +266,41 @@ static const char *full_path(struct lines *lines, struct unit *unit,
 	return path;
 }
 
+/* Files are numbered by the unit that has the attribute, or by its skeleton. */
+static const char *file_named_by(struct lines *lines, struct unit *unit,
+				 Dwarf_Attribute *attribute)
+{
+	Dwarf_Die owner = unit->die;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+
+	if (dwarf_formudata(attribute, &number) ||
+	    (!unit->split && !dwarf_cu_die(attribute->cu, &owner, NULL, NULL,
+					   NULL, NULL, NULL, NULL)) ||
+	    dwarf_getsrcfiles(&owner, &files, NULL))
+		return NULL;
+	return full_path(lines, unit, dwarf_filesrc(files, number, NULL, NULL));
+}
+
 static void describe(struct lines *lines, struct unit *unit,
 		     struct scope *scope)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
 	Dwarf_Word number;
 
 	scope->described = true;
-	scope->function =
-		string_of(&scope->die, DW_AT_linkage_name)		?:
-			string_of(&scope->die, DW_AT_MIPS_linkage_name) ?:
-			string_of(&scope->die, DW_AT_name);
+	scope->function = symbol_of(&scope->die);
 	dwarf_decl_line(&scope->die, &scope->declared);
+	scope->declared_in = file_named_by(
+		lines, unit,
+		dwarf_attr_integrate(&scope->die, DW_AT_decl_file, &attribute));
 	if (!dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_line,
 					&attribute),
 			     &number))
 		scope->call.line = number;
-	if (!dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_file,
-					&attribute),
-			     &number) &&
-	    !dwarf_getsrcfiles(&unit->die, &files, NULL))
-		scope->call.file = full_path(
-			lines, unit, dwarf_filesrc(files, number, NULL, NULL));
+	scope->call.file = file_named_by(
+		lines, unit,
+		dwarf_attr(&scope->die, DW_AT_call_file, &attribute));
 }
 
 static struct lines_frame line_at(struct lines *lines, struct unit *unit,
@@ -285,6 +343,7 @@ size_t lines_find(struct lines *lines, uint64_t address,
 			describe(lines, unit, scope);
 		frame.function = scope->function;
 		frame.declared = scope->declared;
+		frame.declared_in = scope->declared_in;
 		g_array_append_val(lines->frames, frame);
 		frame = scope->call;
 		index = scope->caller;
@@ -341,6 +400,37 @@ bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
 	return true;
 }
 
+static void add_definitions(GHashTable *names, Dwarf_Die *top)
+{
+	Dwarf_Die die;
+
+	if (dwarf_child(top, &die))
+		return;
+	do {
+		const char *name;
+
+		if (dwarf_tag(&die) != DW_TAG_subprogram ||
+		    dwarf_hasattr(&die, DW_AT_declaration))
+			continue;
+		name = symbol_of(&die);
+		if (name)
+			g_hash_table_add(names, (char *)name);
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+GHashTable *lines_definitions(struct lines *lines)
+{
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t i = 0; i < lines->units->len; i++) {
+		Dwarf_Die top = top_of(lines, &g_array_index(lines->units,
+							     struct unit, i));
+
+		add_definitions(names, &top);
+	}
+	return names;
+}
+
 const struct debuginfo *lines_debuginfo(const struct lines *lines)
 {
 	return lines->info;
@@ -349,6 +439,11 @@ const struct debuginfo *lines_debuginfo(const struct lines *lines)
 GHashTable *lines_split_files(const struct lines *lines)
 {
 	return lines->split_files;
+}
+
+const char *lines_package(const struct lines *lines)
+{
+	return lines->package ? dwp_path(lines->package) : NULL;
 }
 
 uint64_t lines_mtime(const struct lines *lines)
@@ -381,7 +476,7 @@ static void index_units(struct lines *lines)
 			continue;
 		unit.discarded_end = 0;
 		add_spans(lines, lines->spans, &unit.die, lines->units->len,
-			  &unit.discarded_end);
+			  &unit);
 		g_array_append_val(lines->units, unit);
 	}
 	sort_spans(lines->spans);
@@ -412,6 +507,7 @@ struct lines *lines_open(const struct recorded_file *file,
 		.paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.split_files = g_hash_table_new_full(g_str_hash, g_str_equal,
 						     NULL, g_free),
+		.package_paths = search_package_paths(file, info->path, places),
 		.frames = g_array_new(false, false, sizeof(struct lines_frame)),
 	};
 	g_array_set_clear_func(lines->units, clear_unit);
@@ -428,6 +524,8 @@ void lines_close(struct lines *lines)
 	g_hash_table_unref(lines->paths);
 	g_array_unref(lines->spans);
 	g_array_unref(lines->units);
+	dwp_close(lines->package);
+	g_strfreev(lines->package_paths);
 	debuginfo_close(lines->info);
 	g_free(lines);
 }

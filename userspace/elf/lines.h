@@ -11,6 +11,7 @@ struct lines_frame {
 	const char *file; /* NULL if unknown */
 	uint32_t line; /* 0 if unknown */
 	uint32_t declared; /* the line where @function begins, or 0 */
+	const char *declared_in; /* the file of that line, or NULL */
 };
 
 struct lines;
@@ -38,13 +39,22 @@ uint64_t lines_next(struct lines *lines, uint64_t address);
 bool lines_locate(const struct lines *lines, const char *name, uint32_t size,
 		  uint32_t namesakes, uint32_t rank, uint64_t *address);
 
+/*
+ * The set of names of the functions that the source defines outside any class or
+ * namespace. An alias is not among them. This reads every unit.
+ */
+GHashTable *lines_definitions(struct lines *lines);
+
 const struct debuginfo *lines_debuginfo(const struct lines *lines);
 
 /*
  * The .dwo files that look-ups have needed so far. Each name, as the DWARF gives
- * it, maps to where the file is, or to NULL if it was not found.
+ * it, maps to where the file or its package is, or to NULL if it was not found.
  */
 GHashTable *lines_split_files(const struct lines *lines);
+
+/* The path of the .dwp package that they have needed, or NULL. */
+const char *lines_package(const struct lines *lines);
 
 /* When the file that has them was written, in nanoseconds since 1970. */
 uint64_t lines_mtime(const struct lines *lines);

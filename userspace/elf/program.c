@@ -219,7 +219,9 @@ GArray *program_functions(const struct program *program)
 		const struct digest_function *one = &g_array_index(
 			functions->list, struct digest_function, i);
 		struct recorded_function function = {
-			functions->names->str + one->name, one->start, one->size
+			functions->names->str + one->name, one->start,
+			one->size, functions->names->str + one->file,
+			functions->names->str + one->folded
 		};
 
 		g_array_append_val(list, function);

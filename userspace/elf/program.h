@@ -11,6 +11,8 @@ struct recorded_function {
 	const char *name;
 	uint64_t start; /* 0 in the kernel and its modules */
 	uint32_t size;
+	const char *file; /* these two as in struct prof_function, or NULL */
+	const char *folded;
 };
 
 /* @name lasts until program_close(), and is as the file spells it. */

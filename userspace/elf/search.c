@@ -384,6 +384,34 @@ static void try_kernel_file(struct search *search)
 	}
 }
 
+static void add_package(GStrvBuilder *paths, const char *folder,
+			const char *name)
+{
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	g_autofree char *package = g_strconcat(path, ".dwp", NULL);
+
+	g_strv_builder_add(paths, package);
+}
+
+GStrv search_package_paths(const struct recorded_file *file,
+			   const char *debug_path, const char *const *places)
+{
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+	g_autofree char *folder = search_real_folder(debug_path);
+	g_autofree char *name = g_path_get_basename(file->path);
+
+	add_package(paths, "", debug_path);
+	add_package(paths, "", file->path);
+	add_package(paths, folder, name);
+	for (; places && *places; places++) {
+		g_strv_builder_add(paths, *places);
+		add_package(paths, *places, name);
+		add_package(paths, *places, file->path);
+	}
+	add_package(paths, SYSTEM_PLACE, file->path);
+	return g_strv_builder_end(paths);
+}
+
 bool search_build(const struct recorded_file *file, const char *const *places,
 		  const struct quest *quest, void *result, GError **error)
 {
@@ -406,7 +434,7 @@ bool search_build(const struct recorded_file *file, const char *const *places,
 	try_build_id(&search, SYSTEM_PLACE);
 	if (search.link && !quest->code)
 		try_link(&search);
-	if (!search.found && file->build_id_size && !quest->offline)
+	if (!search.found && file->build_id_size && !file->offline)
 		try_servers(&search);
 	if (!search.found)
 		g_set_error_literal(error, SPROF_ERROR, search.code,

@@ -25,6 +25,7 @@ struct recorded_file {
 	int64_t mtime_sec;
 	uint32_t mtime_nsec;
 	const char *const *tickets; /* of recorders' copies: NULL, or so ended */
+	bool offline; /* no server is asked */
 	bool shunned; /* neither those copies nor @path is to be opened */
 };
 
@@ -41,7 +42,6 @@ struct candidate {
 
 struct quest {
 	bool code; /* is wanted, so debug files are not */
-	bool offline; /* no server is asked */
 	/* On success it owns the descriptor and the Elf. */
 	bool (*take)(const struct candidate *candidate, void *result,
 		     GError **error);
@@ -58,6 +58,13 @@ struct quest {
  */
 bool search_build(const struct recorded_file *file, const char *const *places,
 		  const struct quest *quest, void *result, GError **error);
+
+/*
+ * Where the .dwp package of @file may be, likeliest first, given that the rest of
+ * its DWARF is at @debug_path.
+ */
+GStrv search_package_paths(const struct recorded_file *file,
+			   const char *debug_path, const char *const *places);
 
 /* Fails with SEARCH_STRIPPED: @candidate "has no @what". */
 bool search_lacks(const struct candidate *candidate, const char *what,

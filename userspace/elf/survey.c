@@ -64,11 +64,9 @@ static bool take(const struct candidate *candidate, void *result,
 }
 
 char *survey_find(const struct recorded_file *file, const char *const *places,
-		  enum survey_want want, bool offline, GError **error)
+		  enum survey_want want, GError **error)
 {
-	struct quest quest = { .code = want == SURVEY_CODE,
-			       .offline = offline,
-			       .take = take };
+	struct quest quest = { .code = want == SURVEY_CODE, .take = take };
 	struct survey survey = { want, NULL };
 
 	search_build(file, places, &quest, &survey, error);

@@ -16,6 +16,6 @@ bool survey_check(const struct candidate *candidate, enum survey_want want,
 
 /* The file's path, which the caller frees. See search_build() for the rest. */
 char *survey_find(const struct recorded_file *file, const char *const *places,
-		  enum survey_want want, bool offline, GError **error);
+		  enum survey_want want, GError **error);
 
 #endif

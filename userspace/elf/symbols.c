@@ -6,9 +6,11 @@
 #include "elf/functions.h"
 #include "elf/sort.h"
 #include "elf/survey.h"
+#include "elf/symtab.h"
 
 struct symbols {
 	struct functions functions;
+	bool any; /* the file that ran will do */
 };
 
 static bool take(const struct candidate *candidate, void *result,
@@ -17,7 +19,8 @@ static bool take(const struct candidate *candidate, void *result,
 	struct symbols *symbols = result;
 	struct image image;
 
-	if (!survey_check(candidate, SURVEY_SYMBOLS, error))
+	if (!(symbols->any && symtab_of(candidate->elf, SHT_SYMTAB).symbols) &&
+	    !survey_check(candidate, SURVEY_SYMBOLS, error))
 		return false;
 	image_init_hollow(&image, candidate->elf);
 	functions_init_hollow(&symbols->functions, &image);
@@ -28,10 +31,10 @@ static bool take(const struct candidate *candidate, void *result,
 }
 
 struct symbols *symbols_open(const struct recorded_file *file,
-			     const char *const *places, bool offline)
+			     const char *const *places, bool any)
 {
-	struct quest quest = { .offline = offline, .take = take };
-	struct symbols symbols;
+	struct quest quest = { .take = take };
+	struct symbols symbols = { .any = any };
 
 	if (!search_build(file, places, &quest, &symbols, NULL))
 		return NULL;
@@ -68,8 +71,10 @@ bool symbols_find(const struct symbols *symbols, uint64_t address,
 		if (!found || found->start < function->start)
 			return false;
 	}
-	*function =
-		(struct recorded_function){ functions->names->str + found->name,
-					    found->start, found->size };
+	*function = (struct recorded_function){
+		functions->names->str + found->name, found->start, found->size,
+		functions->names->str + found->file,
+		functions->names->str + found->folded
+	};
 	return true;
 }

@@ -7,9 +7,12 @@
 
 struct symbols;
 
-/* NULL if there are none. See search_build() for the search and @places. */
+/*
+ * NULL if there are none. With @any, those of the file that ran will do. See
+ * search_build() for the search and @places.
+ */
 struct symbols *symbols_open(const struct recorded_file *file,
-			     const char *const *places, bool offline);
+			     const char *const *places, bool any);
 void symbols_close(struct symbols *symbols);
 
 /*

@@ -192,7 +192,7 @@ static const char *object_of(const struct writer *writer, uint32_t function)
 	return *path ? path : UNKNOWN;
 }
 
-/* Overloads have one name, so to a reader a call between them is recursion. */
+/* Two builds of a function have one name, so to a reader a call between is recursion. */
 static uint32_t *find_namesakes(const struct writer *writer,
 				const uint32_t *labels)
 {

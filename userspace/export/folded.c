@@ -40,6 +40,16 @@ static GString *spell(const char *name)
 	return text;
 }
 
+/* The suffix tells the kernel's functions from a program's. */
+static const char *name_of(const struct model *model, uint32_t function)
+{
+	uint32_t object = model_function(model, function)->object;
+
+	return model_object(model, object)->kind == PROF_OBJECT_KERNEL ?
+		       model_local_name(model, function) :
+		       model_plain_name(model, function);
+}
+
 /* Labels frames by their text, added to @texts, so that no line comes twice. */
 static uint32_t *label_frames(const struct model *model, GPtrArray *texts)
 {
@@ -50,7 +60,7 @@ static uint32_t *label_frames(const struct model *model, GPtrArray *texts)
 
 	g_ptr_array_add(texts, NULL);
 	for (size_t i = 1; i < model->functions->len; i++) {
-		g_autoptr(GString) text = spell(model_plain_name(model, i));
+		g_autoptr(GString) text = spell(name_of(model, i));
 
 		if (model_in_kernel(model, i))
 			g_string_append(text, KERNEL_SUFFIX);

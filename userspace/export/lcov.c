@@ -8,6 +8,7 @@
 #include "elf/sort.h"
 #include "export/export.h"
 #include "model/coverage_lines.h"
+#include "model/folded.h"
 
 /* Copies of one function, as from a header, are one to lcov. */
 struct entry {
@@ -329,6 +330,33 @@ static void warn_of_omissions(const struct tracer *tracer)
 			tracer->unknown);
 }
 
+/* A run of shared code may be any of its functions', so lcov can say nothing. */
+static GPtrArray *without_folded(const struct coverage *coverage)
+{
+	const struct model *model = coverage->model;
+	GPtrArray *kept = g_ptr_array_new();
+	uint32_t example = 0;
+
+	for (size_t i = 0; i < coverage->functions->len; i++) {
+		struct coverage_function *function =
+			coverage->functions->pdata[i];
+		g_auto(GStrv) symbols =
+			folded_symbols(model, function->function);
+
+		if (symbols[1])
+			example = function->function;
+		else
+			g_ptr_array_add(kept, function);
+	}
+	if (example)
+		model_warn(
+			model,
+			"code that several functions share is left out: %u, such as %s; link without --icf to cover it",
+			coverage->functions->len - kept->len,
+			model_function_name(model, example));
+	return kept;
+}
+
 static bool write_lcov(const struct coverage *coverage,
 		       const struct listings *listings, FILE *out,
 		       GError **error)
@@ -338,7 +366,7 @@ static bool write_lcov(const struct coverage *coverage,
 	g_autoptr(GHashTable) by_file = g_hash_table_new(NULL, NULL);
 	struct tracer tracer = { coverage, coverage->model, out, records,
 				 .by_file = by_file };
-	g_autoptr(GPtrArray) sheets = NULL;
+	g_autoptr(GPtrArray) sheets = NULL, functions = NULL;
 
 	if (coverage->mixed)
 		return fail(
@@ -346,14 +374,15 @@ static bool write_lcov(const struct coverage *coverage,
 			"the lines of several builds of %s do not merge; give the files of one, or pick its processes with --pid",
 			coverage->mixed);
 
-	sheets = coverage_files(coverage->model, coverage->functions);
+	functions = without_folded(coverage);
+	sheets = coverage_files(coverage->model, functions);
 	for (size_t i = 0; i < sheets->len; i++) {
 		const struct coverage_sheet *sheet = sheets->pdata[i];
 
 		get_record(&tracer, sheet->file)->sheet = sheet;
 	}
-	for (size_t i = 0; i < coverage->functions->len; i++)
-		add_function(&tracer, coverage->functions->pdata[i]);
+	for (size_t i = 0; i < functions->len; i++)
+		add_function(&tracer, functions->pdata[i]);
 	if (!check_places(&tracer, error) ||
 	    !put_records(&tracer, listings, error))
 		return false;

@@ -20,6 +20,7 @@ struct writer {
 	size_t first_value; /* 1 to leave out the count of samples */
 	GHashTable *strings;
 	struct pairs functions; /* the model's, and the file's string */
+	GHashTable *objects; /* see find_objects() */
 	bool *mapped;
 	bool *located;
 	GArray *frames;
@@ -88,6 +89,43 @@ static uint64_t mapping_id(struct writer *writer, uint32_t number)
 	return number;
 }
 
+/* By a function's name: the one object that has it, or NULL if several do. */
+static GHashTable *find_objects(const struct selection *selection)
+{
+	g_autofree bool *selected = selection_frames(selection);
+	GHashTable *objects = g_hash_table_new(NULL, NULL);
+	const struct model *model = selection->model;
+
+	for (uint32_t i = 1; i < model->frames->len; i++) {
+		uint32_t function = model_frame(model, i)->function;
+		const char *name = model_plain_name(model, function);
+		const char *object = model_object_name(model, function);
+		void *known;
+
+		if (!selected[i])
+			continue;
+		if (g_hash_table_lookup_extended(objects, name, NULL, &known) &&
+		    known != object)
+			object = NULL;
+		g_hash_table_insert(objects, (char *)name, (char *)object);
+	}
+	return objects;
+}
+
+/* pprof adds up the functions of one name, even those of different programs. */
+static const char *name_of(const struct writer *writer, uint32_t function)
+{
+	const struct model *model = writer->model;
+	const char *name = model_plain_name(model, function);
+	g_autofree char *longer = NULL;
+
+	if (g_hash_table_lookup(writer->objects, name))
+		return name;
+	longer = g_strdup_printf("%s (%s)", name,
+				 model_object_name(model, function));
+	return g_string_chunk_insert_const(model->strings, longer);
+}
+
 static uint64_t function_id(struct writer *writer, uint32_t number,
 			    const struct source_file *file)
 {
@@ -102,7 +140,7 @@ static uint64_t function_id(struct writer *writer, uint32_t number,
 	if (function.id <= known)
 		return function.id;
 
-	name = model_plain_name(model, number);
+	name = name_of(writer, number);
 	symbol = model_text(model, model_function(model, number)->raw_symbol);
 	function.name = string_id(writer, name);
 	/* If the two are equal, pprof cuts "<...>" and "(...)" out of the name. */
@@ -311,12 +349,14 @@ static void put_profile(const struct selection *selection, gzFile gzip)
 	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint64_t));
 	g_autofree bool *mapped = g_new0(bool, model->objects->len);
 	g_autofree bool *located = g_new0(bool, model->frames->len);
+	g_autoptr(GHashTable) objects = find_objects(selection);
 	struct writer writer = {
 		.buffer.append = append,
 		.gzip = gzip,
 		.first_value = model_is_hooked(selection->event),
 		.model = model,
 		.strings = strings,
+		.objects = objects,
 		.mapped = mapped,
 		.located = located,
 		.frames = frames,

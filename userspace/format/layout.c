@@ -31,6 +31,9 @@ static const struct prof_column functions[] = {
 	VALUE(prof_function, size, PLAIN),
 	VALUE(prof_function, start, DELTA),
 	VALUE(prof_function, name, STRING),
+	VALUE(prof_function, file, STRING),
+	VALUE(prof_function, folded, STRING),
+	VALUE(prof_function, slot, PLAIN),
 };
 
 static const struct prof_column frames[] = {

@@ -9,6 +9,7 @@
 #define FORMAT_SCHEMA_H
 
 #include <stdint.h>
+#include <string.h>
 
 /* The events of a call profile, and their source. */
 #define PROF_EVENT_TIME "time"
@@ -49,7 +50,20 @@ struct prof_function {
 	uint32_t size;
 	uint64_t start; /* 0 in the kernel and its modules */
 	const char *name; /* not demangled; "" if only its bounds are known */
+	const char *file; /* of a static function, as its symbol table has it */
+	const char *folded; /* other functions with this very code, one a line */
+	uint32_t slot; /* in the kernel: prof_slot(), or 0 */
 };
+
+/*
+ * Tells apart kernel functions of one name and size. The kernel and its modules
+ * move by whole pages, so this gives no address away, and is the same on every
+ * boot. A BPF program lands anywhere, and has its checksum in its name.
+ */
+static inline uint32_t prof_slot(const char *name, uint64_t start)
+{
+	return strncmp(name, "bpf_", 4) ? start % 4096 + 1 : 0;
+}
 
 #define PROF_FRAME_RETURN (1U << 0) /* the code is the byte before @address */
 #define PROF_FRAME_GUESSED (1U << 1) /* reached by a frame pointer */

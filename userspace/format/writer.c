@@ -97,6 +97,8 @@ uint32_t prof_add_function(struct prof_writer *writer,
 	struct prof_function row = *function;
 
 	row.name = keep(writer, row.name);
+	row.file = keep(writer, row.file);
+	row.folded = keep(writer, row.folded);
 	return add_row(writer, PROF_TABLE_FUNCTION, &row, sizeof(row));
 }
 

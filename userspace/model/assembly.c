@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "elf/demangle.h"
 #include "elf/sort.h"
 #include "model/source.h"
 
@@ -21,8 +20,9 @@ static GArray *read_instructions(const struct model *model, uint32_t number,
 				 GError **error)
 {
 	const struct model_function *function = model_function(model, number);
-	struct recorded_function recorded = { function->raw_symbol,
-					      function->start, function->size };
+	struct recorded_function recorded = { .name = function->raw_symbol,
+					      .start = function->start,
+					      .size = function->size };
 	struct program *program =
 		source_program(model, function->object, error);
 
@@ -171,7 +171,6 @@ char *assembly_target(const struct model *model,
 		      const struct assembly_row *row)
 {
 	const struct instruction *instruction = row->instruction;
-	g_autofree char *plain = NULL;
 	const char *symbol, *name;
 	int64_t offset;
 
@@ -182,8 +181,8 @@ char *assembly_target(const struct model *model,
 	if (!symbol)
 		return NULL;
 
-	plain = demangle_symbol(symbol);
-	name = model_text(model, plain);
+	name = source_step_name(model,
+				&(struct source_step){ .raw_symbol = symbol });
 	offset = instruction->target.offset;
 	if (!offset)
 		return g_strdup(name);

@@ -123,6 +123,19 @@ uint32_t builder_object(struct builder *builder, const struct prof_object *row)
 	return number;
 }
 
+void builder_add_details(struct builder *builder, uint32_t number,
+			 const char *file, const char *folded)
+{
+	struct model *model = builder->model;
+	struct model_function *function = model_function(model, number);
+
+	if (file && *file)
+		function->file = model_text(model, file);
+	if (folded && *folded)
+		function->raw_folded =
+			g_string_chunk_insert_const(model->strings, folded);
+}
+
 uint32_t builder_function(struct builder *builder,
 			  enum model_function_kind kind,
 			  const struct prof_function *row)
@@ -133,15 +146,45 @@ uint32_t builder_function(struct builder *builder,
 		.object = row->object,
 		.start = row->start,
 		.size = row->size,
+		.slot = row->slot,
 		.raw_symbol =
 			g_string_chunk_insert_const(model->strings, row->name),
 	};
 
-	/* Kernel functions have no start: only size tells namesakes apart. */
+	/* Kernel functions have no start: size tells most namesakes apart. */
+	uint32_t number = intern(
+		builder, model->functions, &function,
+		g_strdup_printf("f%u %u %" PRIx64 " %u %p", kind, row->object,
+				row->start, row->size, function.raw_symbol));
+	struct model_function *first = model_function(model, number);
+
+	/* A row with no slot, as coverage has, goes with the first that has one. */
+	first->slot = first->slot ?: row->slot;
+	if (row->slot && row->slot != first->slot)
+		number = intern(builder, model->functions, &function,
+				g_strdup_printf("s%u %u", number, row->slot));
+	builder_add_details(builder, number, row->file, row->folded);
+	return number;
+}
+
+uint32_t builder_inlined(struct builder *builder, uint32_t object,
+			 const char *symbol, const char *declared_in,
+			 uint32_t declared)
+{
+	struct model *model = builder->model;
+	struct model_function function = {
+		.kind = MODEL_FUNCTION_INLINED,
+		.object = object,
+		.raw_symbol =
+			g_string_chunk_insert_const(model->strings, symbol),
+		.declared_in = declared_in,
+		.declared = declared,
+	};
+
 	return intern(builder, model->functions, &function,
-		      g_strdup_printf("f%u %u %" PRIx64 " %u %p", kind,
-				      row->object, row->start, row->size,
-				      function.raw_symbol));
+		      g_strdup_printf("i%u %p %p %u", object,
+				      function.raw_symbol, declared_in,
+				      declared));
 }
 
 uint32_t builder_thread(struct builder *builder, const struct prof_thread *row,

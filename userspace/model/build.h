@@ -33,6 +33,13 @@ uint32_t builder_object(struct builder *builder, const struct prof_object *row);
 uint32_t builder_function(struct builder *builder,
 			  enum model_function_kind kind,
 			  const struct prof_function *row);
+/* As in struct prof_function. What is NULL or empty changes nothing. */
+void builder_add_details(struct builder *builder, uint32_t number,
+			 const char *file, const char *folded);
+/* @declared_in is printable and interned, or NULL. */
+uint32_t builder_inlined(struct builder *builder, uint32_t object,
+			 const char *symbol, const char *declared_in,
+			 uint32_t declared);
 uint32_t builder_frame(struct builder *builder, uint32_t function,
 		       uint64_t address, uint32_t flags);
 uint32_t builder_thread(struct builder *builder, const struct prof_thread *row,

@@ -28,12 +28,20 @@ static char *key_of(const struct model *model, const bool *rebuilt,
 {
 	const struct model_function *function = model_function(model, number);
 
-	if (!rebuilt[function->object] ||
+	/* Copies of one function in the source may have several symbols. */
+	if (function->kind == MODEL_FUNCTION_INLINED)
+		return g_strdup_printf(
+			"i %u %p %p",
+			rebuilt[function->object] ? 0 : function->object,
+			model_object(model, function->object)->path,
+			model_plain_name(model, number));
+	if (!rebuilt[function->object] || function->by_address ||
 	    function->kind == MODEL_FUNCTION_UNNAMED)
 		return NULL;
-	return g_strdup_printf("%u %p %p", function->kind,
+	return g_strdup_printf("%u %p %p %p", function->kind,
 			       model_object(model, function->object)->path,
-			       function->raw_symbol);
+			       function->raw_symbol,
+			       model_local_name(model, number));
 }
 
 /* @group holds the numbers of the functions that have one key. */
@@ -48,7 +56,8 @@ static void unite(void *key, void *group, void *context)
 			model_function(model, GPOINTER_TO_UINT(each->data))
 				->object;
 
-		if (!g_hash_table_add(builds, GUINT_TO_POINTER(object)))
+		if (!g_hash_table_add(builds, GUINT_TO_POINTER(object)) &&
+		    !model_is_inlined(model, first))
 			return;
 	}
 	for (GSList *each = group; each; each = each->next)

@@ -49,11 +49,12 @@ static void add_debug_file(struct bundle *bundle, const char *name,
 		add(bundle, BUNDLE_BINARIES, name, path, 0);
 }
 
-/* libdw looks for them from the folder of the file that refers to them. */
+/* They are sought from the folder of the file that refers to them. */
 static void add_split_files(struct bundle *bundle, const struct lines *lines,
 			    const char *beside)
 {
 	g_autofree char *folder = g_path_get_dirname(beside);
+	g_autofree char *package = g_strconcat(beside, ".dwp", NULL);
 	GHashTableIter iter;
 	void *name, *path;
 
@@ -61,7 +62,9 @@ static void add_split_files(struct bundle *bundle, const struct lines *lines,
 	while (g_hash_table_iter_next(&iter, &name, &path)) {
 		g_autofree char *joined = g_build_filename(folder, name, NULL);
 
-		if (path && g_path_is_absolute(name))
+		if (path && !g_strcmp0(path, lines_package(lines)))
+			add_debug_file(bundle, package, path);
+		else if (path && g_path_is_absolute(name))
 			model_warn(
 				bundle->model,
 				"%s is left out: it is only ever sought under that whole path",

@@ -5,6 +5,8 @@
 #include "elf/symbols.h"
 #include "model/build.h"
 #include "model/coverage_fill.h"
+#include "model/distinct.h"
+#include "model/folded.h"
 #include "model/recorded.h"
 #include "model/source.h"
 
@@ -76,21 +78,31 @@ bool coverage_find_builds(const struct model *model, const bool *used,
 	return false;
 }
 
-/* From its start to the number of each function of @object that has a frame. */
-static GHashTable *find_framed(const struct model *model, uint32_t object)
+/* From its start to the number of each function of @object that is in use. */
+static GHashTable *find_known(const struct model *model, uint32_t object)
 {
-	GHashTable *framed = g_hash_table_new(NULL, NULL);
+	GHashTable *known = g_hash_table_new(NULL, NULL);
 
+	for (uint32_t i = 1; i < model->functions->len; i++) {
+		const struct model_function *function =
+			model_function(model, i);
+
+		if (function->object == object && function->start &&
+		    function->kind == MODEL_FUNCTION_NAMED)
+			g_hash_table_insert(known, (void *)function->start,
+					    GUINT_TO_POINTER(i));
+	}
+	/* An unnamed one counts only if no debug file has replaced it. */
 	for (uint32_t i = 1; i < model->frames->len; i++) {
 		uint32_t number = model_frame(model, i)->function;
 		const struct model_function *function =
 			model_function(model, number);
 
 		if (function->object == object && function->start)
-			g_hash_table_insert(framed, (void *)function->start,
+			g_hash_table_insert(known, (void *)function->start,
 					    GUINT_TO_POINTER(number));
 	}
-	return framed;
+	return known;
 }
 
 static uint32_t add_function(struct builder *builder, uint32_t object,
@@ -101,20 +113,24 @@ static uint32_t add_function(struct builder *builder, uint32_t object,
 
 	if (!*found.name && symbols &&
 	    symbols_find(symbols, found.start, &named) &&
-	    named.start == found.start)
+	    named.start == found.start) {
 		found.name = named.name;
+		found.file = named.file;
+		found.folded = named.folded;
+	}
 	return builder_function(
 		builder,
 		*found.name ? MODEL_FUNCTION_NAMED : MODEL_FUNCTION_UNNAMED,
 		&(struct prof_function){ object, found.size, found.start,
-					 found.name });
+					 found.name, found.file, found.folded,
+					 0 });
 }
 
 static GArray *add_functions(struct model *model, uint32_t object,
 			     char *const *places, const GArray *found)
 {
 	GArray *numbers = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GHashTable) framed = find_framed(model, object);
+	g_autoptr(GHashTable) known = find_known(model, object);
 	struct symbols *symbols = recorded_symbols(
 		model, object, places, !source_has_lines(model, object));
 	struct builder builder;
@@ -124,7 +140,7 @@ static GArray *add_functions(struct model *model, uint32_t object,
 		struct recorded_function one =
 			g_array_index(found, struct recorded_function, i);
 		uint32_t number = GPOINTER_TO_UINT(
-			g_hash_table_lookup(framed, (void *)one.start));
+			g_hash_table_lookup(known, (void *)one.start));
 
 		number = number ?: add_function(&builder, object, symbols, one);
 		g_array_append_val(numbers, number);
@@ -178,8 +194,13 @@ struct coverage *coverage_measure(const struct coverage_request *request,
 		.functions = g_ptr_array_new_with_free_func(free_function),
 		.by_number = g_hash_table_new(NULL, NULL),
 	};
-	if (!fill[coverage->kind](coverage, request, error))
-		g_clear_pointer(&coverage, coverage_free);
+	if (!fill[coverage->kind](coverage, request, error)) {
+		coverage_free(coverage);
+		return NULL;
+	}
+	/* The functions that did not run have joined the model. */
+	folded_check(request->model, request->places);
+	distinct_name(request->model, DISTINCT_SUMMED);
 	return coverage;
 }
 

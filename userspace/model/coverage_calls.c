@@ -109,8 +109,9 @@ static struct hooks_use examine(const struct survey *survey, uint32_t number,
 
 	return hooks_examine(
 		survey->program,
-		&(struct recorded_function){ function->raw_symbol,
-					     function->start, function->size },
+		&(struct recorded_function){ .name = function->raw_symbol,
+					     .start = function->start,
+					     .size = function->size },
 		model_function(survey->model, subject)->start, survey->hook);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/inline.h"
 
+#include "elf/demangle.h"
 #include "model/build.h"
 #include "model/reach.h"
 #include "model/source.h"
@@ -15,25 +16,73 @@ struct inliner {
 	struct model *model;
 	struct builder builder;
 	GHashTable *functions; /* by the address of a step's symbol */
+	GHashTable *files; /* by the address of a step's path */
 	struct run *runs; /* by original frame */
 };
 
-static uint32_t inlined_function(struct inliner *inliner, uint32_t object,
-				 const char *symbol)
+/* "L" before a name's length marks internal linkage. A false match is harmless. */
+static bool may_be_static(const char *symbol)
 {
-	uint32_t function = GPOINTER_TO_UINT(
-		g_hash_table_lookup(inliner->functions, symbol));
+	for (const char *at = symbol; (at = strchr(at, 'L')); at++)
+		if (g_ascii_isdigit(at[1]))
+			return true;
+	return strstr(symbol, "_GLOBAL__N");
+}
 
-	if (function &&
-	    model_function(inliner->model, function)->object == object)
-		return function;
+/*
+ * The file that tells @step from its namesakes, or NULL. A mangled symbol needs
+ * none, unless it is static or in an anonymous namespace.
+ */
+static const char *file_of(struct inliner *inliner,
+			   const struct source_step *step)
+{
+	const char *symbol = step->raw_symbol, *raw = step->raw_declared_in;
+	g_autofree char *plain = NULL;
+	const char *file;
 
-	function = builder_function(&inliner->builder, MODEL_FUNCTION_INLINED,
-				    &(struct prof_function){ .object = object,
-							     .name = symbol });
-	g_hash_table_insert(inliner->functions, (char *)symbol,
-			    GUINT_TO_POINTER(function));
-	return function;
+	if (!raw || (demangle_is_mangled(symbol) && !may_be_static(symbol)))
+		return NULL;
+	file = g_hash_table_lookup(inliner->files, raw);
+	if (file)
+		return file;
+	plain = g_canonicalize_filename(raw, "/");
+	file = model_text(inliner->model, plain + (*raw != '/'));
+	g_hash_table_insert(inliner->files, (char *)raw, (char *)file);
+	return file;
+}
+
+static uint32_t inlined_function(struct inliner *inliner, uint32_t object,
+				 const struct source_step *step)
+{
+	uint32_t number = GPOINTER_TO_UINT(
+		g_hash_table_lookup(inliner->functions, step->raw_symbol));
+	const struct model_function *last =
+		model_function(inliner->model, number);
+	const char *file = file_of(inliner, step);
+	uint32_t line = file ? step->declared : 0;
+
+	if (last->object == object && last->declared_in == file &&
+	    last->declared == line)
+		return number;
+
+	number = builder_inlined(&inliner->builder, object, step->raw_symbol,
+				 file, line);
+	g_hash_table_insert(inliner->functions, (char *)step->raw_symbol,
+			    GUINT_TO_POINTER(number));
+	return number;
+}
+
+/* So that a function and its own inlined copies are not taken for namesakes. */
+static void place_function(struct inliner *inliner, uint32_t number,
+			   const struct source_step *step)
+{
+	struct model_function *function =
+		model_function(inliner->model, number);
+
+	if (!function->declared_in) {
+		function->declared_in = file_of(inliner, step);
+		function->declared = step->declared;
+	}
 }
 
 static struct run split_frame(struct inliner *inliner, uint32_t frame)
@@ -44,13 +93,15 @@ static struct run split_frame(struct inliner *inliner, uint32_t frame)
 	struct run run = { model->frames->len,
 			   source_chain(model, frame, &steps) };
 
+	if (run.count)
+		place_function(inliner, copy.function, &steps[run.count - 1]);
 	if (run.count < 2)
 		return (struct run){ frame, 1 };
 
 	for (size_t i = run.count; i--;) {
 		if (i < run.count - 1)
 			copy.function = inlined_function(inliner, copy.object,
-							 steps[i].raw_symbol);
+							 &steps[i]);
 		source_narrow(model, model->frames->len, frame, i);
 		g_array_append_val(model->frames, copy);
 	}
@@ -67,6 +118,7 @@ static struct run run_of(struct inliner *inliner, uint32_t frame)
 void model_inline(struct model *model, const struct filter *filter)
 {
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
 	g_autofree struct run *runs = g_new0(struct run, model->frames->len);
 	g_autofree uint32_t *moved = g_new0(uint32_t, model->stacks->len);
 	/* The others may be in binaries that nobody has asked about. */
@@ -74,6 +126,7 @@ void model_inline(struct model *model, const struct filter *filter)
 	g_autoptr(GArray) old = g_array_copy(model->stacks);
 	struct inliner inliner = { .model = model,
 				   .functions = functions,
+				   .files = files,
 				   .runs = runs };
 
 	builder_init(&inliner.builder, model);

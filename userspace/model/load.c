@@ -161,7 +161,7 @@ static uint32_t on_frame(void *context, const struct prof_frame *row)
 	if (loader->skipping)
 		return 0;
 	if (row->flags & PROF_FRAME_SIGNAL) {
-		stand_in.name = "<signal frame>";
+		stand_in.name = MODEL_SIGNAL_FRAME;
 		function = add_function(loader, MODEL_FUNCTION_NAMED, stand_in);
 	} else if (!present(function)) {
 		function =
@@ -418,23 +418,24 @@ static bool check_file(struct loader *loader, unsigned int first,
 	return true;
 }
 
+static bool take_stdin(struct loader *loader, GError **error)
+{
+	if (loader->took_stdin)
+		return fail(error, "it can be read only once; give '-' once");
+	loader->took_stdin = true;
+	return !isatty(STDIN_FILENO) ||
+	       fail(error,
+		    "it is a terminal; pipe a profile in, or name its file");
+}
+
 static int open_input(struct loader *loader, const char *path, GError **error)
 {
-	int fd = -1;
+	int fd;
 
-	if (!model_is_stdin(path)) {
-		fd = open(path, O_RDONLY | O_CLOEXEC);
-	} else if (loader->took_stdin) {
-		fail(error, "it can be read only once; give '-' once");
+	if (model_is_stdin(path) && !take_stdin(loader, error))
 		return -1;
-	} else if (isatty(STDIN_FILENO)) {
-		fail(error,
-		     "it is a terminal; pipe a profile in, or name its file");
-		return -1;
-	} else {
-		loader->took_stdin = true;
-		fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-	}
+	fd = model_is_stdin(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+				    open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		fail_errno(error, "cannot open it");
 	return fd;

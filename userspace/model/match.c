@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/match.h"
 
-#include "elf/demangle.h"
-
 #define BOTH_SIDES (1U << SIDE_BEFORE | 1U << SIDE_AFTER)
 
 /* Sets of sides. */
@@ -47,7 +45,6 @@ static const char *lasting_name(const struct model *model,
 				uint32_t number)
 {
 	const struct model_function *function = model_function(model, number);
-	const char *full = model_function_name(model, number);
 	g_autofree char *name = NULL;
 
 	if ((function->kind == MODEL_FUNCTION_UNNAMED ||
@@ -55,7 +52,10 @@ static const char *lasting_name(const struct model *model,
 	    presence->objects[function->object] != BOTH_SIDES)
 		name = g_strdup(MATCH_UNNAMED);
 	else
-		name = g_strndup(full, demangle_original_length(full));
+		name = g_strconcat(
+			model_origin_name(model, number),
+			model_is_inlined(model, number) ? MODEL_INLINED : "",
+			NULL);
 	return g_string_chunk_insert_const(model->strings, name);
 }
 

@@ -82,6 +82,15 @@ const char *model_text(const struct model *model, const char *raw)
 	return g_string_chunk_insert_const(model->strings, text);
 }
 
+const char *model_demangle(const struct model *model, const char *symbol,
+			   bool with_parameters)
+{
+	g_autofree char *raw = with_parameters ? demangle_overload(symbol) :
+						 demangle_symbol(symbol);
+
+	return model_text(model, raw);
+}
+
 void model_warn(const struct model *model, const char *format, ...)
 {
 	va_list args;
@@ -163,28 +172,42 @@ const char *model_object_name(const struct model *model, uint32_t function)
 	return object_of(model, function)->name;
 }
 
-const char *model_plain_name(const struct model *model, uint32_t number)
+const char *model_base_name(const struct model *model, uint32_t number)
 {
 	struct model_function *function = model_function(model, number);
 	const char *object = model_object_name(model, number);
 	g_autofree char *name = NULL;
 
-	if (function->plain_name)
-		return function->plain_name;
+	if (function->base_name)
+		return function->base_name;
 
-	if (function->kind == MODEL_FUNCTION_UNNAMED) {
+	if (function->kind == MODEL_FUNCTION_UNNAMED)
 		name = g_strdup_printf("%s+0x%" PRIx64, object,
 				       function->start);
-	} else if (function->kind == MODEL_FUNCTION_UNKNOWN) {
+	else if (function->kind == MODEL_FUNCTION_UNKNOWN)
 		name = g_strdup_printf(*object == '[' ? "%s" : "[%s]", object);
-	} else {
-		g_autofree char *raw = demangle_symbol(function->raw_symbol);
+	function->base_name =
+		name ? g_string_chunk_insert_const(model->strings, name) :
+		       model_demangle(model, function->raw_symbol, false);
+	return function->base_name;
+}
 
-		name = text_printable(raw);
-	}
-	function->plain_name =
-		g_string_chunk_insert_const(model->strings, name);
-	return function->plain_name;
+const char *model_local_name(const struct model *model, uint32_t number)
+{
+	return model_function(model, number)->local_name ?:
+		       model_base_name(model, number);
+}
+
+const char *model_origin_name(const struct model *model, uint32_t number)
+{
+	return model_function(model, number)->origin_name ?:
+		       model_base_name(model, number);
+}
+
+const char *model_plain_name(const struct model *model, uint32_t number)
+{
+	return model_function(model, number)->plain_name ?:
+		       model_base_name(model, number);
 }
 
 const char *model_function_name(const struct model *model, uint32_t number)
@@ -197,7 +220,8 @@ const char *model_function_name(const struct model *model, uint32_t number)
 	if (function->name)
 		return function->name;
 
-	name = g_strconcat(model_plain_name(model, number), " (inlined)", NULL);
+	name = g_strconcat(model_plain_name(model, number), MODEL_INLINED,
+			   NULL);
 	function->name = g_string_chunk_insert_const(model->strings, name);
 	return function->name;
 }

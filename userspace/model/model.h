@@ -33,6 +33,9 @@ struct model_object {
 	uint32_t pid;
 };
 
+#define MODEL_SIGNAL_FRAME "<signal frame>"
+#define MODEL_INLINED " (inlined)"
+
 enum model_function_kind {
 	MODEL_FUNCTION_NAMED,
 	MODEL_FUNCTION_UNNAMED, /* only its bounds are known: "lib+0xstart" */
@@ -46,12 +49,24 @@ struct model_function {
 	uint32_t object;
 	uint64_t start;
 	uint32_t size;
+	uint32_t slot; /* as in struct prof_function */
 	uint32_t namesakes; /* these two as in struct prof_covered, or 0 */
 	uint32_t rank;
 	uint32_t common; /* read it with model_common() */
 	const char *raw_symbol;
-	const char *name; /* read it with model_function_name() */
-	const char *plain_name; /* and this with model_plain_name() */
+	const char *raw_folded; /* as in struct prof_function, or NULL */
+	const char *file; /* likewise */
+	const char *declared_in; /* by debug information, if that was read */
+	uint32_t declared; /* the line there */
+
+	bool by_address; /* nothing else tells it from a namesake */
+
+	/* Read these with model_base_name() and so on. */
+	const char *base_name;
+	const char *local_name;
+	const char *origin_name;
+	const char *plain_name;
+	const char *name;
 };
 
 /* A parent's number is lower than its child's; that of a root is 0. */
@@ -217,14 +232,27 @@ uint64_t model_described_count(const struct model_recording *recording,
 
 bool model_in_kernel(const struct model *model, uint32_t function);
 
-/* Demangled on first use. An inlined function's ends in " (inlined)". */
+/*
+ * What views call a function: demangled, and with whatever tells it from others
+ * (see model/distinct.h). An inlined function's ends in " (inlined)".
+ */
 const char *model_function_name(const struct model *model, uint32_t number);
 /* Without that mark, for formats that have their own. */
 const char *model_plain_name(const struct model *model, uint32_t number);
+/* Without its object either, which the caller shows in another way. */
+const char *model_local_name(const struct model *model, uint32_t number);
+/* Without the suffix of a clone either, as in "f.cold". */
+const char *model_origin_name(const struct model *model, uint32_t number);
+/* Only demangled. Several functions may have it. */
+const char *model_base_name(const struct model *model, uint32_t number);
 const char *model_object_name(const struct model *model, uint32_t function);
 
 /* @raw, printable and interned. */
 const char *model_text(const struct model *model, const char *raw);
+
+/* Likewise, for a symbol. */
+const char *model_demangle(const struct model *model, const char *symbol,
+			   bool with_parameters);
 
 /* The command shows it, even if a view adds it. Arguments must be printable. */
 void model_warn(const struct model *model, const char *format, ...)

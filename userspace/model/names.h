@@ -9,7 +9,8 @@
 /*
  * The functions called @pattern, as shown or as mangled, with their inlined
  * copies and clones such as "f.cold"; failing those, the ones so called without
- * their scope and template arguments. The array holds uint32_t, and is never
+ * their scope and template arguments. A name without parameters or a file means
+ * all that have it, and folded code has several names. The array holds uint32_t, and is never
  * empty: the error suggests near names.
  */
 GArray *names_find_functions(const struct model *model, const char *pattern,

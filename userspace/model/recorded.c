@@ -56,7 +56,7 @@ static void explain(const struct model *model, const GError *raw,
 }
 
 struct lines *recorded_lines(const struct model *model, uint32_t object,
-			     char *const *places, GError **error)
+			     char *const *places, bool offline, GError **error)
 {
 	g_autoptr(GError) raw = NULL;
 	g_autofree uint8_t *id = NULL;
@@ -65,6 +65,7 @@ struct lines *recorded_lines(const struct model *model, uint32_t object,
 
 	if (!describe(model, object, &file, &id, error))
 		return NULL;
+	file.offline = offline;
 	lines = lines_open(&file, (const char *const *)places, &raw);
 	if (!lines)
 		explain(model, raw, error);
@@ -99,8 +100,9 @@ struct symbols *recorded_symbols(const struct model *model, uint32_t object,
 	    (row->kind != PROF_OBJECT_VDSO || !*row->build_id))
 		return NULL;
 	file.shunned = flags & RECORDED_WARY;
+	file.offline = flags & RECORDED_OFFLINE;
 	return symbols_open(&file, (const char *const *)places,
-			    flags & RECORDED_OFFLINE);
+			    flags & RECORDED_ANY_SYMBOLS);
 }
 
 char *recorded_survey(const struct model *model, uint32_t object,
@@ -114,8 +116,8 @@ char *recorded_survey(const struct model *model, uint32_t object,
 
 	if (!describe(model, object, &file, &id, error))
 		return NULL;
-	path = survey_find(&file, (const char *const *)places, want, offline,
-			   &raw);
+	file.offline = offline;
+	path = survey_find(&file, (const char *const *)places, want, &raw);
 	if (!path)
 		explain(model, raw, error);
 	return path;

@@ -13,13 +13,14 @@
 #define RECORDED_FETCH_PERCENT 1
 
 struct lines *recorded_lines(const struct model *model, uint32_t object,
-			     char *const *places, GError **error);
+			     char *const *places, bool offline, GError **error);
 struct program *recorded_program(const struct model *model, uint32_t object,
 				 char *const *places, GError **error);
 
 #define RECORDED_OFFLINE (1U << 0) /* no server is asked */
 #define RECORDED_WARY \
 	(1U << 1) /* nothing that a recorded user chose is opened */
+#define RECORDED_ANY_SYMBOLS (1U << 2) /* also those that the recorder saw */
 
 struct symbols *recorded_symbols(const struct model *model, uint32_t object,
 				 char *const *places, unsigned int flags);

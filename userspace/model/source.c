@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/source.h"
 
-#include "elf/demangle.h"
 #include "elf/lines.h"
 #include "elf/program.h"
 #include "format/pairs.h"
+#include "model/overloads.h"
 #include "model/packages.h"
 #include "model/recorded.h"
 #include "model/system.h"
@@ -47,6 +47,9 @@ struct source {
 	struct pairs lines; /* file and line number */
 	GPtrArray *files;
 	GHashTable *file_numbers; /* by path; from 1 */
+	struct overloads overloads;
+	size_t steps_noted; /* in @overloads */
+	size_t functions_noted;
 };
 
 static void clear_binary(void *data)
@@ -77,11 +80,13 @@ struct source *source_create(void)
 	pairs_init(&source->halves);
 	pairs_init(&source->addresses);
 	pairs_init(&source->lines);
+	overloads_init(&source->overloads);
 	return source;
 }
 
 void source_destroy(struct source *source)
 {
+	overloads_deinit(&source->overloads);
 	pairs_deinit(&source->lines);
 	pairs_deinit(&source->addresses);
 	pairs_deinit(&source->halves);
@@ -129,8 +134,8 @@ static struct binary *binary_of(const struct model *model, uint32_t number)
 		return binary;
 
 	binary->tried = true;
-	binary->lines =
-		recorded_lines(model, number, model->source->places, &error);
+	binary->lines = recorded_lines(model, number, model->source->places,
+				       false, &error);
 	if (binary->lines) {
 		binary->files = g_hash_table_new(NULL, NULL);
 	} else {
@@ -258,7 +263,8 @@ static struct chain chain_at(const struct model *model, uint32_t object,
 	for (size_t i = 0; i < chain->count; i++) {
 		struct source_step step = {
 			found[i].function ?: "[unknown]",
-			intern_line(model, object, &found[i]), found[i].declared
+			intern_line(model, object, &found[i]),
+			found[i].declared, found[i].declared_in
 		};
 
 		g_array_append_val(source->steps, step);
@@ -399,9 +405,17 @@ uint32_t source_line_limit(const struct model *model)
 const char *source_step_name(const struct model *model,
 			     const struct source_step *step)
 {
-	g_autofree char *raw = demangle_symbol(step->raw_symbol);
+	struct source *source = model->source;
+	const struct source_step *steps = (void *)source->steps->data;
 
-	return model_text(model, raw);
+	while (source->steps_noted < source->steps->len)
+		overloads_note(&source->overloads, model,
+			       steps[source->steps_noted++].raw_symbol);
+	while (source->functions_noted + 1 < model->functions->len)
+		overloads_note(&source->overloads, model,
+			       model_function(model, ++source->functions_noted)
+				       ->raw_symbol);
+	return overloads_name(&source->overloads, model, step->raw_symbol);
 }
 
 const char *source_frame_name(const struct model *model, uint32_t frame)
@@ -465,7 +479,7 @@ static void warn_of_split_files(const struct model *model, uint32_t object,
 			continue;
 		model_warn(
 			model,
-			"no inlined calls for parts of %s: %s is missing, or from another build",
+			"no inlined calls for parts of %s: %s is missing, or from another build, and no .dwp package has it",
 			model_object(model, object)->name,
 			model_text(model, name));
 		binary->told = true;

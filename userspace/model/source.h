@@ -29,6 +29,7 @@ struct source_step {
 	const char *raw_symbol; /* read it with source_step_name() */
 	uint32_t line; /* for source_line(); 0 if unknown */
 	uint32_t declared; /* the number of the function's first line, or 0 */
+	const char *raw_declared_in; /* the file of that line, or NULL */
 };
 
 /* A return address may be the next line's, or the next function's. */
@@ -101,7 +102,7 @@ const char *source_file_label(const struct model *model,
 /* One more than the highest line so far. */
 uint32_t source_line_limit(const struct model *model);
 
-/* Demangled, printable and interned. */
+/* Printable and interned; with parameters if an overload has been seen. */
 const char *source_step_name(const struct model *model,
 			     const struct source_step *step);
 

@@ -93,7 +93,33 @@ static void name_frame(struct builder *builder, const struct symbols *symbols,
 			&(struct prof_function){ .object = frame->object,
 						 .size = found.size,
 						 .start = found.start,
-						 .name = found.name });
+						 .name = found.name,
+						 .file = found.file,
+						 .folded = found.folded });
+}
+
+/* Exported symbols name no files, and may leave out what was folded with them. */
+static void add_details(struct builder *builder, uint32_t object,
+			const struct symbols *symbols)
+{
+	const struct model *model = builder->model;
+
+	for (uint32_t i = 1; i < model->functions->len; i++) {
+		const struct model_function *function =
+			model_function(model, i);
+		struct recorded_function found = {};
+		g_autofree char *folded = NULL;
+
+		if (function->object != object || !function->size ||
+		    function->kind != MODEL_FUNCTION_NAMED ||
+		    !symbols_find(symbols, function->start, &found) ||
+		    found.start != function->start)
+			continue;
+		if (*found.folded)
+			folded =
+				g_strjoin("\n", found.name, found.folded, NULL);
+		builder_add_details(builder, i, found.file, folded);
+	}
 }
 
 static void name_object(struct builder *builder, uint32_t object,
@@ -106,6 +132,7 @@ static void name_object(struct builder *builder, uint32_t object,
 
 	if (!symbols)
 		return;
+	add_details(builder, object, symbols);
 	named = named_functions(model, object);
 	for (size_t i = 0; i < frames->len; i++)
 		name_frame(builder, symbols, named,
@@ -136,6 +163,48 @@ static void name_objects(struct model *model, char *const *places,
 	g_free(lacks);
 }
 
+/* By object: whether it has two functions of one symbol, with no file for either. */
+static bool *find_namesakes(const struct model *model)
+{
+	g_autoptr(GHashTable) seen =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	bool *objects = g_new0(bool, model->objects->len);
+
+	for (uint32_t i = 1; i < model->functions->len; i++) {
+		const struct model_function *function =
+			model_function(model, i);
+
+		if (function->kind == MODEL_FUNCTION_NAMED && function->start &&
+		    !function->file)
+			objects[function->object] |= !g_hash_table_add(
+				seen, g_strdup_printf("%u %p", function->object,
+						      function->raw_symbol));
+	}
+	return objects;
+}
+
+/* Call profiles, and those of release 0.1, lack the files of static functions. */
+static void add_files(struct model *model, char *const *places)
+{
+	g_autofree bool *objects = find_namesakes(model);
+	struct builder builder;
+
+	builder_init(&builder, model);
+	for (uint32_t i = 1; i < model->objects->len; i++) {
+		struct symbols *symbols =
+			objects[i] ?
+				recorded_symbols(model, i, places,
+						 RECORDED_OFFLINE |
+							 RECORDED_ANY_SYMBOLS) :
+				NULL;
+
+		if (symbols)
+			add_details(&builder, i, symbols);
+		symbols_close(symbols);
+	}
+	builder_deinit(&builder);
+}
+
 void symbolize_model(struct model *model, char *const *places,
 		     const struct filter *filter)
 {
@@ -144,6 +213,7 @@ void symbolize_model(struct model *model, char *const *places,
 
 	name_objects(model, places, lacks,
 		     MAX(all * RECORDED_FETCH_PERCENT / 100, 1), 0);
+	add_files(model, places);
 }
 
 void symbolize_frames(struct model *model, char *const *places, uint32_t first)

@@ -215,6 +215,8 @@ static uint32_t function_row(struct dictionary *d, uint32_t object,
 	function.start = found->start;
 	function.size = found->size;
 	function.name = digest->names + found->name;
+	function.file = digest->names + found->file;
+	function.folded = digest->names + found->folded;
 	return find(d, USER_FUNCTIONS, key) ?:
 					      keep(d, USER_FUNCTIONS, key,
 						   prof_add_function(d->writer, &function));
@@ -302,12 +304,15 @@ static uint32_t module_row(struct dictionary *d, const char *module)
 static uint32_t kernel_function_row(struct dictionary *d, uint32_t object,
 				    const struct kernel_function *found)
 {
-	struct prof_function function = { .object = object,
-					  .size = MIN(found->length,
-						      UINT32_MAX),
-					  .name = found->name };
-	g_autofree char *key =
-		g_strdup_printf("%x %x %s", object, function.size, found->name);
+	struct prof_function function = {
+		.object = object,
+		.size = MIN(found->length, UINT32_MAX),
+		.name = found->name,
+		.slot = prof_slot(found->name, found->start)
+	};
+	g_autofree char *key = g_strdup_printf("%x %x %x %s", object,
+					       function.size, function.slot,
+					       found->name);
 
 	return find(d, KERNEL_FUNCTIONS, key) ?:
 		       keep(d, KERNEL_FUNCTIONS, g_strdup(key),

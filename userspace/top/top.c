@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/distinct.h"
 #include "model/live.h"
 #include "model/load.h"
 #include "model/symbolize.h"
@@ -26,6 +27,7 @@ struct session {
 	int fd;
 	struct live *live;
 	uint32_t symbolized; /* frames */
+	uint32_t named; /* functions */
 	struct screen *screen;
 	GError *error;
 };
@@ -97,6 +99,9 @@ static bool on_caught_up(void *context, struct model *model)
 		symbolize_frames(model, session->top.request.binaries,
 				 session->symbolized);
 		session->symbolized = model->frames->len;
+		if (session->named != model->functions->len)
+			distinct_name(model, DISTINCT_LIVE);
+		session->named = model->functions->len;
 		live_absorb(session->live, model);
 		if (!select_anew(session))
 			return false;

@@ -61,9 +61,12 @@ static bool is_marked(const struct coverage_function *function,
 static bool is_inlined_as(const struct model *model,
 			  const struct coverage_sheet *sheet)
 {
+	const char *wanted = model_text(model, pattern);
+
 	return sheet->inlined &&
-	       g_pattern_match_simple(model_text(model, pattern),
-				      coverage_sheet_name(model, sheet));
+	       (g_pattern_match_simple(
+			wanted, model_demangle(model, sheet->inlined, false)) ||
+		wanted == model_demangle(model, sheet->inlined, true));
 }
 
 static bool has_inlined(const struct model *model,

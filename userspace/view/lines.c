@@ -9,6 +9,7 @@
 struct row {
 	uint32_t line;
 	uint32_t frame; /* one that is on the line */
+	bool shared; /* others are in other functions, as a template's are */
 	uint64_t self;
 	uint64_t total;
 };
@@ -46,6 +47,21 @@ static uint32_t *label_frames(const struct selection *selection)
 	return labels;
 }
 
+static bool is_same_function(const struct model *model, uint32_t a, uint32_t b)
+{
+	return model_origin_name(model, model_frame(model, a)->function) ==
+	       model_origin_name(model, model_frame(model, b)->function);
+}
+
+static void add_frame(const struct model *model, struct row *row, uint32_t line,
+		      uint32_t frame)
+{
+	row->shared |= row->frame &&
+		       !is_same_function(model, row->frame, frame);
+	row->line = line;
+	row->frame = frame;
+}
+
 /* By line. The tree's own self would take in the callees that have no lines. */
 static struct row *start_rows(const struct selection *selection,
 			      const uint32_t *labels)
@@ -54,7 +70,8 @@ static struct row *start_rows(const struct selection *selection,
 	struct row *rows = g_new0(struct row, source_line_limit(model));
 
 	for (size_t i = 1; i < model->frames->len; i++)
-		rows[labels[i]] = (struct row){ .line = labels[i], .frame = i };
+		if (labels[i])
+			add_frame(model, &rows[labels[i]], labels[i], i);
 	for (size_t i = 0; i < selection->count; i++) {
 		const struct pick *pick = &selection->picks[i];
 
@@ -107,7 +124,9 @@ static void print_rows(const struct sheet *sheet)
 		table_add_percent(table, rows[i].total, whole);
 		table_add_percent(table, rows[i].self, whole);
 		place_add_label(table, model, rows[i].line, "");
-		table_add(table, "%s", source_frame_name(model, rows[i].frame));
+		table_add(table, "%s%s",
+			  source_frame_name(model, rows[i].frame),
+			  rows[i].shared ? " and others" : "");
 		place_add_text(table, model, listings, rows[i].line);
 	}
 	if (i < sheet->rows->len) {
@@ -158,6 +177,8 @@ static void print_json(const struct sheet *sheet)
 				     model_frame(model, row->frame)->object)
 				->name,
 			row->line);
+		if (row->shared)
+			json_object_set_new(line, "shared", json_true());
 		output_set_shares(line, selection, row->self, row->total);
 		json_array_append_new(lines, line);
 	}

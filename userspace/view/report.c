@@ -8,6 +8,7 @@
 
 #include "model/activity.h"
 #include "model/calltree.h"
+#include "model/folded.h"
 #include "view/amount.h"
 #include "view/efficiency.h"
 #include "view/output.h"
@@ -316,6 +317,21 @@ static void print_dump(const struct report *report)
 	}
 }
 
+static void add_folded(json_t *json, const struct model *model,
+		       uint32_t function)
+{
+	g_auto(GStrv) symbols = folded_symbols(model, function);
+	json_t *names;
+
+	if (!symbols[1])
+		return;
+	names = json_array();
+	for (char **symbol = symbols; *symbol; symbol++)
+		json_array_append_new(names, json_string(model_demangle(
+						     model, *symbol, true)));
+	json_object_set_new(json, "folded", names);
+}
+
 static json_t *row_json(const struct report *report, const struct row *row)
 {
 	json_t *json = json_pack(
@@ -324,6 +340,7 @@ static json_t *row_json(const struct report *report, const struct row *row)
 		model_object_name(report->model, row->function), "kernel",
 		model_in_kernel(report->model, row->function));
 
+	add_folded(json, report->model, row->function);
 	output_set_shares(json, report->selection, row->self, row->total);
 	efficiency_set_json(report->ratios, json, key_of(row));
 	return json;

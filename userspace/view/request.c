@@ -5,6 +5,8 @@
 
 #include "model/builds.h"
 #include "model/covered.h"
+#include "model/distinct.h"
+#include "model/folded.h"
 #include "model/inline.h"
 #include "model/load.h"
 #include "model/series.h"
@@ -64,6 +66,9 @@ struct model *request_load(const struct request *request, char *const *paths,
 	symbolize_model(model, request->binaries, &request->filter);
 	if (request->inlines && !count_hooked(model))
 		model_inline(model, &request->filter);
+	folded_check(model, request->binaries);
+	distinct_name(model,
+		      request->apart ? DISTINCT_COMPARED : DISTINCT_SUMMED);
 	builds_unite(model);
 	return model;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * digest_dump functions FILE: "START SIZE NAME", as nm -S writes numbers.
+ * digest_dump script FILE:    each named function for mkprofile, as "NAME/START".
  * digest_dump rows FILE:      "OFFSET RULE".
  * digest_dump at FILE:        "NAME RULE" for each address on standard input.
  * digest_dump identity FILE:  the build ID, has_symtab and the table's hash.
@@ -64,6 +65,20 @@ static void print_at(const struct digest *digest, uint64_t address)
 	print_rule(sprof_rows_find(&digest->rows, offset));
 }
 
+static void print_statement(const char *path, const struct digest *digest,
+			    const struct digest_function *function)
+{
+	g_autofree char *folded =
+		g_strescape(digest->names + function->folded, NULL);
+	const char *name = digest->names + function->name;
+
+	if (*name)
+		printf("function %s %s/%" PRIx64 " name=%s start=%" PRIu64
+		       " size=%u file=%s 'folded=%s'\n",
+		       path, name, function->start, name, function->start,
+		       function->size, digest->names + function->file, folded);
+}
+
 static void print_hex(const uint8_t *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
@@ -77,13 +92,17 @@ int main(int argc, char **argv)
 	char line[64];
 
 	if (argc != 3)
-		errx(2, "usage: digest_dump functions|rows|at|identity FILE");
+		errx(2,
+		     "usage: digest_dump functions|script|rows|at|identity FILE");
 	bytes = digest_of_path(&d, argv[2]);
 	if (!strcmp(argv[1], "functions")) {
 		for (uint32_t i = 0; i < d.nr_functions; i++)
 			printf("%016" PRIx64 " %016x %s\n",
 			       d.functions[i].start, d.functions[i].size,
 			       d.names + d.functions[i].name);
+	} else if (!strcmp(argv[1], "script")) {
+		for (uint32_t i = 0; i < d.nr_functions; i++)
+			print_statement(argv[2], &d, &d.functions[i]);
 	} else if (!strcmp(argv[1], "rows")) {
 		for (uint32_t i = 0; i < d.rows.nr_rows; i++) {
 			printf("%x", d.rows.offsets[i]);

@@ -61,6 +61,10 @@ static const struct field object_fields[] = { NUMBER(prof_object, kind),
 
 static const struct field function_fields[] = { NUMBER(prof_function, start),
 						NUMBER(prof_function, size),
+						STRING(prof_function, name),
+						STRING(prof_function, file),
+						STRING(prof_function, folded),
+						NUMBER(prof_function, slot),
 						{} };
 
 static const struct field thread_fields[] = { NUMBER(prof_thread, born),

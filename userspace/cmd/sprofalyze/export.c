@@ -6,6 +6,9 @@
 #include "export/export.h"
 #include "view/request.h"
 
+/* Most recordings have a few guesses, which are worth no warning. */
+#define GUESSED_PERCENT 1
+
 static char *type;
 static gboolean sum, sampled, all;
 static const struct exporter *exporter;
@@ -71,6 +74,8 @@ static bool run(const struct request *request, GError **error)
 {
 	const struct selection *selection = request->selection;
 	uint64_t lost = selection->tally.lost;
+	double guessed =
+		percent_of(selection->guessed.weight, selection->weight);
 
 	if (exporter->cover)
 		return run_cover(request, error);
@@ -89,6 +94,11 @@ static bool run(const struct request *request, GError **error)
 			"%" PRIu64
 			" samples were lost in recording, and are not in the export",
 			lost);
+	if (guessed >= GUESSED_PERCENT)
+		model_warn(
+			request->model,
+			"%.1f%% of the stacks rest on a guess; 'sprofalyze info' says where",
+			guessed);
 
 	if (request->apart)
 		return run_compare(request, error);
