@@ -122,10 +122,15 @@ test_a_shell_that_cannot_be_followed_is_named() {
 
 test_a_program_with_another_loader_is_spared_the_library() {
 	cp "$(loader)" ld-other.so
-	echo 'int main() { return !!getenv("LD_PRELOAD"); }' |
-		cc -include stdlib.h -xc - -o other -Wl,--dynamic-linker="$PWD/ld-other.so"
+	echo 'int main() { puts(getenv("LD_PRELOAD") ?: "spared"); }' |
+		cc -include stdio.h -include stdlib.h -xc - -o other \
+			-Wl,--dynamic-linker="$PWD/ld-other.so"
 	script ./other
 	assert_named '\(other\) are not counted: .*another C library'
+	assert_eq "$out" spared
+	run record ./other
+	assert_eq "$out" spared
+	assert_match "$err" '\(other\) are not counted: .*another C library'
 }
 
 test_a_program_with_address_sanitizer_runs() {

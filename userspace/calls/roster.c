@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "libcprof/program.h"
 
 static const char *const explanations[CPROF_NR_ABSENCES] = {
 	[CPROF_UNEXPLAINED] =
@@ -42,6 +43,22 @@ static uint32_t setting(const char *name)
 	return value;
 }
 
+static enum cprof_absence foresee(const char *command)
+{
+	enum program_kind kind;
+
+	cprof_program_init();
+	kind = cprof_program_kind(command, true);
+	if (kind == PROGRAM_FOREIGN)
+		return CPROF_OTHER_LOADER;
+	return kind == PROGRAM_STATIC ? CPROF_STATIC : CPROF_UNEXPLAINED;
+}
+
+bool roster_can_preload(const char *command)
+{
+	return foresee(command) != CPROF_OTHER_LOADER;
+}
+
 int roster_create(const struct folder *folder, const char *command,
 		  GError **error)
 {
@@ -53,7 +70,7 @@ int roster_create(const struct folder *folder, const char *command,
 	roster->magic = CPROF_ROSTER_MAGIC;
 	roster->depth = setting("CPROF_DEPTH");
 	roster->paths = setting("CPROF_PATHS");
-	first->state.absence = CPROF_UNEXPLAINED;
+	first->state.absence = foresee(command);
 	first->key = cprof_program_key(command);
 	g_strlcpy(first->name, cprof_base_name(command), sizeof(first->name));
 	if (fd >= 0) {

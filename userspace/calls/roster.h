@@ -5,6 +5,9 @@
 
 #include "calls/collect.h"
 
+/* False if the dynamic loader of the program @command would fail on libcprof. */
+bool roster_can_preload(const char *command);
+
 /* Returns its descriptor, or -1. The first slot is for the program @command. */
 int roster_create(const struct folder *folder, const char *command,
 		  GError **error);

@@ -6,7 +6,9 @@
 CPROF_SONAME := libcprof.so.1
 CPROF_OBJS := $(call objects,$(wildcard userspace/libcprof/*.c))
 CPROF_SHARED_ONLY := $(addprefix %/,asan.o context.o exec.o launch.o program.o)
-LIB_SRCS := $(filter-out userspace/libcprof/%,$(LIB_SRCS))
+# The recorder judges its command as the library judges a child.
+LIB_SRCS := $(filter-out userspace/libcprof/%,$(LIB_SRCS)) \
+	$(addprefix userspace/libcprof/,program.c system.c)
 
 $(CPROF_OBJS): override SANITIZE :=
 $(CPROF_OBJS): override CFLAGS := $(filter-out -finstrument-function%,$(CFLAGS)) \

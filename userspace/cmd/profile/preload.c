@@ -31,7 +31,8 @@ static char *find_library(void)
 	return g_strdup(path && !access(path, R_OK) ? path : LIBRARY);
 }
 
-static bool set_environment(const struct shared_memory *memory, GError **error)
+static bool set_environment(const struct shared_memory *memory,
+			    const char *command, GError **error)
 {
 	const struct folder *outer = &memory->outer;
 	g_autofree char *library = find_library(), *list = NULL;
@@ -47,7 +48,8 @@ static bool set_environment(const struct shared_memory *memory, GError **error)
 	}
 	list = g_strjoin(others && *others ? ":" : "", others ?: "", library,
 			 NULL);
-	return (!setenv("LD_PRELOAD", list, true) &&
+	return ((!roster_can_preload(command) ||
+		 !setenv("LD_PRELOAD", list, true)) &&
 		!setenv("CPROF_DIR", memory->folder.path, true) &&
 		!setenv("CPROF_KEEP", "0", true)) ||
 	       fail_errno(error, "cannot set the command's environment");
@@ -145,7 +147,7 @@ int record_calls(const struct record_config *config, const struct user *user)
 	if (output_open(&output, config->output, config->owner, config->group,
 			&error) &&
 	    create_memory(&memory, config->command[0], user->uid, &error) &&
-	    set_environment(&memory, &error) &&
+	    set_environment(&memory, config->command[0], &error) &&
 	    run(&command, config->command, user, &error))
 		save(&memory, command.pid, &output, config, &error);
 	remove_memory(&memory);
