@@ -71,6 +71,11 @@ test_table_agrees_with_report_on_both_clocks() {
 	assert_match "$out" "^$(sprofalyze --wall | sed -n 's/^Split: *//p')$"
 }
 
+test_overloads_have_a_row_each() {
+	make_profile <<<$'sample 3 _Z5parsePKc\nsample 1 _Z5parsei'
+	assert_eq "$(browse <<<"text $TABLE" | cut -d'|' -f4 | paste -sd'|')" "parse(char const*)|parse(int)"
+}
+
 test_summary_gives_the_share_of_guesses() {
 	make_profile <<-EOF
 		sample 2 main;plain
