@@ -134,16 +134,16 @@ guest() {
 }
 
 part_stacks() {
-	local name all cut guessed
+	local name all cut
 
 	run_guest --cpu max --timeout 1800
-	line "profile record" samples whole guessed "" target
+	line "profile record" samples whole "" "" target
 	for name in "${PROGRAMS[@]}"; do
-		read -r all cut guessed < <(sprofalyze info --json "$name".*.sprof |
-			jq -r '"\(.samples) \(.truncated) \(.quality_percent.guessed)"')
+		read -r all cut < <(sprofalyze info --json "$name".*.sprof |
+			jq -r '"\(.samples) \(.truncated)"')
 		require "$all >= 500" "too few samples of $name"
 		line "$name" "$all" "$(percent "$all - $cut" "$all")" \
-			"$(percent "$guessed" 100)" "" "99% $(verdict "$cut <= 0.01 * $all")"
+			"" "" "99% $(verdict "$cut <= 0.01 * $all")"
 	done
 }
 

@@ -97,6 +97,7 @@ static void init_empty(struct image *image, Elf *elf)
 {
 	*image = (struct image){
 		.elf = elf,
+		.opened = g_get_monotonic_time(),
 		.segments = g_array_new(0, 0, sizeof(struct digest_segment)),
 		.code = g_array_new(0, 0, sizeof(struct code)),
 	};

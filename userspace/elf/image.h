@@ -26,6 +26,7 @@ struct image {
 	GArray *code; /* struct code, by address, never overlapping */
 	Elf_Data *dynamic; /* or NULL */
 	uint64_t eh_frame_hdr; /* its address, or 0 */
+	int64_t opened; /* when, by g_get_monotonic_time() */
 	bool has_interpreter;
 };
 

@@ -14,7 +14,10 @@
 /* A batch takes about 15 bytes of memory for each of its own. */
 #define BATCH_BYTES (8 * MIB)
 
-/* Past these the file's names and its other rows would be at risk. */
+/*
+ * Past these the file's names and its other rows would be at risk. The time counts
+ * from when the file was opened, and its reader is killed after twice as long.
+ */
 #define MAX_SECONDS 10
 #define MAX_ROWS (DIGEST_MAX_ROWS / 4 * 3)
 #define MAX_RULES (DIGEST_MAX_RULES / 4 * 3)
@@ -134,7 +137,8 @@ static void solve_batch(struct inferrer *inferrer)
 
 	blocks_build(blocks, inferrer->symbols);
 	roots_mark(blocks, inferrer->image, inferrer->gaps);
-	solve(blocks, inferrer->gaps);
+	if (!solve(blocks, inferrer->gaps, inferrer->deadline))
+		inferrer->inference->unfinished = true;
 	for_each_block(block, blocks)
 		add_block(inferrer, block);
 	g_array_set_size(blocks->effects, 0);
@@ -229,8 +233,7 @@ void inference_init(struct inference *inference, struct rows *rows,
 		.gaps = gaps,
 		.functions = functions->list,
 		.symbols = symbols,
-		.deadline =
-			g_get_monotonic_time() + MAX_SECONDS * G_USEC_PER_SEC,
+		.deadline = image->opened + MAX_SECONDS * G_USEC_PER_SEC,
 	};
 
 	*inference = (struct inference){

@@ -13,6 +13,7 @@
 #include "elf/trial.h"
 
 #define WORD 8
+#define ATTEMPTS_PER_CLOCK_READ 256
 
 enum round {
 	ROUND_FUNCTIONS, /* heads that no jump leads to, with an empty frame */
@@ -27,12 +28,22 @@ struct solver {
 	const struct machine *machine;
 	struct trial trial;
 	struct frame empty;
+	int64_t deadline;
+	unsigned int attempts;
+	bool late;
 	/* The nearest settled blocks before the head in hand. */
 	const struct block *before;
 	const struct block *dispatch; /* that jumps by pointer, with a frame */
 	const struct block *body; /* that branches, with a frame */
 	const struct block *ahead; /* the nearest after it, once sought */
 };
+
+static bool is_late(struct solver *solver)
+{
+	if (!solver->late && solver->attempts++ % ATTEMPTS_PER_CLOCK_READ == 0)
+		solver->late = g_get_monotonic_time() > solver->deadline;
+	return solver->late;
+}
 
 static bool is_confirmed(struct evidence evidence)
 {
@@ -170,7 +181,7 @@ static void presume(struct solver *solver, struct block *head)
 static void try_head(struct solver *solver, struct block *head,
 		     enum round round)
 {
-	if (head->joined && round < ROUND_ALL)
+	if ((head->joined && round < ROUND_ALL) || is_late(solver))
 		return;
 	if (round == ROUND_FUNCTIONS)
 		confirm_as_function(solver, head);
@@ -219,7 +230,7 @@ static void try_heads(struct solver *solver, enum round round)
 static void try_entry(struct solver *solver, struct block *block,
 		      const struct frame *frame)
 {
-	if (block && !block->settled && !block->root)
+	if (block && !block->settled && !block->root && !is_late(solver))
 		accept_if(solver,
 			  !trial_run(&solver->trial, block, frame).refuted,
 			  block);
@@ -261,9 +272,11 @@ static void try_epilogue(struct solver *solver, struct block *block,
 	block->settled = is_confirmed(trial_run(&solver->trial, block, &frame));
 }
 
-void solve(struct blocks *blocks, const struct gaps *gaps)
+bool solve(struct blocks *blocks, const struct gaps *gaps, int64_t deadline)
 {
-	struct solver solver = { .blocks = blocks, .machine = blocks->machine };
+	struct solver solver = { .blocks = blocks,
+				 .machine = blocks->machine,
+				 .deadline = deadline };
 	bool sp_loaded = false;
 
 	trial_init(&solver.trial, solver.machine, gaps);
@@ -278,11 +291,12 @@ void solve(struct blocks *blocks, const struct gaps *gaps)
 	for_each_block(block, blocks)
 		if (block->entry)
 			try_entry(&solver, block, &solver.empty);
-	for (int round = 0; round < ROUNDS; round++)
+	for (int round = 0; round < ROUNDS && !solver.late; round++)
 		try_heads(&solver, round);
 	for_each_block(block, blocks) {
 		try_epilogue(&solver, block, sp_loaded);
 		sp_loaded = block->last->clobbers & 1U << solver.machine->sp;
 	}
 	trial_deinit(&solver.trial);
+	return !solver.late;
 }

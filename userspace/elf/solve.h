@@ -6,6 +6,7 @@
 #include "elf/blocks.h"
 #include "elf/gaps.h"
 
-void solve(struct blocks *blocks, const struct gaps *gaps);
+/* False if it stopped at @deadline; the blocks that it settled are still right. */
+bool solve(struct blocks *blocks, const struct gaps *gaps, int64_t deadline);
 
 #endif
