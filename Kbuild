@@ -3,7 +3,7 @@
 obj-m := sprof.o
 sprof-y := $(addprefix module/, \
 	main.o device.o session.o stream.o sample.o sampler.o maps.o \
-	object.o table.o \
+	code.o object.o table.o spool.o loan.o taskwork.o \
 	thread.o cgroup.o ring.o ksym.o notes.o reaper.o tracepoint.o lock.o \
 	source/source.o source/timer.o source/wait.o source/sweep.o \
 	source/ticker.o source/nmi.o source/counter.o source/events.o \

@@ -18,8 +18,9 @@
 #define SPROF_MAX_DEPTH 16384
 #define SPROF_MAX_KERNEL_DEPTH 256
 #define SPROF_MAX_COPY_BYTES SZ_128K
+#define SPROF_MAX_NAME_BYTES SZ_1K
 
-/* The fixed part of a sample, its kernel stack and the head of its copy. */
+/* The fixed part of a sample, its kernel stack, the head of its copy and its names. */
 #define SPROF_MAX_SAMPLE_BASE SZ_4K
 #define SPROF_MAX_RECORD_BYTES \
 	(SPROF_MAX_SAMPLE_BASE + SPROF_MAX_DEPTH * 8 + SPROF_MAX_COPY_BYTES)
@@ -28,6 +29,13 @@
 #define SPROF_MAX_THREADS 131072
 #define SPROF_MAX_MAPPINGS 4096
 #define SPROF_MAX_NOTE_BYTES SZ_16M
+
+#define SPROF_MAX_LOANS 1024
+#define SPROF_MAX_LASTING 16
+#define SPROF_MAX_SPOOL_JOBS 192 /* fewer than the reaper's queue can run */
+#define SPROF_MAX_USER_SPOOL_JOBS 64
+#define SPROF_MAX_SPOOL_BYTES SZ_256M
+#define SPROF_MAX_SPOOLED_FILE SZ_128M
 
 #define SPROF_MAX_PROBE_SITES 1024
 #define SPROF_MAX_COVER_SITES 16384

@@ -10,6 +10,16 @@
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 
+/* Another reference to @memcg, which may be NULL. */
+static inline struct mem_cgroup *sprof_memcg_get(struct mem_cgroup *memcg)
+{
+#ifdef CONFIG_MEMCG
+	if (memcg)
+		css_get(&memcg->css);
+#endif
+	return memcg;
+}
+
 /* In pages: the lowest limit of @memcg, which may be NULL, and its ancestors. */
 static inline unsigned long sprof_memcg_limit(struct mem_cgroup *memcg)
 {

@@ -42,6 +42,14 @@
 #define SPROF_CLONE_FLAGS unsigned long
 #endif
 
+#ifdef SPROF_HAVE_EXIT_GROUP_DEAD
+#define SPROF_EXIT_HOOK(name, data, task) \
+	void name(void *data, struct task_struct *task, bool group_dead)
+#else
+#define SPROF_EXIT_HOOK(name, data, task) \
+	void name(void *data, struct task_struct *task)
+#endif
+
 #ifndef SPROF_HAVE_SYSTEM_DFL_WQ
 #define system_dfl_wq system_unbound_wq
 #endif

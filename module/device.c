@@ -27,6 +27,8 @@ union argument {
 	struct sprof_table table;
 	struct sprof_ksym ksym;
 	struct sprof_coverage coverage;
+	struct sprof_spool_setup spool;
+	struct sprof_fetch fetch;
 };
 
 struct request {
@@ -42,7 +44,9 @@ static int do_info(struct sprof_session *session, union argument *arg)
 	arg->info = (struct sprof_info){
 		.size = arg->size,
 		.abi = SPROF_ABI_VERSION,
-		.features = SPROF_FEATURE_FOLLOW | sprof_source_features(),
+		.features = SPROF_FEATURE_FOLLOW | SPROF_FEATURE_SPOOL |
+			    SPROF_FEATURE_NAMES | SPROF_FEATURE_MORE_STACKS |
+			    sprof_source_features(),
 		.now = ktime_get_ns(),
 		.min_ring_bytes = SPROF_MIN_RING_BYTES,
 		.max_ring_bytes = SPROF_MAX_RING_BYTES,
@@ -106,9 +110,21 @@ static int do_stats(struct sprof_session *session, union argument *arg)
 
 static int do_claim(struct sprof_session *session, union argument *arg)
 {
-	if (arg->id.reserved)
-		return -EINVAL;
-	return sprof_object_claim(&session->sampler->objects, arg->id.object);
+	struct sprof_fetch fetch = { .object = arg->id.object,
+				     .reserved = arg->id.reserved };
+
+	return sprof_object_fetch(&session->sampler->objects, &fetch);
+}
+
+static int do_spool(struct sprof_session *session, union argument *arg)
+{
+	return sprof_spool_init(&session->sampler->objects.spool, &arg->spool,
+				session->sampler->memcg);
+}
+
+static int do_fetch(struct sprof_session *session, union argument *arg)
+{
+	return sprof_object_fetch(&session->sampler->objects, &arg->fetch);
 }
 
 static int do_table(struct sprof_session *session, union argument *arg)
@@ -144,7 +160,8 @@ static const struct request requests[] = {
 	/* It is all output, and has no flags to check. */
 	REQUEST(INFO, do_info, ANY_STATE, sizeof(struct sprof_info), ~0U, true),
 	REQUEST(SETUP, do_setup, SPROF_NEW, sizeof(struct sprof_setup),
-		SPROF_SETUP_FOLLOW),
+		SPROF_SETUP_FOLLOW | SPROF_SETUP_NAMES |
+			SPROF_SETUP_MORE_STACKS),
 	REQUEST(SOURCE, do_source, SPROF_READY, sizeof(struct sprof_source),
 		SPROF_SOURCE_F_TRY | SPROF_COUNTER_FLAGS),
 	REQUEST(FOLLOW, do_follow, SPROF_READY | SPROF_RUNNING,
@@ -157,6 +174,8 @@ static const struct request requests[] = {
 	REQUEST(FORGET, do_forget, SET_UP, sizeof(struct sprof_object_id)),
 	REQUEST(KSYM, do_ksym, ANY_STATE, sizeof(struct sprof_ksym), 0, true),
 	REQUEST(COVERAGE, do_coverage, SET_UP, sizeof(struct sprof_coverage)),
+	REQUEST(SPOOL, do_spool, SPROF_READY, sizeof(struct sprof_spool_setup)),
+	REQUEST(FETCH, do_fetch, SET_UP, sizeof(struct sprof_fetch)),
 };
 
 static int read_argument(const struct request *request, union argument *arg,

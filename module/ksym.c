@@ -5,36 +5,109 @@
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
+#include "bounds.h"
 #include "ksym.h"
 
-/* @text is "name+0xOFFSET/0xLENGTH [module]", or a bare number. */
-static int parse_symbol(char *text, struct sprof_ksym *ksym)
+struct symbol {
+	u64 start;
+	u64 length;
+	const char *name;
+	const char *module; /* "" outside modules */
+};
+
+/* The names are put in @text. False if no symbol covers @address. Any context. */
+static bool find_symbol(u64 address, char *text, struct symbol *symbol)
 {
-	char *symbol = strsep(&text, "[");
-	char *plus = strrchr(symbol, '+');
+	char *plus;
 	u64 offset;
 
-	if (!plus || sscanf(plus, "+%llx/%llx", &offset, &ksym->length) != 2)
-		return -ENOENT;
+	/* "name+0xOFFSET/0xLENGTH [module]", or a bare number. */
+	sprint_symbol(text, address);
+	symbol->name = strsep(&text, "[");
+	symbol->module = text ? strsep(&text, "]") : "";
+	plus = strrchr(symbol->name, '+');
+	if (!plus || sscanf(plus, "+%llx/%llx", &offset, &symbol->length) != 2)
+		return false;
 	*plus = '\0';
-	ksym->start = ksym->address - offset;
-	strscpy_pad(ksym->name, symbol, sizeof(ksym->name));
-	strscpy_pad(ksym->module, text ? strsep(&text, "]") : "",
-		    sizeof(ksym->module));
-	return 0;
+	symbol->start = address - offset;
+	return true;
 }
 
 int sprof_ksym_lookup(struct sprof_ksym *ksym)
 {
 	char *text = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
-	int err;
+	struct symbol symbol;
+	bool found;
 
 	if (!text)
 		return -ENOMEM;
-	sprint_symbol(text, ksym->address);
-	err = parse_symbol(text, ksym);
+	found = find_symbol(ksym->address, text, &symbol);
+	if (found) {
+		ksym->start = symbol.start;
+		ksym->length = symbol.length;
+		strscpy_pad(ksym->name, symbol.name, sizeof(ksym->name));
+		strscpy_pad(ksym->module, symbol.module, sizeof(ksym->module));
+	}
 	kfree(text);
-	return err;
+	return found ? 0 : -ENOENT;
+}
+
+/* Adds a struct sprof_kmod_function to @record, if that stays within @room. */
+static bool append(struct sprof_record *record, size_t room,
+		   const struct symbol *symbol)
+{
+	size_t length = strnlen(symbol->name, KSYM_NAME_LEN);
+	struct sprof_kmod_function function = {
+		.start = symbol->start,
+		.length = symbol->length,
+		.size = ALIGN(sizeof(function) + length + 1, 8),
+	};
+	char *to = (char *)record + record->size;
+
+	if (record->size + function.size > room)
+		return false;
+	memcpy(to, &function, sizeof(function));
+	memcpy_and_pad(to + sizeof(function), function.size - sizeof(function),
+		       symbol->name, length, 0);
+	record->size += function.size;
+	return true;
+}
+
+/*
+ * Nothing exported tells BPF's code from the kernel's, but all its names begin like
+ * this. A few of the kernel's own do too, and are merely named early.
+ */
+static bool may_be_generated(const struct symbol *symbol)
+{
+	return !*symbol->module && str_has_prefix(symbol->name, "bpf_");
+}
+
+void sprof_ksym_name_generated(struct sprof_kmod_watch *watch,
+			       struct sprof_sample *sample, size_t room,
+			       char scratch[KSYM_SYMBOL_LEN])
+{
+	u64 *frames = (void *)sample + sample->head.fixed;
+	unsigned long base = ((unsigned long)sprint_symbol & PAGE_MASK) - SZ_2G;
+	size_t size = sample->head.size;
+	unsigned int i;
+
+	room = min_t(size_t, room, size + SPROF_MAX_NAME_BYTES);
+	for (i = 0; i < sample->nr_kernel; i++) {
+		u64 address = frames[i] - (i > 0);
+		unsigned long page = (address - base) >> PAGE_SHIFT;
+		bool near = page < SPROF_TEXT_PAGES;
+		struct symbol symbol;
+
+		if (likely(near && test_bit(page, watch->linked)))
+			continue;
+		if (!find_symbol(address, scratch, &symbol))
+			frames[i] = 0;
+		else if (near && !may_be_generated(&symbol))
+			set_bit(page, watch->linked);
+		else if (!append(&sample->head, room, &symbol))
+			frames[i] = 0;
+	}
+	sample->name_bytes = sample->head.size - size;
 }
 
 struct batch {
@@ -43,26 +116,14 @@ struct batch {
 };
 
 static void add_function(struct sprof_notes *notes, struct batch *batch,
-			 const Elf_Sym *symbol, const char *name)
+			 const struct symbol *symbol)
 {
-	struct sprof_record *head = &batch->record.head;
-	size_t length = strnlen(name, KSYM_NAME_LEN);
-	struct sprof_kmod_function function = {
-		.start = symbol->st_value,
-		.length = symbol->st_size,
-		.size = ALIGN(sizeof(function) + length + 1, 8),
-	};
-	char *to;
+	struct sprof_record *head = (void *)batch;
 
-	if (head->size + function.size > sizeof(*batch)) {
+	while (!append(head, sizeof(*batch), symbol)) {
 		sprof_notes_add(notes, batch);
 		head->size = head->fixed;
 	}
-	to = batch->functions + head->size - head->fixed;
-	memcpy(to, &function, sizeof(function));
-	memcpy_and_pad(to + sizeof(function), function.size - sizeof(function),
-		       name, length, 0);
-	head->size += function.size;
 }
 
 static void add_functions(struct sprof_notes *notes, struct batch *batch,
@@ -75,24 +136,29 @@ static void add_functions(struct sprof_notes *notes, struct batch *batch,
 
 	for (i = 0; i < symbols->num_symtab; i++) {
 		const Elf_Sym *symbol = &symbols->symtab[i];
+		struct symbol function = { symbol->st_value, symbol->st_size,
+					   symbols->strtab + symbol->st_name };
 
 		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
 		    symbol->st_shndx != SHN_UNDEF && symbol->st_size &&
 		    within_module(symbol->st_value, module))
-			add_function(notes, batch, symbol,
-				     symbols->strtab + symbol->st_name);
+			add_function(notes, batch, &function);
 	}
 }
 
 static int on_module(struct notifier_block *notifier, unsigned long state,
 		     void *data)
 {
-	struct sprof_notes *notes =
-		container_of(notifier, struct sprof_kmod_watch, notifier)->notes;
+	struct sprof_kmod_watch *watch =
+		container_of(notifier, struct sprof_kmod_watch, notifier);
+	struct sprof_notes *notes = watch->notes;
 	struct sprof_kmod_record *record;
 	struct module *module = data;
 	struct batch *batch;
 
+	/* Its code, or its init code, has run for the last time and will be freed. */
+	if (state != MODULE_STATE_COMING)
+		bitmap_zero(watch->linked, SPROF_TEXT_PAGES);
 	if (state != MODULE_STATE_COMING && state != MODULE_STATE_GOING)
 		return NOTIFY_DONE;
 	batch = kvzalloc(sizeof(*batch), GFP_KERNEL);

@@ -4,15 +4,19 @@
 
 #include "compat.h" /* so that a refusal is the first thing that a build says */
 #include "device.h"
+#include "loan.h"
 #include "reaper.h"
 #include "session.h"
 
 static int __init sprof_init(void)
 {
-	int err = sprof_reaper_init();
+	int err = sprof_loans_init();
 
 	if (err)
-		return err;
+		goto hooks;
+	err = sprof_reaper_init();
+	if (err)
+		goto loans;
 	err = sprof_sessions_init();
 	if (err)
 		goto reaper;
@@ -22,6 +26,10 @@ static int __init sprof_init(void)
 	sprof_sessions_deinit();
 reaper:
 	sprof_reaper_deinit();
+loans:
+	sprof_loans_deinit();
+hooks:
+	tracepoint_synchronize_unregister();
 	return err;
 }
 
@@ -30,6 +38,7 @@ static void __exit sprof_exit(void)
 	sprof_device_deinit();
 	sprof_sessions_deinit();
 	sprof_reaper_deinit();
+	sprof_loans_deinit();
 	/* See sprof_hooks_detach(). */
 	tracepoint_synchronize_unregister();
 	/* Threads are freed by a callback in this module. */

@@ -21,31 +21,6 @@
 /* The rest are kept for code that is seen to run, and is not merely mapped. */
 #define SNAPSHOT_OBJECTS (SPROF_MAX_OBJECTS / 4 * 3)
 
-/* Shared mappings are how compilers write code at run time: no file says it. */
-static bool has_file(struct vm_area_struct *vma)
-{
-	return vma->vm_file && !(vma->vm_flags & VM_SHARED) &&
-	       S_ISREG(file_inode(vma->vm_file)->i_mode) &&
-	       vma->vm_pgoff + vma_pages(vma) <= U32_MAX >> PAGE_SHIFT;
-}
-
-bool sprof_code_of_vma(struct sprof_objects *objects,
-		       struct vm_area_struct *vma, struct sprof_code *code,
-		       unsigned int max_objects)
-{
-	if (!(vma->vm_flags & VM_EXEC))
-		return false;
-	*code = (struct sprof_code){ vma->vm_start, vma->vm_end };
-	if (has_file(vma)) {
-		code->object =
-			sprof_object_get(objects, vma->vm_file, max_objects);
-		code->offset = vma->vm_pgoff << PAGE_SHIFT;
-	} else if (sprof_arch_is_vdso(vma)) {
-		code->object = sprof_object_get(objects, NULL, max_objects);
-	}
-	return true;
-}
-
 static struct sprof_snapshot __rcu **slot_of(struct sprof_maps *maps, u64 space)
 {
 	return &maps->slots[space % ARRAY_SIZE(maps->slots)];
@@ -100,7 +75,8 @@ static struct sprof_maps_request *request_of(struct sprof_maps *maps, u64 id)
 	return &maps->requests[id % SPROF_MAPS_REQUESTS];
 }
 
-u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm)
+u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm,
+		       pid_t lender)
 {
 	unsigned long flags;
 	u64 id;
@@ -116,7 +92,9 @@ u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm)
 	}
 	/* This keeps the mappings of a process that is about to end. */
 	mmget(mm);
-	*request_of(maps, id) = (struct sprof_maps_request){ mm, jiffies };
+	*request_of(maps, id) =
+		(struct sprof_maps_request){ mm, sprof_loan_take(lender),
+					     jiffies };
 	maps->asked = id;
 	irq_work_queue(&maps->waker);
 unlock:
@@ -168,7 +146,8 @@ static bool lock_in_time(struct sprof_maps *maps, struct mm_struct *mm,
 }
 
 /* Fills the scratch array and the record's mappings; returns how many. */
-static unsigned int list_code(struct sprof_maps *maps, struct mm_struct *mm)
+static unsigned int list_code(struct sprof_maps *maps, struct mm_struct *mm,
+			      pid_t lender)
 {
 	VMA_ITERATOR(iterator, mm, 0);
 	struct sprof_mapping *mappings = (void *)(maps->record + 1);
@@ -176,11 +155,12 @@ static unsigned int list_code(struct sprof_maps *maps, struct mm_struct *mm)
 	unsigned int nr = 0;
 
 	for_each_vma(iterator, vma) {
+		struct sprof_code_search search = { maps->objects,
+						    SNAPSHOT_OBJECTS, lender };
 		struct sprof_code *code = &maps->scratch[nr];
 
 		rcu_read_lock_sched();
-		if (sprof_code_of_vma(maps->objects, vma, code,
-				      SNAPSHOT_OBJECTS))
+		if (sprof_code_of_vma(&search, vma, code))
 			mappings[nr++] = (struct sprof_mapping){
 				.start = code->start,
 				.end = code->end,
@@ -211,12 +191,15 @@ static bool send_record(struct sprof_maps *maps, u64 id, unsigned int nr)
 }
 
 /* Under the lock, which is another process's: so nothing is allocated yet. */
-static void look_at(struct sprof_maps *maps, struct mm_struct *mm,
+static void look_at(struct sprof_maps *maps,
+		    const struct sprof_maps_request *request,
 		    struct sprof_snapshot *head)
 {
+	struct mm_struct *mm = request->mm;
+
 	/* Pairs with sprof_object_forget(). */
 	head->epoch = smp_load_acquire(&maps->objects->epoch);
-	head->nr = list_code(maps, mm);
+	head->nr = list_code(maps, mm, sprof_loan_lender(request->loan));
 	head->space = sprof_arch_space(mm);
 	head->taken = jiffies;
 	head->total_vm = mm->total_vm;
@@ -253,18 +236,18 @@ static void set_served(struct sprof_maps *maps, u64 id, bool answering)
 static void serve(struct sprof_maps *maps)
 {
 	u64 id = maps->served + 1;
-	const struct sprof_maps_request *request = request_of(maps, id);
-	struct mm_struct *mm = request->mm;
-	bool locked = lock_in_time(maps, mm, jiffies - request->made);
+	const struct sprof_maps_request request = *request_of(maps, id);
+	struct mm_struct *mm = request.mm;
+	bool locked = lock_in_time(maps, mm, jiffies - request.made);
 	struct sprof_snapshot head = { .id = id };
 
 	if (locked)
-		look_at(maps, mm, &head);
+		look_at(maps, &request, &head);
 	/* Before the unlock, so that no sample gets this ID after a change. */
 	set_served(maps, id, true);
 	if (locked)
 		mmap_read_unlock(mm);
-	mmput_async(mm);
+	sprof_loan_return_mm(request.loan, mm);
 
 	if (send_record(maps, id, head.nr) && locked)
 		publish(maps, &head);
@@ -328,8 +311,12 @@ void sprof_maps_deinit(struct sprof_maps *maps)
 
 	irq_work_sync(&maps->waker);
 	kthread_stop(maps->worker);
-	while (maps->served != maps->asked)
-		mmput_async(request_of(maps, ++maps->served)->mm);
+	while (maps->served != maps->asked) {
+		const struct sprof_maps_request *request =
+			request_of(maps, ++maps->served);
+
+		sprof_loan_return_mm(request->loan, request->mm);
+	}
 	for (i = 0; i < ARRAY_SIZE(maps->slots); i++)
 		kvfree(rcu_dereference_protected(maps->slots[i], true));
 	kvfree(maps->record);

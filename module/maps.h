@@ -9,18 +9,10 @@
 
 #include <linux/mm_types.h>
 
-#include "object.h"
+#include "code.h"
 
 #define SPROF_MAPS_SLOTS 256
 #define SPROF_MAPS_REQUESTS 256
-
-/* One executable mapping. */
-struct sprof_code {
-	unsigned long start;
-	unsigned long end;
-	struct sprof_object *object; /* NULL: known only by address */
-	u32 offset; /* of @start in the object */
-};
 
 struct sprof_snapshot {
 	u64 id;
@@ -37,6 +29,7 @@ struct sprof_snapshot {
 
 struct sprof_maps_request {
 	struct mm_struct *mm; /* holds a user */
+	struct sprof_loan *loan; /* of that; may be NULL */
 	unsigned long made; /* in jiffies */
 };
 
@@ -45,7 +38,8 @@ struct sprof_maps {
 	struct sprof_notes *notes;
 	struct sprof_snapshot __rcu *slots[SPROF_MAPS_SLOTS];
 
-	raw_spinlock_t lock; /* covers the requests; nothing is taken inside */
+	raw_spinlock_t
+		lock; /* covers the requests; only the loans' lock is taken inside */
 	u64 asked; /* the last ID given out */
 	u64 served;
 	bool answering; /* the last one served has no record yet */
@@ -68,11 +62,6 @@ unsigned int sprof_maps_backlog(struct sprof_maps *maps);
 
 /* The rest run in any context with preemption off. */
 
-/* Under mmap_lock. False if @vma is not code; for its object, see object.h. */
-bool sprof_code_of_vma(struct sprof_objects *objects,
-		       struct vm_area_struct *vma, struct sprof_code *code,
-		       unsigned int max_objects);
-
 /* A snapshot that nothing shows to be out of date, or NULL. */
 struct sprof_snapshot *sprof_maps_recent(struct sprof_maps *maps,
 					 struct mm_struct *mm);
@@ -84,6 +73,7 @@ sprof_snapshot_find(const struct sprof_snapshot *snapshot,
 		    unsigned long address);
 
 /* The ID of a snapshot to come, or 0 if it cannot be asked for now. */
-u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm);
+u64 sprof_maps_request(struct sprof_maps *maps, struct mm_struct *mm,
+		       pid_t lender);
 
 #endif

@@ -2,12 +2,14 @@
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 #include "bounds.h"
 #include "compat.h"
 #include "lock.h"
 #include "object.h"
 #include "reaper.h"
+#include "taskwork.h"
 
 #define LAST_ID SPROF_FRAME_OBJECT(~0ULL)
 
@@ -98,32 +100,33 @@ static struct sprof_object *add(struct sprof_objects *objects,
 	return object;
 }
 
-static struct sprof_object *find_and_pin(struct sprof_objects *objects,
-					 const struct sprof_object_key *key,
-					 struct file *file)
+static void pin(struct sprof_object *object, struct file *file, pid_t lender)
 {
-	struct sprof_object *object = find_by_key(objects, key) ?:
-					      add(objects, key, file);
+	struct sprof_objects *objects = object->owner;
 
-	if (object && object->wants_pin) {
-		WRITE_ONCE(object->wants_pin, false);
-		object->pin = get_file(file);
-		object->pin_expires = jiffies + PIN_JIFFIES;
-		list_add_tail(&object->pin_link, &objects->pinned);
-	}
-	return object;
+	WRITE_ONCE(object->wants_pin, false);
+	object->pin.file = get_file(file);
+	object->pin_expires = jiffies + PIN_JIFFIES;
+	if (lender && sprof_spool_wants(&objects->spool, file))
+		object->pin.loan = sprof_loan_take(lender);
+	list_add_tail(&object->pin_link,
+		      object->pin.loan ? &objects->lent : &objects->pinned);
+	if (object->pin.loan)
+		irq_work_queue(&objects->spooler_waker);
 }
 
 static noinline struct sprof_object *
 add_or_pin(struct sprof_objects *objects, const struct sprof_object_key *key,
-	   struct file *file)
+	   struct file *file, pid_t lender)
 {
 	struct sprof_object *object;
 	unsigned long flags;
 
 	if (!sprof_lock_anywhere(&objects->lock, &flags))
 		return ERR_PTR(-EBUSY);
-	object = find_and_pin(objects, key, file);
+	object = find_by_key(objects, key) ?: add(objects, key, file);
+	if (object && object->wants_pin)
+		pin(object, file, lender);
 	raw_spin_unlock_irqrestore(&objects->lock, flags);
 	if (object)
 		sprof_notes_wake(objects->notes);
@@ -131,7 +134,8 @@ add_or_pin(struct sprof_objects *objects, const struct sprof_object_key *key,
 }
 
 struct sprof_object *sprof_object_get(struct sprof_objects *objects,
-				      struct file *file, unsigned int limit)
+				      struct file *file, unsigned int limit,
+				      pid_t lender)
 {
 	struct sprof_object_key key = {};
 	struct sprof_object *object;
@@ -142,50 +146,126 @@ struct sprof_object *sprof_object_get(struct sprof_objects *objects,
 	if (likely(object && !READ_ONCE(object->wants_pin)))
 		return object;
 	if (object || READ_ONCE(objects->nr_live) < limit)
-		return add_or_pin(objects, &key, file);
+		return add_or_pin(objects, &key, file, lender);
 	atomic64_inc(&objects->missed);
 	return NULL;
 }
 
-/* Returns the reference, to be dropped outside the lock. */
-static struct file *unpin(struct sprof_object *object)
-{
-	struct file *file = object->pin;
-
-	lockdep_assert_held(&object->owner->lock);
-	if (file)
-		list_del(&object->pin_link);
-	object->pin = NULL;
-	return file;
-}
-
-static struct file *unpin_expired(struct sprof_objects *objects)
+/* Gives the first of the lent pins to @job. Without one, it is an ordinary pin. */
+static void spool_first(struct sprof_objects *objects,
+			struct sprof_spool_job *job)
 {
 	struct sprof_object *object;
-	struct file *file = NULL;
+	struct sprof_loan *loan = NULL;
+
+	raw_spin_lock_irq(&objects->lock);
+	object = list_first_entry_or_null(&objects->lent, struct sprof_object,
+					  pin_link);
+	if (object) {
+		list_move_tail(&object->pin_link, &objects->pinned);
+		swap(loan, object->pin.loan);
+	}
+	if (object && job) {
+		swap(job->file, object->pin.file);
+		job->loan = loan;
+		job->size = object->key.size;
+		job->mtime = object->mtime;
+		kref_get(&job->kref);
+		object->pin.job = job;
+	}
+	raw_spin_unlock_irq(&objects->lock);
+
+	if (!job)
+		sprof_loan_cancel(loan);
+	else if (object)
+		sprof_spool_job_start(job, &objects->spool);
+	else
+		sprof_spool_job_put(job);
+}
+
+static void spool_lent(struct work_struct *work)
+{
+	struct sprof_objects *objects =
+		container_of(work, struct sprof_objects, spooler);
+
+	while (!list_empty(&objects->lent))
+		spool_first(objects,
+			    sprof_spool_job_create(objects->notes->memcg));
+}
+
+static void wake_spooler(struct irq_work *work)
+{
+	struct sprof_objects *objects =
+		container_of(work, struct sprof_objects, spooler_waker);
+
+	queue_work(system_dfl_wq, &objects->spooler);
+}
+
+static bool is_pinned(const struct sprof_pin *pin)
+{
+	return pin->file || pin->job;
+}
+
+static bool is_spooling(const struct sprof_pin *pin)
+{
+	return pin->loan || (pin->job && !sprof_spool_job_is_done(pin->job));
+}
+
+/* Returns the references, to be dropped outside the lock. */
+static struct sprof_pin unpin(struct sprof_object *object)
+{
+	struct sprof_pin pin = object->pin;
+
+	lockdep_assert_held(&object->owner->lock);
+	if (is_pinned(&pin))
+		list_del(&object->pin_link);
+	object->pin = (struct sprof_pin){};
+	return pin;
+}
+
+static void drop(struct sprof_pin pin)
+{
+	sprof_loan_cancel(pin.loan);
+	if (pin.file)
+		sprof_reap_file(pin.file);
+	if (pin.job)
+		sprof_spool_job_put(pin.job);
+}
+
+/* False if the oldest pin is not due. */
+static bool expire_oldest(struct sprof_objects *objects)
+{
+	struct sprof_object *object;
+	struct sprof_pin pin = {};
+	bool due;
 
 	raw_spin_lock_irq(&objects->lock);
 	object = list_first_entry_or_null(&objects->pinned, struct sprof_object,
 					  pin_link);
-	if (object && time_after_eq(jiffies, object->pin_expires)) {
-		file = unpin(object);
+	due = object && time_after_eq(jiffies, object->pin_expires);
+	if (due && is_spooling(&object->pin)) {
+		/* A new pin would only get a second worker stuck. */
+		object->pin_expires = jiffies + PIN_JIFFIES;
+		list_move_tail(&object->pin_link, &objects->pinned);
+	} else if (due) {
+		pin = unpin(object);
 		/* A late reader can still have it, if it is still in use. */
 		WRITE_ONCE(object->wants_pin,
 			   !rcu_access_pointer(object->table));
 		objects->pins_expired++;
 	}
 	raw_spin_unlock_irq(&objects->lock);
-	return file;
+	drop(pin);
+	return due;
 }
 
 static void expire_pins(struct work_struct *work)
 {
 	struct sprof_objects *objects =
 		container_of(work, struct sprof_objects, expiry.work);
-	struct file *file;
 
-	while ((file = unpin_expired(objects)))
-		sprof_reap_file(file);
+	while (expire_oldest(objects))
+		cond_resched();
 	queue_delayed_work(system_dfl_wq, &objects->expiry, HZ);
 }
 
@@ -204,21 +284,18 @@ static bool is_on_overlay(struct file *file)
  * its times from another. The reader sees the second, so it is given those, provided
  * that the path still leads to the same bytes.
  */
-static void use_overlay_time(struct sprof_object_record *record,
-			     const struct sprof_object_key *key,
-			     struct file *file)
+static struct timespec64 time_shown(const struct sprof_object *object,
+				    struct file *file)
 {
 	const struct path *path = file_user_path(file);
 	struct sprof_object_key now;
 	struct kstat stat;
 
-	if (vfs_getattr(path, &stat, STATX_MTIME, AT_STATX_DONT_SYNC))
-		return;
+	if (!is_on_overlay(file) ||
+	    vfs_getattr(path, &stat, STATX_MTIME, AT_STATX_DONT_SYNC))
+		return object->mtime;
 	make_key(&now, d_real_inode(path->dentry));
-	if (!same_key(&now, key))
-		return;
-	record->mtime_sec = stat.mtime.tv_sec;
-	record->mtime_nsec = stat.mtime.tv_nsec;
+	return same_key(&now, &object->key) ? stat.mtime : object->mtime;
 }
 
 bool sprof_objects_peek(struct sprof_objects *objects,
@@ -244,12 +321,16 @@ bool sprof_objects_peek(struct sprof_objects *objects,
 			.uid = from_kuid_munged(&init_user_ns, object->uid),
 			.gid = from_kgid_munged(&init_user_ns, object->gid),
 		};
-	if (object && object->pin && is_on_overlay(object->pin))
-		overlaid = get_file(object->pin);
+	if (object && object->pin.file && !object->pin.loan &&
+	    is_on_overlay(object->pin.file))
+		overlaid = get_file(object->pin.file);
 	raw_spin_unlock_irq(&objects->lock);
 	/* It cannot be forgotten before it has been announced. */
 	if (overlaid) {
-		use_overlay_time(record, &object->key, overlaid);
+		struct timespec64 time = time_shown(object, overlaid);
+
+		record->mtime_sec = time.tv_sec;
+		record->mtime_nsec = time.tv_nsec;
 		sprof_reap_file(overlaid);
 	}
 	return object;
@@ -294,35 +375,76 @@ static int open_path(struct file *mapped)
 
 static void drop_pin_for_good(struct sprof_object *object)
 {
-	struct file *file;
+	struct sprof_pin pin;
 
 	raw_spin_lock_irq(&object->owner->lock);
-	file = unpin(object);
+	pin = unpin(object);
 	WRITE_ONCE(object->wants_pin, false);
 	raw_spin_unlock_irq(&object->owner->lock);
-	if (file)
-		sprof_reap_file(file);
+	drop(pin);
 }
 
-int sprof_object_claim(struct sprof_objects *objects, u32 id)
+/* Sets @pin to references of the caller's own. */
+static int share_pin(struct sprof_object *object, struct sprof_pin *pin)
 {
-	struct sprof_object *object = find_by_id(objects, id);
-	struct file *file;
-	int fd;
+	int err = 0;
 
+	raw_spin_lock_irq(&object->owner->lock);
+	*pin = object->pin;
+	if (is_spooling(pin))
+		err = -EAGAIN;
+	else if (pin->job)
+		kref_get(&pin->job->kref);
+	else if (pin->file)
+		get_file(pin->file);
+	raw_spin_unlock_irq(&object->owner->lock);
+	return err;
+}
+
+/* Before there is a descriptor, which a fault here would leave behind. */
+static int describe(const struct sprof_object *object,
+		    const struct sprof_spool_job *job, struct file *file,
+		    struct sprof_origin __user *origin)
+{
+	u32 found = job ? job->found : 0;
+	struct timespec64 time;
+
+	if (!origin)
+		return 0;
+	time = time_shown(object, file);
+	if (put_user(time.tv_sec, &origin->mtime_sec) ||
+	    put_user((u32)time.tv_nsec, &origin->mtime_nsec) ||
+	    put_user(found, &origin->found) ||
+	    (found &&
+	     copy_to_user(origin->path, job->path, strlen(job->path) + 1)))
+		return -EFAULT;
+	return 0;
+}
+
+int sprof_object_fetch(struct sprof_objects *objects,
+		       const struct sprof_fetch *arg)
+{
+	struct sprof_object *object = find_by_id(objects, arg->object);
+	struct sprof_pin pin;
+	struct file *file;
+	int result;
+
+	if (arg->reserved)
+		return -EINVAL;
 	if (!object)
 		return -ENOENT;
-	raw_spin_lock_irq(&objects->lock);
-	file = object->pin ? get_file(object->pin) : NULL;
-	raw_spin_unlock_irq(&objects->lock);
-	if (!file)
-		return -ESTALE;
-
-	fd = open_path(file);
-	sprof_reap_file(file);
-	if (fd >= 0)
+	result = share_pin(object, &pin);
+	if (result)
+		return result;
+	file = pin.job ? pin.job->file : pin.file;
+	result = file ? describe(object, pin.job, file,
+				 u64_to_user_ptr(arg->origin)) :
+			-ESTALE;
+	result = result ?: open_path(file);
+	drop(pin);
+	if (result >= 0)
 		drop_pin_for_good(object);
-	return fd;
+	return result;
 }
 
 static struct sprof_unwind_table *table_of(struct sprof_object *object)
@@ -402,15 +524,24 @@ int sprof_object_set_table(struct sprof_objects *objects,
 
 int sprof_objects_init(struct sprof_objects *objects, struct sprof_notes *notes)
 {
+	int err = sprof_task_work_get();
+
+	if (err)
+		return err;
 	objects->pool = kvmalloc_array(
 		SPROF_MAX_OBJECTS, sizeof(*objects->pool), GFP_KERNEL_ACCOUNT);
-	if (!objects->pool)
+	if (!objects->pool) {
+		sprof_task_work_put();
 		return -ENOMEM;
+	}
 	objects->notes = notes;
 	raw_spin_lock_init(&objects->lock);
 	INIT_LIST_HEAD(&objects->free);
 	INIT_LIST_HEAD(&objects->fresh);
 	INIT_LIST_HEAD(&objects->pinned);
+	INIT_LIST_HEAD(&objects->lent);
+	init_irq_work(&objects->spooler_waker, wake_spooler);
+	INIT_WORK(&objects->spooler, spool_lent);
 	INIT_DELAYED_WORK(&objects->expiry, expire_pins);
 	queue_delayed_work(system_dfl_wq, &objects->expiry, HZ);
 	return 0;
@@ -422,6 +553,11 @@ void sprof_objects_deinit(struct sprof_objects *objects)
 	struct sprof_object *object;
 	int bucket;
 
+	irq_work_sync(&objects->spooler_waker);
+	/* That misses a waker that was running on two CPUs at once. */
+	if (objects->spool.store)
+		synchronize_rcu();
+	cancel_work_sync(&objects->spooler);
 	cancel_delayed_work_sync(&objects->expiry);
 	hash_for_each(objects->by_id, bucket, object, by_id)
 		release(objects, object);
@@ -429,4 +565,6 @@ void sprof_objects_deinit(struct sprof_objects *objects)
 	if (objects->epoch)
 		rcu_barrier();
 	kvfree(objects->pool);
+	sprof_spool_deinit(&objects->spool);
+	sprof_task_work_put();
 }

@@ -8,6 +8,7 @@
 #include <linux/workqueue.h>
 
 #include "notes.h"
+#include "spool.h"
 #include "table.h"
 
 /*
@@ -23,6 +24,13 @@ struct sprof_object_key {
 	u32 generation;
 };
 
+/* What keeps an object's bytes at hand until it is claimed. */
+struct sprof_pin {
+	struct file *file;
+	struct sprof_loan *loan; /* @file is yet to be spooled */
+	struct sprof_spool_job *job; /* it has taken the other two over */
+};
+
 struct sprof_object {
 	struct hlist_node by_key;
 	struct sprof_object_key key;
@@ -32,8 +40,8 @@ struct sprof_object {
 
 	struct hlist_node by_id;
 	struct list_head link; /* in @fresh or @free, or empty */
-	struct list_head pin_link; /* in @pinned while there is a @pin */
-	struct file *pin;
+	struct list_head pin_link; /* in @lent or @pinned while there is a @pin */
+	struct sprof_pin pin;
 	unsigned long pin_expires;
 	struct timespec64 mtime;
 	kuid_t uid;
@@ -44,8 +52,8 @@ struct sprof_object {
 
 /*
  * Interrupts find objects under RCU, and add them from a pool. @lock covers the
- * hashes, the lists, the pins and the counts; nothing is taken inside it. The
- * session's lock covers the tables, and keeps objects from being forgotten.
+ * hashes, the lists, the pins and the counts; only the loans' lock is taken inside it.
+ * The session's lock covers the tables, and keeps objects from being forgotten.
  */
 struct sprof_objects {
 	raw_spinlock_t lock;
@@ -58,6 +66,10 @@ struct sprof_objects {
 	struct list_head free;
 	struct list_head fresh; /* not announced yet */
 	struct list_head pinned; /* oldest first */
+	struct list_head lent; /* waiting for @spooler */
+	struct sprof_spool spool;
+	struct irq_work spooler_waker;
+	struct work_struct spooler;
 	struct delayed_work expiry;
 	size_t table_bytes;
 	atomic64_t missed;
@@ -73,10 +85,12 @@ void sprof_objects_deinit(struct sprof_objects *objects);
 /*
  * The object for a mapped @file, or for the vDSO if that is NULL; NULL if it is
  * new and there are @limit already. Call it with preemption off, which keeps the
- * result alive. Only an NMI can get ERR_PTR(-EBUSY).
+ * result alive. Only an NMI can get ERR_PTR(-EBUSY). @lender is the process that has the
+ * file mapped.
  */
 struct sprof_object *sprof_object_get(struct sprof_objects *objects,
-				      struct file *file, unsigned int limit);
+				      struct file *file, unsigned int limit,
+				      pid_t lender);
 
 bool sprof_objects_unannounced(struct sprof_objects *objects);
 
@@ -86,7 +100,8 @@ bool sprof_objects_peek(struct sprof_objects *objects,
 void sprof_objects_pop(struct sprof_objects *objects);
 
 /* The ioctls, under the session's lock. */
-int sprof_object_claim(struct sprof_objects *objects, u32 id);
+int sprof_object_fetch(struct sprof_objects *objects,
+		       const struct sprof_fetch *arg);
 int sprof_object_forget(struct sprof_objects *objects, u32 id);
 int sprof_object_set_table(struct sprof_objects *objects,
 			   const struct sprof_table *arg);

@@ -21,6 +21,11 @@ static void reap(struct work_struct *work)
 	kfree(job);
 }
 
+void sprof_reaper_queue(struct work_struct *work)
+{
+	queue_work(queue, work);
+}
+
 void sprof_reap_file(struct file *file)
 {
 	struct job *job = kmalloc(sizeof(*job), GFP_KERNEL);
@@ -31,7 +36,7 @@ void sprof_reap_file(struct file *file)
 	}
 	job->file = file;
 	INIT_WORK(&job->work, reap);
-	queue_work(queue, &job->work);
+	sprof_reaper_queue(&job->work);
 }
 
 int sprof_reaper_init(void)

@@ -7,9 +7,13 @@
 #define SPROF_REAPER_H
 
 #include <linux/fs.h>
+#include <linux/workqueue.h>
 
 int sprof_reaper_init(void);
 void sprof_reaper_deinit(void);
+
+/* For other work that calls into such a file system. */
+void sprof_reaper_queue(struct work_struct *work);
 
 /* May sleep. */
 void sprof_reap_file(struct file *file);

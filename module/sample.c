@@ -11,13 +11,6 @@
 #include "sample.h"
 #include "unwind/copy.h"
 
-/* A record under construction, in a lane's ring. */
-struct draft {
-	struct sprof_lane *lane;
-	struct sprof_sample *sample;
-	size_t room;
-};
-
 /* One of this CPU's that no capture is using, or NULL. */
 static struct sprof_lane *free_lane(struct sprof_sampler *sampler)
 {
@@ -28,7 +21,7 @@ static struct sprof_lane *free_lane(struct sprof_sampler *sampler)
 }
 
 /* False if the sample is lost; otherwise close_draft() must follow. */
-static bool open_draft(struct sprof_lane *lane, struct draft *draft)
+static bool open_draft(struct sprof_lane *lane, struct sprof_draft *draft)
 {
 	lockdep_assert_irqs_disabled();
 	if (!lane)
@@ -43,8 +36,8 @@ static bool open_draft(struct sprof_lane *lane, struct draft *draft)
 	return false;
 }
 
-static void close_draft(struct sprof_sampler *sampler, struct draft *draft,
-			bool keep)
+static void close_draft(struct sprof_sampler *sampler,
+			struct sprof_draft *draft, bool keep)
 {
 	struct sprof_ring *ring = &draft->lane->ring;
 
@@ -56,7 +49,7 @@ static void close_draft(struct sprof_sampler *sampler, struct draft *draft,
 		sprof_notes_wake(&sampler->notes);
 }
 
-static void *draft_end(const struct draft *draft)
+static void *draft_end(const struct sprof_draft *draft)
 {
 	return (void *)draft->sample + draft->sample->head.size;
 }
@@ -107,7 +100,7 @@ static bool has_user_context(const struct task_struct *task)
 	return mm->start_code;
 }
 
-static void add_copy(struct sprof_sampler *sampler, struct draft *draft,
+static void add_copy(struct sprof_sampler *sampler, struct sprof_draft *draft,
 		     struct sprof_walk *walk)
 {
 	const struct sprof_ring *ring = &draft->lane->ring;
@@ -117,7 +110,8 @@ static void add_copy(struct sprof_sampler *sampler, struct draft *draft,
 
 	/* Even with no copy, later walks may need the snapshot. */
 	if (!walk->snapshot && (wanted || sample->end == SPROF_END_NO_MAPS))
-		walk->snapshot = sprof_maps_request(walk->maps, current->mm);
+		walk->snapshot = sprof_maps_request(walk->maps, current->mm,
+						    walk->task->tgid);
 	if (!wanted || !walk->snapshot)
 		return;
 	size = sprof_copy_stack(walk, draft_end(draft), sampler->copy_bytes,
@@ -129,8 +123,9 @@ static void add_copy(struct sprof_sampler *sampler, struct draft *draft,
 }
 
 /* False if the ring has no room for it. */
-static bool add_user_stack(struct sprof_sampler *sampler, struct draft *draft,
-			   struct task_struct *task, struct pt_regs *user)
+static bool add_user_stack(struct sprof_sampler *sampler,
+			   struct sprof_draft *draft, struct task_struct *task,
+			   struct pt_regs *user)
 {
 	struct sprof_sample *sample = draft->sample;
 	size_t room = (draft->room - sample->head.size) / sizeof(u64);
@@ -156,7 +151,8 @@ static bool add_user_stack(struct sprof_sampler *sampler, struct draft *draft,
 }
 
 static bool add_own_user_stack(struct sprof_sampler *sampler,
-			       struct draft *draft, const struct sprof_hit *hit)
+			       struct sprof_draft *draft,
+			       const struct sprof_hit *hit)
 {
 	struct pt_regs *regs = hit->regs;
 
@@ -189,47 +185,66 @@ static u32 flags_of(const struct sprof_hit *hit)
 	return hit->flags | (in_serving_softirq() ? SPROF_SAMPLE_SOFTIRQ : 0);
 }
 
-static bool capture(struct sprof_sampler *sampler, unsigned int source,
-		    const struct sprof_hit *hit)
+/* Last, since the names end the record. */
+static void add_names(struct sprof_sampler *sampler, struct sprof_draft *draft)
+{
+	if (sampler->names)
+		sprof_ksym_name_generated(&sampler->kmods, draft->sample,
+					  draft->room, draft->lane->symbol);
+}
+
+bool sprof_sample_begin(struct sprof_sampler *sampler, unsigned int source,
+			const struct sprof_hit *hit, struct sprof_draft *draft)
 {
 	struct sprof_sample *sample;
-	struct draft draft;
-	bool kept;
 
-	if (!open_draft(free_lane(sampler), &draft))
+	if (!hit->regs || !open_draft(free_lane(sampler), draft))
 		return false;
-	sample = draft.sample;
+	sample = draft->sample;
 	sample->head = (struct sprof_record){ SPROF_RECORD_SAMPLE,
 					      sizeof(*sample),
 					      sizeof(*sample) };
 	sample->time = hit->time;
-	sample->weight = hit->weight;
 	sample->cpu = smp_processor_id();
 	sample->flags = flags_of(hit);
 	sample->nr_kernel = 0;
 	sample->nr_user = 0;
 	sample->source = source;
-	sample->reserved = 0;
+	sample->name_bytes = 0;
 	identify(sampler, sample, current);
 	sample->cgroup = sprof_cgroup_note(&sampler->cgroups, current);
 
 	if (!user_mode(hit->regs)) {
 		sample->flags |= SPROF_SAMPLE_KERNEL;
 		sample->nr_kernel = sprof_arch_kernel_stack(
-			current, hit->regs, hit->at_entry, draft_end(&draft),
+			current, hit->regs, hit->at_entry, draft_end(draft),
 			SPROF_MAX_KERNEL_DEPTH, &sample->flags);
 		sample->head.size += sample->nr_kernel * sizeof(u64);
 	}
-	kept = add_own_user_stack(sampler, &draft, hit);
-	close_draft(sampler, &draft, kept);
-	return kept;
+	if (!add_own_user_stack(sampler, draft, hit)) {
+		close_draft(sampler, draft, false);
+		return false;
+	}
+	add_names(sampler, draft);
+	return true;
+}
+
+void sprof_sample_end(struct sprof_sampler *sampler, struct sprof_draft *draft,
+		      u64 weight)
+{
+	draft->sample->weight = weight;
+	close_draft(sampler, draft, true);
 }
 
 void sprof_sample_take(struct sprof_sampler *sampler, struct sprof_tally *tally,
 		       const struct sprof_hit *hit)
 {
-	sprof_tally_count(tally, hit->weight,
-			  hit->regs && capture(sampler, tally->source, hit));
+	struct sprof_draft draft;
+	bool kept = sprof_sample_begin(sampler, tally->source, hit, &draft);
+
+	if (kept)
+		sprof_sample_end(sampler, &draft, hit->weight);
+	sprof_tally_count(tally, hit->weight, kept);
 }
 
 void sprof_note_waker(struct sprof_sampler *sampler, struct sprof_waker *waker)
@@ -294,7 +309,8 @@ static bool has_moved(struct sprof_waiter *waiter)
 	return sprof_task_on_cpu(task) || switches_of(task) != waiter->switches;
 }
 
-static void copy_noted(struct draft *draft, const struct sprof_waiter *waiter)
+static void copy_noted(struct sprof_draft *draft,
+		       const struct sprof_waiter *waiter)
 {
 	struct sprof_wait *record = (struct sprof_wait *)draft->sample;
 
@@ -306,7 +322,7 @@ static void copy_noted(struct draft *draft, const struct sprof_waiter *waiter)
 bool sprof_sample_waiter(struct sprof_sampler *sampler,
 			 struct sprof_waiter *waiter, struct sprof_lane *lane)
 {
-	struct draft draft;
+	struct sprof_draft draft;
 	bool kept = true;
 
 	if (!open_draft(lane ?: free_lane(sampler), &draft))
@@ -321,6 +337,7 @@ bool sprof_sample_waiter(struct sprof_sampler *sampler,
 		copy_noted(&draft, waiter);
 		draft.sample->end = SPROF_END_MOVED;
 	}
+	add_names(sampler, &draft);
 	close_draft(sampler, &draft, kept);
 	return kept;
 }

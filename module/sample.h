@@ -69,6 +69,22 @@ static inline bool sprof_sample_wanted(struct sprof_sampler *sampler,
 void sprof_sample_take(struct sprof_sampler *sampler, struct sprof_tally *tally,
 		       const struct sprof_hit *hit);
 
+/* A record under construction, in a lane's ring. */
+struct sprof_draft {
+	struct sprof_lane *lane;
+	struct sprof_sample *sample;
+	size_t room;
+};
+
+/*
+ * The same in two steps, for a source that knows the weight only after the capture, and
+ * counts for itself. The second must follow unless the first says that the sample is lost.
+ */
+bool sprof_sample_begin(struct sprof_sampler *sampler, unsigned int source,
+			const struct sprof_hit *hit, struct sprof_draft *draft);
+void sprof_sample_end(struct sprof_sampler *sampler, struct sprof_draft *draft,
+		      u64 weight);
+
 /*
  * A wait is captured in two steps, since the user stack cannot be walked under
  * the locks that keep the thread still.

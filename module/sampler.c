@@ -57,6 +57,7 @@ static int add_lane(struct sprof_sampler *sampler, struct sprof_lane *lane,
 	if (lane->ring.size)
 		return 0;
 	lane->walk.maps = &sampler->maps;
+	lane->walk.more_stacks = sampler->more_stacks;
 	if (!lane->walk.cache) {
 		sprof_hold_init(&lane->walk.hold);
 		lane->walk.cache = kvzalloc_node(sizeof(*lane->walk.cache),
@@ -214,6 +215,8 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 	sampler->from = U64_MAX;
 	sampler->until = U64_MAX;
 	sampler->follows = arg->flags & SPROF_SETUP_FOLLOW;
+	sampler->names = arg->flags & SPROF_SETUP_NAMES;
+	sampler->more_stacks = arg->flags & SPROF_SETUP_MORE_STACKS;
 	sampler->cgroups.only = arg->cgroup;
 	sampler->depth = arg->depth;
 	sampler->copy_bytes = arg->copy_bytes;

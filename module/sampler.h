@@ -18,6 +18,7 @@ struct sprof_lane {
 	struct sprof_ring ring;
 	struct sprof_walk walk;
 	bool busy; /* a capture is under way */
+	char symbol[KSYM_SYMBOL_LEN];
 };
 
 /*
@@ -39,6 +40,8 @@ struct sprof_sampler {
 	struct pid_namespace *pid_ns;
 	struct mem_cgroup *memcg; /* see charge.h */
 	bool follows; /* samples only @threads */
+	bool names; /* SPROF_SETUP_NAMES */
+	bool more_stacks; /* SPROF_SETUP_MORE_STACKS */
 	bool nests; /* a source needs the second lanes */
 	unsigned int depth;
 	unsigned int copy_bytes;

@@ -10,6 +10,13 @@
 /* Bytes below the stack pointer that a function may use, at most. */
 #define SPROF_RED_ZONE 128
 
+/* The frame pointer, in a struct sigcontext. */
+#ifdef CONFIG_X86
+#define SPROF_SIGCONTEXT_FP bp
+#else
+#define SPROF_SIGCONTEXT_FP regs[29]
+#endif
+
 /* How a thread left user mode. */
 enum sprof_entry {
 	SPROF_ENTRY_INTERRUPT, /* before the instruction at the PC */

@@ -12,6 +12,8 @@
 #include "arch/x86.h"
 
 #define PUSH_RBP 0x55
+#define LEAVE 0xc9
+#define MAX_PROLOGUE_SIZE 20
 #define INDIRECT_OPCODE 0xff
 #define INDIRECT_CALL 2 /* in bits 3 to 5 of the byte after that */
 #define MAX_CALL_SIZE 7
@@ -104,6 +106,51 @@ static unsigned long hidden_caller(struct unwind_state *state,
 	return 0;
 }
 
+/* Is generated code at @address between its prologue and its LEAVE? */
+static bool is_within_frame(unsigned long address)
+{
+	static const u8 prologue[] = { PUSH_RBP, 0x48, 0x89, 0xe5 };
+	static const u8 drop_word[] = { 0x48, 0x83, 0xc4, 0x08 };
+	u8 code[1 + MAX_PROLOGUE_SIZE];
+	unsigned int i;
+
+	if (!peek(code, address - 1, sizeof(code)) ||
+	    code[1] == RET_INSN_OPCODE)
+		return false;
+	if (code[0] == LEAVE &&
+	    (code[1] == JMP32_INSN_OPCODE ||
+	     !memcmp(code + 1, drop_word, sizeof(drop_word))))
+		return false;
+	for (i = 0; i + sizeof(prologue) <= sizeof(code); i++)
+		if (!memcmp(code + i, prologue, sizeof(prologue)))
+			return false;
+	return true;
+}
+
+/*
+ * BPF's code has frame pointers and no ORC data. The unwinder follows them, and reports
+ * an error for the guess. It was right if @from had its frame, and led to a call.
+ */
+static void excuse_guess(struct unwind_state *state, unsigned long from)
+{
+	unsigned long callee;
+
+	if (IS_ENABLED(CONFIG_UNWINDER_ORC) && unwind_error(state) &&
+	    from >= MODULES_VADDR && !unwind_done(state) &&
+	    is_within_frame(from) && follows_call(state->ip, &callee))
+		state->error = false;
+}
+
+static void step(struct unwind_state *state)
+{
+	bool was_sound = !unwind_error(state);
+	unsigned long from = state->ip;
+
+	unwind_next_frame(state);
+	if (was_sound)
+		excuse_guess(state, from);
+}
+
 unsigned int sprof_arch_kernel_stack(struct task_struct *task,
 				     struct pt_regs *regs, bool at_entry,
 				     u64 *frames, unsigned int max, u32 *flags)
@@ -120,10 +167,11 @@ unsigned int sprof_arch_kernel_stack(struct task_struct *task,
 		unwind_start(&state, task, regs, NULL);
 		if (regs) {
 			frames[nr++] = regs->ip;
+			excuse_guess(&state, regs->ip);
 			caller = hidden_caller(&state, regs, at_entry);
 		}
 	}
-	for (;; unwind_next_frame(&state)) {
+	for (;; step(&state)) {
 		struct pt_regs *entry;
 		unsigned long address;
 

@@ -69,6 +69,7 @@ static void emit(struct sprof_waits *waits)
 /* If the wait is still there to take, the task has not run, nor changed mm. */
 static void report(struct sprof_waits *waits, struct task_struct *task)
 {
+	struct sprof_loan *loan = sprof_loan_take(task->tgid);
 	struct mm_struct *mm = get_task_mm(task);
 
 	if (mm)
@@ -79,7 +80,9 @@ static void report(struct sprof_waits *waits, struct task_struct *task)
 	local_irq_enable();
 	if (mm) {
 		kthread_unuse_mm(mm);
-		mmput_async(mm);
+		sprof_loan_return_mm(loan, mm);
+	} else {
+		sprof_loan_cancel(loan);
 	}
 }
 

@@ -8,8 +8,6 @@
 struct timer {
 	struct hrtimer hrtimer;
 	struct sprof_trigger *trigger;
-	u64 owed; /* the weight of ticks that fell during the last sample */
-	const struct task_struct *debtor; /* whose sample; only compared */
 };
 
 static struct timer __percpu *timers_of(struct sprof_trigger *trigger)
@@ -26,23 +24,31 @@ static enum hrtimer_restart tick(struct hrtimer *hrtimer)
 	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
 	struct sprof_hit hit = { get_irq_regs(), ktime_get_mono_fast_ns() };
 	u64 period = trigger->period << pace->shift, late;
+	struct sprof_draft draft;
+	bool wanted, kept;
 
 	late = sprof_ticker_advance(hrtimer, &pace->random, period, hit.time);
 	pace->tally.late += late;
 	hit.weight = (1 + late) * period;
-	if (timer->debtor == current)
-		hit.weight += timer->owed;
-	timer->debtor = current;
 	if (!sprof_sampler_is_on(sampler, hit.time))
 		return HRTIMER_RESTART;
 
 	pace->tally.slowed += !!pace->shift;
-	if (sprof_sample_wanted(sampler, &pace->tally, hit.weight))
-		sprof_sample_take(sampler, &pace->tally, &hit);
+	wanted = sprof_sample_wanted(sampler, &pace->tally, hit.weight);
+	kept = wanted &&
+	       sprof_sample_begin(sampler, pace->tally.source, &hit, &draft);
+
+	/* Ticks that fell during the capture are this task's, whichever runs next. */
 	late = sprof_ticker_catch_up(hrtimer, period,
 				     sprof_pace_charge(trigger, hit.time));
 	pace->tally.late += late;
-	timer->owed = late * period;
+	hit.weight += late * period;
+	if (kept)
+		sprof_sample_end(sampler, &draft, hit.weight);
+	if (wanted)
+		sprof_tally_count(&pace->tally, hit.weight, kept);
+	else if (late && sprof_sample_selected(sampler))
+		pace->tally.idle_weight += late * period;
 	return HRTIMER_RESTART;
 }
 
@@ -51,7 +57,6 @@ static void timer_cpu_start(struct sprof_trigger *trigger)
 	struct timer *timer = this_cpu_ptr(timers_of(trigger));
 
 	timer->trigger = trigger;
-	timer->owed = 0;
 	sprof_ticker_start(&timer->hrtimer, trigger, tick);
 }
 

@@ -25,7 +25,7 @@ struct span {
 /* Where a walk finds its mappings. */
 struct space {
 	struct mm_struct *mm;
-	struct sprof_objects *objects;
+	struct sprof_code_search search;
 	struct sprof_snapshot *snapshot;
 	bool locked;
 	bool blind; /* it met a new file, and could not add it */
@@ -81,8 +81,7 @@ find_code(struct space *space, unsigned long address, struct sprof_code *buffer)
 			       sprof_snapshot_find(space->snapshot, address) :
 			       NULL;
 	vma = vma_lookup(space->mm, address);
-	if (!vma ||
-	    !sprof_code_of_vma(space->objects, vma, buffer, SPROF_MAX_OBJECTS))
+	if (!vma || !sprof_code_of_vma(&space->search, vma, buffer))
 		return NULL;
 	if (IS_ERR(buffer->object)) {
 		space->blind = true;
@@ -318,7 +317,9 @@ static int walk_stack(struct sprof_walk *walk, struct space *space)
 
 int sprof_walk_user(struct sprof_walk *walk)
 {
-	struct space space = { current->mm, walk->maps->objects };
+	struct space space = { current->mm,
+			       { walk->maps->objects, SPROF_MAX_OBJECTS,
+				 walk->task->tgid } };
 	int end;
 
 	space.snapshot = sprof_maps_recent(walk->maps, space.mm);

@@ -15,6 +15,7 @@ struct sprof_walk {
 	struct pt_regs *user; /* its saved registers */
 	u64 *frames;
 	unsigned int max_frames;
+	bool more_stacks; /* SPROF_SETUP_MORE_STACKS */
 	bool may_wake; /* a task: not in an NMI, nor under a scheduler lock */
 	struct sprof_hold hold; /* for when it may not */
 

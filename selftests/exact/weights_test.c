@@ -4,8 +4,9 @@
  * up, so the only slack is that of the jitter.
  */
 #include <math.h>
+#include <sched.h>
 
-#include "module/support/session.h"
+#include "module/support/object.h"
 
 /*
  * Stops a session on one CPU, which was running by @since, and compares its
@@ -97,6 +98,40 @@ TEST(backs_off_when_over_budget_and_says_so)
 	EXPECT_LT(tally.cost, now() - since);
 	sample = s->samples->pdata[s->samples->len - 1];
 	EXPECT_GE(sample->weight, 2 * period);
+}
+
+/* Yields under so many frames, which have frame pointers. */
+static __attribute__((noinline)) void take_turns(unsigned int depth,
+						 unsigned int count)
+{
+	if (depth)
+		take_turns(depth - 1, count);
+	while (!depth && count--)
+		sched_yield();
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+}
+
+/* These stacks take longer to walk than the shortest gap between ticks. */
+TEST(ticks_missed_in_a_capture_count_though_another_task_runs_next)
+{
+	uint64_t period = session_open()->info.min_period, since;
+	struct session *s = RUN(.this_cpu = true, .period = period,
+				.budget = 50, .depth = 1024,
+				.ring_bytes = 64 * MIB);
+	const struct sprof_object_record *object;
+	pid_t child;
+
+	since = now();
+	session_compute(s, 50);
+	take_turns(0, 1000);
+	session_read(s);
+	for_each_record(object, s->objects) ASSERT_EQ(
+		0, object_set_table(s, object->object, &(struct sprof_rows){}));
+	child = fork_child();
+	take_turns(200, child ? 60000 : UINT_MAX);
+	end_child(child);
+	expect_wall_time(_metadata, s, since, 2 * period);
+	EXPECT_GT(session_tally(s, ALL_CPUS).late, 500);
 }
 
 TEST_HARNESS_MAIN

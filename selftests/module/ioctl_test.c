@@ -48,6 +48,9 @@ static const struct request {
 	{ REQUEST(KSYM, ANY), ARG(ksym), .result = -ENOENT },
 	{ REQUEST(COVERAGE, SET_UP), ARG(coverage, .source = UNKNOWN),
 	  .result = -ENOENT },
+	{ REQUEST(SPOOL, READY), ARG(spool_setup), RESERVED(spool_setup) },
+	{ REQUEST(FETCH, SET_UP), ARG(fetch, .object = UNKNOWN),
+	  .result = -ENOENT, RESERVED(fetch) },
 };
 
 #define for_each_request(r)                      \

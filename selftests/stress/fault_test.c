@@ -256,6 +256,33 @@ static int try_maps(void)
 	return 0;
 }
 
+/* If a copy cannot be made, there is still the file itself. */
+static int try_spool(void)
+{
+	struct sprof_origin origin;
+	int fd, result;
+
+	s = s ?: prepare();
+	result = FAULTY(CALL(s, SPOOL, spool_setup) ?: ({
+		session_follow(s, tower.pid, 0);
+		session_start(s);
+		resume(tower.pid);
+		until(object_of(s, &tower.file)) session_wait(s);
+		suspend(tower.pid);
+		/* Workers make the copy. */
+		usleep(100000);
+		0;
+	}));
+	if (result)
+		return result;
+	until((fd = CALL(s, FETCH, fetch,
+			 .object = object_of(s, &tower.file)->object,
+			 .origin = address_of(&origin))) != -EAGAIN) nap();
+	must(fd >= 0 && (injected || origin.found & SPROF_FOUND_COPY));
+	finish();
+	return close(fd);
+}
+
 /* The other module comes and goes all the same. */
 static int try_other_module(void)
 {
@@ -341,6 +368,7 @@ TEST(each_of_the_modules_allocations_fails_cleanly)
 	sweep_calls();
 	SWEEP(fork);
 	SWEEP(maps);
+	SWEEP(spool);
 	SWEEP(other_module);
 	EXPECT_EQ(0, stingy_sites_missed(&sites));
 	ksft_print_msg("%u faults, and %u calls to allocators in the code\n",

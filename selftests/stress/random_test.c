@@ -40,8 +40,11 @@ struct arena {
 		struct sprof_table table;
 		struct sprof_ksym ksym;
 		struct sprof_coverage coverage;
+		struct sprof_spool_setup spool;
+		struct sprof_fetch fetch;
 		uint32_t size;
 	};
+	struct sprof_origin origin;
 	struct random_table rows;
 	uint64_t cpus;
 	uint64_t buffer[BUFFER_BYTES / 8];
@@ -117,7 +120,9 @@ static int call_info(struct slot *slot)
 static int call_setup(struct slot *slot)
 {
 	arena->setup = (struct sprof_setup){
-		.flags = one_in(2) ? SPROF_SETUP_FOLLOW : 0,
+		.flags = (one_in(2) ? SPROF_SETUP_FOLLOW : 0) |
+			 (one_in(2) ? SPROF_SETUP_NAMES : 0) |
+			 (one_in(2) ? SPROF_SETUP_MORE_STACKS : 0),
 		.ring_bytes = info.min_ring_bytes + below(256 * KIB),
 		.depth = PICK(1, 8, 128, 128, info.max_depth),
 		.copy_bytes = PICK(0, below(4096), info.max_copy_bytes),
@@ -197,6 +202,27 @@ static int call_claim(struct slot *slot)
 	return fd < 0 ? fd : close(fd);
 }
 
+static int call_spool(struct slot *slot)
+{
+	arena->spool = (struct sprof_spool_setup){
+		.lasting = address_of(&slot->fd),
+		.nr_lasting = below(2),
+	};
+	return SEND(slot, SPOOL, spool);
+}
+
+static int call_fetch(struct slot *slot)
+{
+	int fd;
+
+	arena->fetch = (struct sprof_fetch){
+		.object = any_object(slot),
+		.origin = one_in(4) ? 0 : address_of(&arena->origin),
+	};
+	fd = SEND(slot, FETCH, fetch);
+	return fd < 0 ? fd : close(fd);
+}
+
 static int call_forget(struct slot *slot)
 {
 	arena->id = (struct sprof_object_id){ .object = any_object(slot) };
@@ -251,7 +277,12 @@ static void note_sample(const struct sprof_sample *sample)
 	const struct sprof_copy *copy = copy_of(sample);
 	const void *end = user_frames(sample) + sample->nr_user;
 
-	must(end + (copy ? sizeof(*copy) + copy->length : 0) ==
+	if (copy)
+		end += sizeof(*copy) + copy->length;
+	for (uint32_t i = 0; copy && i < copy->nr_more; i++)
+		end += sizeof(struct sprof_stack) +
+		       ((const struct sprof_stack *)end)->length;
+	must(end + sample->name_bytes ==
 	     (const void *)sample + sample->head.size);
 	must(sample->nr_user <= info.max_depth &&
 	     sample->end <= SPROF_END_ENTRY);
@@ -314,6 +345,7 @@ static struct call {
 	CALLS(claim, 20),  CALLS(forget, 25),
 	CALLS(ksym, 10),   CALLS(info, 10),
 	CALLS(unknown, 5), CALLS(stop, 1),
+	CALLS(spool, 10),  CALLS(fetch, 20),
 	CALLS(reopen, 1),  CALLS(coverage, 20, SPROF_FEATURE_COVER),
 };
 

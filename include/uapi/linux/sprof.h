@@ -41,6 +41,8 @@
 #define SPROF_IOC_FORGET _IO(SPROF_IOC_MAGIC, 9)
 #define SPROF_IOC_KSYM _IO(SPROF_IOC_MAGIC, 10)
 #define SPROF_IOC_COVERAGE _IO(SPROF_IOC_MAGIC, 11)
+#define SPROF_IOC_SPOOL _IO(SPROF_IOC_MAGIC, 12)
+#define SPROF_IOC_FETCH _IO(SPROF_IOC_MAGIC, 13)
 
 /* SPROF_IOC_INFO, in any state: what this module can do. All output. */
 
@@ -56,6 +58,9 @@
 #define SPROF_FEATURE_COVER (1ULL << 9) /* SPROF_SOURCE_COVER */
 /* Hardware counters stop in KVM's guests, or else KVM might not start one. */
 #define SPROF_FEATURE_COUNTER_NO_GUEST (1ULL << 10)
+#define SPROF_FEATURE_SPOOL (1ULL << 11) /* SPROF_IOC_SPOOL and _FETCH */
+#define SPROF_FEATURE_NAMES (1ULL << 12) /* SPROF_SETUP_NAMES */
+#define SPROF_FEATURE_MORE_STACKS (1ULL << 13) /* SPROF_SETUP_MORE_STACKS */
 
 struct sprof_info {
 	__u32 size;
@@ -93,6 +98,14 @@ struct sprof_info {
 
 /* Sample only the threads that SPROF_IOC_FOLLOW adds. */
 #define SPROF_SETUP_FOLLOW (1U << 0)
+/*
+ * Kernel code that is generated, such as BPF's, may have made way for other code by the
+ * time a sample is read. So each sample brings the names of such frames. A frame whose
+ * code has no name, or whose name finds no room, is 0.
+ */
+#define SPROF_SETUP_NAMES (1U << 1)
+/* A struct sprof_copy may have more than one stack. */
+#define SPROF_SETUP_MORE_STACKS (1U << 2)
 
 struct sprof_setup {
 	__u32 size;
@@ -120,7 +133,7 @@ struct sprof_setup {
  * A timer on each CPU. Intervals are uniform between a half and one and a half
  * of @period, so that no periodic program stays in step with it. A sample's
  * weight is in nanoseconds: the period in force, times the ticks it stands for
- * if the timer was late. While sampling takes more than @budget percent of a
+ * if the timer was late or the capture long. While sampling takes more than @budget percent of a
  * CPU, or all sessions together take more than that and 40 percent, that CPU's
  * period doubles.
  */
@@ -374,6 +387,56 @@ struct sprof_object_id {
 };
 
 /*
+ * SPROF_IOC_SPOOL, when ready: a pin or a descriptor keeps a mount busy, so have files
+ * copied into memory instead. A process that ends or execs waits for the copies of its
+ * files, a second at most, and then has none of its mounts held. Left out are files on the
+ * same mounts as the @lasting descriptors, those over 128 MiB, and those for which the
+ * spool has no room. It holds 256 MiB, or an eighth of the available memory or of the
+ * cgroup's limit. A copy is there until its last descriptor is closed.
+ *
+ * EEXIST: it has been done.  E2BIG: over 16 descriptors.  EBADF: one is not open.
+ */
+
+struct sprof_spool_setup {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 lasting; /* pointer to __s32[nr_lasting] */
+	__u32 nr_lasting;
+	__u32 reserved;
+};
+
+/*
+ * SPROF_IOC_FETCH is CLAIM, and also says whether the descriptor is a copy's, and of what.
+ * The original was unchanged when it was copied. A copy's own time, mode and owner mean
+ * nothing.
+ *
+ * After SPOOL, both can get EAGAIN: it is being copied, which poll() does not report the
+ * end of. ESTALE then also means that its process could wait no longer.
+ */
+
+#define SPROF_FOUND_COPY (1U << 0) /* without this, the rest is not set */
+#define SPROF_FOUND_REACHABLE (1U << 1) /* @path starts at the caller's root */
+#define SPROF_FOUND_READABLE \
+	(1U << 2) /* whoever opened it had the right to read */
+
+struct sprof_origin {
+	__s64 mtime_sec
+		__attribute__((aligned(8))); /* replaces the announced one */
+	__u32 mtime_nsec;
+	__u32 found;
+	char path[4096]; /* as a link in /proc/self/fd would give it */
+};
+
+struct sprof_fetch {
+	__u32 size;
+	__u32 flags;
+	__u32 object;
+	__u32 reserved;
+	__aligned_u64
+		origin; /* pointer to a struct sprof_origin to fill in, or 0 */
+};
+
+/*
  * SPROF_IOC_TABLE, once set up: give an object its unwind table, once.
  *
  * Row i covers the file offsets from offsets[i] up to offsets[i + 1], the last
@@ -529,7 +592,7 @@ struct sprof_record {
 #define SPROF_SAMPLE_SOFTIRQ (1U << 1) /* serving a softirq */
 #define SPROF_SAMPLE_KERNEL_CUT (1U << 2) /* the kernel stack is not whole */
 #define SPROF_SAMPLE_OLD_MAPS (1U << 3) /* used the last known mappings */
-#define SPROF_SAMPLE_COPY (1U << 4) /* ends in a struct sprof_copy */
+#define SPROF_SAMPLE_COPY (1U << 4) /* it has a struct sprof_copy */
 #define SPROF_SAMPLE_IRQS_OFF (1U << 5) /* the code had interrupts off */
 #define SPROF_SAMPLE_NMI (1U << 6) /* taken in an NMI */
 /* The CPU was running a virtual machine. The stacks are the host's that entered it. */
@@ -538,7 +601,8 @@ struct sprof_record {
 /*
  * The variable part is @nr_kernel kernel addresses and then @nr_user user
  * frames, each leaf first, and then perhaps a copy. Kernel addresses after the
- * first are return addresses.
+ * first are return addresses. With SPROF_SETUP_NAMES, the record's last @name_bytes are
+ * a series of struct sprof_kmod_function.
  *
  * This structure never grows, as sprof_wait embeds it. A new field goes at the
  * end of each record's fixed part.
@@ -556,7 +620,7 @@ struct sprof_sample {
 	__u16 nr_user;
 	__u8 source;
 	__u8 end;
-	__u16 reserved;
+	__u16 name_bytes;
 	char comm[16]; /* the thread's name; NUL-terminated if shorter */
 	char process[16]; /* its thread group leader's */
 	__aligned_u64 cgroup; /* version 2's ID, which is its folder's inode */
@@ -612,11 +676,20 @@ struct sprof_regs {
  * What the reader needs to finish a walk that ended in NO_TABLE or NO_MAPS.
  * @regs belong to the sample's last frame. @length bytes of stack follow, from
  * @address up; pages that were not in memory are zero. A copy is made only if
- * it leaves half of the ring free.
+ * it leaves half of the ring free. With SPROF_SETUP_MORE_STACKS, where the walk may go
+ * on from a signal handler's or a runtime's own stack, @nr_more struct sprof_stack follow
+ * the bytes. Together they stay within sprof_setup.copy_bytes.
  */
 struct sprof_copy {
 	struct sprof_regs regs;
 	__aligned_u64 maps; /* a MAPS record, which may be yet to come */
+	__aligned_u64 address;
+	__u32 length;
+	__u32 nr_more;
+};
+
+/* Followed by its @length bytes. */
+struct sprof_stack {
 	__aligned_u64 address;
 	__u32 length;
 	__u32 reserved;

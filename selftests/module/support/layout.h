@@ -109,6 +109,23 @@ AT(object_id, object, 8);
 AT(object_id, reserved, 12);
 SIZE(object_id, 16);
 
+AT(spool_setup, flags, 4);
+AT(spool_setup, lasting, 8);
+AT(spool_setup, nr_lasting, 16);
+AT(spool_setup, reserved, 20);
+SIZE(spool_setup, 24);
+
+AT(origin, mtime_nsec, 8);
+AT(origin, found, 12);
+AT(origin, path, 16);
+SIZE(origin, 4112);
+
+AT(fetch, flags, 4);
+AT(fetch, object, 8);
+AT(fetch, reserved, 12);
+AT(fetch, origin, 16);
+SIZE(fetch, 24);
+
 AT(table, flags, 4);
 AT(table, object, 8);
 AT(table, share, 12);
@@ -156,7 +173,7 @@ AT(sample, nr_kernel, 48);
 AT(sample, nr_user, 50);
 AT(sample, source, 52);
 AT(sample, end, 53);
-AT(sample, reserved, 54);
+AT(sample, name_bytes, 54);
 AT(sample, comm, 56);
 AT(sample, process, 72);
 AT(sample, cgroup, 88);
@@ -187,8 +204,12 @@ SIZE(regs, 272);
 AT(copy, maps, 272);
 AT(copy, address, 280);
 AT(copy, length, 288);
-AT(copy, reserved, 292);
+AT(copy, nr_more, 292);
 SIZE(copy, 296);
+
+AT(stack, length, 8);
+AT(stack, reserved, 12);
+SIZE(stack, 16);
 
 AT(object_record, object, 8);
 AT(object_record, kind, 12);

@@ -30,7 +30,7 @@ static void check_sample(struct session *s, const struct sprof_sample *sample)
 	const struct sprof_copy *copy = copy_of(sample);
 	const void *end = frames + sample->nr_user;
 
-	must(sample->head.fixed >= sizeof(*sample) && !sample->reserved);
+	must(sample->head.fixed >= sizeof(*sample) && !sample->name_bytes);
 	if (copy)
 		end += sizeof(*copy) + copy->length;
 	must(end == (const void *)sample + sample->head.size);
