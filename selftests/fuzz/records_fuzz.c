@@ -73,10 +73,10 @@ static int load_table(const struct sprof_table *table)
 	return table->object % MAX_OBJECTS ? 0 : -1;
 }
 
-static int claim(const struct sprof_object_id *id)
+static int fetch(const struct sprof_fetch *arg)
 {
 	errno = ESTALE;
-	return id->object < UINT16_MAX ? fuzz_file(NULL, 0) : -1;
+	return arg->object < UINT16_MAX ? fuzz_file(NULL, 0) : -1;
 }
 
 int __wrap_ioctl(int fd, unsigned long request, ...)
@@ -92,8 +92,8 @@ int __wrap_ioctl(int fd, unsigned long request, ...)
 		return name_kernel_function(argument);
 	case SPROF_IOC_TABLE:
 		return load_table(argument);
-	case SPROF_IOC_CLAIM:
-		return claim(argument);
+	case SPROF_IOC_FETCH:
+		return fetch(argument);
 	}
 	return 0;
 }
@@ -127,7 +127,7 @@ bool __wrap_sandbox_reap(pid_t pid)
 	return true;
 }
 
-struct keeper *__wrap_keeper_create(void)
+struct keeper *__wrap_keeper_create(const struct mounts *lasting)
 {
 	return NULL;
 }
@@ -142,7 +142,8 @@ const struct cache *__wrap_keeper_tables(const struct keeper *keeper)
 }
 
 char *__wrap_keeper_take(struct keeper *keeper, int path_fd, const char *path,
-			 const struct sprof_object_record *file, GBytes *digest)
+			 const struct sprof_object_record *file, bool spooled,
+			 GBytes *digest)
 {
 	close(path_fd);
 	return NULL;

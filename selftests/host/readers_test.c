@@ -22,6 +22,7 @@ struct file {
 	char problem[128];
 };
 
+static const struct mounts no_mounts;
 static char server_path[32]; /* also serves as a sound ELF file */
 static struct file files[MOUNTS * FILES + 2];
 static unsigned int nr_files, nr_done, nr_stalled;
@@ -208,7 +209,8 @@ TEST(a_flood_of_files_is_refused_to_its_own_user_only)
 static char *keep(struct keeper *keeper, const struct file *file)
 {
 	g_autofree char *ticket = keeper_take(keeper, file->reading.path_fd,
-					      "/gone", &file->record, NULL);
+					      "/gone", &file->record, false,
+					      NULL);
 
 	return cache_path(CACHE_BINARIES, ticket);
 }
@@ -222,7 +224,7 @@ TEST(stalled_copies_keep_no_other_users_from_being_made)
 	if (!begin(0))
 		SKIP(return, NEEDS);
 	setenv("SPROF_CACHE_PATH", "/tmp/cache", true);
-	keeper = keeper_create();
+	keeper = keeper_create(&no_mounts);
 	folder = mount_stalled();
 	for (int i = 0; i < FILES; i++)
 		g_free(keep(keeper, meet_stalled(folder, i, HOSTILE)));

@@ -25,19 +25,28 @@ static struct {
 } sample = { .head.head.fixed = sizeof(sample.head) };
 
 /* Stands in for the device. */
+static int fetch(const struct sprof_fetch *arg)
+{
+	struct sprof_origin *origin = (void *)arg->origin;
+	struct stat status;
+
+	g_assert(!stat(paths[arg->object], &status));
+	origin->mtime_sec = status.st_mtim.tv_sec;
+	origin->mtime_nsec = status.st_mtim.tv_nsec;
+	return open(paths[arg->object], O_PATH);
+}
+
 int ioctl(int fd, unsigned long request, ...)
 {
-	struct sprof_object_id *id;
 	struct sprof_table *table;
 	va_list arguments;
 
 	va_start(arguments, request);
 	table = va_arg(arguments, void *);
-	id = (void *)table;
 	va_end(arguments);
 	if (request == SPROF_IOC_TABLE)
 		tables[table->object] = *table;
-	return request == SPROF_IOC_CLAIM ? open(paths[id->object], O_PATH) : 0;
+	return request == SPROF_IOC_FETCH ? fetch((void *)table) : 0;
 }
 
 static void begin(void)

@@ -4,11 +4,16 @@
 
 . "$(dirname "$0")/lib.sh"
 
-# mount_stalled [DEVICE]: on ./fuse. Its server is $server, and logs to ./served.
+# The module copies no file this large, so the recorder meets the file system itself.
+UNSPOOLED=200M
+
+# mount_stalled SIZE [DEVICE]: on ./fuse. Its server is $server, and logs to ./served.
 mount_stalled() {
 	grep -qw fuse /proc/filesystems || modprobe fuse || skip "this kernel has no FUSE"
 	mkdir fuse
-	"$WORKLOADS/stalled" fuse "$WORKLOADS/plugin-a.so" "$@" >served &
+	cp "$WORKLOADS/plugin-a.so" content
+	truncate -s "$1" content
+	"$WORKLOADS/stalled" fuse content "${@:2}" >served &
 	server=$!
 	undo umount -lq fuse
 	await grep -q ready served
@@ -21,7 +26,7 @@ shows() {
 test_mount_that_never_answers_holds_up_no_other_names() {
 	local i files=()
 
-	mount_stalled
+	mount_stalled "$UNSPOOLED"
 	for i in {1..40}; do
 		files+=("fuse/$i" 0.02)
 	done
@@ -35,11 +40,24 @@ test_mount_that_never_answers_holds_up_no_other_names() {
 	assert_balanced
 }
 
+test_copy_that_gets_stuck_holds_up_neither_its_program_nor_other_names() {
+	mount_stalled 16M
+	start -p $$
+	"$WORKLOADS/reload" fuse/999 0.2 >/dev/null
+	await grep -q stalled served
+	"$WORKLOADS/brief" 0.2
+	await shows 'main;brief'
+	kill "$server"
+	stop
+	assert_match "$(sprofalyze info)" 'could not be read in time'
+	assert_balanced
+}
+
 test_recording_ends_though_closing_a_file_blocks() {
 	[[ ! -e /sys/module/brd ]] || skip "brd is in use"
 	modprobe brd rd_nr=1 rd_size=1024 || skip "this kernel has no brd module"
 	undo await rmmod brd
-	mount_stalled /dev/ram0
+	mount_stalled "$UNSPOOLED" /dev/ram0
 	SPROF_CACHE_PATH='' start -p $$
 	# So that the recorder's descriptor is the last of a detached file system.
 	kill -STOP "$recorder"

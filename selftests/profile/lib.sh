@@ -132,7 +132,7 @@ files() {
 small_disk() {
 	mkdir disk
 	mount -t tmpfs -o size=256k tmpfs disk
-	undo umount disk
+	undo umount -q disk
 }
 
 # refused STATUS REGEX COMMAND...: also checks that nothing here has changed.

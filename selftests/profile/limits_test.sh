@@ -49,6 +49,15 @@ test_buffer_that_would_fill_the_cgroup_is_refused_and_nothing_is_killed() {
 	assert_match "$(<"$group/memory.events")" '^oom 0$'
 }
 
+test_default_buffer_fits_a_small_cgroup() {
+	need_memory_cgroup
+	echo 100M >"$group/memory.max"
+	in_group profile record -- "$WORKLOADS/brief" 0.2 >truth
+	fold_stacks
+	assert_seconds ';main;brief' brief
+	assert_match "$(<"$group/memory.events")" '^oom 0$'
+}
+
 # on_the_disk SAMPLES: whether the image, behind the kernel's caches, has so many.
 on_the_disk() {
 	rm -f found

@@ -32,8 +32,7 @@ test_deleted_and_replaced_programs_keep_their_names() {
 test_program_overwritten_in_place_never_gets_the_new_names() {
 	cp "$WORKLOADS/brief" program
 	cp "$WORKLOADS/brief-decoy" other
-	# The module may hold the address space for a moment, and so the program.
-	held_up timeout 60 sh -c './program 0.3; until cat other >program; do sleep 0.1; done'
+	held_up sh -c './program 0.3; cat other >program'
 	assert_between "$(samples '^program;')" 200 100000
 	assert_eq "$(samples ';decoy')" 0
 	assert_balanced
@@ -124,16 +123,42 @@ test_kernel_module_that_came_and_went_has_its_names() {
 	assert_between "$(samples '^dd;.*submit_bio.*;brd_submit_bio_\[k\]')" 10 100000
 }
 
+test_bpf_programs_in_one_place_have_their_own_names_and_whole_stacks() {
+	local i
+
+	"$WORKLOADS/filters" 0 || { (($? == 77)) && skip "this kernel has no BPF"; }
+	held_up "$WORKLOADS/filters" 0.2
+	for i in {1..6}; do
+		assert_share "^f$i;.*;main;run;[^[]*;entry_[^;]*(;[^;[]+_\[k\])*;bpf_prog_[0-9a-f]+_f${i}_\[k\]" \
+			"^f$i;.*;bpf_prog_[0-9a-f]+_f" 98
+		assert_eq "$(samples "^f$i;.*_f[^$i]_\[k\]")" 0
+	done
+}
+
+test_code_that_was_moved_to_anonymous_memory_keeps_its_names_and_callers() {
+	local program how
+
+	for program in "$WORKLOADS"/mover{,-lld}; do
+		for how in whole part; do
+			record -- "$program" "$how" 0.15
+			assert_seconds '^mover[^;]*;_start;__libc_start_main.*;main;.*qsort.*;compare' compare
+		done
+	done
+}
+
 # The bytes stay in the lower layer, and the times are the upper one's.
 test_program_on_an_overlay_keeps_its_names_after_a_metadata_copy_up() {
 	mkdir lower upper work merged
 	cp "$WORKLOADS/brief" lower
+	# This one is too large to be spooled.
+	cp "$WORKLOADS/brief" lower/large
+	truncate -s 200M lower/large
 	mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work,metacopy=on overlay merged
 	undo await umount merged
-	touch -c -d yesterday merged/brief
+	touch -c -d yesterday merged/brief merged/large
 	assert_eq "$(stat -c %b upper/brief)" 0
-	record -- merged/brief 0.2
-	assert_seconds '^brief;_start;.*;main;brief' brief
+	record -- sh -c 'merged/brief 0.2; merged/large 0.2'
+	assert_seconds '^(brief|large);_start;.*;main;brief' brief
 }
 
 run_tests

@@ -65,8 +65,7 @@ test_static_busybox() {
 		inferred
 }
 
-# No walk leads from one stack to another until the table is loaded, and one run
-# can be over before that.
+# So that it is the module that walks the stacks.
 go_table_is_used() {
 	"$WORKLOADS/gopher-stripped" 0.3
 	sprofalyze export -t folded >stacks 2>/dev/null
@@ -88,6 +87,19 @@ test_stripped_go_program() {
 	assert_match "$(<stacks)" "^known;$round;.*;runtime.systemstack;"
 	assert_match "$(<stacks)" "^known;$round;(main.descend;)+runtime.morestack;"
 	assert_eq "$(grep_any '^known;runtime.morestack;.*runtime.copystack' stacks)" ""
+}
+
+test_go_runtime_stacks_are_whole_before_any_table_is_loaded() {
+	[[ -e $WORKLOADS/gopher-stripped ]] || skip "go is not installed"
+	start -p $$ --no-wall -m 256M
+	kill -STOP "$recorder"
+	"$WORKLOADS/gopher-stripped" 0.5
+	kill -CONT "$recorder"
+	stop
+	# From there the way leads through the heap, of which there is no copy.
+	sed -i '/;\[cut\];runtime.morestack;/d' stacks
+	assert_share '^gopher[^;]*;runtime\.' '^gopher.*runtime\.' 97
+	assert_match "$(<stacks)" '^gopher[^;]*;runtime.goexit;.*main.round;.*;runtime.systemstack;'
 }
 
 test_node_is_walked_through_its_compiled_code() {

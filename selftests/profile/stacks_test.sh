@@ -23,7 +23,7 @@ as() {
 }
 
 run_workloads() {
-	# Until a table is loaded, a walk sees only a copy of part of one stack.
+	# Until a table is loaded, a walk sees only a copy of part of the stack.
 	as first shapes clocks 0.3
 	await sh -c 'sprofalyze export -t folded 2>&1 | grep -q "main;clocks;.*;"'
 	as clocks shapes clocks 0.3
@@ -235,10 +235,12 @@ test_stacks_taken_while_the_recorder_is_stopped_are_finished_later() {
 	kill -STOP "$recorder"
 	"$WORKLOADS/shapes" interrupted 0.6 >truth
 	"$WORKLOADS/shapes" large1024 0.2 >/dev/null
+	"$WORKLOADS/shapes" aside 0.2 >>truth
 	kill -CONT "$recorder"
 	stop
 	assert_seconds "$MAIN;interrupted" interrupted
 	assert_seconds "$MAIN;interrupted;(.*;)?<signal frame>;handler" handler
+	assert_stack shapes "$MAIN;aside;(.*;)?<signal frame>;on_signal"
 	# No copy holds that frame, and the reason given is the true one.
 	assert_share '^shapes;\[cut\];large1024;leaf' 'large1024;leaf' 100
 	assert_eq "$(info '.truncated_by_reason.unreadable // 0' --focus large1024)" 0

@@ -2,8 +2,8 @@
 /*
  * stalled FOLDER FILE [DEVICE]: a FUSE server that takes requests and sits on
  * them, which not even SIGKILL gets a caller out of. Each name in FOLDER is a
- * number and has FILE's content; all but "0" can be opened only once. With a block
- * DEVICE, shutting the file system down stalls too.
+ * number and has FILE's content; all but "0" can be opened only once, and "999"
+ * can be read only at its start. With a block DEVICE, shutting the file system down stalls too.
  *
  * It prints "ready", and then "stalled" for each such request.
  */
@@ -66,7 +66,10 @@ static void read_content(const struct fuse_read_in *in)
 	static char data[sizeof(request)];
 	ssize_t size = pread(content, data, in->size, in->offset);
 
-	reply(0, data, size < 0 ? 0 : size);
+	if (head->nodeid == FIRST_FILE + NR_FILES - 1 && in->offset >= 1 << 20)
+		puts("stalled");
+	else
+		reply(0, data, size < 0 ? 0 : size);
 }
 
 static void serve(void)

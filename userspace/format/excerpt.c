@@ -2,11 +2,8 @@
 /* Each segment becomes a segment, so a copy takes the memory of just one. */
 #include "format/excerpt.h"
 
-#include <unistd.h>
-#include <zstd.h>
-
+#include "format/glance.h"
 #include "format/reader.h"
-#include "format/scan.h"
 #include "format/writer.h"
 
 #define FLUSH_BYTES (1U << 20)
@@ -33,10 +30,6 @@ static uint64_t shift(const struct copy *copy, uint64_t time)
 static void flush(struct copy *copy)
 {
 	prof_writer_flush(copy->writer, copy->error ? NULL : &copy->error);
-}
-
-static void on_begin(void *context)
-{
 }
 
 static void on_describe(void *context, json_t *description)
@@ -146,7 +139,6 @@ static void on_code(void *context, const struct prof_code *row)
 }
 
 static const struct prof_visitor visitor = {
-	.begin = on_begin,
 	.describe = on_describe,
 	.object = on_object,
 	.function = on_function,
@@ -158,30 +150,6 @@ static const struct prof_visitor visitor = {
 	.note = on_note,
 	.code = on_code,
 };
-
-/* The writer needs it before any row comes. Leaves @piece at its start. */
-static json_t *read_description(int piece, GError **error)
-{
-	struct prof_chunk_header header;
-	g_autofree char *text = NULL;
-	json_t *description = NULL;
-	struct prof_scan scan;
-	const void *packed;
-
-	prof_scan_init(&scan, piece);
-	packed = prof_scan_next(&scan, &header, NULL);
-	if (packed && header.type == PROF_CHUNK_DESCRIPTION) {
-		text = g_malloc(header.size);
-		if (ZSTD_decompress(text, header.size, packed,
-				    header.packed_size) == header.size)
-			description = json_loadb(text, header.size, 0, NULL);
-	}
-	prof_scan_deinit(&scan);
-	lseek(piece, 0, SEEK_SET);
-	if (!description)
-		fail(error, DAMAGED);
-	return description;
-}
 
 static void copy_piece(struct copy *copy, int piece)
 {
@@ -218,11 +186,11 @@ bool prof_excerpt_write(struct prof_excerpt *excerpt, const int *pieces,
 {
 	g_autoptr(GHashTable) warnings =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	json_auto_t *description = read_description(pieces[0], error);
+	json_auto_t *description = prof_description(pieces[0]);
 	struct copy copy = { .excerpt = excerpt, .warnings = warnings };
 
 	if (!description)
-		return false;
+		return fail(error, DAMAGED);
 	json_object_update(description, excerpt->changes);
 	copy.writer = prof_writer_create(fd, description, error);
 	if (!copy.writer)

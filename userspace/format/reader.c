@@ -35,6 +35,12 @@ struct reader {
 	struct dictionary dictionaries[PROF_TABLE_LIMIT];
 };
 
+static void begin_recording(struct reader *reader)
+{
+	if (reader->visitor->begin)
+		reader->visitor->begin(reader->context);
+}
+
 static struct run *last_run(const struct dictionary *dictionary)
 {
 	GArray *runs = dictionary->runs;
@@ -95,26 +101,36 @@ static uint32_t visit(struct reader *reader, unsigned int table_id, void *row)
 
 	switch (table_id) {
 	case PROF_TABLE_OBJECT:
-		return visitor->object(reader->context, row);
+		return visitor->object ? visitor->object(reader->context, row) :
+					 0;
 	case PROF_TABLE_FUNCTION:
-		return visitor->function(reader->context, row);
+		return visitor->function ?
+			       visitor->function(reader->context, row) :
+			       0;
 	case PROF_TABLE_FRAME:
-		return visitor->frame(reader->context, row);
+		return visitor->frame ? visitor->frame(reader->context, row) :
+					0;
 	case PROF_TABLE_STACK:
-		return visitor->stack(reader->context, row);
+		return visitor->stack ? visitor->stack(reader->context, row) :
+					0;
 	case PROF_TABLE_THREAD:
-		return visitor->thread(reader->context, row);
+		return visitor->thread ? visitor->thread(reader->context, row) :
+					 0;
 	case PROF_TABLE_SAMPLE:
-		visitor->sample(reader->context, row);
+		if (visitor->sample)
+			visitor->sample(reader->context, row);
 		break;
 	case PROF_TABLE_TALLY:
-		visitor->tally(reader->context, row);
+		if (visitor->tally)
+			visitor->tally(reader->context, row);
 		break;
 	case PROF_TABLE_NOTE:
-		visitor->note(reader->context, row);
+		if (visitor->note)
+			visitor->note(reader->context, row);
 		break;
 	case PROF_TABLE_CODE:
-		visitor->code(reader->context, row);
+		if (visitor->code)
+			visitor->code(reader->context, row);
 		break;
 	case PROF_TABLE_COVERED:
 		if (visitor->covered)
@@ -175,7 +191,8 @@ static bool read_description(struct reader *reader)
 
 	if (!json_is_object(description))
 		return false;
-	reader->visitor->describe(reader->context, description);
+	if (reader->visitor->describe)
+		reader->visitor->describe(reader->context, description);
 	return true;
 }
 
@@ -205,7 +222,7 @@ static bool follow(struct reader *reader,
 
 	if (!reader->begun || reader->file != reader->scan.files ||
 	    header->recording != last->recording) {
-		reader->visitor->begin(reader->context);
+		begin_recording(reader);
 		forget_dictionaries(reader);
 	} else if (header->segment > last->segment) {
 		reader->damage->gaps |= header->segment != last->segment + 1;
@@ -268,7 +285,7 @@ static bool read_chunks(struct reader *reader, GError **error)
 	}
 
 	if (!reader->begun)
-		reader->visitor->begin(reader->context);
+		begin_recording(reader);
 	reader->damage->bytes += reader->scan.skipped;
 	reader->damage->tail = reader->scan.tail;
 	return true;

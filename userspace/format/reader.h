@@ -15,6 +15,7 @@
  * The visitor never sees row numbers or segments: it returns a number of its
  * own for each dictionary row, and finds that number (or 0, or PROF_ROW_LOST)
  * wherever a later row refers to it. Rows and their strings are only lent.
+ * Any function may be NULL.
  */
 struct prof_visitor {
 	/* All that follows belongs to another recording. */
@@ -31,14 +32,12 @@ struct prof_visitor {
 	void (*tally)(void *context, const struct prof_tally *row);
 	void (*note)(void *context, const struct prof_note *row);
 	void (*code)(void *context, const struct prof_code *row);
-
-	/* Optional, each of them. */
 	uint32_t (*covered)(void *context, const struct prof_covered *row);
 	void (*basic_block)(void *context, const struct prof_basic_block *row);
 	void (*instruction)(void *context, const struct prof_instruction *row);
 
 	/*
-	 * Optional, to follow a growing file: every whole chunk so far has been
+	 * To follow a growing file: every whole chunk so far has been
 	 * visited. True reads on, from the middle of a chunk if need be.
 	 */
 	bool (*caught_up)(void *context);

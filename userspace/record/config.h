@@ -25,6 +25,7 @@
 struct record_config {
 	const char *name;
 	const char *output;
+	bool chose_output;
 	uid_t owner;
 	gid_t group;
 	bool leave_result; /* nobody is there to be told how it ended */

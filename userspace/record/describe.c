@@ -21,11 +21,11 @@ static json_t *describe_words(char **words)
 	return array;
 }
 
-static json_t *describe_list(const GPtrArray *texts)
+json_t *describe_list(const GPtrArray *texts)
 {
 	json_t *array = json_array();
 
-	for (guint i = 0; i < texts->len; i++)
+	for (guint i = 0; texts && i < texts->len; i++)
 		json_array_append_new(array, describe_text(texts->pdata[i]));
 	return array;
 }

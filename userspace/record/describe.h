@@ -15,5 +15,7 @@ json_t *describe_recording(const struct record_config *config,
 
 /* Any bytes as a JSON string; what is not UTF-8 is replaced. */
 json_t *describe_text(const char *bytes);
+/* An array of those. @texts may be NULL. */
+json_t *describe_list(const GPtrArray *texts);
 
 #endif

@@ -8,6 +8,8 @@
 #include "record/loader.h"
 
 #define DEVICE "/dev/sprof"
+#define FEATURES \
+	(SPROF_FEATURE_SPOOL | SPROF_FEATURE_NAMES | SPROF_FEATURE_MORE_STACKS)
 #define OPEN_FLAGS (O_RDWR | O_NONBLOCK | O_CLOEXEC)
 
 static bool is_absent(int code)
@@ -64,6 +66,10 @@ static bool check_limits(const struct sprof_info *info,
 			error,
 			"the module speaks interface %u and this program %u; use both from one release",
 			info->abi, SPROF_ABI_VERSION);
+	if (FEATURES & ~info->features)
+		return fail(
+			error,
+			"the loaded module is from an earlier release; unload it with 'rmmod sprof', and load this release's");
 	if (config->depth > info->max_depth)
 		return out_of_range(
 			error,
@@ -105,7 +111,8 @@ static bool add_rings(struct device *device, const struct record_config *config,
 {
 	struct sprof_setup setup = {
 		.size = sizeof(setup),
-		.flags = config->pids->len ? SPROF_SETUP_FOLLOW : 0,
+		.flags = SPROF_SETUP_NAMES | SPROF_SETUP_MORE_STACKS |
+			 (config->pids->len ? SPROF_SETUP_FOLLOW : 0),
 		.depth = config->depth,
 		.copy_bytes = device->info.max_copy_bytes,
 		.cgroup = config->cgroup_id,
@@ -179,6 +186,7 @@ bool device_set_up(struct device *device, const struct record_config *config,
 	if (device->cpus.remark)
 		device_remark(device, config, device->cpus.remark);
 	return add_rings(device, config, error) &&
+	       mounts_init(&device->lasting, device->fd, config, error) &&
 	       follow_processes(device, config, error);
 }
 

@@ -9,11 +9,13 @@
 #include <sys/ioctl.h>
 
 #include "record/cpus.h"
+#include "record/mounts.h"
 
 struct device {
 	int fd;
 	struct sprof_info info;
 	struct cpu_choice cpus;
+	struct mounts lasting;
 	uint64_t memory; /* of the rings together */
 
 	/* What sources_add() has added. */

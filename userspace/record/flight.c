@@ -6,6 +6,7 @@
 
 #include "record/control.h"
 #include "record/describe.h"
+#include "record/rescue.h"
 #include "record/snapshot.h"
 
 /* More would hold less beyond --keep, but each repeats the names and stacks. */
@@ -218,37 +219,35 @@ json_t *flight_snapshot(struct sink *sink, json_t *progress,
 	return answer;
 }
 
-/* Another recording may have taken the name, and these samples have no other place. */
-static bool name_file(struct output *output, uint64_t date, GError **error)
+struct last_stretch {
+	json_t *plan;
+	struct packet_fds pieces;
+	json_t *saved;
+};
+
+static bool save_stretch(struct output *output, void *context, GError **error)
 {
-	return output_commit(output, NULL) ||
-	       output_commit_dated(output, date, error);
+	struct last_stretch *last = context;
+
+	json_decref(last->saved);
+	last->saved = snapshot_save(last->plan, &last->pieces, output, error);
+	return last->saved;
 }
 
 static bool flight_finish(struct sink *sink, const char *reason, GError **error)
 {
-	struct output *output = &sink->output;
 	struct flight *flight = sink->own;
-	json_auto_t *answer = NULL;
-	struct packet_fds fds;
+	struct last_stretch last = {};
 
 	if (!prof_writer_flush(sink->writer, error))
 		return false;
-	answer = plan(sink, sink->tallies->elapsed, reason, &fds, error);
-	if (!answer)
-		return false;
-	if (output->fd < 0) {
-		struct output place = *output;
-		bool opened = output_open_at(output, &place, error);
-
-		output_close(&place);
-		if (!opened)
-			return false;
-	}
-	flight->saved = snapshot_save(answer, &fds, output, error);
-	return flight->saved &&
-	       name_file(output, sink_date(sink, sink->tallies->elapsed),
-			 error);
+	last.plan =
+		plan(sink, sink->tallies->elapsed, reason, &last.pieces, error);
+	if (last.plan && rescue_save(&sink->output, save_stretch, &last, error))
+		flight->saved = json_incref(last.saved);
+	json_decref(last.saved);
+	json_decref(last.plan);
+	return flight->saved;
 }
 
 static void flight_report(const struct sink *sink, json_t *status)

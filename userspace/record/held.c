@@ -21,15 +21,33 @@ int held_mount(int fd)
 	return field ? strtol(field + strlen("mnt_id:"), NULL, 10) : 0;
 }
 
+bool held_strip_deleted(char *path)
+{
+	if (!g_str_has_suffix(path, DELETED))
+		return false;
+	path[strlen(path) - strlen(DELETED)] = '\0';
+	return true;
+}
+
+char *held_link(int fd)
+{
+	return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
 char *held_path(int fd, bool *deleted)
 {
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *link = held_link(fd);
 	char *path = g_file_read_link(link, NULL);
 
-	*deleted = path && g_str_has_suffix(path, DELETED);
-	if (*deleted)
-		path[strlen(path) - strlen(DELETED)] = '\0';
+	*deleted = path && held_strip_deleted(path);
 	return path;
+}
+
+int held_reopen(int fd, int flags)
+{
+	g_autofree char *link = held_link(fd);
+
+	return open(link, flags | O_CLOEXEC);
 }
 
 /* The gate opens when the parent closes its end. */

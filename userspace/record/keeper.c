@@ -3,13 +3,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,18 +26,12 @@
 #define LAST_WAIT_US (10 * G_USEC_PER_SEC)
 #define LAST_POLL_US 2000
 
-/*
- * A descriptor keeps a mount busy, so files are watched only on mounts that
- * nobody unmounts, and where the user works. Others are looked at once.
- */
-static const char *const lasting_folders[] = { "/", "/usr", "/home", "/tmp",
-					       "." };
-
 struct job {
 	int path_fd;
 	char *path;
 	struct sprof_object_record file;
 	char *ticket; /* NULL if no copy is wanted */
+	bool spooled; /* it is the module's copy, of a file that is not at @path */
 	GBytes *digest;
 	uint64_t since; /* the tick at which it joined its queue */
 };
@@ -52,7 +44,7 @@ struct worker {
 struct keeper {
 	struct cache tables;
 	struct cache copies;
-	int lasting[G_N_ELEMENTS(lasting_folders)]; /* the mounts' IDs */
+	const struct mounts *lasting; /* files elsewhere are looked at once */
 	uint64_t recording; /* a random number */
 	uint64_t ticks;
 	GQueue watched;
@@ -70,34 +62,6 @@ static void job_free(struct job *job)
 	g_free(job);
 }
 
-/*
- * On NFS, a file that is deleted while it is held keeps its folder in being. FUSE
- * may be any user's.
- */
-static int lasting_mount(const char *folder)
-{
-	int fd = open(folder, O_PATH | O_CLOEXEC), mount = 0;
-	struct statfs status;
-
-	if (fd < 0)
-		return 0;
-	if (!fstatfs(fd, &status) && status.f_type != NFS_SUPER_MAGIC &&
-	    status.f_type != FUSE_SUPER_MAGIC)
-		mount = held_mount(fd);
-	close(fd);
-	return mount;
-}
-
-static bool is_on_lasting_mount(const struct keeper *keeper, int fd)
-{
-	int mount = held_mount(fd);
-
-	for (size_t i = 0; mount && i < G_N_ELEMENTS(keeper->lasting); i++)
-		if (keeper->lasting[i] == mount)
-			return true;
-	return false;
-}
-
 static bool is_in_place(const struct job *job)
 {
 	bool deleted;
@@ -112,7 +76,7 @@ void keeper_drop(struct keeper *keeper, int path_fd)
 	g_autofree char *path = held_path(path_fd, &deleted);
 
 	/* With its name and its mount still there, nothing is freed. */
-	if (path && !deleted && is_on_lasting_mount(keeper, path_fd))
+	if (path && !deleted && mounts_hold(keeper->lasting, path_fd))
 		close(path_fd);
 	else
 		g_array_append_val(keeper->dropped, path_fd);
@@ -183,7 +147,7 @@ static void work(const struct keeper *keeper, const struct job *job)
 		return;
 	if (job->digest)
 		tables_store(&keeper->tables, job->path_fd, job->digest);
-	if (!job->ticket || can_be_found(job))
+	if (!job->ticket || (!job->spooled && can_be_found(job)))
 		return;
 	setpriority(PRIO_PROCESS, 0, WORKER_NICE);
 	copies_keep(&keeper->copies, job->path_fd, &job->file, job->ticket);
@@ -274,7 +238,8 @@ static struct job *job_create(int path_fd, const char *path,
 }
 
 char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
-		  const struct sprof_object_record *file, GBytes *digest)
+		  const struct sprof_object_record *file, bool spooled,
+		  GBytes *digest)
 {
 	int second = digest ? fcntl(path_fd, F_DUPFD_CLOEXEC, 0) : -1;
 	char *ticket = NULL;
@@ -290,7 +255,8 @@ char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
 		ticket = g_strdup_printf("%016" PRIx64 "-%x", keeper->recording,
 					 file->object);
 		job->ticket = g_strdup(ticket);
-		if (is_on_lasting_mount(keeper, path_fd))
+		job->spooled = spooled;
+		if (mounts_hold(keeper->lasting, path_fd))
 			watch_or_copy(keeper, job);
 		else
 			hold(keeper, &keeper->due, job);
@@ -322,7 +288,7 @@ const struct cache *keeper_tables(const struct keeper *keeper)
 	return &keeper->tables;
 }
 
-struct keeper *keeper_create(void)
+struct keeper *keeper_create(const struct mounts *lasting)
 {
 	struct keeper *keeper = g_new0(struct keeper, 1);
 
@@ -331,8 +297,7 @@ struct keeper *keeper_create(void)
 	keeper->dropped = g_array_new(false, false, sizeof(int));
 	keeper->closers = g_array_new(false, false, sizeof(pid_t));
 	keeper->recording = (uint64_t)g_random_int() << 32 | g_random_int();
-	for (size_t i = 0; i < G_N_ELEMENTS(lasting_folders); i++)
-		keeper->lasting[i] = lasting_mount(lasting_folders[i]);
+	keeper->lasting = lasting;
 	return keeper;
 }
 

@@ -11,10 +11,11 @@
 #include <linux/sprof.h>
 
 #include "base/cache.h"
+#include "record/mounts.h"
 
 struct keeper;
 
-struct keeper *keeper_create(void);
+struct keeper *keeper_create(const struct mounts *lasting);
 
 /* Waits some seconds for copies; slower ones finish by themselves. */
 void keeper_destroy(struct keeper *keeper);
@@ -22,12 +23,14 @@ void keeper_destroy(struct keeper *keeper);
 const struct cache *keeper_tables(const struct keeper *keeper);
 
 /*
- * Takes @path_fd, from SPROF_IOC_CLAIM, which was at @path. Caches @digest, unless
+ * Takes @path_fd, from SPROF_IOC_FETCH, which was at @path. Caches @digest, unless
  * that is NULL. Keeps a copy of the file if it is not at @path, or leaves there
  * during the recording. Returns that copy's ticket, or NULL; the caller frees it.
+ * With @spooled, the descriptor is the module's copy, and the file is known not to be there.
  */
 char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
-		  const struct sprof_object_record *file, GBytes *digest);
+		  const struct sprof_object_record *file, bool spooled,
+		  GBytes *digest);
 
 /* Takes @path_fd, only to close it. */
 void keeper_drop(struct keeper *keeper, int path_fd);

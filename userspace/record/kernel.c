@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "base/cursor.h"
+#include "record/generated.h"
 
 /* Far longer than a sample takes to be read and to wait for its objects. */
 #define REMEMBER (300 * NS_PER_S)
@@ -33,6 +33,7 @@ struct kernel {
 		*answers; /* struct kernel_function; no name if there is none */
 	GStringChunk *names;
 	unsigned int nr_asked;
+	struct generated generated;
 };
 
 static void stay_free(void *data)
@@ -74,26 +75,42 @@ static struct stay *latest_stay(struct kernel *kernel, const char *name)
 	return NULL;
 }
 
+char *kernel_take_function(struct cursor *c,
+			   const struct sprof_kmod_function **entry)
+{
+	const char *name;
+	size_t room;
+
+	*entry = cursor_take(c, sizeof(**entry));
+	if (!*entry || (*entry)->size % 8)
+		return NULL;
+	room = (*entry)->size - sizeof(**entry);
+	name = cursor_take(c, room);
+	return name ? g_strndup(name, strnlen(name, room)) : NULL;
+}
+
+bool kernel_add_sample(struct kernel *kernel, struct sprof_sample *sample)
+{
+	return generated_relocate(&kernel->generated, sample);
+}
+
 static void add_functions(struct kernel *kernel, struct stay *stay,
 			  const struct sprof_kmod_record *record)
 {
 	struct cursor c = cursor_over(record, record->head.size);
-	const struct sprof_kmod_function *entry;
 
 	cursor_take(&c, record->head.fixed);
-	while ((entry = cursor_take(&c, sizeof(*entry)))) {
-		size_t room = entry->size - sizeof(*entry);
-		const char *name = cursor_take(&c, room);
-		struct kernel_function function = {
-			.start = entry->start,
-			.length = entry->length,
-			.module = stay->name,
-		};
+	while (cursor_left(&c)) {
+		const struct sprof_kmod_function *entry;
+		g_autofree char *name = kernel_take_function(&c, &entry);
+		struct kernel_function function;
 
 		if (!name)
 			break;
-		function.name = g_string_chunk_insert_len(stay->names, name,
-							  strnlen(name, room));
+		function = (struct kernel_function){
+			entry->start, entry->length,
+			g_string_chunk_insert(stay->names, name), stay->name
+		};
 		g_array_append_val(stay->functions, function);
 		stay->low = MIN(stay->low, function.start);
 		stay->high = MAX(stay->high, function.start + function.length);
@@ -117,13 +134,12 @@ static void forget_old_stays(struct kernel *kernel, uint64_t now)
 	}
 }
 
-/* Only the kernel proper stays where it is, and BPF programs pass for part of it. */
+/* Only the kernel proper stays where it is. */
 static gboolean may_move(void *address, void *value, void *unused)
 {
 	const struct kernel_function *function = value;
 
-	return !function->name || *function->module ||
-	       g_str_has_prefix(function->name, "bpf_");
+	return !function->name || *function->module;
 }
 
 void kernel_add_module(struct kernel *kernel,
@@ -189,6 +205,8 @@ bool kernel_find(struct kernel *kernel, uint64_t address, uint64_t time,
 {
 	const struct kernel_function *answer;
 
+	if (generated_find(&kernel->generated, address, function))
+		return true;
 	forget_old_stays(kernel, time);
 	for (GList *link = kernel->stays.head; link; link = link->next)
 		if (find_in_stay(link->data, address, time, function))
@@ -256,6 +274,7 @@ struct kernel *kernel_create(const struct device *device)
 	struct kernel *kernel = g_new0(struct kernel, 1);
 
 	kernel->device = device;
+	generated_init(&kernel->generated);
 	kernel->answers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	kernel->names = g_string_chunk_new(4096);
 	return kernel;
@@ -266,5 +285,6 @@ void kernel_destroy(struct kernel *kernel)
 	g_queue_clear_full(&kernel->stays, stay_free);
 	g_hash_table_unref(kernel->answers);
 	g_string_chunk_free(kernel->names);
+	generated_deinit(&kernel->generated);
 	g_free(kernel);
 }

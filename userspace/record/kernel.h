@@ -3,6 +3,7 @@
 #ifndef RECORD_KERNEL_H
 #define RECORD_KERNEL_H
 
+#include "base/cursor.h"
 #include "format/writer.h"
 #include "record/device.h"
 
@@ -20,6 +21,13 @@ void kernel_destroy(struct kernel *kernel);
 
 void kernel_add_module(struct kernel *kernel,
 		       const struct sprof_kmod_record *record);
+
+/* Before any look-up of its frames, which this may change. False if it is malformed. */
+bool kernel_add_sample(struct kernel *kernel, struct sprof_sample *sample);
+
+/* The next of a series, and its name, which the caller frees. NULL if it is malformed. */
+char *kernel_take_function(struct cursor *c,
+			   const struct sprof_kmod_function **entry);
 
 /* The names last until the next call. False if no function holds @address. */
 bool kernel_find(struct kernel *kernel, uint64_t address, uint64_t time,

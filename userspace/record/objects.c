@@ -2,8 +2,10 @@
 #include "record/objects.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "record/held.h"
@@ -17,6 +19,9 @@
 /* Records that are still in the rings may name a forgotten object. */
 #define GRACE (2 * TICKS_PER_S)
 
+/* A copy that takes longer is asked after only once a tick. */
+#define QUICK_COPY (1 * TICKS_PER_S)
+
 struct objects {
 	const struct device *device;
 	struct keeper *keeper;
@@ -25,6 +30,7 @@ struct objects {
 	void *context;
 	uint64_t now;
 	GHashTable *by_id;
+	GQueue spooling; /* the module is copying them; oldest first */
 	GQueue loaded; /* least recently used first */
 	GQueue forgotten; /* likewise */
 	uint64_t digest_bytes; /* of the loaded ones */
@@ -56,13 +62,16 @@ static size_t digest_size(const struct object *object)
 	return object->bytes ? g_bytes_get_size(object->bytes) : 0;
 }
 
-static int object_ioctl(struct objects *objects, unsigned long request,
-			const struct object *object)
+/* If the module meets the file again, it is a new object. */
+static void forget(struct objects *objects, struct object *object)
 {
 	struct sprof_object_id id = { .size = sizeof(id),
 				      .object = object->file.object };
 
-	return ioctl(objects->device->fd, request, &id);
+	ioctl(objects->device->fd, SPROF_IOC_FORGET, &id);
+	objects->digest_bytes -= digest_size(object);
+	object->used = objects->now;
+	move_to(object, &objects->forgotten);
 }
 
 /* False if no object has been left alone for @idle ticks. */
@@ -72,10 +81,7 @@ static bool forget_oldest(struct objects *objects, uint64_t idle)
 
 	if (!object || objects->now - object->used < idle)
 		return false;
-	object_ioctl(objects, SPROF_IOC_FORGET, object);
-	objects->digest_bytes -= digest_size(object);
-	object->used = objects->now;
-	move_to(object, &objects->forgotten);
+	forget(objects, object);
 	return true;
 }
 
@@ -155,9 +161,14 @@ static void let_file_go(struct objects *objects, struct object *object)
 
 	if (path_fd < 0)
 		return;
-	if (object->bytes)
+	if (object->found &&
+	    (!object->bytes ||
+	     (object->found & SPROF_FOUND_REACHABLE && !object->deleted)))
+		close(path_fd);
+	else if (object->bytes)
 		object->ticket = keeper_take(
 			objects->keeper, path_fd, object->path, &object->file,
+			object->found,
 			object->digest.worth_caching ? object->bytes : NULL);
 	else
 		keeper_drop(objects->keeper, path_fd);
@@ -221,20 +232,85 @@ static GBytes *digest_vdso(GError **error)
 	return digest_build_from_memory(image, size, error);
 }
 
-static bool claim(struct objects *objects, struct object *object,
-		  GError **error)
+/* Makes a copy pass for its file, with those who check the time and the right to read. */
+static void stamp_copy(const struct object *object)
 {
-	int path_fd = object_ioctl(objects, SPROF_IOC_CLAIM, object);
+	g_autofree char *link = held_link(object->reading.path_fd);
+	const struct timespec time = { object->file.mtime_sec,
+				       object->file.mtime_nsec };
 
-	if (path_fd < 0 && errno == ESTALE)
-		return fail(
-			error,
-			"the recorder was held up, and the module let the file go");
-	if (path_fd < 0)
-		return fail_errno(error, "cannot get it from the module");
+	utimensat(AT_FDCWD, link, (struct timespec[]){ time, time }, 0);
+	if (object->found & SPROF_FOUND_READABLE)
+		chmod(link, 0444);
+}
+
+static void begin_reading(struct objects *objects, struct object *object,
+			  int path_fd, const struct sprof_origin *origin)
+{
+	move_to(object, NULL);
 	object->reading.path_fd = path_fd;
-	object->path = held_path(path_fd, &object->deleted);
-	return true;
+	object->file.mtime_sec = origin->mtime_sec;
+	object->file.mtime_nsec = origin->mtime_nsec;
+	object->found = origin->found;
+	if (object->found) {
+		object->path = g_strndup(origin->path, sizeof(origin->path));
+		object->deleted = held_strip_deleted(object->path);
+		stamp_copy(object);
+	} else {
+		object->path = held_path(path_fd, &object->deleted);
+	}
+	readers_add(objects->readers, &object->reading);
+}
+
+static void fetch(struct objects *objects, struct object *object)
+{
+	struct sprof_origin origin = {};
+	struct sprof_fetch fetch = { .size = sizeof(fetch),
+				     .object = object->file.object,
+				     .origin = (uintptr_t)&origin };
+	int path_fd = ioctl(objects->device->fd, SPROF_IOC_FETCH, &fetch);
+	int code = errno;
+	GError *error = NULL;
+
+	if (path_fd >= 0) {
+		begin_reading(objects, object, path_fd, &origin);
+		return;
+	}
+	if (code == EAGAIN &&
+	    objects->now - object->announced < READERS_TIMEOUT)
+		return;
+	if (code == EAGAIN)
+		fail(&error, "its file system does not answer");
+	else if (code == ESTALE)
+		fail(&error,
+		     "it could not be read in time, and the module let the file go");
+	else
+		fail_errno(&error, "cannot get it from the module");
+	settle(objects, object, NULL, error);
+	/* So that it gets another chance, if it runs again. */
+	if (code == ESTALE && object->queue == &objects->loaded)
+		forget(objects, object);
+}
+
+static void fetch_spooled(struct objects *objects)
+{
+	GList *link = objects->spooling.head;
+
+	while (link) {
+		struct object *object = link->data;
+
+		link = link->next;
+		fetch(objects, object);
+	}
+}
+
+bool objects_are_busy(const struct objects *objects)
+{
+	const GList *newest = objects->spooling.tail;
+
+	return newest &&
+	       objects->now - ((struct object *)newest->data)->announced <=
+		       QUICK_COPY;
 }
 
 void objects_add(struct objects *objects,
@@ -255,11 +331,11 @@ void objects_add(struct objects *objects,
 
 		object->path = g_strdup("[vdso]");
 		settle(objects, object, bytes, error);
-	} else if (claim(objects, object, &error)) {
-		readers_add(objects->readers, &object->reading);
-		make_room(objects);
 	} else {
-		settle(objects, object, NULL, error);
+		object->announced = objects->now;
+		move_to(object, &objects->spooling);
+		fetch(objects, object);
+		make_room(objects);
 	}
 }
 
@@ -310,6 +386,7 @@ void objects_dispatch(struct objects *objects,
 		      const struct pollfd fds[OBJECTS_MAX_READERS])
 {
 	readers_dispatch(objects->readers, fds);
+	fetch_spooled(objects);
 }
 
 void objects_tick(struct objects *objects)
@@ -332,7 +409,7 @@ struct objects *objects_create(const struct device *device,
 	struct objects *objects = g_new0(struct objects, 1);
 
 	objects->device = device;
-	objects->keeper = keeper_create();
+	objects->keeper = keeper_create(&device->lasting);
 	objects->readers = readers_create(keeper_tables(objects->keeper),
 					  device->info.max_objects / 2,
 					  reading_done, objects);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The files that the module has announced. Each is claimed, waits for a
+ * The files that the module has announced. Each is fetched, waits for a
  * sandbox, is digested, and gives the module its table; then it is ready, with
  * a digest or with a problem. Old ones are forgotten to make room.
  */
@@ -25,7 +25,9 @@ struct object {
 
 	/* The rest is objects.c's own. */
 	struct reading reading;
+	uint32_t found; /* SPROF_FOUND_* */
 	bool has_table;
+	uint64_t announced; /* a tick */
 	uint64_t used; /* the tick at which it was last asked for */
 	GQueue *queue;
 	GList link;
@@ -57,6 +59,10 @@ void objects_prepare(struct objects *objects,
 		     struct pollfd fds[OBJECTS_MAX_READERS]);
 void objects_dispatch(struct objects *objects,
 		      const struct pollfd fds[OBJECTS_MAX_READERS]);
+
+/* Whether the module is about to finish a copy, of which poll() will not tell. */
+bool objects_are_busy(const struct objects *objects);
+
 void objects_tick(struct objects *objects);
 
 #endif

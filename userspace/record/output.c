@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "record/backup.h"
+#include "record/cleanup.h"
 #include "record/syncer.h"
 
 #define MAX_LINKS 40
@@ -20,6 +22,31 @@ static bool unwritable(const struct output *output, GError **error)
 {
 	return fail(error, "cannot write %s: %s; choose another file with -o",
 		    output->path, g_strerror(errno));
+}
+
+static const char *expand_dash(const char *path)
+{
+	return strcmp(path, "-") ? path : "/dev/stdout";
+}
+
+bool output_shares(const char *path, int fd)
+{
+	struct stat named, open;
+
+	return !stat(expand_dash(path), &named) && !fstat(fd, &open) &&
+	       !S_ISCHR(open.st_mode) && named.st_dev == open.st_dev &&
+	       named.st_ino == open.st_ino;
+}
+
+void output_remark(struct output *output, const char *format, ...)
+{
+	va_list arguments;
+
+	if (!output->remarks)
+		output->remarks = g_ptr_array_new_with_free_func(g_free);
+	va_start(arguments, format);
+	g_ptr_array_add(output->remarks, g_strdup_vprintf(format, arguments));
+	va_end(arguments);
 }
 
 static bool trusted(const struct stat *status, uid_t owner)
@@ -129,6 +156,12 @@ static bool open_stream(struct output *output, const struct stat *seen,
 			error,
 			"will not write to %s, which belongs to user %u; choose another file with -o",
 			output->path, seen->st_uid);
+	if (output_shares(output->path, STDERR_FILENO))
+		return fail(
+			error,
+			"messages go to %s too, and would damage the profile; send standard error elsewhere",
+			output->path);
+	output->in_place = true;
 	output->fd = openat(output->folder, output->name,
 			    O_WRONLY | O_NOCTTY | O_CLOEXEC |
 				    (descriptor ? O_APPEND : O_NOFOLLOW));
@@ -141,6 +174,9 @@ static bool open_stream(struct output *output, const struct stat *seen,
 			error,
 			"%s was replaced while it was opened; choose another file with -o",
 			output->path);
+	/* A shell makes the file with no thought of what it will hold. */
+	if (S_ISREG(opened.st_mode))
+		fchmod(output->fd, opened.st_mode & 0700);
 	return !isatty(output->fd) ||
 	       fail(error, "%s is a terminal; name a file with -o",
 		    output->path);
@@ -171,25 +207,34 @@ static bool check_replaceable(const struct output *output, GError **error)
 	if (fstatat(output->folder, old, &status, AT_SYMLINK_NOFOLLOW)) {
 		if (errno != ENOENT)
 			return unwritable(output, error);
-	} else if (S_ISDIR(status.st_mode)) {
+	} else if (backup_classify(output->folder, old, output->owner) ==
+		   BACKUP_FOREIGN) {
 		return fail(
 			error,
-			"%s.old is a folder, so the older profile cannot be kept; choose another file with -o",
+			"%s.old is not a profile, and would be replaced; move it, or choose another file with -o",
 			output->path);
 	}
 	return check_unused(output, error);
 }
 
+static void forget_temporary(struct output *output)
+{
+	cleanup_set(CLEANUP_TEMPORARY, -1, NULL);
+	g_clear_pointer(&output->temporary, g_free);
+}
+
 static bool create_temporary(struct output *output, GError **error)
 {
-	g_autofree char *name = g_strdup_printf(".profile-%08x%08x",
-						g_random_int(), g_random_int());
-
-	output->fd = openat(output->folder, name,
+	output->temporary = g_strdup_printf(".profile-%08x%08x", g_random_int(),
+					    g_random_int());
+	cleanup_set(CLEANUP_TEMPORARY, output->folder, output->temporary);
+	output->fd = openat(output->folder, output->temporary,
 			    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (output->fd < 0)
-		return unwritable(output, error);
-	output->temporary = g_steal_pointer(&name);
+	if (output->fd < 0) {
+		unwritable(output, error);
+		forget_temporary(output);
+		return false;
+	}
 	flock(output->fd, LOCK_EX | LOCK_NB);
 
 	/* Some file systems have no modes or owners to set. */
@@ -221,6 +266,7 @@ bool output_open(struct output *output, const char *path, uid_t owner,
 {
 	struct stat status;
 
+	path = expand_dash(path);
 	init(output, path, owner, group);
 	if (!resolve(output, path, owner, error))
 		return false;
@@ -248,7 +294,7 @@ bool output_locate(struct output *output, const char *path, uid_t owner,
 		return false;
 	g_free(output->name);
 	output->name = g_path_get_basename(path);
-	if (g_str_has_suffix(path, "/") ||
+	if (g_str_has_suffix(path, "/") || !strcmp(path, "-") ||
 	    (!fstatat(output->folder, output->name, &status,
 		      AT_SYMLINK_NOFOLLOW) &&
 	     !S_ISREG(status.st_mode)))
@@ -264,7 +310,7 @@ void output_postpone(struct output *output)
 	if (!output->temporary)
 		return;
 	unlinkat(output->folder, output->temporary, 0);
-	g_clear_pointer(&output->temporary, g_free);
+	forget_temporary(output);
 	close(output->fd);
 	output->fd = -1;
 }
@@ -289,25 +335,72 @@ static char *add_date(const char *name, uint64_t time)
 			       time % NS_PER_S / NS_PER_MS);
 }
 
-/* The name is taken only if the clock was set back, or by a second series. */
+/* Moves @time on until no file has that date. The caller frees the name. */
+static char *unused_name(int folder, const char *stem, uint64_t *time)
+{
+	char *name = add_date(stem, *time);
+
+	while (!faccessat(folder, name, F_OK, AT_SYMLINK_NOFOLLOW)) {
+		*time += NS_PER_MS;
+		g_free(name);
+		name = add_date(stem, *time);
+	}
+	return name;
+}
+
 bool output_commit_dated(struct output *output, uint64_t time, GError **error)
 {
-	g_autofree char *name = add_date(output->name, time);
+	g_autofree char *name =
+		unused_name(output->folder, output->name, &time);
 	char *path;
 
-	while (!faccessat(output->folder, name, F_OK, AT_SYMLINK_NOFOLLOW)) {
-		time += NS_PER_MS;
-		g_free(name);
-		name = add_date(output->name, time);
-	}
 	if (renameat(output->folder, output->temporary, output->folder, name))
 		return unwritable(output, error);
-	g_clear_pointer(&output->temporary, g_free);
+	forget_temporary(output);
 	path = add_date(output->path, time);
 	g_free(output->path);
 	g_free(output->name);
 	output->path = path;
 	output->name = g_steal_pointer(&name);
+	return true;
+}
+
+void output_settle(struct output *output, bool failed)
+{
+	output->policy.on_trial = false;
+	if (!output->aside)
+		return;
+	if (failed)
+		output_remark(output, "what was in %s.old is kept as %s",
+			      output->name, output->aside);
+	else
+		unlinkat(output->folder, output->aside, 0);
+	g_clear_pointer(&output->aside, g_free);
+}
+
+/* Gives the file at @old a dated name, unless it may be replaced at once. */
+static bool set_aside(struct output *output, const char *old)
+{
+	enum backup kind = backup_classify(output->folder, old, output->owner);
+	bool stays =
+		kind == BACKUP_FOREIGN ||
+		(kind == BACKUP_SNAPSHOT && output->policy.spares_snapshots);
+	g_autofree char *stem = g_strdup_printf("%.200s.old", output->name);
+	struct stat status;
+	uint64_t time;
+
+	if (kind == BACKUP_WORTHLESS || !(stays || output->policy.on_trial))
+		return true;
+	if (fstatat(output->folder, old, &status, AT_SYMLINK_NOFOLLOW))
+		return false;
+	time = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
+	output->aside = unused_name(output->folder, stem, &time);
+	if (renameat(output->folder, old, output->folder, output->aside)) {
+		g_clear_pointer(&output->aside, g_free);
+		return false;
+	}
+	if (stays)
+		output_settle(output, true);
 	return true;
 }
 
@@ -321,12 +414,25 @@ bool output_commit(struct output *output, GError **error)
 	if (!check_unused(output, error))
 		return false;
 	if ((!faccessat(folder, output->name, F_OK, AT_SYMLINK_NOFOLLOW) &&
-	     renameat(folder, output->name, folder, old)) ||
+	     (!set_aside(output, old) ||
+	      renameat(folder, output->name, folder, old))) ||
 	    renameat(folder, output->temporary, folder, output->name))
 		return unwritable(output, error);
-	g_clear_pointer(&output->temporary, g_free);
+	forget_temporary(output);
 	output->syncer = syncer_start(output->fd, folder);
 	return true;
+}
+
+void output_replace(struct output *output, struct output *next)
+{
+	GPtrArray *earlier = g_steal_pointer(&output->remarks);
+
+	if (earlier && next->remarks)
+		g_ptr_array_extend_and_steal(earlier, next->remarks);
+	next->remarks = earlier ?: next->remarks;
+	output_close(output);
+	*output = *next;
+	*next = OUTPUT_CLOSED;
 }
 
 bool output_sync(struct output *output, GError **error)
@@ -354,13 +460,13 @@ bool output_explain(const struct output *output, const GError *cause,
 void output_close(struct output *output)
 {
 	syncer_stop(output->syncer);
-	if (output->temporary)
-		unlinkat(output->folder, output->temporary, 0);
+	output_postpone(output);
 	if (output->fd >= 0)
 		close(output->fd);
 	if (output->folder >= 0)
 		close(output->folder);
-	g_free(output->temporary);
+	g_clear_pointer(&output->remarks, g_ptr_array_unref);
+	g_free(output->aside);
 	g_free(output->name);
 	g_free(output->path);
 	*output = OUTPUT_CLOSED;

@@ -12,9 +12,19 @@
 
 #include "base/error.h"
 
+/* What becomes of a profile at NAME.old, when another is to take its place. */
+struct output_policy {
+	bool spares_snapshots; /* nobody chose the name, or asked to replace one */
+	bool on_trial; /* the run may yet fail at once; see output_settle() */
+};
+
 struct output {
 	int fd;
 	char *path; /* absolute, for messages */
+	struct output_policy policy; /* for the caller to set, once it is open */
+	bool in_place; /* a device, a pipe or a descriptor */
+	bool misplaced; /* it is not where the user asked; a remark says so */
+	GPtrArray *remarks; /* texts for the user, or NULL */
 
 	/* Only output.c changes the rest. */
 	int folder;
@@ -22,12 +32,16 @@ struct output {
 	uid_t owner;
 	gid_t group;
 	char *temporary; /* NULL once committed, and for a device or pipe */
+	char *aside; /* the name that the former NAME.old has, while on trial */
 	pid_t syncer; /* 0 unless output_commit() has given the file its name */
 };
 
 #define OUTPUT_CLOSED ((struct output){ .fd = -1, .folder = -1 })
 
-/* Follows only links of root and of @owner. Close it even after a failure. */
+/*
+ * Follows only links of root and of @owner. "-" is standard output. Close it even after a
+ * failure.
+ */
 bool output_open(struct output *output, const char *path, uid_t owner,
 		 gid_t group, GError **error);
 
@@ -50,9 +64,22 @@ bool output_commit_dated(struct output *output, uint64_t time, GError **error);
 
 /*
  * Gives the file its name; an older one becomes NAME.old. From then on, what is
- * written reaches the disk within seconds.
+ * written reaches the disk within seconds. What was at NAME.old is removed only if it is a
+ * profile that the policy does not spare; otherwise it gets a dated name.
  */
 bool output_commit(struct output *output, GError **error);
+
+/* Ends the trial. After a run that @failed at once, the former NAME.old stays. */
+void output_settle(struct output *output, bool failed);
+
+/* Closes @output, and moves @next into its place. The remarks of both stay. */
+void output_replace(struct output *output, struct output *next);
+
+void output_remark(struct output *output, const char *format, ...)
+	G_GNUC_PRINTF(2, 3);
+
+/* Whether a profile for @path would be mixed with what is written to @fd. */
+bool output_shares(const char *path, int fd);
 
 bool output_sync(struct output *output, GError **error);
 

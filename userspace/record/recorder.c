@@ -16,11 +16,14 @@
 #define TICK_NS (NS_PER_S / TICKS_PER_S)
 #define NEVER UINT64_MAX
 #define FLUSH_BYTES (1 * MIB)
-#define BUSY_MS 10 /* between rounds, while an answer has been put off */
+#define BUSY_MS 10 /* between rounds, while an answer or a copy is awaited */
 #define SPARE_FDS (256 + PACKET_MAX_FDS + RUNTIMES_MAX_WATCHERS)
 
 /* How long a stopped recording waits for the files that its samples need. */
 #define FINISH_TIMEOUT (30 * NS_PER_S)
+
+/* A command that fails within this has not earned the place of a good profile. */
+#define TRIAL (1 * NS_PER_S)
 
 #define NO_ROOM "--max-size leaves no room for samples; give a larger size"
 
@@ -52,6 +55,7 @@ struct recorder {
 	enum state state;
 	uint64_t deadline; /* of the state */
 	uint64_t next_tick;
+	uint64_t committed; /* when; 0 until then */
 	struct sample_counts kept; /* that have reached the file */
 	const char *reason;
 	GError *error;
@@ -89,6 +93,20 @@ void recorder_stop(struct recorder *r, const char *reason)
 	r->reason = reason;
 }
 
+void recorder_command_ended(struct recorder *r, bool failed)
+{
+	recorder_stop(r, failed && now() < r->committed + TRIAL ?
+				 RECORDER_COMMAND_FAILED :
+				 RECORDER_COMMAND_ENDED);
+}
+
+static void settle_output(struct recorder *r)
+{
+	output_settle(&r->sink.output,
+		      r->error ||
+			      !g_strcmp0(r->reason, RECORDER_COMMAND_FAILED));
+}
+
 static bool update_coverage(struct recorder *r, GError **error)
 {
 	return !r->coverage || coverage_update(r->coverage, r->sink.writer,
@@ -122,8 +140,12 @@ static void finish(struct recorder *r)
 	if (r->error)
 		update_coverage(r, NULL);
 	tallies_update(&r->tallies, r->error ? NULL : &r->error);
+	/* A file that is committed only now is judged afterwards. */
+	if (r->sink.output.aside)
+		settle_output(r);
 	r->sink.kind->finish(&r->sink, r->error ? r->error->message : r->reason,
 			     r->error ? NULL : &r->error);
+	settle_output(r);
 	r->state = ENDED;
 }
 
@@ -132,6 +154,8 @@ static bool tick(struct recorder *r, GError **error)
 	const struct record_config *config = r->config;
 
 	r->next_tick = now() + TICK_NS;
+	if (now() >= r->committed + TRIAL)
+		settle_output(r);
 	stream_tick(&r->stream);
 	if (!tallies_update(&r->tallies, error))
 		return false;
@@ -163,7 +187,7 @@ static bool wait_for_work(struct recorder *r, struct pollfd *fds,
 
 	if (!r->stream.more && wake > time)
 		timeout = (wake - time + NS_PER_MS - 1) / NS_PER_MS;
-	if (control_is_busy(r->control))
+	if (control_is_busy(r->control) || objects_are_busy(r->stream.objects))
 		timeout = MIN(timeout, BUSY_MS);
 	fds[POLL_DEVICE] = (struct pollfd){
 		.fd = r->state == WAITING || r->stream.ended ? -1 :
@@ -220,22 +244,17 @@ static json_int_t count_lost(const struct recorder *r, uint64_t taken,
 	return r->error ? taken - MIN(kept, taken) : lost;
 }
 
-static void append_texts(json_t *array, const GPtrArray *texts)
-{
-	for (guint i = 0; i < texts->len; i++)
-		json_array_append_new(array, json_string(texts->pdata[i]));
-}
-
 json_t *recorder_status(const struct recorder *r)
 {
 	static const char *const states[] = { "waiting", "recording",
 					      "finishing", "ended" };
 	const struct tallies *tallies = &r->tallies;
-	json_t *status, *warnings = json_array();
+	json_t *status, *warnings = describe_list(tallies->warnings);
+	json_auto_t *of_jit =
+		describe_list(runtimes_warnings(r->stream.runtimes));
 	const struct prof_tally *total = &tallies->total;
 
-	append_texts(warnings, tallies->warnings);
-	append_texts(warnings, runtimes_warnings(r->stream.runtimes));
+	json_array_extend(warnings, of_jit);
 	status = json_pack(
 		"{ss si so ss sI sI sI sI sI so ss*}", "name", r->config->name,
 		"pid", getpid(), "file", describe_text(r->sink.output.path),
@@ -247,6 +266,10 @@ json_t *recorder_status(const struct recorder *r)
 		count_lost(r, total->taken, r->kept.samples, total->lost),
 		"warnings", warnings, "reason", r->reason);
 	json_object_set(status, "events", r->device.events);
+	json_object_update_new(
+		status, json_pack("{so sb}", "remarks",
+				  describe_list(r->sink.output.remarks),
+				  "misplaced", r->sink.output.misplaced));
 	if (r->coverage)
 		json_object_set_new(status, "coverage",
 				    coverage_status(r->coverage));
@@ -419,17 +442,30 @@ struct recorder *recorder_create(const struct record_config *config,
 	return NULL;
 }
 
+/* An orderly end replaces this. */
+static void leave_word_of_death(const struct recorder *r)
+{
+	json_auto_t *status = recorder_status(r);
+
+	json_object_set_new(status, "state", json_string(RECORDER_KILLED));
+	registry_save_result(r->config->name, status);
+}
+
 /* Under the lock, so that two recorders cannot both take one file. */
 bool recorder_commit(struct recorder *r, GError **error)
 {
 	int lock = registry_lock(error);
-	bool done = lock >= 0 && r->sink.kind->commit(&r->sink, error);
 
-	if (done)
+	if (lock < 0)
+		return false;
+	if (r->sink.kind->commit(&r->sink, error)) {
+		r->committed = now();
 		registry_drop_result(r->config->name);
-	if (lock >= 0)
-		close(lock);
-	return done;
+		if (r->config->leave_result)
+			leave_word_of_death(r);
+	}
+	close(lock);
+	return r->committed;
 }
 
 void recorder_destroy(struct recorder *r)
@@ -443,6 +479,8 @@ void recorder_destroy(struct recorder *r)
 	coverage_destroy(r->coverage);
 	device_close(&r->device);
 	sink_close(&r->sink);
+	if (r->committed)
+		registry_drop_result(r->config->name);
 	/* Last, so that whoever is told of the end finds the module unused. */
 	if (r->control)
 		control_destroy(r->control, result, r->config->leave_result);

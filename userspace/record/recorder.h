@@ -8,11 +8,16 @@
 
 #include <jansson.h>
 
+#include "record/backup.h"
 #include "record/config.h"
 
 /* The reasons for ending that surprise nobody. */
 #define RECORDER_STOPPED "it was stopped"
 #define RECORDER_COMMAND_ENDED "the command ended"
+#define RECORDER_COMMAND_FAILED BACKUP_FAILED_AT_ONCE
+
+/* The state in the result that a background recorder leaves if it does not end in order. */
+#define RECORDER_KILLED "killed"
 
 struct recorder;
 
@@ -32,11 +37,12 @@ bool recorder_run(struct recorder *recorder, int fd);
 
 /* Ends sampling; recorder_run() then completes the file. @reason is static. */
 void recorder_stop(struct recorder *recorder, const char *reason);
+void recorder_command_ended(struct recorder *recorder, bool failed);
 
 /*
  * What "status" and "stop" answer: name, pid, file, state ("waiting",
  * "recording", "finishing" or "ended"), bytes, duration (ns), frequency, events,
- * kept, lost and warnings; if it records waits, waits and waits_lost; with --cover,
+ * kept, lost, warnings, and the output's remarks and misplaced; if it records waits, waits and waits_lost; with --cover,
  * coverage; once it stops, reason; and after a failure, error. See also series.h
  * and flight.h.
  */

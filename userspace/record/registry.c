@@ -3,11 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#include "record/cleanup.h"
 
 #define FOLDER "/run/sprof"
 #define MAX_NAME 64
@@ -118,7 +121,19 @@ static int reach(const char *name, bool claim, GError **error)
 
 int registry_claim(const char *name, GError **error)
 {
-	return reach(name, true, error);
+	static struct sockaddr_un address;
+	sigset_t all, before;
+	int listener;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	listener = reach(name, true, error);
+	if (listener >= 0) {
+		address = socket_address(name);
+		cleanup_set(CLEANUP_SOCKET, AT_FDCWD, address.sun_path);
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return listener;
 }
 
 int registry_connect(const char *name, GError **error)
@@ -131,6 +146,7 @@ void registry_release(const char *name, int listener)
 {
 	struct sockaddr_un address = socket_address(name);
 
+	cleanup_set(CLEANUP_SOCKET, -1, NULL);
 	unlink(address.sun_path);
 	close(listener);
 }

@@ -3,7 +3,7 @@
  * The recordings on this machine, in a folder that only root can enter:
  *
  *   NAME.sock  the socket of a running recorder
- *   NAME.last  the result of one that ended with nobody there to be told
+ *   NAME.last  the result of one that ended with nobody there to be told, or was killed
  *
  * A name is taken for just as long as its socket has a listener, so a recorder
  * that is killed leaves nothing that matters. Names change hands under a lock

@@ -322,6 +322,11 @@ void samples_set_origin(struct samples *samples, uint64_t time)
 	samples->origin = time;
 }
 
+bool samples_add_names(struct samples *samples, struct sprof_sample *sample)
+{
+	return kernel_add_sample(samples->kernel, sample);
+}
+
 void samples_add_module(struct samples *samples,
 			const struct sprof_kmod_record *record)
 {

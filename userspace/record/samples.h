@@ -39,6 +39,8 @@ bool samples_repeat(struct samples *samples, uint32_t cpu, uint8_t source,
 
 struct sample_counts samples_written(const struct samples *samples);
 
+/* Takes in the names that @sample brings. False if they are malformed. */
+bool samples_add_names(struct samples *samples, struct sprof_sample *sample);
 void samples_add_module(struct samples *samples,
 			const struct sprof_kmod_record *record);
 void samples_add_cgroup(struct samples *samples,

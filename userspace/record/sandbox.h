@@ -19,7 +19,7 @@ struct sandbox {
 	int result;
 };
 
-/* @path_fd is from SPROF_IOC_CLAIM, and stays the caller's. */
+/* @path_fd is from SPROF_IOC_FETCH, and stays the caller's. */
 bool sandbox_start(struct sandbox *sandbox, int path_fd,
 		   const struct sprof_object_record *file,
 		   const struct cache *tables, GError **error);

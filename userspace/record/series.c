@@ -21,6 +21,7 @@ struct series {
 	struct janitor *janitor;
 	struct previous previous;
 	uint64_t files;
+	uint64_t date; /* in the name of the latest */
 	uint64_t bytes; /* of the finished ones */
 	unsigned int delay; /* ticks by which the cut is late */
 };
@@ -40,7 +41,8 @@ static int series_open(struct sink *sink, GError **error)
 	series->previous.output = OUTPUT_CLOSED;
 	series->files = 1;
 	json_object_update_new(sink->description,
-			       json_pack("{ss si}", "series", id, "part", 1));
+			       json_pack("{ss si si}", "series", id, "part", 1,
+					 "offset", 0));
 	if (!output_locate(&series->place, config->output, config->owner,
 			   config->group, error) ||
 	    !output_open_at(&sink->output, &series->place, error))
@@ -53,8 +55,10 @@ static bool series_commit(struct sink *sink, GError **error)
 {
 	struct series *series = sink->own;
 
-	return output_commit_dated(&sink->output, start_of(sink->description),
-				   error) &&
+	/* Names sort as the files were written, even if the clock is set back. */
+	series->date =
+		MAX(start_of(sink->description), series->date + NS_PER_MS);
+	return output_commit_dated(&sink->output, series->date, error) &&
 	       janitor_add_file(series->janitor, &sink->output, error);
 }
 
@@ -114,7 +118,8 @@ static bool cut(struct sink *sink, GError **error)
 
 	json_object_update_new(
 		description,
-		json_pack("{sI sI}", "part", (json_int_t)series->files + 1,
+		json_pack("{sI sI sI}", "part", (json_int_t)series->files + 1,
+			  "offset", (json_int_t)sink->tallies->elapsed,
 			  "started",
 			  (json_int_t)sink_date(sink, sink->tallies->elapsed)));
 	if (!output_open_at(&next, &series->place, error) ||
@@ -179,7 +184,7 @@ static bool series_finish(struct sink *sink, const char *reason, GError **error)
 	struct series *series = sink->own;
 	bool ok = end_previous(sink, error);
 
-	ok &= sink_file.finish(sink, reason, ok ? error : NULL);
+	ok &= sink_complete_file(sink, reason, ok ? error : NULL);
 	ok &= janitor_end_file(series->janitor, ok ? error : NULL);
 	janitor_finish(series->janitor, sink->meanwhile, sink->context);
 	return ok;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/sink.h"
 
+#include "record/rescue.h"
+
 void sink_close(struct sink *sink)
 {
 	if (sink->own)
@@ -54,6 +56,10 @@ static int file_open(struct sink *sink, GError **error)
 	if (!output_open(&sink->output, config->output, config->owner,
 			 config->group, error))
 		return -1;
+	sink->output.policy = (struct output_policy){
+		.spares_snapshots = !config->chose_output,
+		.on_trial = config->command,
+	};
 	return sink->output.fd;
 }
 
@@ -62,7 +68,7 @@ static bool file_commit(struct sink *sink, GError **error)
 	return output_commit(&sink->output, error);
 }
 
-static bool file_finish(struct sink *sink, const char *reason, GError **error)
+bool sink_complete_file(struct sink *sink, const char *reason, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
@@ -70,6 +76,14 @@ static bool file_finish(struct sink *sink, const char *reason, GError **error)
 			     tallies_file_time(sink->tallies), reason, error) &&
 	       (output_sync(&sink->output, &cause) ||
 		output_explain(&sink->output, cause, error));
+}
+
+/* Even a file that ends early has its samples so far. */
+static bool file_finish(struct sink *sink, const char *reason, GError **error)
+{
+	bool ok = sink_complete_file(sink, reason, error);
+
+	return rescue_check(&sink->output, ok ? error : NULL) && ok;
 }
 
 const struct sink_kind sink_file = {

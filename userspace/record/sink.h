@@ -62,4 +62,7 @@ bool sink_next_file(struct sink *sink, int fd, json_t *description,
 bool sink_end_file(struct prof_writer *writer, const struct output *output,
 		   uint64_t duration, const char *reason, GError **error);
 
+/* Does that for the current file, and flushes it to the disk. */
+bool sink_complete_file(struct sink *sink, const char *reason, GError **error);
+
 #endif

@@ -4,18 +4,18 @@
 #include <fcntl.h>
 
 #include "format/excerpt.h"
+#include "record/held.h"
 
 /* The recorder's descriptors share their offsets with it. */
 static bool reopen(const struct packet_fds *pieces, struct packet_fds *own,
 		   GError **error)
 {
 	for (; own->count < pieces->count; own->count++) {
-		g_autofree char *link = g_strdup_printf(
-			"/proc/self/fd/%d", pieces->fds[own->count]);
-
-		own->fds[own->count] = open(link, O_RDONLY | O_CLOEXEC);
+		own->fds[own->count] =
+			held_reopen(pieces->fds[own->count], O_RDONLY);
 		if (own->fds[own->count] < 0)
-			return fail_errno(error, "cannot open %s", link);
+			return fail_errno(error,
+					  "cannot open the kept samples");
 	}
 	return true;
 }

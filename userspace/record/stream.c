@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
+#include "record/kernel.h"
 
 /* Beyond the largest record: a read that fills less has emptied the rings. */
 #define BATCH_BYTES (256 * KIB)
@@ -14,18 +14,41 @@ static size_t buffer_size(const struct stream *stream)
 	return BATCH_BYTES + stream->device->info.max_record_bytes;
 }
 
+static bool copy_is_sound(const struct sprof_copy *copy, size_t size)
+{
+	struct cursor c = cursor_over(copy, size);
+
+	if (!cursor_take(&c, sizeof(*copy)) || !cursor_take(&c, copy->length))
+		return false;
+	for (uint32_t i = 0; i < copy->nr_more; i++) {
+		const struct sprof_stack *more = cursor_take(&c, sizeof(*more));
+
+		if (!more || (uintptr_t)more % 8 ||
+		    !cursor_take(&c, more->length))
+			return false;
+	}
+	return true;
+}
+
 static bool sample_is_sound(const struct sprof_sample *sample)
 {
 	size_t size = sample->head.size;
 
-	if (sample->head.fixed < sizeof(*sample) ||
-	    sample_bare_size(sample) > size)
+	if (sample->head.fixed < sizeof(*sample) || sample->name_bytes % 8 ||
+	    sample_bare_size(sample) + sample->name_bytes > size)
 		return false;
-	if (!(sample->flags & SPROF_SAMPLE_COPY))
-		return true;
-	size -= sample_bare_size(sample);
-	return sample->nr_user && size >= sizeof(struct sprof_copy) &&
-	       size - sizeof(struct sprof_copy) >= sample_copy(sample)->length;
+	size -= sample_bare_size(sample) + sample->name_bytes;
+	return !(sample->flags & SPROF_SAMPLE_COPY) ||
+	       (sample->nr_user && copy_is_sound(sample_copy(sample), size));
+}
+
+static bool add_sample(struct stream *stream, struct sprof_sample *sample)
+{
+	if (!sample_is_sound(sample) ||
+	    (sample->name_bytes && !samples_add_names(stream->samples, sample)))
+		return false;
+	backlog_add_sample(stream->backlog, sample);
+	return true;
 }
 
 static bool wait_is_sound(const struct sprof_wait *wait)
@@ -56,12 +79,11 @@ static bool kmod_is_sound(const struct sprof_kmod_record *kmod)
 
 	cursor_take(&c, kmod->head.fixed);
 	while (cursor_left(&c)) {
-		const struct sprof_kmod_function *function =
-			cursor_take(&c, sizeof(*function));
+		const struct sprof_kmod_function *entry;
+		g_autofree char *name = kernel_take_function(&c, &entry);
 
-		if (!function || function->size % 8)
+		if (!name)
 			return false;
-		cursor_take(&c, function->size - sizeof(*function));
 	}
 	return kmod->head.fixed >= sizeof(*kmod) && !c.bad;
 }
@@ -76,21 +98,15 @@ static void add_module(struct stream *stream,
 }
 
 /* False if the record is malformed. */
-static bool handle(struct stream *stream, const void *data)
+static bool handle(struct stream *stream, void *data)
 {
 	const struct sprof_record *record = data;
 
 	switch (record->type) {
 	case SPROF_RECORD_WAIT:
-		if (!wait_is_sound(data) || !sample_is_sound(data))
-			return false;
-		backlog_add_sample(stream->backlog, data);
-		break;
+		return wait_is_sound(data) && add_sample(stream, data);
 	case SPROF_RECORD_SAMPLE:
-		if (!sample_is_sound(data))
-			return false;
-		backlog_add_sample(stream->backlog, data);
-		break;
+		return add_sample(stream, data);
 	case SPROF_RECORD_OBJECT:
 		if (!object_is_sound(stream, data))
 			return false;
@@ -115,10 +131,10 @@ static bool handle(struct stream *stream, const void *data)
 	return true;
 }
 
-static bool handle_all(struct stream *stream, const char *data, size_t left)
+static bool handle_all(struct stream *stream, char *data, size_t left)
 {
 	while (left) {
-		const struct sprof_record *record = (const void *)data;
+		struct sprof_record *record = (void *)data;
 
 		if (left < sizeof(*record) || record->size > left ||
 		    record->fixed < sizeof(*record) ||

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/held.h"
 #include "record/sandbox.h"
 
 void sync_names(int folder)
@@ -25,8 +26,8 @@ void sync_names(int folder)
  */
 static void run(int shared, int folder, pid_t recorder)
 {
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", shared);
-	int fd = open(link, O_RDONLY | O_NONBLOCK), needed[] = { fd, folder };
+	int fd = held_reopen(shared, O_RDONLY | O_NONBLOCK);
+	int needed[] = { fd, folder };
 
 	sandbox_close_others(needed, G_N_ELEMENTS(needed));
 	prctl(PR_SET_NAME, "profile-sync");

@@ -6,12 +6,23 @@
 static bool read_copy(void *memory, __u64 address, __u64 *value)
 {
 	const struct sprof_copy *copy = memory;
-	uint64_t offset = address - copy->address;
+	struct sprof_stack stack = { copy->address, copy->length, 0 };
+	const char *bytes = (const char *)(copy + 1);
 
-	if (offset > copy->length || copy->length - offset < sizeof(*value))
-		return false;
-	memcpy(value, (const char *)(copy + 1) + offset, sizeof(*value));
-	return true;
+	for (uint32_t left = copy->nr_more;; left--) {
+		uint64_t offset = address - stack.address;
+
+		if (offset <= stack.length &&
+		    stack.length - offset >= sizeof(*value)) {
+			memcpy(value, bytes + offset, sizeof(*value));
+			return true;
+		}
+		if (!left)
+			return false;
+		bytes += stack.length;
+		memcpy(&stack, bytes, sizeof(stack));
+		bytes += sizeof(stack);
+	}
 }
 
 static int compare_mapping(const void *key, const void *element)

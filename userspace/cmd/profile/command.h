@@ -3,16 +3,23 @@
 #ifndef CMD_PROFILE_COMMAND_H
 #define CMD_PROFILE_COMMAND_H
 
+#include <signal.h>
+
+#include "cmd/profile/witness.h"
+#include "record/config.h"
 #include "record/user.h"
 
 struct command {
 	pid_t pid;
 	int gate; /* a byte lets it go; one comes back if it cannot be executed */
+	struct witness witness;
+	sigset_t received; /* the signals that this process has had */
 	bool ended;
 	int status;
+	int signal; /* that ended it, or 0 */
 };
 
-void command_spawn(struct command *command, char **argv,
+void command_spawn(struct command *command, const struct record_config *config,
 		   const struct user *user);
 
 /* False if it could not be executed, of which it has complained itself. */
@@ -23,5 +30,11 @@ void command_reap(struct command *command, int flags);
 
 /* Waits for one on @signals, which is from signals_catch(). */
 void command_take_signal(struct command *command, int signals);
+
+/*
+ * Returns @status, or dies of the signal that ended the command if this process had it too.
+ * That is how a shell tells that Ctrl-C was not handled, and so ends its loop.
+ */
+int command_pass_on_end(const struct command *command, int status);
 
 #endif

@@ -7,6 +7,7 @@
 #include "calls/save.h"
 #include "cmd/profile/calls.h"
 #include "record/describe.h"
+#include "record/rescue.h"
 #include "record/user.h"
 
 #define MAX_WARNINGS 100
@@ -102,24 +103,45 @@ void print_call_warnings(const struct collection *collection)
 			 warnings->len - MAX_WARNINGS);
 }
 
+struct saving {
+	struct collection *collection;
+	json_t *description;
+	struct saved saved;
+};
+
+static bool write_calls(struct output *output, void *context, GError **error)
+{
+	struct saving *saving = context;
+
+	return calls_save(saving->collection, output->fd, saving->description,
+			  &saving->saved, error) &&
+	       output_sync(output, error);
+}
+
 bool save_calls(struct collection *collection, struct output *output,
 		const struct record_config *config, FILE *to, GError **error)
 {
 	json_auto_t *description = describe_origin(config, "calls");
-	g_autofree char *path = text_printable(output->path), *size = NULL;
-	struct saved saved;
+	struct saving saving = { collection, description, {} };
+	g_autofree char *path = NULL, *size = NULL;
 
-	if (!calls_save(collection, output->fd, description, &saved, error) ||
-	    !output_sync(output, error) || !output_commit(output, error))
+	/* A command's calls go with it; those of other processes can be got again. */
+	if (config->command ?
+		    !rescue_save(output, write_calls, &saving, error) :
+		    !write_calls(output, &saving, error) ||
+			    !output_commit(output, error))
 		return false;
-	size = units_format_size(saved.bytes);
+	path = text_printable(output->path);
+	size = units_format_size(saving.saved.bytes);
 	fprintf(to,
 		"%s: %s, %" PRIu64 " calls on %" PRIu64
 		" paths; processes: %u live, %u ended\n",
-		path, size, saved.calls, saved.paths, collection->live,
-		collection->ended);
+		path, size, saving.saved.calls, saving.saved.paths,
+		collection->live, collection->ended);
 	fflush(to);
-	return true;
+	print_remarks(output->remarks);
+	return !output->misplaced ||
+	       fail(error, "the profile is not where it was asked for");
 }
 
 static bool check_collection(const struct collection *collection,
@@ -147,7 +169,7 @@ static bool check_collection(const struct collection *collection,
 /* The summary must not go into a profile that is written to standard output. */
 static FILE *summary_stream(const struct output *output)
 {
-	return output->temporary ? stdout : stderr;
+	return output->in_place ? stderr : stdout;
 }
 
 static bool get(struct collection *collection, GError **error)
@@ -159,8 +181,6 @@ static bool get(struct collection *collection, GError **error)
 		return false;
 	ok = output_open(&output, output_name ?: DEFAULT_CALL_OUTPUT,
 			 settings.owner, settings.group, error);
-	if (ok && output.temporary)
-		signals_remove_at_death(output.folder, output.temporary);
 	ok = ok && save_calls(collection, &output, &settings,
 			      summary_stream(&output), error);
 	output_close(&output);

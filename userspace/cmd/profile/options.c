@@ -29,7 +29,6 @@ struct parser {
 	const char *frequency;
 	bool rtc;
 	bool chose_wall;
-	bool chose_output;
 	const char *sampling_flag; /* one that --calls has no use for */
 };
 
@@ -157,7 +156,7 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		       above_zero(config->memory, "the size for -m", error);
 	case 'o':
 		config->output = text;
-		parser->chose_output = true;
+		config->chose_output = true;
 		return *text || fail(error, "-o needs the name of a file");
 	case 'p':
 		return parse_pids(text, config->pids, error);
@@ -285,7 +284,7 @@ static bool settle_calls(const struct parser *parser, GError **error)
 {
 	if (!parser->options->calls)
 		return true;
-	if (!parser->chose_output)
+	if (!parser->options->config.chose_output)
 		parser->options->config.output = DEFAULT_CALL_OUTPUT;
 	return !parser->sampling_flag ||
 	       fail(error, "--%s is for sampling; leave out it or --calls",

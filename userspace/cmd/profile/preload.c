@@ -116,13 +116,13 @@ static bool save(const struct shared_memory *memory, pid_t command,
 }
 
 /* False with no error if the command has complained itself. */
-static bool run(struct command *command, char **argv, const struct user *user,
-		GError **error)
+static bool run(struct command *command, const struct record_config *config,
+		const struct user *user, GError **error)
 {
 	int signals;
 	bool started;
 
-	command_spawn(command, argv, user);
+	command_spawn(command, config, user);
 	signals = signals_catch();
 	if (signals < 0) {
 		fail_errno(error, "cannot catch signals");
@@ -135,6 +135,17 @@ static bool run(struct command *command, char **argv, const struct user *user,
 	return started;
 }
 
+/* The file is made afterwards, so that the command cannot meet it. */
+static bool check_output(struct output *output,
+			 const struct record_config *config, GError **error)
+{
+	if (!output_open(output, config->output, config->owner, config->group,
+			 error))
+		return false;
+	output_postpone(output);
+	return true;
+}
+
 int record_calls(const struct record_config *config, const struct user *user)
 {
 	struct shared_memory memory = { .outer.fd = -1,
@@ -144,15 +155,15 @@ int record_calls(const struct record_config *config, const struct user *user)
 	struct command command = {};
 	struct output output;
 
-	if (output_open(&output, config->output, config->owner, config->group,
-			&error) &&
+	if (check_output(&output, config, &error) &&
 	    create_memory(&memory, config->command[0], user->uid, &error) &&
 	    set_environment(&memory, config->command[0], &error) &&
-	    run(&command, config->command, user, &error))
+	    run(&command, config, user, &error))
 		save(&memory, command.pid, &output, config, &error);
 	remove_memory(&memory);
 	output_close(&output);
 	if (error)
 		complain("%s", error->message);
-	return error ? EXIT_RECORD_FAILED : command.status;
+	return command_pass_on_end(&command,
+				   error ? EXIT_RECORD_FAILED : command.status);
 }

@@ -6,6 +6,7 @@
 #include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/signalfd.h>
 
 #include "cmd/defaults.h"
 #include "cmd/message.h"
@@ -67,17 +68,23 @@ int run_reset(char **argv);
 struct user;
 int record_calls(const struct record_config *config, const struct user *user);
 
-/* signals.c. Sets up what the recorder needs, and remembers how it was. */
+/* signals.c. Sets up what a writer of profiles needs, and remembers how it was. */
 void signals_prepare(void);
 void signals_restore(void);
-/* Blocks the signals that end a program, and SIGCHLD; returns a signalfd. */
+/* Blocks all but those of job control, and returns a signalfd. */
 int signals_catch(void);
-/* From now on, a signal that ends the program first removes @name in @folder. */
-void signals_remove_at_death(int folder, const char *name);
+/* Waits for one. False if it is nothing to act on. */
+bool signals_read(int signals, struct signalfd_siginfo *info);
+/* Whether it is one of those with which a program is ended. */
+bool signals_mean_stop(int number);
+/* Returns only if that signal ends no process, as in the first of a PID namespace. */
+void signals_die_of(int number);
 
 /* summary.c. Of an ended recording; false if it failed. */
 bool print_summary(FILE *to, const json_t *result);
 void print_status(const json_t *status);
 void print_snapshot(FILE *to, const json_t *saved);
+/* @remarks are an output's, or NULL. */
+void print_remarks(const GPtrArray *remarks);
 
 #endif

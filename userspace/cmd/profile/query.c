@@ -156,7 +156,7 @@ static bool save_snapshot(const char *name, struct output *output,
 			  GError **error)
 {
 	/* The summary must not go into a profile on standard output. */
-	FILE *to = output->temporary ? stdout : stderr;
+	FILE *to = output->in_place ? stderr : stdout;
 	struct packet_fds pieces = {};
 	json_auto_t *plan = control_fetch(name, "snapshot", NULL,
 					  SNAPSHOT_SECONDS, &pieces, error);
@@ -170,6 +170,7 @@ static bool save_snapshot(const char *name, struct output *output,
 	sync_names(output->folder);
 	json_object_set_new(saved, "file", describe_text(output->path));
 	print_snapshot(to, saved);
+	print_remarks(output->remarks);
 	return true;
 }
 
@@ -187,9 +188,7 @@ int run_snapshot(struct options *options)
 	signals_prepare();
 	if (output_open(&output, config->output, config->owner, config->group,
 			&error)) {
-		if (output.temporary)
-			signals_remove_at_death(output.folder,
-						output.temporary);
+		output.policy.spares_snapshots = !config->chose_output;
 		save_snapshot(name, &output, &error);
 	}
 	output_close(&output);

@@ -18,7 +18,7 @@ static int supervise(struct recorder *recorder, struct command *command,
 	while (recorder_run(recorder, signals)) {
 		command_take_signal(command, signals);
 		if (command->ended)
-			recorder_stop(recorder, RECORDER_COMMAND_ENDED);
+			recorder_command_ended(recorder, command->status);
 	}
 	result = recorder_status(recorder);
 	recorder_destroy(recorder);
@@ -57,10 +57,10 @@ static int record_samples(struct record_config *config, const struct user *user)
 	g_autofree char *name = g_strdup_printf("record-%d", getpid());
 	struct command command = {};
 
-	command_spawn(&command, config->command, user);
+	command_spawn(&command, config, user);
 	config->name = config->name ?: name;
 	g_array_append_val(config->pids, command.pid);
-	return record(config, &command);
+	return command_pass_on_end(&command, record(config, &command));
 }
 
 int run_record(struct options *options)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <limits.h>
-#include <sys/signalfd.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "cmd/profile/profile.h"
+#include "record/cleanup.h"
 
 static struct {
 	int number;
@@ -22,6 +22,7 @@ void signals_prepare(void)
 	for (size_t i = 0; i < G_N_ELEMENTS(dispositions); i++)
 		dispositions[i].inherited =
 			signal(dispositions[i].number, dispositions[i].ours);
+	cleanup_init();
 }
 
 void signals_restore(void)
@@ -32,36 +33,42 @@ void signals_restore(void)
 
 int signals_catch(void)
 {
-	static const int caught[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGTERM,
-				      SIGUSR1, SIGUSR2, SIGCHLD };
+	/* Job control stops and continues this process with the rest of its group. */
+	static const int left[] = { SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU };
 	sigset_t set;
 
-	sigemptyset(&set);
-	for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
-		sigaddset(&set, caught[i]);
+	sigfillset(&set);
+	for (size_t i = 0; i < G_N_ELEMENTS(left); i++)
+		sigdelset(&set, left[i]);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static struct {
-	int folder;
-	char name[NAME_MAX + 1];
-} unfinished;
-
-static void remove_and_die(int number)
+bool signals_read(int signals, struct signalfd_siginfo *info)
 {
-	unlinkat(unfinished.folder, unfinished.name, 0);
-	signal(number, SIG_DFL);
-	raise(number);
+	if (read(signals, info, sizeof(*info)) < 0)
+		return false;
+	/* A failed write, or a limit on CPU time, is this process's own affair. */
+	return (pid_t)info->ssi_pid != getpid() &&
+	       !(info->ssi_signo == SIGXCPU && info->ssi_code == SI_KERNEL);
 }
 
-void signals_remove_at_death(int folder, const char *name)
+bool signals_mean_stop(int number)
 {
-	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	return number != SIGCHLD && number != SIGWINCH && number != SIGURG &&
+	       number != SIGPIPE && number != SIGXFSZ;
+}
 
-	unfinished.folder = folder;
-	g_strlcpy(unfinished.name, name, sizeof(unfinished.name));
-	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-		if (signal(fatal[i], remove_and_die) == SIG_IGN)
-			signal(fatal[i], SIG_IGN);
+void signals_die_of(int number)
+{
+	sigset_t set;
+
+	fflush(NULL);
+	/* A core of this process would overwrite the command's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	raise(number);
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
 }

@@ -7,13 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cmd/profile/profile.h"
+#include "record/output.h"
 #include "record/recorder.h"
 #include "record/registry.h"
 
@@ -56,8 +56,8 @@ static void serve(struct recorder *recorder, int signals)
 	struct signalfd_siginfo info;
 
 	while (recorder_run(recorder, signals))
-		if (read(signals, &info, sizeof(info)) > 0 &&
-		    info.ssi_signo != SIGCHLD)
+		if (signals_read(signals, &info) &&
+		    signals_mean_stop((int)info.ssi_signo))
 			recorder_stop(recorder, "the recorder got a signal");
 }
 
@@ -138,6 +138,9 @@ int run_start(struct options *options)
 		return run_recorder(config, inherited, ready[1]);
 
 	if (read(ready[0], &byte, 1) == 1) {
+		/* It must not go into the profile. */
+		if (output_shares(config->output, STDOUT_FILENO))
+			dup2(STDERR_FILENO, STDOUT_FILENO);
 		announce(config);
 		return EXIT_SUCCESS;
 	}

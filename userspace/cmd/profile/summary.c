@@ -2,6 +2,7 @@
 /* Prints what recorder_status() describes. */
 #include "base/text.h"
 #include "cmd/profile/profile.h"
+#include "record/describe.h"
 #include "record/recorder.h"
 
 static json_int_t number(const json_t *status, const char *key)
@@ -84,7 +85,7 @@ static const char *thinning_flag(const json_t *events)
 	return "a lower -f";
 }
 
-static void print_warnings(const json_t *texts)
+static void print_texts(const char *label, const json_t *texts)
 {
 	const json_t *warning;
 	size_t i;
@@ -92,8 +93,37 @@ static void print_warnings(const json_t *texts)
 	json_array_foreach(texts, i, warning) {
 		g_autofree char *line = text(warning);
 
-		complain("warning: %s", line);
+		complain("%s%s", label, line);
 	}
+}
+
+static void print_warnings(const json_t *texts)
+{
+	print_texts("warning: ", texts);
+}
+
+void print_remarks(const GPtrArray *remarks)
+{
+	json_auto_t *texts = describe_list(remarks);
+
+	print_texts("", texts);
+}
+
+/* What became of a recorder that was killed, or NULL. The caller frees it. */
+static char *explain_death(const json_t *status)
+{
+	g_autofree char *state = field(status, "state");
+	g_autofree char *file = field(status, "file");
+
+	if (strcmp(state, RECORDER_KILLED))
+		return NULL;
+	return g_strdup_printf(
+		"its recorder, process %lld, was killed or crashed; %s%s",
+		number(status, "pid"),
+		json_object_get(status, "keep") ?
+			"it had the samples only in memory, and so did not write " :
+			"the samples up to its last second are in ",
+		file);
 }
 
 /* What went wrong with the files of a series once they were written. */
@@ -121,12 +151,18 @@ bool print_summary(FILE *to, const json_t *result)
 {
 	g_autofree char *reason = field(result, "reason");
 	g_autofree char *error = field(result, "error");
+	g_autofree char *death = explain_death(result);
 
+	if (death) {
+		complain("the recording ended early: %s", death);
+		return false;
+	}
 	print_figures(to, result);
 	print_coverage(to, result, "");
 	fflush(to);
 	print_warnings(json_object_get(result, "warnings"));
 	print_failures(result);
+	print_texts("", json_object_get(result, "remarks"));
 	if (*error) {
 		complain("the recording ended early: %s", error);
 		return false;
@@ -135,9 +171,10 @@ bool print_summary(FILE *to, const json_t *result)
 		complain("warning: samples were lost; give a larger -m or %s",
 			 thinning_flag(json_object_get(result, "events")));
 	if (strcmp(reason, RECORDER_STOPPED) &&
-	    strcmp(reason, RECORDER_COMMAND_ENDED))
+	    strcmp(reason, RECORDER_COMMAND_ENDED) &&
+	    strcmp(reason, RECORDER_COMMAND_FAILED))
 		fprintf(to, "The recording ended because %s.\n", reason);
-	return true;
+	return !json_is_true(json_object_get(result, "misplaced"));
 }
 
 /* "997 Hz, " for the plain timer, and else "cycles 997 Hz, page-faults 1 in 5, ". */
@@ -171,7 +208,12 @@ void print_status(const json_t *status)
 	g_autofree char *state = field(status, "state");
 	g_autofree char *why = field(
 		status, json_object_get(status, "error") ? "error" : "reason");
+	g_autofree char *death = explain_death(status);
 
+	if (death) {
+		printf("%s: ended because %s\n", name, death);
+		return;
+	}
 	if (!strcmp(state, "ended"))
 		printf("%s: ended because %s\n  ", name, why);
 	else

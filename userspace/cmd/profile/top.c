@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -83,9 +82,9 @@ static void take_signal(struct viewer *viewer, int signals)
 	struct signalfd_siginfo info;
 	int status;
 
-	if (read(signals, &info, sizeof(info)) < 0 || viewer->ended)
+	if (!signals_read(signals, &info) || viewer->ended)
 		return;
-	if (info.ssi_signo != SIGCHLD) {
+	if (signals_mean_stop((int)info.ssi_signo)) {
 		viewer->dismissed = true;
 		kill(viewer->pid, SIGTERM);
 		kill(viewer->pid, SIGCONT);
