@@ -131,7 +131,7 @@ test_bpf_programs_in_one_place_have_their_own_names_and_whole_stacks() {
 	for i in {1..6}; do
 		assert_share "^f$i;.*;main;run;[^[]*;entry_[^;]*(;[^;[]+_\[k\])*;bpf_prog_[0-9a-f]+_f${i}_\[k\]" \
 			"^f$i;.*;bpf_prog_[0-9a-f]+_f" 98
-		assert_eq "$(samples "^f$i;.*_f[^$i]_\[k\]")" 0
+		assert_eq "$(samples "^f$i;.*;bpf_prog_[0-9a-f]+_f[^$i]_\[k\]")" 0
 	done
 }
 
