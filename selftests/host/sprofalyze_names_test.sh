@@ -126,6 +126,26 @@ test_static_functions_get_their_files() {
 	assert_eq "$(counts .samples --focus helper)" "[4]"
 }
 
+test_static_functions_in_files_of_one_name_are_called_alike_in_every_view() {
+	local address
+
+	build_helpers
+	mkdir a b
+	mv a.c a/util.c
+	mv b.c b/util.c
+	gcc -O2 -g -DLINKAGE='__attribute__((noipa))' main.c a/util.c b/util.c -o app
+	address=$(nm -n app | sed -nE 's/^0*(.*) t helper$/0x\1/p' | tail -n 1)
+	profile_of app <<-EOF
+		sample 1 $(at app helper 1)
+		sample 3 $(at app helper 2)
+	EOF
+	assert_eq "$(rows)" "helper (b/util.c) 3|helper (a/util.c) 1"
+	assert_eq "$(rows --inline)" "$(rows)"
+	assert_match "$(sprofalyze lines)" 'helper \(b/util.c\)'
+	assert_eq "$(counts .samples --focus "helper ($PWD/a/util.c)")" "[1]"
+	assert_eq "$(counts .samples --focus "helper ($address)")" "[3]"
+}
+
 test_a_lone_static_function_keeps_its_name_and_answers_to_its_file() {
 	build_helpers
 	profile_of app <<<"sample 3 $(at app helper 2)"
@@ -178,7 +198,7 @@ test_inlined_namesakes_differ_but_not_from_their_own_copies() {
 	EOF
 	g++ -O2 -g app.cc -o app
 	for name in one two three _ZL4bothv four five; do
-		echo "sample 1 $(at app $name)"
+		echo "sample 1 $(at app "$name")"
 	done | profile_of app
 	assert_eq "$(folded --inline | sed 's/app;//g; s/_\[i\]//g; s/ 1\b//g')" \
 		"both|five;scan (app.cc:7)|four;scan (app.cc:6)|one;parse(int)|three;both|two;parse(char const*)"
@@ -289,7 +309,7 @@ test_folded_functions_are_marked_and_found_under_either_name() {
 	local linker name
 
 	for linker in gold lld mold; do
-		build_twins -g -fuse-ld=$linker -Wl,--icf=all
+		build_twins -g -fuse-ld="$linker" -Wl,--icf=all
 		assert_eq "$(at app crc_log)" "$(at app hash_password)"
 		profile_twins
 		assert_eq "$(rows)" "crc_log or hash_password (folded) 3|get 2|put 1"

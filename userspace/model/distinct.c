@@ -107,6 +107,17 @@ static const char *say_file(const struct namer *namer,
 	return slash ? text(namer, "%s", slash + 1) : path;
 }
 
+/* The last two parts of the path. */
+static const char *say_folder(const struct namer *namer,
+			      const struct label *label)
+{
+	const char *path = function_of(namer, label)->declared_in;
+	const char *slash = path ? strrchr(path, '/') : NULL;
+
+	slash = slash ? memrchr(path, '/', slash - path) : NULL;
+	return slash ? text(namer, "%s", slash + 1) : path;
+}
+
 static const char *say_path(const struct namer *namer,
 			    const struct label *label)
 {
@@ -249,6 +260,7 @@ static const struct step {
 } steps[] = {
 	{ say_parameters, STEM, SCOPE_OBJECT | SCOPE_TASKS, false },
 	{ say_file, SOURCE, SCOPE_OBJECT, false },
+	{ say_folder, SOURCE, SCOPE_OBJECT, false },
 	{ say_path, SOURCE, SCOPE_OBJECT, false },
 	{ say_line, SOURCE, SCOPE_OBJECT, false },
 	{ say_unit, UNIT, SCOPE_OBJECT, false },

@@ -85,6 +85,45 @@ static void place_function(struct inliner *inliner, uint32_t number,
 	}
 }
 
+static void place_by_start(struct inliner *inliner, uint32_t number)
+{
+	const struct source_step *steps;
+	size_t count = source_chain_in(
+		inliner->model, number,
+		model_function(inliner->model, number)->start, &steps);
+
+	if (count)
+		place_function(inliner, number, &steps[count - 1]);
+}
+
+void model_place_namesakes(struct model *model)
+{
+	g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) firsts =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct inliner inliner = { .model = model, .files = files };
+
+	for (uint32_t i = 1; i < model->functions->len; i++) {
+		const struct model_function *function =
+			model_function(model, i);
+		g_autofree char *key = NULL;
+		uint32_t first;
+
+		if (function->kind != MODEL_FUNCTION_NAMED || !function->file)
+			continue;
+		key = g_strdup_printf("%u %p %p", function->object,
+				      function->raw_symbol, function->file);
+		first = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, key));
+		if (!first) {
+			g_hash_table_insert(firsts, g_steal_pointer(&key),
+					    GUINT_TO_POINTER(i));
+			continue;
+		}
+		place_by_start(&inliner, first);
+		place_by_start(&inliner, i);
+	}
+}
+
 static struct run split_frame(struct inliner *inliner, uint32_t frame)
 {
 	struct model *model = inliner->model;

@@ -11,4 +11,10 @@
  */
 void model_inline(struct model *model, const struct filter *filter);
 
+/*
+ * Reads debug information for static functions whose symbols and files' names are alike,
+ * so that views with and without inlined calls tell them apart in the same way.
+ */
+void model_place_namesakes(struct model *model);
+
 #endif

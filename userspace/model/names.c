@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
 
+#include <inttypes.h>
+
 #include "elf/demangle.h"
 #include "model/folded.h"
 
@@ -113,13 +115,18 @@ static bool function_is_called(const struct query *query, const char *pattern,
 	return false;
 }
 
-/* A name from another view may have a file or an object that it needs not here. */
+/* A name from another view may have a file, an address or an object that it needs not here. */
 static bool is_in(const struct model *model, uint32_t number, const char *where)
 {
 	const char *object = model_object_name(model, number);
 	g_autofree char *bracketed = g_strconcat("[", where, "]", NULL);
+	const struct model_function *function = model_function(model, number);
+	g_autofree char *address =
+		g_strdup_printf("0x%" PRIx64, function->start);
+	g_autofree char *tail = g_strconcat("/", where + (*where == '/'), NULL);
 
-	return !g_strcmp0(where, model_function(model, number)->file) ||
+	return !g_strcmp0(where, function->file) || !strcmp(where, address) ||
+	       g_str_has_suffix(function->declared_in ?: "", tail) ||
 	       !strcmp(where, object) || !strcmp(bracketed, object);
 }
 

@@ -64,6 +64,7 @@ struct model *request_load(const struct request *request, char *const *paths,
 		request_warn_of_waits(model);
 	source_set_places(model, request->binaries);
 	symbolize_model(model, request->binaries, &request->filter);
+	model_place_namesakes(model);
 	if (request->inlines && !count_hooked(model))
 		model_inline(model, &request->filter);
 	folded_check(model, request->binaries);
