@@ -20,8 +20,7 @@ struct sprof_code_search {
 	struct sprof_objects *objects;
 	unsigned int max_objects; /* for both, see sprof_object_get() */
 	pid_t lender;
-	unsigned int
-		steps; /* taken in search of moved code, of which there is a limit */
+	unsigned int steps; /* taken so far in search of moved code */
 };
 
 /* Under mmap_lock, in any context with preemption off. False if @vma is not code. */

@@ -114,7 +114,7 @@ test_ordinary_runs_keep_one_older_file() {
 	run profile record -- sh -c 'sleep 1.1; exit 1'
 	assert_eq "$(md5sum <profile.stat.out.old)" "$second"
 	profile record -- true
-	assert_eq "$(ls -A | xargs)" 'profile.stat.out profile.stat.out.old'
+	assert_eq "$(ls -A)" $'profile.stat.out\nprofile.stat.out.old'
 }
 
 test_file_that_is_no_profile_is_never_destroyed() {
@@ -144,7 +144,7 @@ test_standard_output_gets_the_profile_alone() {
 		assert_eq "$(stat -c %a recorded started | xargs)" '600 600'
 	done
 	assert_eq "$(profile record -o - -- "$WORKLOADS/brief" 0.1 | info '.samples > 50' -)" true
-	assert_eq "$(ls -A | xargs)" 'messages recorded started'
+	assert_eq "$(ls -A)" $'messages\nrecorded\nstarted'
 	run sh -c 'profile record -o - -- touch ran >both 2>&1'
 	assert_match "$status $(<both)" '^125 .*send standard error elsewhere'
 }

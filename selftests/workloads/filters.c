@@ -34,7 +34,7 @@ static int load(const char *name)
 	strcpy(attr.prog_name, name);
 	fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
 	if (fd < 0)
-		err(errno == ENOSYS ? 77 : 1, "cannot load a program");
+		err(errno == ENOSYS ? 77 : 1, "BPF_PROG_LOAD");
 	return fd;
 }
 
@@ -51,7 +51,7 @@ static FRAME void run(int program, double seconds)
 		attr.test.data_size_in = sizeof(packet);
 		attr.test.repeat = 1000;
 		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &attr, sizeof(attr)))
-			err(1, "cannot run a program");
+			err(1, "BPF_PROG_TEST_RUN");
 	}
 }
 

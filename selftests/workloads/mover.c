@@ -27,7 +27,7 @@ static void move(char *start, size_t size)
 	    mprotect(memcpy(copy, start, size), size, PROT_READ | PROT_EXEC) ||
 	    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) !=
 		    start)
-		err(1, "cannot move code");
+		err(1, "cannot remap");
 }
 
 static int move_object(struct dl_phdr_info *info, size_t size, void *margin)

@@ -83,7 +83,7 @@ static void spare_isolated(struct cpu_choice *choice,
 		return;
 	if (config->pids->len || config->cgroup) {
 		choice->remark = g_strdup_printf(
-			"the isolated or nohz_full CPUs (%s) are sampled too, as the program may run there; -C can leave them alone",
+			"the isolated or nohz_full CPUs (%s) are sampled too, as the program may run there; -C can leave them out, and with them whatever runs there",
 			list);
 		return;
 	}

@@ -133,11 +133,13 @@ static bool find_or_restore(struct output *output, int fd, GError **error)
 	}
 	if (is_at(output->folder, output->name, &file))
 		return true;
-	output_remark(
-		output,
-		"%s was removed while it was recorded, and has been written again",
-		output->path);
-	return rescue_save(output, copy_from, &fd, error);
+	output_remark(output, "%s was removed while it was recorded",
+		      output->path);
+	if (!rescue_save(output, copy_from, &fd, error))
+		return false;
+	if (!output->misplaced)
+		output_remark(output, "it has been written again");
+	return true;
 }
 
 bool rescue_check(struct output *output, GError **error)
