@@ -20,12 +20,14 @@ ccflags-y := -I$(src)/module -I$(src)/include -I$(src)/include/uapi -I$(obj)
 UBSAN_SANITIZE := y
 
 # Distributions backport, so a version number says little. Each file in
-# module/probe that compiles defines SPROF_HAVE_<NAME> for compat.h.
+# module/probe that compiles defines SPROF_HAVE_<NAME> for compat.h. A warning
+# in a header must not change the answer, even with CONFIG_WERROR.
 sprof-probes := $(wildcard $(src)/module/probe/*.c)
 
 quiet_cmd_sprof_probe = PROBE   $@
       cmd_sprof_probe = for probe in $(sprof-probes); do \
-	if $(CC) $(c_flags) -fsyntax-only $$probe >/dev/null 2>&1; then \
+	if $(CC) $(c_flags) -Wno-error -fsyntax-only $$probe \
+			>/dev/null 2>&1; then \
 		basename $$probe .c | tr a-z A-Z | \
 			sed 's/^/$(pound)define SPROF_HAVE_/'; \
 	fi; done >$@
