@@ -261,6 +261,17 @@ test_kernel_namesakes_of_one_size_differ_by_their_place_in_a_page() {
 	assert_eq "$(rows profile.stat.out profile.stat.out)" "show (0x...120) 8|show (0x...fc0) 6"
 }
 
+# The kernel counts the padding after a function, and a module's symbol table does not.
+test_kernel_function_with_two_sizes_is_one_row() {
+	make_profile <<-EOF
+		function [kernel] a name=show size=68 slot=$((0x120 + 1))
+		function [kernel] b name=show size=80 slot=$((0x120 + 1))
+		sample 4 [kernel]!a
+		sample 3 [kernel]!b
+	EOF
+	assert_eq "$(rows)" "show 7"
+}
+
 test_diff_pairs_namesakes_across_builds() {
 	build_helpers
 	profile_of app old.out <<-EOF

@@ -136,33 +136,59 @@ void builder_add_details(struct builder *builder, uint32_t number,
 			g_string_chunk_insert_const(model->strings, folded);
 }
 
+/* Kernel functions have no start: size tells most namesakes apart. */
+static uint32_t intern_function(struct builder *builder,
+				const struct model_function *function)
+{
+	struct model *model = builder->model;
+	uint32_t number = intern(
+		builder, model->functions, function,
+		g_strdup_printf("f%u %u %" PRIx64 " %u %p", function->kind,
+				function->object, function->start,
+				function->size, function->raw_symbol));
+	struct model_function *first = model_function(model, number);
+
+	/* A row with no slot, as coverage has, goes with the first that has one. */
+	first->slot = first->slot ?: function->slot;
+	return function->slot && function->slot != first->slot ?
+		       append(model->functions, function) :
+		       number;
+}
+
+/* A module's function has one size while it is loaded, and another once it has gone. */
+static uint32_t intern_by_slot(struct builder *builder,
+			       const struct model_function *function)
+{
+	g_autofree char *key = g_strdup_printf("s%u %u %p", function->object,
+					       function->slot,
+					       function->raw_symbol);
+	uint32_t number =
+		GPOINTER_TO_UINT(g_hash_table_lookup(builder->known, key));
+
+	if (number)
+		return number;
+	number = intern_function(builder, function);
+	g_hash_table_insert(builder->known, g_steal_pointer(&key),
+			    GUINT_TO_POINTER(number));
+	return number;
+}
+
 uint32_t builder_function(struct builder *builder,
 			  enum model_function_kind kind,
 			  const struct prof_function *row)
 {
-	struct model *model = builder->model;
 	struct model_function function = {
 		.kind = kind,
 		.object = row->object,
 		.start = row->start,
 		.size = row->size,
 		.slot = row->slot,
-		.raw_symbol =
-			g_string_chunk_insert_const(model->strings, row->name),
+		.raw_symbol = g_string_chunk_insert_const(
+			builder->model->strings, row->name),
 	};
+	uint32_t number = row->slot ? intern_by_slot(builder, &function) :
+				      intern_function(builder, &function);
 
-	/* Kernel functions have no start: size tells most namesakes apart. */
-	uint32_t number = intern(
-		builder, model->functions, &function,
-		g_strdup_printf("f%u %u %" PRIx64 " %u %p", kind, row->object,
-				row->start, row->size, function.raw_symbol));
-	struct model_function *first = model_function(model, number);
-
-	/* A row with no slot, as coverage has, goes with the first that has one. */
-	first->slot = first->slot ?: row->slot;
-	if (row->slot && row->slot != first->slot)
-		number = intern(builder, model->functions, &function,
-				g_strdup_printf("s%u %u", number, row->slot));
 	builder_add_details(builder, number, row->file, row->folded);
 	return number;
 }
