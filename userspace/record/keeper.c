@@ -31,7 +31,7 @@ struct job {
 	char *path;
 	struct sprof_object_record file;
 	char *ticket; /* NULL if no copy is wanted */
-	bool spooled; /* it is the module's copy, of a file that is not at @path */
+	bool spooled; /* it is the module's copy */
 	GBytes *digest;
 	uint64_t since; /* the tick at which it joined its queue */
 };
@@ -105,21 +105,39 @@ static void job_drop(struct keeper *keeper, struct job *job)
 	job_free(job);
 }
 
-/* A container's file may be the host's own, under the same path. */
-static bool can_be_found(const struct job *job)
+static bool stat_path(const char *folder, const char *path, uint64_t resolve,
+		      struct stat *status)
 {
 	struct open_how how = { .flags = O_PATH,
-				.resolve = RESOLVE_NO_SYMLINKS };
-	int fd = syscall(SYS_openat2, AT_FDCWD, job->path, &how, sizeof(how));
-	struct stat held, found;
-	bool same;
+				.resolve = RESOLVE_NO_SYMLINKS | resolve };
+	int base = open(folder, O_PATH);
+	int fd = syscall(SYS_openat2, base, path + strlen(folder), &how,
+			 sizeof(how));
+	bool found = fd >= 0 && !fstat(fd, status);
 
-	if (fd < 0)
-		return false;
-	same = !fstat(job->path_fd, &held) && !fstat(fd, &found) &&
-	       held.st_dev == found.st_dev && held.st_ino == found.st_ino;
 	close(fd);
-	return same;
+	close(base);
+	return found;
+}
+
+/*
+ * A container's file may be the host's own, under the same path. For a spooled file, the
+ * search must not enter a mount that it could keep busy.
+ */
+static bool can_be_found(const struct job *job)
+{
+	const char *top = g_str_has_prefix(job->path, "/usr/") ? "/usr/" : "/";
+	struct stat held, found;
+
+	if (*job->path != '/' || fstat(job->path_fd, &held) ||
+	    !stat_path(top, job->path, job->spooled ? RESOLVE_NO_XDEV : 0,
+		       &found))
+		return false;
+	if (job->spooled)
+		return held.st_size == found.st_size &&
+		       !memcmp(&held.st_mtim, &found.st_mtim,
+			       sizeof(held.st_mtim));
+	return held.st_dev == found.st_dev && held.st_ino == found.st_ino;
 }
 
 /* No other signal would end a worker that the file's user has stopped. */
@@ -147,7 +165,7 @@ static void work(const struct keeper *keeper, const struct job *job)
 		return;
 	if (job->digest)
 		tables_store(&keeper->tables, job->path_fd, job->digest);
-	if (!job->ticket || (!job->spooled && can_be_found(job)))
+	if (!job->ticket || can_be_found(job))
 		return;
 	setpriority(PRIO_PROCESS, 0, WORKER_NICE);
 	copies_keep(&keeper->copies, job->path_fd, &job->file, job->ticket);

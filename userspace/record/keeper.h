@@ -26,7 +26,7 @@ const struct cache *keeper_tables(const struct keeper *keeper);
  * Takes @path_fd, from SPROF_IOC_FETCH, which was at @path. Caches @digest, unless
  * that is NULL. Keeps a copy of the file if it is not at @path, or leaves there
  * during the recording. Returns that copy's ticket, or NULL; the caller frees it.
- * With @spooled, the descriptor is the module's copy, and the file is known not to be there.
+ * With @spooled, the descriptor is the module's copy of the file.
  */
 char *keeper_take(struct keeper *keeper, int path_fd, const char *path,
 		  const struct sprof_object_record *file, bool spooled,
