@@ -166,8 +166,8 @@ test_threads_that_come_and_go_share_trees() {
 test_libraries_at_one_address_keep_their_names() {
 	run record "$HOOKED" plugins "$WORKLOADS"/hooked_{a,b,a}.so
 	[[ $(uniq <<<"$out") != *$'\n'* ]] || note "they were loaded apart"
-	assert_paths "1 main" "4 main;entry" "4 main;entry;in_a" "2 main;entry" \
-		"2 main;entry;in_b"
+	assert_paths "1 main" "4 main;entry (hooked_a.so)" "4 main;entry (hooked_a.so);in_a" \
+		"2 main;entry (hooked_b.so)" "2 main;entry (hooked_b.so);in_b"
 }
 
 test_names_outlast_their_files() {
@@ -272,7 +272,7 @@ test_sprofalyze_gets_the_counts_that_gcov_gives() {
 		jq -r '.files[].functions[] | "\(.name) \(.execution_count)"' |
 		sum_by_name >gcov.txt
 	cprofalyze -f --json |
-		jq -r '.processes[].functions[] | "\(.function) \(.calls)"' |
+		jq -r '.processes[].functions[] | "\(.function | split(" (")[0]) \(.calls)"' |
 		sum_by_name >cprof.txt
 	diff gcov.txt cprof.txt
 	assert_between "$(wc -l <gcov.txt)" 100 10000

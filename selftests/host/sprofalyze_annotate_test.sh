@@ -190,7 +190,7 @@ test_a_function_inlined_into_its_own_part_is_itself() {
 	gcc -O2 -g part.c -o part
 	# The test on line 5, as inlined by the call on line 8.
 	address=$(objdump --disassemble=f.part.0 part | awk '$1 ~ /^[0-9a-f]+:$/ { print $1 }' |
-		tr -d : | addr2line -aip -e part | paste -sd' ' |
+		tr -d : | addr2line -aip -e part | sed 's/ (discriminator.*//' | paste -sd' ' |
 		grep -oE '0x[0-9a-f]+: [^ ]*:5 +\(inlined by\) [^ ]*:8' | sed -n '1s/:.*//p')
 	make_profile <<-EOF
 		$(object part)

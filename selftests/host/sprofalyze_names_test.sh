@@ -319,8 +319,10 @@ profile_twins() {
 test_folded_functions_are_marked_and_found_under_either_name() {
 	local linker name
 
-	for linker in gold lld mold; do
+	for linker in mold gold lld; do
 		build_twins -g -fuse-ld="$linker" -Wl,--icf=all
+		# Later versions of mold leave no trace of the second function.
+		[[ $linker != mold || $(nm app) == *crc_log* ]] || continue
 		assert_eq "$(at app crc_log)" "$(at app hash_password)"
 		profile_twins
 		assert_eq "$(rows)" "crc_log or hash_password (folded) 3|get 2|put 1"

@@ -263,8 +263,8 @@ static int try_spool(void)
 	int fd, result;
 
 	s = s ?: prepare();
+	session_follow(s, tower.pid, 0);
 	result = FAULTY(CALL(s, SPOOL, spool_setup) ?: ({
-		session_follow(s, tower.pid, 0);
 		session_start(s);
 		resume(tower.pid);
 		until(object_of(s, &tower.file)) session_wait(s);
