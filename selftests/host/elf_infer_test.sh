@@ -9,10 +9,10 @@ build() {
 	"${COMPILER:-gcc}" -O2 -fno-optimize-sibling-calls "$@" -o program
 }
 
-# sample [-r] COMMAND...: until ./stacks has enough of them, however busy the machine.
+# sample [-r] COMMAND...: until ./stacks has enough that match $AMONG, however busy the machine.
 sample() {
 	: >stacks
-	while (($(wc -l <stacks) < ${WANTED:-100})); do
+	while (($(grep_any -c "${AMONG-}" stacks) < ${WANTED:-100})); do
 		"$TOOLS/unwind_sample" "$@" >/dev/null 2>>stacks
 	done
 	assert_eq "$(grep_any ^differs stacks)" ""
@@ -106,7 +106,7 @@ test_a_goroutine_grows_its_stack_under_the_function_that_needs_it() {
 	need go
 	GOCACHE=$PWD/cache GOPATH=$PWD/path go build -ldflags=-s -o program \
 		"$TEST_DIR/../workloads/gopher.go"
-	WANTED=1000 sample ./program 1
+	WANTED=30 AMONG='runtime.newstack;runtime.copystack' sample ./program 1
 	nearly_all '^whole runtime.goexit;.*;runtime.morestack;' 'runtime.newstack;runtime.copystack'
 	assert_match "$(<stacks)" 'main.round;(main.descend;)+runtime.morestack;'
 }

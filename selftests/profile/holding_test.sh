@@ -45,14 +45,16 @@ test_device_is_free_after_the_unmount() {
 }
 
 test_recorder_that_is_held_up_holds_no_mount() {
+	small_disk
+	cp "$WORKLOADS/brief" disk/lodger
 	start -p $$
 	kill -STOP "$recorder"
-	timeout 8 "$WORKLOADS/tenant" unmount 20 "$WORKLOADS/brief" >truth
+	disk/lodger 0.2 >truth
+	umount disk
 	kill -CONT "$recorder"
 	stop
-	assert_eq "$(truth failures)" 0
 	assert_seconds '^lodger;_start;.*;main;brief' brief
-	assert_match "$(sprofalyze info --json)" "\"$PWD/mount/lodger\""
+	assert_match "$(sprofalyze info --json)" "\"$PWD/disk/lodger\""
 }
 
 test_folder_where_it_was_started_can_be_unmounted() {

@@ -42,6 +42,11 @@ hold_cpu() {
 	taskset -pc "$2" "$BASHPID" >/dev/null
 	set_until_the_end /proc/sys/kernel/sched_rt_runtime_us -1
 	[[ ! -e $reserve ]] || set_until_the_end "$reserve" 0
+	# Before 6.5 this thread, once woken, holds up every grace period of RCU.
+	if [[ $(uname -r) =~ ^6\.[1-4]\. ]]; then
+		chrt -f -p 51 "$(pgrep -x "ksoftirqd/$1")"
+		undo chrt -o -p 0 "$(pgrep -x "ksoftirqd/$1")"
+	fi
 	taskset -c "$1" chrt -f 50 sh -c ': >held; while :; do :; done' &
 	await test -e held
 }

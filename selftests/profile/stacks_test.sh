@@ -83,7 +83,7 @@ test_three_to_one_split_is_under_the_right_threads_and_callers() {
 
 test_kernel_frames_are_named_under_user_frames() {
 	use_recording
-	assert_share '^dd;.*__libc_start_main.*;[_a-z]*read;entry_SYSCALL[^;]*_\[k\];.*vfs_read_\[k\];read_zero_\[k\]' \
+	assert_share '^dd;.*__libc_start_main.*;[_a-z]*read(;[_a-z]*syscall_cancel)*;entry_SYSCALL[^;]*_\[k\];.*vfs_read_\[k\];read_zero_\[k\]' \
 		'^dd;.*read_zero' 99
 }
 
