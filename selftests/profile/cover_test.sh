@@ -55,7 +55,8 @@ test_exactly_the_lines_that_ran_are_marked() {
 	command -v genhtml || skip "genhtml is not installed"
 	awk '/^SF:/ { ours = /sprof_forks\.c$/ } ours' forks.info >ours.info
 	run genhtml -o html ours.info
-	assert_eq "$status$err" 0
+	# lcov 2 would like each function's last line, which lcov 1 cannot read.
+	assert_eq "$status$(grep_any -v unsupported <<<"$err")" 0
 	assert_match "$out" "\($(grep -c '^DA:.*,1$' ours.info) of $(grep -c ^DA: ours.info) lines\)"
 }
 

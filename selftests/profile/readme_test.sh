@@ -10,7 +10,7 @@ MARK="readme test $$"
 compress() {
 	local TIMEFORMAT=$'xz %U\nxz %S'
 
-	{ time xz -6 input; } 2>truth
+	{ time xz -6 -T1 input; } 2>truth
 }
 
 test_four_commands_find_where_xz_spends_its_time() {
