@@ -19,6 +19,7 @@
 #include "base/expendable.h"
 #include "base/units.h"
 #include "elf/digest.h"
+#include "record/held.h"
 #include "record/tables.h"
 
 #define NOBODY 65534
@@ -66,14 +67,12 @@ bool sandbox_become(uid_t uid, gid_t gid)
 static int reopen(int path_fd)
 {
 	struct stat status;
-	char link[32];
 
 	if (fstat(path_fd, &status))
 		return -errno;
 	if (!S_ISREG(status.st_mode))
 		return -ENODEV;
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
-	path_fd = open(link, O_RDONLY);
+	path_fd = held_reopen(path_fd, O_RDONLY);
 	return path_fd < 0 ? -errno : path_fd;
 }
 
