@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# "make help" lists the targets; Documentation/testing.md has the details.
+# "make help" lists the targets; Documentation/internals/testing.md has the details.
 
 O ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -51,11 +51,14 @@ include userspace/packaging/install.mk
 
 TEST_PLANS := test-ci test-full test-host test-guest test-debug test-local
 
-.PHONY: test $(TEST_PLANS) test-install
+.PHONY: test $(TEST_PLANS) test-python test-install
 test:
 	@selftests/run quick
 $(TEST_PLANS): test-%:
 	@selftests/run $*
+test-python:
+	@pythons=$$(selftests/vm/fetch pythons) && PYTHONS=$$(echo "$$pythons"/3*/bin/python) \
+		TESTS='host/python exact/python profile/python' selftests/run plain: newest:
 test-install:
 	@selftests/install/run
 
@@ -91,7 +94,7 @@ shell:
 .PHONY: clean
 clean:
 	rm -rf $(addprefix $(O)/,amd64 arm64 asan bin coverage deb dist fuzz install kbuild kmod lib lint \
-		logs obj selftests stage tools vm workloads) sprof.ko
+		logs obj portable selftests stage tools vm workloads) sprof.ko
 
 define HELP
 Build
@@ -104,6 +107,7 @@ Install
   install     the programs, libcprof, manual and module PREFIX=/usr/local DESTDIR=
   uninstall   remove them, given the same variables
   deb         the packages sprof and sprof-dkms, into $(O)/deb
+  portable    static profile and sprofalyze, in a tarball in $(O)/portable
   dist        a tarball of the source, into $(O)/dist
 
 Try, in a QEMU guest
@@ -117,6 +121,7 @@ Check
   test-host   tests that need no module                 BUILDS='plain asan'
   test-guest  all other tests, on every stock kernel    KERNELS=newest
   test-debug  the same, on a kernel with KASAN and lockdep
+  test-python each release of Python; needs micromamba
   test-local  the same here, with sprof.ko loaded
   test-install  install the packages in a clean Debian, and use them in a guest
   stress      record under storms, on 4 CPUs            STRESS_SECONDS=120 SEED=
@@ -127,8 +132,8 @@ Check
   bench       measure the cost of profiling, beside perf's and uftrace's
 
 O=FOLDER builds elsewhere; V=1 shows commands. deb and the targets under Try
-and Check install the Debian packages that they need. See install.md and
-testing.md in Documentation.
+and Check install the Debian packages that they need. See
+Documentation/guide/install.md and Documentation/internals/testing.md.
 endef
 
 .PHONY: help

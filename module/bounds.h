@@ -14,6 +14,7 @@
 
 #define SPROF_MIN_PERIOD (40 * NSEC_PER_USEC)
 #define SPROF_MAX_PERIOD NSEC_PER_SEC
+#define SPROF_MAX_SHIFT 8
 
 #define SPROF_MAX_DEPTH 16384
 #define SPROF_MAX_KERNEL_DEPTH 256
@@ -22,17 +23,23 @@
 
 /* The fixed part of a sample, its kernel stack, the head of its copy and its names. */
 #define SPROF_MAX_SAMPLE_BASE SZ_4K
-#define SPROF_MAX_RECORD_BYTES \
-	(SPROF_MAX_SAMPLE_BASE + SPROF_MAX_DEPTH * 8 + SPROF_MAX_COPY_BYTES)
+#define SPROF_MAX_RECORD_BYTES                                                \
+	(SPROF_MAX_SAMPLE_BASE + SPROF_MAX_DEPTH * 8 + SPROF_MAX_COPY_BYTES + \
+	 SPROF_MAX_INTERPRETED_BYTES)
+
+/* All that a sample says of interpreted code, and the descriptions in that. */
+#define SPROF_MAX_INTERPRETED_BYTES SZ_128K
+#define SPROF_MAX_LAYOUTS 1024
 
 #define SPROF_MAX_OBJECTS 16384
 #define SPROF_MAX_THREADS 131072
 #define SPROF_MAX_MAPPINGS 4096
-#define SPROF_MAX_NOTE_BYTES SZ_16M
+#define SPROF_MAX_SIDEBAND_BYTES SZ_16M
+#define SPROF_MAX_TASK_BYTES SZ_4M /* of FORK and ARGS records, besides */
 
-#define SPROF_MAX_LOANS 1024
+#define SPROF_MAX_EXIT_REFS 1024
 #define SPROF_MAX_LASTING 16
-#define SPROF_MAX_SPOOL_JOBS 192 /* fewer than the reaper's queue can run */
+#define SPROF_MAX_SPOOL_JOBS 192 /* below the fs_work queue's max_active */
 #define SPROF_MAX_USER_SPOOL_JOBS 64
 #define SPROF_MAX_SPOOL_BYTES SZ_256M
 #define SPROF_MAX_SPOOLED_FILE SZ_128M

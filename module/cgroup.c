@@ -41,9 +41,9 @@ static struct cgroup **reserve(struct sprof_cgroups *cgroups,
 	return NULL;
 }
 
-/* If there is no room, a later sample tries again. */
-static noinline void hold(struct sprof_cgroups *cgroups, struct cgroup *cgroup,
-			  unsigned int home)
+/* Any context. If no slot is free, a later sample tries again. */
+static noinline void queue_cgroup(struct sprof_cgroups *cgroups,
+				  struct cgroup *cgroup, unsigned int home)
 {
 	struct cgroup **slot = reserve(cgroups, cgroup, home);
 
@@ -56,19 +56,23 @@ static noinline void hold(struct sprof_cgroups *cgroups, struct cgroup *cgroup,
 	atomic_inc(&cgroups->nr_held);
 	/* Pairs with take_held(). */
 	smp_store_release(slot, cgroup);
-	/* Pairs with sprof_cgroup_note(): no sample overtakes the name. */
+	/*
+	 * Pairs with sprof_cgroup_announce(): the path is queued before any
+	 * sample.
+	 */
 	smp_store_release(&cgroups->seen[home], cgroup_id(cgroup));
 }
 
-u64 sprof_cgroup_note(struct sprof_cgroups *cgroups, struct task_struct *task)
+u64 sprof_cgroup_announce(struct sprof_cgroups *cgroups,
+			  struct task_struct *task)
 {
 	struct cgroup *cgroup = task_dfl_cgroup(task);
 	u64 id = cgroup_id(cgroup);
 	unsigned int home = hash_64(id, SPROF_CGROUP_BITS);
 
-	/* Pairs with hold(). */
+	/* Pairs with queue_cgroup(). */
 	if (unlikely(smp_load_acquire(&cgroups->seen[home]) != id))
-		hold(cgroups, cgroup, home);
+		queue_cgroup(cgroups, cgroup, home);
 	return id;
 }
 
@@ -79,7 +83,7 @@ static struct cgroup *take_held(struct sprof_cgroups *cgroups)
 	if (!atomic_read(&cgroups->nr_held))
 		return NULL;
 	for (i = 0; i < ARRAY_SIZE(cgroups->held); i++) {
-		/* Pairs with hold(). */
+		/* Pairs with queue_cgroup(). */
 		struct cgroup *cgroup = smp_load_acquire(&cgroups->held[i]);
 
 		if (!cgroup || cgroup == RESERVED)

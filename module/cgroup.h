@@ -13,11 +13,11 @@
 
 struct sprof_cgroups {
 	u64 only; /* the ID of the subtree that is sampled, or 0 */
-	u64 seen[1 << SPROF_CGROUP_BITS]; /* announced or held; a mere cache */
+	u64 seen[1 << SPROF_CGROUP_BITS]; /* cache of the IDs announced or held */
 	struct cgroup *held[1 << SPROF_CGROUP_BITS];
 	atomic_t nr_held; /* never less than there are */
 
-	/* The reader's. */
+	/* Only the reader uses these. */
 	struct sprof_cgroup_record record; /* its size is 0 if there is none */
 	char path[PATH_MAX];
 };
@@ -25,7 +25,8 @@ struct sprof_cgroups {
 /* These two run in any context with preemption off. */
 bool sprof_cgroup_within(struct task_struct *task, u64 id);
 /* Returns the ID of @task's cgroup, and has it announced if it is new. */
-u64 sprof_cgroup_note(struct sprof_cgroups *cgroups, struct task_struct *task);
+u64 sprof_cgroup_announce(struct sprof_cgroups *cgroups,
+			  struct task_struct *task);
 
 static inline bool sprof_cgroup_wanted(const struct sprof_cgroups *cgroups,
 				       struct task_struct *task)
@@ -37,7 +38,7 @@ static inline bool sprof_cgroup_wanted(const struct sprof_cgroups *cgroups,
 const struct sprof_record *sprof_cgroups_peek(struct sprof_cgroups *cgroups);
 void sprof_cgroups_pop(struct sprof_cgroups *cgroups);
 
-/* No source is running. */
+/* The caller must have stopped all sources. */
 void sprof_cgroups_deinit(struct sprof_cgroups *cgroups);
 
 #endif

@@ -11,7 +11,7 @@
 #include <linux/uprobes.h>
 #include <linux/workqueue.h>
 
-#include "probed.h"
+#include "conftest.h"
 
 #ifdef CONFIG_PREEMPT_RT
 #error "sprof takes mmap_lock in interrupts, which PREEMPT_RT does not allow"
@@ -157,6 +157,35 @@ static inline void uprobe_unregister_sync(void)
 #else
 #define sprof_uses_fred() false
 #define sprof_fred_saw_syscall(regs) false
+#endif
+
+/*
+ * When a cgroup has used its CPU quota, later kernels stop each task as it returns to
+ * user mode. Earlier ones take the whole group off the runqueue, with its tasks.
+ */
+#ifdef SPROF_HAVE_TASK_THROTTLED
+#define SPROF_THROTTLES_GROUPS false
+#define sprof_task_throttled(task) ((task)->throttled)
+#else
+#define SPROF_THROTTLES_GROUPS IS_ENABLED(CONFIG_CFS_BANDWIDTH)
+#define sprof_task_throttled(task) false
+#endif
+
+#ifdef CONFIG_CFS_BANDWIDTH
+#define sprof_group_of(entity) ((entity)->parent)
+#define sprof_group_has_tasks(entity) ((entity)->runnable_weight)
+#else
+#define sprof_group_of(entity) ((struct sched_entity *)NULL)
+#define sprof_group_has_tasks(entity) false
+#endif
+
+/* Under mmap_lock: a number that changes whenever a writer takes the lock. */
+#ifdef SPROF_HAVE_MM_LOCK_SEQCOUNT
+#define SPROF_COUNTS_MMAP_WRITES true
+#define sprof_mmap_writes(mm) raw_read_seqcount(&(mm)->mm_lock_seq)
+#else
+#define SPROF_COUNTS_MMAP_WRITES false
+#define sprof_mmap_writes(mm) 0
 #endif
 
 #ifndef PF_USER_WORKER

@@ -7,7 +7,6 @@
 
 #include "device.h"
 #include "session.h"
-#include "source/cover.h"
 #include "stream.h"
 
 #define SET_UP (SPROF_READY | SPROF_RUNNING | SPROF_STOPPED)
@@ -29,6 +28,8 @@ union argument {
 	struct sprof_coverage coverage;
 	struct sprof_spool_setup spool;
 	struct sprof_fetch fetch;
+	struct sprof_list_waits list;
+	struct sprof_interpreter interpreter;
 };
 
 struct request {
@@ -37,6 +38,7 @@ struct request {
 	size_t size; /* of its structure; 0 if it takes none */
 	u32 flags; /* those that it knows */
 	bool answers; /* the structure is copied back */
+	size_t first_size; /* of the structure's first version, if it has grown */
 };
 
 static int do_info(struct sprof_session *session, union argument *arg)
@@ -46,6 +48,8 @@ static int do_info(struct sprof_session *session, union argument *arg)
 		.abi = SPROF_ABI_VERSION,
 		.features = SPROF_FEATURE_FOLLOW | SPROF_FEATURE_SPOOL |
 			    SPROF_FEATURE_NAMES | SPROF_FEATURE_MORE_STACKS |
+			    SPROF_FEATURE_OPEN_WAITS |
+			    SPROF_FEATURE_INTERPRETERS |
 			    sprof_source_features(),
 		.now = ktime_get_ns(),
 		.min_ring_bytes = SPROF_MIN_RING_BYTES,
@@ -154,6 +158,27 @@ static int do_coverage(struct sprof_session *session, union argument *arg)
 	return sprof_cover_report(&session->triggers[source], &arg->coverage);
 }
 
+static int do_list_waits(struct sprof_session *session, union argument *arg)
+{
+	if (!session->sampler->waits)
+		return -EBADFD;
+	sprof_waits_list(session->sampler->waits, arg->list.before,
+			 arg->flags & SPROF_LIST_AGAIN);
+	return 0;
+}
+
+static int do_interpreter(struct sprof_session *session, union argument *arg)
+{
+	struct sprof_sampler *sampler = session->sampler;
+
+	if (arg->interpreter.reserved)
+		return -EINVAL;
+	if (!sampler->interprets)
+		return -EBADFD;
+	return sprof_layouts_add(&sampler->layouts, &sampler->objects,
+				 &arg->interpreter);
+}
+
 #define REQUEST(name, ...) [_IOC_NR(SPROF_IOC_##name)] = { __VA_ARGS__ }
 
 static const struct request requests[] = {
@@ -161,14 +186,17 @@ static const struct request requests[] = {
 	REQUEST(INFO, do_info, ANY_STATE, sizeof(struct sprof_info), ~0U, true),
 	REQUEST(SETUP, do_setup, SPROF_NEW, sizeof(struct sprof_setup),
 		SPROF_SETUP_FOLLOW | SPROF_SETUP_NAMES |
-			SPROF_SETUP_MORE_STACKS),
+			SPROF_SETUP_MORE_STACKS | SPROF_SETUP_TASKS |
+			SPROF_SETUP_INTERPRETERS),
 	REQUEST(SOURCE, do_source, SPROF_READY, sizeof(struct sprof_source),
-		SPROF_SOURCE_F_TRY | SPROF_COUNTER_FLAGS),
+		SPROF_SOURCE_F_TRY | SPROF_COUNTER_FLAGS,
+		.first_size = offsetof(struct sprof_source, shift)),
 	REQUEST(FOLLOW, do_follow, SPROF_READY | SPROF_RUNNING,
 		sizeof(struct sprof_follow), SPROF_FOLLOW_FROM_EXEC),
 	REQUEST(START, do_start, SPROF_READY),
 	REQUEST(STOP, do_stop, SPROF_RUNNING),
-	REQUEST(STATS, do_stats, SET_UP, sizeof(struct sprof_stats), 0, true),
+	REQUEST(STATS, do_stats, SET_UP, sizeof(struct sprof_stats), 0, true,
+		.first_size = offsetof(struct sprof_stats, seed)),
 	REQUEST(CLAIM, do_claim, SET_UP, sizeof(struct sprof_object_id)),
 	REQUEST(TABLE, do_table, SET_UP, sizeof(struct sprof_table)),
 	REQUEST(FORGET, do_forget, SET_UP, sizeof(struct sprof_object_id)),
@@ -176,6 +204,10 @@ static const struct request requests[] = {
 	REQUEST(COVERAGE, do_coverage, SET_UP, sizeof(struct sprof_coverage)),
 	REQUEST(SPOOL, do_spool, SPROF_READY, sizeof(struct sprof_spool_setup)),
 	REQUEST(FETCH, do_fetch, SET_UP, sizeof(struct sprof_fetch)),
+	REQUEST(LIST_WAITS, do_list_waits, SPROF_RUNNING,
+		sizeof(struct sprof_list_waits), SPROF_LIST_AGAIN),
+	REQUEST(INTERPRETER, do_interpreter, SET_UP,
+		sizeof(struct sprof_interpreter)),
 };
 
 static int read_argument(const struct request *request, union argument *arg,
@@ -188,13 +220,15 @@ static int read_argument(const struct request *request, union argument *arg,
 		return from ? -EINVAL : 0;
 	if (get_user(size, from))
 		return -EFAULT;
-	if (size < request->size)
+	if (size < (request->first_size ?: request->size))
 		return -EINVAL;
 	if (size > PAGE_SIZE || WARN_ON_ONCE(request->size > sizeof(*arg)))
 		return -E2BIG;
 	err = copy_struct_from_user(arg, request->size, from, size);
 	if (err)
 		return err;
+	/* The caller may have changed it between the two reads. */
+	arg->size = size;
 	return arg->flags & ~request->flags ? -EINVAL : 0;
 }
 
@@ -223,7 +257,7 @@ static long device_ioctl(struct file *file, unsigned int command,
 	mutex_unlock(&session->lock);
 
 	if (result >= 0 && request->answers &&
-	    copy_to_user(pointer, &arg, request->size))
+	    copy_to_user(pointer, &arg, min_t(size_t, arg.size, request->size)))
 		return -EFAULT;
 	return result;
 }

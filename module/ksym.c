@@ -115,21 +115,24 @@ struct batch {
 	char functions[SZ_32K];
 };
 
-static void add_function(struct sprof_notes *notes, struct batch *batch,
+static void add_function(struct sprof_sideband *sideband, struct batch *batch,
 			 const struct symbol *symbol)
 {
 	struct sprof_record *head = (void *)batch;
 
 	while (!append(head, sizeof(*batch), symbol)) {
-		sprof_notes_add(notes, batch);
+		sprof_sideband_add(sideband, batch);
 		head->size = head->fixed;
 	}
 }
 
-static void add_functions(struct sprof_notes *notes, struct batch *batch,
+static void add_functions(struct sprof_sideband *sideband, struct batch *batch,
 			  struct module *module)
 {
-	/* Only the task that is loading or unloading it changes this: us. */
+	/*
+	 * Only the task that loads or unloads the module, which is current,
+	 * writes this.
+	 */
 	const struct mod_kallsyms *symbols =
 		rcu_dereference_protected(module->kallsyms, true);
 	unsigned int i;
@@ -142,7 +145,7 @@ static void add_functions(struct sprof_notes *notes, struct batch *batch,
 		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
 		    symbol->st_shndx != SHN_UNDEF && symbol->st_size &&
 		    within_module(symbol->st_value, module))
-			add_function(notes, batch, &function);
+			add_function(sideband, batch, &function);
 	}
 }
 
@@ -151,7 +154,7 @@ static int on_module(struct notifier_block *notifier, unsigned long state,
 {
 	struct sprof_kmod_watch *watch =
 		container_of(notifier, struct sprof_kmod_watch, notifier);
-	struct sprof_notes *notes = watch->notes;
+	struct sprof_sideband *sideband = watch->sideband;
 	struct sprof_kmod_record *record;
 	struct module *module = data;
 	struct batch *batch;
@@ -163,7 +166,7 @@ static int on_module(struct notifier_block *notifier, unsigned long state,
 		return NOTIFY_DONE;
 	batch = kvzalloc(sizeof(*batch), GFP_KERNEL);
 	if (!batch) {
-		atomic64_inc(&notes->lost);
+		atomic64_inc(&sideband->lost);
 		return NOTIFY_DONE;
 	}
 	record = &batch->record;
@@ -173,16 +176,16 @@ static int on_module(struct notifier_block *notifier, unsigned long state,
 	record->time = ktime_get_ns();
 	record->flags = state == MODULE_STATE_GOING ? SPROF_KMOD_GOING : 0;
 	strscpy(record->name, module->name, sizeof(record->name));
-	add_functions(notes, batch, module);
-	sprof_notes_add(notes, batch);
+	add_functions(sideband, batch, module);
+	sprof_sideband_add(sideband, batch);
 	kvfree(batch);
 	return NOTIFY_DONE;
 }
 
 int sprof_kmod_watch_init(struct sprof_kmod_watch *watch,
-			  struct sprof_notes *notes)
+			  struct sprof_sideband *sideband)
 {
-	watch->notes = notes;
+	watch->sideband = sideband;
 	watch->notifier.notifier_call = on_module;
 	return register_module_notifier(&watch->notifier);
 }

@@ -7,7 +7,7 @@
 #include <linux/notifier.h>
 #include <linux/sizes.h>
 
-#include "notes.h"
+#include "sideband.h"
 
 int sprof_ksym_lookup(struct sprof_ksym *ksym);
 
@@ -17,18 +17,19 @@ int sprof_ksym_lookup(struct sprof_ksym *ksym);
 /* Sends SPROF_RECORD_KMOD for as long as it is initialised. */
 struct sprof_kmod_watch {
 	struct notifier_block notifier;
-	struct sprof_notes *notes;
+	struct sprof_sideband *sideband;
 	/* Pages that were seen to hold the kernel's code, or a module's. */
 	DECLARE_BITMAP(linked, SPROF_TEXT_PAGES);
 };
 
 int sprof_kmod_watch_init(struct sprof_kmod_watch *watch,
-			  struct sprof_notes *notes);
+			  struct sprof_sideband *sideband);
 void sprof_kmod_watch_deinit(struct sprof_kmod_watch *watch);
 
 /*
- * Does for @sample what SPROF_SETUP_NAMES says, and lets it grow to @room bytes. Any
- * context with preemption off, while the sample's task is still in those frames.
+ * Appends the names of BPF and other generated code to @sample, which may grow
+ * to @room bytes; see SPROF_SETUP_NAMES. Any context with preemption off. The
+ * task must still be in those frames, so that the code cannot be freed.
  */
 void sprof_ksym_name_generated(struct sprof_kmod_watch *watch,
 			       struct sprof_sample *sample, size_t room,

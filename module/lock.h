@@ -12,8 +12,8 @@
 DECLARE_PER_CPU(bool, sprof_probing);
 
 /*
- * Locks with interrupts off. An NMI or a probe may have come upon the holder, so
- * there it gives up after a moment, and returns false.
+ * Locks with interrupts off, in any context. An NMI or a probe may have
+ * interrupted the holder, so there it only tries, and can return false.
  */
 static __always_inline bool sprof_lock_anywhere(raw_spinlock_t *lock,
 						unsigned long *flags)

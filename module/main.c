@@ -4,30 +4,30 @@
 
 #include "compat.h" /* so that a refusal is the first thing that a build says */
 #include "device.h"
-#include "loan.h"
-#include "reaper.h"
+#include "object/exit_ref.h"
+#include "object/fs_work.h"
 #include "session.h"
 
 static int __init sprof_init(void)
 {
-	int err = sprof_loans_init();
+	int err = sprof_exit_refs_init();
 
 	if (err)
 		goto hooks;
-	err = sprof_reaper_init();
+	err = sprof_fs_work_init();
 	if (err)
-		goto loans;
+		goto exit_refs;
 	err = sprof_sessions_init();
 	if (err)
-		goto reaper;
+		goto fs_work;
 	err = sprof_device_init();
 	if (!err)
 		return 0;
 	sprof_sessions_deinit();
-reaper:
-	sprof_reaper_deinit();
-loans:
-	sprof_loans_deinit();
+fs_work:
+	sprof_fs_work_deinit();
+exit_refs:
+	sprof_exit_refs_deinit();
 hooks:
 	tracepoint_synchronize_unregister();
 	return err;
@@ -37,8 +37,8 @@ static void __exit sprof_exit(void)
 {
 	sprof_device_deinit();
 	sprof_sessions_deinit();
-	sprof_reaper_deinit();
-	sprof_loans_deinit();
+	sprof_fs_work_deinit();
+	sprof_exit_refs_deinit();
 	/* See sprof_hooks_detach(). */
 	tracepoint_synchronize_unregister();
 	/* Threads are freed by a callback in this module. */

@@ -15,7 +15,7 @@ struct sprof_ring_cursor {
 	size_t at;
 };
 
-/* All zero, it is a ring that is both empty and full. */
+/* A zeroed ring is valid: it has nothing to read and no room to write. */
 struct sprof_ring {
 	void *data;
 	size_t size;
@@ -33,11 +33,14 @@ void sprof_ring_deinit(struct sprof_ring *ring);
 size_t sprof_ring_used(const struct sprof_ring *ring);
 bool sprof_ring_wants_reader(const struct sprof_ring *ring);
 
-/* The writer: how many bytes it may put at *@record, and then how many it did. */
+/*
+ * For the writer, in any context: the space at *@record, and the bytes then
+ * used.
+ */
 size_t sprof_ring_room(struct sprof_ring *ring, void **record);
 void sprof_ring_commit(struct sprof_ring *ring, size_t size);
 
-/* The reader: note what has been written by now, and then take some of it. */
+/* For the reader: mark the current head, and then copy records up to the mark. */
 void sprof_ring_mark(struct sprof_ring *ring);
 ssize_t sprof_ring_read(struct sprof_ring *ring, char __user *to, size_t room);
 

@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
+#include <uapi/linux/futex.h>
 
 #include "arch/arch.h"
 #include "compat.h"
@@ -11,47 +12,64 @@
 #include "sample.h"
 #include "unwind/copy.h"
 
-/* One of this CPU's that no capture is using, or NULL. */
-static struct sprof_lane *free_lane(struct sprof_sampler *sampler)
+/* Returns a context of this CPU that no capture is using, or NULL. */
+static struct sprof_context *unused_context(struct sprof_sampler *sampler)
 {
-	struct sprof_lane *lane = this_cpu_ptr(sampler->cpus)->lanes;
+	struct sprof_context *context = this_cpu_ptr(sampler->cpus)->contexts;
 
 	/* An NMI between the test and the claim has ended before we go on. */
-	return unlikely(lane->busy) && (++lane)->busy ? NULL : lane;
+	return unlikely(context->busy) && (++context)->busy ? NULL : context;
 }
 
-/* False if the sample is lost; otherwise close_draft() must follow. */
-static bool open_draft(struct sprof_lane *lane, struct sprof_draft *draft)
+/* False if the sample is lost; otherwise output_end() must follow. */
+static bool output_begin(struct sprof_context *context,
+			 struct sprof_output *output)
 {
 	lockdep_assert_irqs_disabled();
-	if (!lane)
+	if (!context)
 		return false;
-	lane->busy = true;
+	context->busy = true;
 	barrier();
-	draft->lane = lane;
-	draft->room = sprof_ring_room(&lane->ring, (void **)&draft->sample);
-	if (draft->room >= SPROF_MAX_SAMPLE_BASE)
+	output->context = context;
+	output->room =
+		sprof_ring_room(&context->ring, (void **)&output->sample);
+	if (output->room >= SPROF_MAX_SAMPLE_BASE)
 		return true;
-	lane->busy = false;
+	context->busy = false;
 	return false;
 }
 
-static void close_draft(struct sprof_sampler *sampler,
-			struct sprof_draft *draft, bool keep)
+/* A reader need not compile a table until a sample lacks it, so it should learn at once. */
+static bool is_first_miss(const struct sprof_output *output)
 {
-	struct sprof_ring *ring = &draft->lane->ring;
+	struct sprof_object *object = output->context->walk.lacking;
 
-	if (keep)
-		sprof_ring_commit(ring, draft->sample->head.size);
-	barrier();
-	draft->lane->busy = false;
-	if (sprof_ring_wants_reader(ring))
-		sprof_notes_wake(&sampler->notes);
+	if (likely(output->sample->end != SPROF_END_NO_TABLE) ||
+	    READ_ONCE(object->missed))
+		return false;
+	WRITE_ONCE(object->missed, true);
+	return true;
 }
 
-static void *draft_end(const struct sprof_draft *draft)
+static void output_end(struct sprof_sampler *sampler,
+		       struct sprof_output *output, bool keep)
 {
-	return (void *)draft->sample + draft->sample->head.size;
+	struct sprof_ring *ring = &output->context->ring;
+	bool urgent = keep && is_first_miss(output);
+
+	if (keep)
+		sprof_ring_commit(ring, output->sample->head.size);
+	barrier();
+	output->context->busy = false;
+	if (unlikely(urgent))
+		sprof_sampler_urge_reader(sampler);
+	else if (sprof_ring_wants_reader(ring))
+		sprof_sideband_wake(&sampler->sideband);
+}
+
+static void *output_tail(const struct sprof_output *output)
+{
+	return (void *)output->sample + output->sample->head.size;
 }
 
 static struct task_struct *leader_of(struct task_struct *task)
@@ -64,7 +82,7 @@ static struct task_struct *leader_of(struct task_struct *task)
 	rcu_read_lock();
 	leader = pid_task(task_tgid(task), PIDTYPE_TGID);
 	rcu_read_unlock();
-	/* With interrupts off, it stays. */
+	/* The caller is under RCU or has interrupts off, so the leader stays. */
 	return leader ?: task;
 }
 
@@ -92,7 +110,10 @@ static bool has_user_context(const struct task_struct *task)
 		return false;
 	if (!task->in_execve)
 		return true;
-	/* A vfork() parent that has been let go takes its child's stack back. */
+	/*
+	 * After exec has released a vfork() parent, the shared stack is the
+	 * parent's again.
+	 */
 	if (!task->vfork_done &&
 	    READ_ONCE(rcu_dereference_sched(task->real_parent)->mm) == mm)
 		return false;
@@ -100,11 +121,11 @@ static bool has_user_context(const struct task_struct *task)
 	return mm->start_code;
 }
 
-static void add_copy(struct sprof_sampler *sampler, struct sprof_draft *draft,
+static void add_copy(struct sprof_sampler *sampler, struct sprof_output *output,
 		     struct sprof_walk *walk)
 {
-	const struct sprof_ring *ring = &draft->lane->ring;
-	struct sprof_sample *sample = draft->sample;
+	const struct sprof_ring *ring = &output->context->ring;
+	struct sprof_sample *sample = output->sample;
 	size_t used = sprof_ring_used(ring) + sample->head.size, size;
 	bool wanted = sampler->copy_bytes && used < ring->size / 2;
 
@@ -114,22 +135,44 @@ static void add_copy(struct sprof_sampler *sampler, struct sprof_draft *draft,
 						    walk->task->tgid);
 	if (!wanted || !walk->snapshot)
 		return;
-	size = sprof_copy_stack(walk, draft_end(draft), sampler->copy_bytes,
+	size = sprof_copy_stack(walk, output_tail(output), sampler->copy_bytes,
 				min(ring->size / 2 - used,
-				    draft->room - sample->head.size));
+				    output->room - sample->head.size));
 	if (size)
 		sample->flags |= SPROF_SAMPLE_COPY;
 	sample->head.size += size;
 }
 
+/*
+ * False if the ring has no room for the frames. Like copies, descriptions leave half of it
+ * free, so that a program that keeps making new code cannot crowd other samples out.
+ */
+static bool add_interpreted(struct sprof_output *output)
+{
+	struct sprof_context *context = output->context;
+	struct sprof_sample *sample = output->sample;
+	size_t used = sprof_ring_used(&context->ring) + sample->head.size;
+	size_t limit = context->ring.size / 2;
+	ssize_t size = sprof_interp_capture(context->interp, sample->time,
+					    output_tail(output),
+					    output->room - sample->head.size,
+					    limit - min(used, limit));
+
+	if (size <= 0)
+		return !size;
+	sample->flags |= SPROF_SAMPLE_INTERPRETED;
+	sample->head.size += size;
+	return true;
+}
+
 /* False if the ring has no room for it. */
 static bool add_user_stack(struct sprof_sampler *sampler,
-			   struct sprof_draft *draft, struct task_struct *task,
-			   struct pt_regs *user)
+			   struct sprof_output *output,
+			   struct task_struct *task, struct pt_regs *user)
 {
-	struct sprof_sample *sample = draft->sample;
-	size_t room = (draft->room - sample->head.size) / sizeof(u64);
-	struct sprof_walk *walk = &draft->lane->walk;
+	struct sprof_sample *sample = output->sample;
+	size_t room = (output->room - sample->head.size) / sizeof(u64);
+	struct sprof_walk *walk = &output->context->walk;
 
 	if (!has_user_context(task)) {
 		sample->end = SPROF_END_NONE;
@@ -137,39 +180,44 @@ static bool add_user_stack(struct sprof_sampler *sampler,
 	}
 	walk->task = task;
 	walk->user = user;
-	walk->frames = draft_end(draft);
+	walk->frames = output_tail(output);
 	walk->max_frames = min_t(size_t, room, sampler->depth);
 	sample->end = sprof_walk_user(walk);
 	sample->flags |= walk->flags;
 	sample->nr_user = walk->nr_frames;
 	sample->head.size += walk->nr_frames * sizeof(u64);
 
+	if (sample->end == SPROF_END_DEPTH && room < sampler->depth)
+		return false;
+	if (unlikely(walk->runtime.layout) && sample->nr_user &&
+	    !add_interpreted(output))
+		return false;
 	if (sample->end == SPROF_END_NO_TABLE ||
 	    sample->end == SPROF_END_NO_MAPS)
-		add_copy(sampler, draft, walk);
-	return sample->end != SPROF_END_DEPTH || room >= sampler->depth;
+		add_copy(sampler, output, walk);
+	return true;
 }
 
 static bool add_own_user_stack(struct sprof_sampler *sampler,
-			       struct sprof_draft *draft,
+			       struct sprof_output *output,
 			       const struct sprof_hit *hit)
 {
 	struct pt_regs *regs = hit->regs;
 
 	if (!user_mode(regs) && has_user_context(current) &&
 	    !sprof_arch_user_is_steady(regs)) {
-		draft->sample->end = SPROF_END_ENTRY;
+		output->sample->end = SPROF_END_ENTRY;
 		return true;
 	}
-	draft->lane->walk.may_wake = !hit->flags;
-	return add_user_stack(sampler, draft, current,
+	output->context->walk.may_wake = !hit->flags;
+	return add_user_stack(sampler, output, current,
 			      user_mode(regs) ? regs : task_pt_regs(current));
 }
 
 /*
- * An interrupt ends a guest's run, and KVM then has the host take it in code of its
- * own, perhaps with interrupts off. The task stays marked until then, and the
- * scheduler's accounting goes by that mark too. A probe is hit in the host's code.
+ * An interrupt causes a VM exit, and KVM then handles it in host code, perhaps
+ * with interrupts off. PF_VCPU is still set there, and the scheduler's
+ * accounting relies on it too. A probe, however, is always hit by host code.
  */
 static bool interrupted_guest(void)
 {
@@ -186,21 +234,24 @@ static u32 flags_of(const struct sprof_hit *hit)
 }
 
 /* Last, since the names end the record. */
-static void add_names(struct sprof_sampler *sampler, struct sprof_draft *draft)
+static void add_names(struct sprof_sampler *sampler,
+		      struct sprof_output *output)
 {
-	if (sampler->names)
-		sprof_ksym_name_generated(&sampler->kmods, draft->sample,
-					  draft->room, draft->lane->symbol);
+	if (output->sample->nr_kernel && sampler->names)
+		sprof_ksym_name_generated(&sampler->kmods, output->sample,
+					  output->room,
+					  output->context->symbol);
 }
 
 bool sprof_sample_begin(struct sprof_sampler *sampler, unsigned int source,
-			const struct sprof_hit *hit, struct sprof_draft *draft)
+			const struct sprof_hit *hit,
+			struct sprof_output *output)
 {
 	struct sprof_sample *sample;
 
-	if (!hit->regs || !open_draft(free_lane(sampler), draft))
+	if (!hit->regs || !output_begin(unused_context(sampler), output))
 		return false;
-	sample = draft->sample;
+	sample = output->sample;
 	sample->head = (struct sprof_record){ SPROF_RECORD_SAMPLE,
 					      sizeof(*sample),
 					      sizeof(*sample) };
@@ -212,42 +263,55 @@ bool sprof_sample_begin(struct sprof_sampler *sampler, unsigned int source,
 	sample->source = source;
 	sample->name_bytes = 0;
 	identify(sampler, sample, current);
-	sample->cgroup = sprof_cgroup_note(&sampler->cgroups, current);
+	sample->cgroup = sprof_cgroup_announce(&sampler->cgroups, current);
 
 	if (!user_mode(hit->regs)) {
 		sample->flags |= SPROF_SAMPLE_KERNEL;
 		sample->nr_kernel = sprof_arch_kernel_stack(
-			current, hit->regs, hit->at_entry, draft_end(draft),
+			current, hit->regs, hit->at_entry, output_tail(output),
 			SPROF_MAX_KERNEL_DEPTH, &sample->flags);
 		sample->head.size += sample->nr_kernel * sizeof(u64);
 	}
-	if (!add_own_user_stack(sampler, draft, hit)) {
-		close_draft(sampler, draft, false);
+	if (!add_own_user_stack(sampler, output, hit)) {
+		output_end(sampler, output, false);
 		return false;
 	}
-	add_names(sampler, draft);
+	add_names(sampler, output);
 	return true;
 }
 
-void sprof_sample_end(struct sprof_sampler *sampler, struct sprof_draft *draft,
-		      u64 weight)
+void sprof_sample_end(struct sprof_sampler *sampler,
+		      struct sprof_output *output, u64 weight)
 {
-	draft->sample->weight = weight;
-	close_draft(sampler, draft, true);
+	output->sample->weight = weight;
+	output_end(sampler, output, true);
 }
 
 void sprof_sample_take(struct sprof_sampler *sampler, struct sprof_tally *tally,
 		       const struct sprof_hit *hit)
 {
-	struct sprof_draft draft;
-	bool kept = sprof_sample_begin(sampler, tally->source, hit, &draft);
+	struct sprof_output output;
+	bool kept = sprof_sample_begin(sampler, tally->source, hit, &output);
 
 	if (kept)
-		sprof_sample_end(sampler, &draft, hit->weight);
+		sprof_sample_end(sampler, &output, hit->weight);
 	sprof_tally_count(tally, hit->weight, kept);
 }
 
-void sprof_note_waker(struct sprof_sampler *sampler, struct sprof_waker *waker)
+void sprof_identify_task(struct sprof_sampler *sampler, struct sprof_task *id,
+			 struct task_struct *task)
+{
+	struct sprof_sample who;
+
+	identify(sampler, &who, task);
+	id->born = who.born;
+	id->pid = who.pid;
+	id->tid = who.tid;
+	memcpy(id->comm, who.comm, sizeof(who.comm));
+	memcpy(id->process, who.process, sizeof(who.process));
+}
+
+void sprof_save_waker(struct sprof_sampler *sampler, struct sprof_waker *waker)
 {
 	struct sprof_sample who;
 
@@ -272,17 +336,33 @@ static unsigned long switches_of(const struct task_struct *task)
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 }
 
-void sprof_note_waiter(struct sprof_sampler *sampler,
-		       struct sprof_waiter *waiter, struct task_struct *task)
+void sprof_identify_waiter(struct sprof_sampler *sampler,
+			   struct sprof_wait *record, struct task_struct *task)
+{
+	struct sprof_sample *sample = &record->sample;
+
+	sample->head.type = SPROF_RECORD_WAIT;
+	sample->head.fixed = sizeof(*record);
+	sample->cpu = task_cpu(task);
+	identify(sampler, sample, task);
+	sample->cgroup = sprof_cgroup_announce(&sampler->cgroups, task);
+}
+
+void sprof_forget_stacks(struct sprof_waiter *waiter)
 {
 	struct sprof_sample *sample = &waiter->record.sample;
 
-	sample->head.type = SPROF_RECORD_WAIT;
-	sample->head.fixed = sizeof(waiter->record);
-	sample->cpu = task_cpu(task);
+	sample->head.size = sizeof(waiter->record);
+	sample->flags = 0;
+	sample->nr_kernel = 0;
+	waiter->task = NULL;
+}
+
+void sprof_save_waiter(struct sprof_waiter *waiter, struct task_struct *task)
+{
+	struct sprof_sample *sample = &waiter->record.sample;
+
 	sample->flags = SPROF_SAMPLE_KERNEL;
-	identify(sampler, sample, task);
-	sample->cgroup = sprof_cgroup_note(&sampler->cgroups, task);
 	sample->nr_kernel =
 		sprof_arch_kernel_stack(task, NULL, false, waiter->kernel,
 					SPROF_MAX_KERNEL_DEPTH, &sample->flags);
@@ -293,7 +373,7 @@ void sprof_note_waiter(struct sprof_sampler *sampler,
 	waiter->switches = switches_of(task);
 }
 
-/* Has it been in user mode, or could it have been, since it was noted? */
+/* Could the task have run in user mode since sprof_save_waiter()? */
 static bool has_moved(struct sprof_waiter *waiter)
 {
 	struct task_struct *task = waiter->task;
@@ -304,40 +384,71 @@ static bool has_moved(struct sprof_waiter *waiter)
 		return instruction_pointer(now) != instruction_pointer(then) ||
 		       user_stack_pointer(now) != user_stack_pointer(then);
 	}
-	/* After the walk's reads; and a task is counted out before it is off. */
+	/*
+	 * Orders the walk's reads first. A switch is counted before on_cpu is
+	 * cleared.
+	 */
 	smp_rmb();
 	return sprof_task_on_cpu(task) || switches_of(task) != waiter->switches;
 }
 
-static void copy_noted(struct sprof_draft *draft,
+static void copy_saved(struct sprof_output *output,
 		       const struct sprof_waiter *waiter)
 {
-	struct sprof_wait *record = (struct sprof_wait *)draft->sample;
+	struct sprof_wait *record = (struct sprof_wait *)output->sample;
 
 	*record = waiter->record;
 	memcpy(record + 1, waiter->kernel,
 	       record->sample.nr_kernel * sizeof(u64));
 }
 
-bool sprof_sample_waiter(struct sprof_sampler *sampler,
-			 struct sprof_waiter *waiter, struct sprof_lane *lane)
+/* After add_user_stack(), which finds out whether there is an interpreter. */
+static void check_gil(struct sprof_sampler *sampler,
+		      struct sprof_output *output)
 {
-	struct sprof_draft draft;
+	struct sprof_wait *record = (struct sprof_wait *)output->sample;
+	u32 command = record->futex_op & FUTEX_CMD_MASK;
+	struct task_struct *holder;
+
+	/* A thread that is preempted as it wakes the next holder may have no more use for it. */
+	if (!record->sample.nr_user || !output->context->walk.runtime.layout ||
+	    !(record->flags & SPROF_WAIT_FUTEX) ||
+	    (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
+		return;
+	rcu_read_lock();
+	if (sprof_interp_is_gil(output->context->interp, record->futex_address,
+				&holder)) {
+		record->flags |= SPROF_WAIT_GIL;
+		if (holder)
+			sprof_identify_task(sampler, &record->holder, holder);
+	}
+	rcu_read_unlock();
+}
+
+bool sprof_sample_waiter(struct sprof_sampler *sampler,
+			 struct sprof_waiter *waiter,
+			 struct sprof_context *context)
+{
+	struct sprof_output output;
 	bool kept = true;
 
-	if (!open_draft(lane ?: free_lane(sampler), &draft))
+	if (!output_begin(context ?: unused_context(sampler), &output))
 		return false;
 	if (waiter->task) {
-		copy_noted(&draft, waiter);
-		draft.lane->walk.may_wake = true;
-		kept = add_user_stack(sampler, &draft, waiter->task,
+		copy_saved(&output, waiter);
+		output.context->walk.may_wake = true;
+		kept = add_user_stack(sampler, &output, waiter->task,
 				      &waiter->user);
+		check_gil(sampler, &output);
 	}
-	if (!waiter->task || (draft.sample->nr_user && has_moved(waiter))) {
-		copy_noted(&draft, waiter);
-		draft.sample->end = SPROF_END_MOVED;
+	if (!waiter->task || (output.sample->nr_user && has_moved(waiter))) {
+		if (waiter->task &&
+		    output.sample->flags & SPROF_SAMPLE_INTERPRETED)
+			sprof_interp_retract(output.context->interp);
+		copy_saved(&output, waiter);
+		output.sample->end = SPROF_END_MOVED;
 	}
-	add_names(sampler, &draft);
-	close_draft(sampler, &draft, kept);
+	add_names(sampler, &output);
+	output_end(sampler, &output, kept);
 	return kept;
 }

@@ -23,8 +23,8 @@ struct sprof_hit {
 	u64 time;
 	u64 weight;
 	/*
-	 * SPROF_SAMPLE_IRQS_OFF and _NMI. With neither, capture takes it that the
-	 * code holds no scheduler lock, and may wake a task.
+	 * SPROF_SAMPLE_IRQS_OFF and _NMI. If neither is set, the interrupted
+	 * code holds no scheduler lock, so the capture may wake a task.
 	 */
 	u32 flags;
 	bool at_entry; /* @regs are at the start of a kernel function */
@@ -47,7 +47,10 @@ static inline bool sprof_sample_selected(struct sprof_sampler *sampler)
 
 /* These run in any context with interrupts off, and count in @tally. */
 
-/* Did the source's interrupt come upon the task itself? An NMI can land in another. */
+/*
+ * Did the source interrupt task context? An NMI can also land in an IRQ or
+ * softirq.
+ */
 static inline bool sprof_interrupted_task(void)
 {
 	return !in_serving_softirq() && hardirq_count() <= HARDIRQ_OFFSET;
@@ -69,21 +72,23 @@ static inline bool sprof_sample_wanted(struct sprof_sampler *sampler,
 void sprof_sample_take(struct sprof_sampler *sampler, struct sprof_tally *tally,
 		       const struct sprof_hit *hit);
 
-/* A record under construction, in a lane's ring. */
-struct sprof_draft {
-	struct sprof_lane *lane;
+/* A record that is being built in place, in a context's ring. */
+struct sprof_output {
+	struct sprof_context *context;
 	struct sprof_sample *sample;
 	size_t room;
 };
 
 /*
- * The same in two steps, for a source that knows the weight only after the capture, and
- * counts for itself. The second must follow unless the first says that the sample is lost.
+ * sprof_sample_take() in two steps, for a source that learns the weight only
+ * after the capture, and keeps its own tally. If begin returns true, end must
+ * follow.
  */
 bool sprof_sample_begin(struct sprof_sampler *sampler, unsigned int source,
-			const struct sprof_hit *hit, struct sprof_draft *draft);
-void sprof_sample_end(struct sprof_sampler *sampler, struct sprof_draft *draft,
-		      u64 weight);
+			const struct sprof_hit *hit,
+			struct sprof_output *output);
+void sprof_sample_end(struct sprof_sampler *sampler,
+		      struct sprof_output *output, u64 weight);
 
 /*
  * A wait is captured in two steps, since the user stack cannot be walked under
@@ -107,22 +112,32 @@ static inline bool sprof_task_on_cpu(struct task_struct *task)
 #endif
 }
 
-/* Describes the running code. Runs under scheduler locks. */
-void sprof_note_waker(struct sprof_sampler *sampler, struct sprof_waker *waker);
+/* Under RCU. */
+void sprof_identify_task(struct sprof_sampler *sampler, struct sprof_task *id,
+			 struct task_struct *task);
+
+/* Saves the current task and kernel stack as the waker. Under scheduler locks. */
+void sprof_save_waker(struct sprof_sampler *sampler, struct sprof_waker *waker);
 
 /*
- * Adds who and where @task is to a record that has its times and weights. The
- * caller keeps it off the CPU, and may hold scheduler locks.
+ * The first fills in who @task is, and the second saves its kernel stack and user
+ * registers. The caller keeps @task off the CPU. They run with interrupts off,
+ * perhaps under scheduler locks.
  */
-void sprof_note_waiter(struct sprof_sampler *sampler,
-		       struct sprof_waiter *waiter, struct task_struct *task);
+void sprof_identify_waiter(struct sprof_sampler *sampler,
+			   struct sprof_wait *record, struct task_struct *task);
+void sprof_save_waiter(struct sprof_waiter *waiter, struct task_struct *task);
+
+/* Leaves @waiter with only the fixed part of its record. */
+void sprof_forget_stacks(struct sprof_waiter *waiter);
 
 /*
  * Adds the user stack and writes the record; false if it is lost. The task's
  * address space is the current one, or else the caller has cleared @task. Runs
- * with interrupts off, and under no scheduler lock. A NULL @lane means this CPU's.
+ * with interrupts off, and under no scheduler lock. A NULL @context means this CPU's.
  */
 bool sprof_sample_waiter(struct sprof_sampler *sampler,
-			 struct sprof_waiter *waiter, struct sprof_lane *lane);
+			 struct sprof_waiter *waiter,
+			 struct sprof_context *context);
 
 #endif

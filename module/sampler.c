@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/mm.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "bounds.h"
-#include "charge.h"
+#include "memcg.h"
 #include "sampler.h"
 
 /* Room for a stack copy, in the half that copies may fill. */
 #define NESTED_RING_BYTES SZ_512K
 
-/* The sweep waits for its reader, so it needs room for only a few copies. */
-#define SWEEP_RING_BYTES SZ_2M
+/* The flush waits for the reader, so it needs room for only a few stack copies. */
+#define FLUSH_RING_BYTES SZ_2M
 
 /* Bits past the last possible CPU name no online one, and are ignored. */
 int sprof_read_cpus(struct cpumask *cpus, u64 bitmap, u32 size)
@@ -39,7 +40,8 @@ int sprof_read_cpus(struct cpumask *cpus, u64 bitmap, u32 size)
 static size_t longest_record(const struct sprof_sampler *sampler)
 {
 	return SPROF_MAX_SAMPLE_BASE + sampler->depth * sizeof(u64) +
-	       sampler->copy_bytes;
+	       sampler->copy_bytes +
+	       (sampler->interprets ? SPROF_MAX_INTERPRETED_BYTES : 0);
 }
 
 /* A profiler that sets off the OOM killer has changed what it measures. */
@@ -51,22 +53,27 @@ static bool affordable(const struct sprof_sampler *sampler, u64 bytes)
 	       pages <= sprof_memcg_limit(sampler->memcg) / 2;
 }
 
-static int add_lane(struct sprof_sampler *sampler, struct sprof_lane *lane,
-		    size_t ring_bytes, int node)
+static int add_context(struct sprof_sampler *sampler,
+		       struct sprof_context *context, size_t ring_bytes,
+		       int node)
 {
-	if (lane->ring.size)
+	if (context->ring.size)
 		return 0;
-	lane->walk.maps = &sampler->maps;
-	lane->walk.more_stacks = sampler->more_stacks;
-	if (!lane->walk.cache) {
-		sprof_hold_init(&lane->walk.hold);
-		lane->walk.cache = kvzalloc_node(sizeof(*lane->walk.cache),
-						 GFP_KERNEL_ACCOUNT, node);
+	context->walk.maps = &sampler->maps;
+	context->walk.more_stacks = sampler->more_stacks;
+	if (!context->walk.cache) {
+		sprof_mmap_unlock_init(&context->walk.unlock);
+		context->walk.cache = kvzalloc_node(
+			sizeof(*context->walk.cache), GFP_KERNEL_ACCOUNT, node);
 	}
-	if (!lane->walk.cache ||
+	if (sampler->interprets && !context->interp)
+		context->interp = sprof_interp_create(&sampler->layouts,
+						      &context->walk,
+						      sampler->depth, node);
+	if (!context->walk.cache || (sampler->interprets && !context->interp) ||
 	    !affordable(sampler, ring_bytes + longest_record(sampler)))
 		return -ENOMEM;
-	return sprof_ring_init(&lane->ring, ring_bytes,
+	return sprof_ring_init(&context->ring, ring_bytes,
 			       longest_record(sampler));
 }
 
@@ -78,38 +85,40 @@ int sprof_sampler_add_cpu(struct sprof_sampler *sampler, unsigned int number)
 	int err, node = cpu_to_node(number);
 
 	WRITE_ONCE(cpu->used, true);
-	err = add_lane(sampler, &cpu->lanes[0], bytes, node);
+	err = add_context(sampler, &cpu->contexts[0], bytes, node);
 	if (!err && sampler->nests)
-		err = add_lane(sampler, &cpu->lanes[1],
-			       min_t(size_t, bytes, NESTED_RING_BYTES), node);
+		err = add_context(sampler, &cpu->contexts[1],
+				  min_t(size_t, bytes, NESTED_RING_BYTES),
+				  node);
 	set_active_memcg(old);
 	return err;
 }
 
-int sprof_sampler_add_sweep_lane(struct sprof_sampler *sampler)
+int sprof_sampler_add_flush_context(struct sprof_sampler *sampler)
 {
-	return add_lane(sampler, &sampler->sweep_lane,
-			min_t(size_t, sampler->ring_bytes, SWEEP_RING_BYTES),
-			NUMA_NO_NODE);
+	return add_context(sampler, &sampler->flush_context,
+			   min_t(size_t, sampler->ring_bytes, FLUSH_RING_BYTES),
+			   NUMA_NO_NODE);
 }
 
-static void free_lane(struct sprof_lane *lane)
+static void deinit_context(struct sprof_context *context)
 {
-	if (!lane->walk.cache)
+	kvfree(context->interp);
+	if (!context->walk.cache)
 		return;
-	sprof_hold_deinit(&lane->walk.hold);
-	sprof_ring_deinit(&lane->ring);
-	kvfree(lane->walk.cache);
+	sprof_mmap_unlock_deinit(&context->walk.unlock);
+	sprof_ring_deinit(&context->ring);
+	kvfree(context->walk.cache);
 }
 
 static void free_cpus(struct sprof_sampler *sampler)
 {
-	struct sprof_lane *lane;
+	struct sprof_context *context;
 	unsigned int number;
 
 	for_each_possible_cpu(number)
-		for_each_lane(per_cpu_ptr(sampler->cpus, number), lane)
-			free_lane(lane);
+		for_each_context(per_cpu_ptr(sampler->cpus, number), context)
+			deinit_context(context);
 	free_percpu(sampler->cpus);
 }
 
@@ -139,19 +148,19 @@ static int allocate_cpus(struct sprof_sampler *sampler)
 	return 0;
 }
 
-static int init_naming(struct sprof_sampler *sampler)
+static int init_sideband(struct sprof_sampler *sampler)
 {
 	int err;
 
-	sprof_notes_init(&sampler->notes, sampler->memcg);
-	err = sprof_objects_init(&sampler->objects, &sampler->notes);
+	sprof_sideband_init(&sampler->sideband, sampler->memcg);
+	err = sprof_objects_init(&sampler->objects, &sampler->sideband);
 	if (err)
 		return err;
 	err = sprof_maps_init(&sampler->maps, &sampler->objects,
-			      &sampler->notes);
+			      &sampler->sideband);
 	if (err)
 		goto objects;
-	err = sprof_kmod_watch_init(&sampler->kmods, &sampler->notes);
+	err = sprof_kmod_watch_init(&sampler->kmods, &sampler->sideband);
 	if (!err)
 		return 0;
 	sprof_maps_deinit(&sampler->maps);
@@ -160,14 +169,14 @@ objects:
 	return err;
 }
 
-/* Each part goes before the one that it writes to. */
-static void deinit_naming(struct sprof_sampler *sampler)
+/* Each part is torn down before the one that it writes to. */
+static void deinit_sideband(struct sprof_sampler *sampler)
 {
 	sprof_cgroups_deinit(&sampler->cgroups);
 	sprof_kmod_watch_deinit(&sampler->kmods);
 	sprof_maps_deinit(&sampler->maps);
 	sprof_objects_deinit(&sampler->objects);
-	sprof_notes_deinit(&sampler->notes);
+	sprof_sideband_deinit(&sampler->sideband);
 	/* irq_work_sync() misses a work that was running on two CPUs at once. */
 	synchronize_rcu();
 }
@@ -193,7 +202,7 @@ static int init(struct sprof_sampler *sampler, const struct sprof_setup *arg)
 		return err;
 	if (sampler->follows)
 		err = sprof_sampler_track_threads(sampler);
-	err = err ?: init_naming(sampler);
+	err = err ?: init_sideband(sampler);
 	if (err) {
 		sprof_threads_destroy(sampler->threads);
 		free_cpus(sampler);
@@ -214,9 +223,13 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 	sampler->memcg = get_mem_cgroup_from_mm(current->mm);
 	sampler->from = U64_MAX;
 	sampler->until = U64_MAX;
+	sampler->seed = get_random_u64();
 	sampler->follows = arg->flags & SPROF_SETUP_FOLLOW;
 	sampler->names = arg->flags & SPROF_SETUP_NAMES;
 	sampler->more_stacks = arg->flags & SPROF_SETUP_MORE_STACKS;
+	sampler->tasks = arg->flags & SPROF_SETUP_TASKS;
+	sampler->interprets = arg->flags & SPROF_SETUP_INTERPRETERS;
+	sprof_layouts_init(&sampler->layouts);
 	sampler->cgroups.only = arg->cgroup;
 	sampler->depth = arg->depth;
 	sampler->copy_bytes = arg->copy_bytes;
@@ -231,13 +244,14 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 	return ERR_PTR(err);
 }
 
-/* Its sources are gone. */
+/* The caller has destroyed all sources. */
 void sprof_sampler_destroy(struct sprof_sampler *sampler)
 {
-	deinit_naming(sampler);
+	deinit_sideband(sampler);
 	sprof_threads_destroy(sampler->threads);
-	free_lane(&sampler->sweep_lane);
+	deinit_context(&sampler->flush_context);
 	free_cpus(sampler);
+	sprof_layouts_deinit(&sampler->layouts);
 	free_cpumask_var(sampler->wanted);
 	mem_cgroup_put(sampler->memcg);
 	kvfree(sampler);

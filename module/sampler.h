@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that a session's sources write to, and its lifetime. */
+/*
+ * The state that a session's sources share: rings, objects, threads and
+ * settings.
+ */
 #ifndef SPROF_SAMPLER_H
 #define SPROF_SAMPLER_H
 
@@ -7,57 +10,73 @@
 #include <linux/percpu.h>
 
 #include "cgroup.h"
+#include "interp/capture.h"
+#include "interp/layout.h"
 #include "ksym.h"
-#include "maps.h"
+#include "object/maps.h"
 #include "ring.h"
 #include "thread.h"
 #include "unwind/user.h"
 
-/* All that one capture needs. */
-struct sprof_lane {
+/*
+ * The ring and scratch space of one capture at a time, like a perf recursion
+ * context.
+ */
+struct sprof_context {
 	struct sprof_ring ring;
 	struct sprof_walk walk;
+	struct sprof_interp *interp; /* with SPROF_SETUP_INTERPRETERS */
 	bool busy; /* a capture is under way */
 	char symbol[KSYM_SYMBOL_LEN];
 };
 
 /*
  * Records are built in place, so an NMI that interrupts a capture cannot share
- * its ring. It takes the second lane, which is small, since that is rare.
+ * its ring. It uses the second context, whose ring is small because that is
+ * rare.
  */
 struct sprof_cpu {
-	struct sprof_lane lanes[2];
+	struct sprof_context contexts[2];
 	bool used; /* sources have run, or will run, here */
 };
 
-#define for_each_lane(cpu, lane)    \
-	for ((lane) = (cpu)->lanes; \
-	     (lane) < (cpu)->lanes + ARRAY_SIZE((cpu)->lanes); (lane)++)
+#define for_each_context(cpu, context)                                  \
+	for ((context) = (cpu)->contexts;                               \
+	     (context) < (cpu)->contexts + ARRAY_SIZE((cpu)->contexts); \
+	     (context)++)
 
 struct sprof_sampler {
 	struct sprof_cpu __percpu *cpus;
 	struct sprof_threads *threads; /* NULL if it has no use for them */
 	struct pid_namespace *pid_ns;
-	struct mem_cgroup *memcg; /* see charge.h */
+	struct mem_cgroup *memcg; /* see memcg.h */
 	bool follows; /* samples only @threads */
 	bool names; /* SPROF_SETUP_NAMES */
 	bool more_stacks; /* SPROF_SETUP_MORE_STACKS */
-	bool nests; /* a source needs the second lanes */
+	bool tasks; /* SPROF_SETUP_TASKS */
+	bool interprets; /* SPROF_SETUP_INTERPRETERS */
+	bool nests; /* a source needs the second contexts */
 	unsigned int depth;
 	unsigned int copy_bytes;
 	size_t ring_bytes;
-	u64 from; /* when it is sampling; both U64_MAX until they are known */
+	u64 from; /* the sampled interval; each U64_MAX until known */
 	u64 until;
-	bool waits; /* a source is using the wait in each of @threads */
+	u64 seed; /* of the ticks, which count from @from */
+	bool has_timer; /* a timer source has started */
+	struct sprof_waits *waits; /* the source that uses each thread's wait */
+	u64 waits_listed;
+	bool urgent; /* see sprof_sampler_urge_reader() */
 	atomic_t flushing; /* stopped sources that still have records to write */
 	cpumask_var_t wanted;
-	struct sprof_notes notes;
+	struct sprof_sideband sideband;
 	struct sprof_kmod_watch kmods;
 	struct sprof_maps maps;
 	struct sprof_objects objects;
+	struct sprof_layouts layouts;
 	struct sprof_cgroups cgroups;
-	/* For the sweep of waits, which may run on a CPU that has no ring. */
-	struct sprof_lane sweep_lane;
+	struct sprof_thread_watcher watcher;
+	/* For the worker that reports waits, which may run on a CPU that has no ring. */
+	struct sprof_context flush_context;
 };
 
 static inline bool sprof_sampler_is_on(const struct sprof_sampler *sampler,
@@ -65,6 +84,14 @@ static inline bool sprof_sampler_is_on(const struct sprof_sampler *sampler,
 {
 	return now >= READ_ONCE(sampler->from) &&
 	       now < READ_ONCE(sampler->until);
+}
+
+/* Has poll() report input until a read() begins, however little the rings hold. */
+static inline void sprof_sampler_urge_reader(struct sprof_sampler *sampler)
+{
+	/* Pairs with put_all(). */
+	smp_store_release(&sampler->urgent, true);
+	sprof_sideband_wake(&sampler->sideband);
 }
 
 /* Adds to @cpus those of a caller's bitmap, as struct sprof_setup has one. */
@@ -75,11 +102,11 @@ struct sprof_sampler *sprof_sampler_create(const struct sprof_setup *arg,
 					   struct pid_namespace *pid_ns);
 void sprof_sampler_destroy(struct sprof_sampler *sampler);
 
-/* Makes @threads exist. */
+/* Creates @threads, if it does not exist yet. */
 int sprof_sampler_track_threads(struct sprof_sampler *sampler);
 
-/* Gives @sweep_lane its ring, if it has none. */
-int sprof_sampler_add_sweep_lane(struct sprof_sampler *sampler);
+/* Gives @flush_context its ring, if it has none. */
+int sprof_sampler_add_flush_context(struct sprof_sampler *sampler);
 
 /* Gives @cpu its ring, if it has none. Without one, its samples are lost. */
 int sprof_sampler_add_cpu(struct sprof_sampler *sampler, unsigned int cpu);

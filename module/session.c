@@ -177,7 +177,10 @@ int sprof_session_add_source(struct sprof_session *session,
 	return session->nr_triggers++;
 }
 
-/* With no gap between reading the clock and the sources seeing it. */
+/*
+ * Interrupts are off so that no sample falls between reading and storing the
+ * time.
+ */
 static void stamp(u64 *time)
 {
 	local_irq_disable();
@@ -214,19 +217,21 @@ void sprof_session_stop(struct sprof_session *session)
 		if (trigger->type->stop)
 			trigger->type->stop(trigger);
 	enter(session, SPROF_STOPPED);
-	wake_up_all(&session->sampler->notes.readers);
+	wake_up_all(&session->sampler->sideband.readers);
 }
 
 static int put_tally(const struct sprof_stats *arg, unsigned int index,
-		     const struct sprof_tally *live)
+		     const struct sprof_throttle *throttle)
 {
 	/* Each count is right, though the CPU may be between two of them. */
-	struct sprof_tally tally = data_race(*live);
+	struct sprof_tally tally = data_race(throttle->tally);
+	size_t size = min_t(size_t, arg->tally_size, sizeof(tally));
 	void __user *to =
 		u64_to_user_ptr(arg->tallies + (u64)index * arg->tally_size);
 
-	if (copy_to_user(to, &tally, sizeof(tally)) ||
-	    clear_user(to + sizeof(tally), arg->tally_size - sizeof(tally)))
+	tally.shift = sprof_throttle_recent_shift(throttle, arg->now);
+	if (copy_to_user(to, &tally, size) ||
+	    clear_user(to + size, arg->tally_size - size))
 		return -EFAULT;
 	return 0;
 }
@@ -246,7 +251,7 @@ static int put_tallies(struct sprof_session *session, struct sprof_stats *arg)
 		for_each_trigger(session, trigger) {
 			if (nr < arg->nr_tallies &&
 			    put_tally(arg, nr,
-				      &per_cpu_ptr(trigger->pace, cpu)->tally))
+				      per_cpu_ptr(trigger->throttle, cpu)))
 				return -EFAULT;
 			nr++;
 		}
@@ -268,7 +273,10 @@ int sprof_session_stats(struct sprof_session *session, struct sprof_stats *arg)
 	arg->threads_missed = threads ? atomic64_read(&threads->missed) : 0;
 	arg->objects_missed = atomic64_read(&sampler->objects.missed);
 	arg->pins_expired = READ_ONCE(sampler->objects.pins_expired);
-	arg->notes_lost = atomic64_read(&sampler->notes.lost);
+	arg->notes_lost = atomic64_read(&sampler->sideband.lost);
+	arg->seed = sampler->seed;
+	/* Pairs with announce_listing(). */
+	arg->waits_listed = smp_load_acquire(&sampler->waits_listed);
 	return put_tallies(session, arg);
 }
 

@@ -40,7 +40,7 @@ void sprof_sessions_deinit(void);
 struct sprof_session *sprof_session_create(void);
 void sprof_session_destroy(struct sprof_session *session);
 
-/* For those who do not hold the lock. */
+/* Reads the state without the lock. */
 static inline enum sprof_state
 sprof_session_state(struct sprof_session *session)
 {

@@ -57,18 +57,35 @@ static int put_cgroups(struct sprof_cgroups *cgroups, struct buffer *buffer)
 static int put_names(struct sprof_sampler *sampler, struct buffer *buffer)
 {
 	for (;;) {
-		/* The note first: the objects that it names are then queued. */
-		const struct sprof_record *note =
-			sprof_notes_peek(&sampler->notes);
+		/*
+		 * Peek first: any object that this record names is queued by
+		 * then.
+		 */
+		const struct sprof_record *entry =
+			sprof_queue_peek(&sampler->sideband.names);
 		int err = put_objects(&sampler->objects, buffer);
 
-		if (err || !note)
+		if (err || !entry)
 			return err;
-		err = put(buffer, note, note->size);
+		err = put(buffer, entry, entry->size);
 		if (err)
 			return err;
-		sprof_notes_pop(&sampler->notes);
+		sprof_queue_pop(&sampler->sideband.names);
 	}
+}
+
+static int put_tasks(struct sprof_queue *tasks, struct buffer *buffer)
+{
+	const struct sprof_record *record;
+	int err;
+
+	while ((record = sprof_queue_peek(tasks))) {
+		err = put(buffer, record, record->size);
+		if (err)
+			return err;
+		sprof_queue_pop(tasks);
+	}
+	return 0;
 }
 
 static int put_ring(struct sprof_ring *ring, struct buffer *buffer)
@@ -84,46 +101,52 @@ static int put_ring(struct sprof_ring *ring, struct buffer *buffer)
 	return 0;
 }
 
-static int put_lanes(struct sprof_cpu *cpu, struct buffer *buffer)
+static int put_contexts(struct sprof_cpu *cpu, struct buffer *buffer)
 {
-	/* The small one first, or the other could keep it waiting. */
-	return put_ring(&cpu->lanes[1].ring, buffer) ?:
-		       put_ring(&cpu->lanes[0].ring, buffer);
+	/* The small ring goes first, or the large one could starve it. */
+	return put_ring(&cpu->contexts[1].ring, buffer) ?:
+		       put_ring(&cpu->contexts[0].ring, buffer);
 }
 
 /* Returns 0 if it took everything, or why it did not. */
 static int put_all(struct sprof_session *session, struct buffer *buffer)
 {
 	struct sprof_sampler *sampler = session->sampler;
-	struct sprof_lane *lane;
+	struct sprof_context *context;
 	unsigned int cpu;
 	int err;
 
-	/* Whatever the samples before the marks name is queued by now. */
+	/* Pairs with sprof_sampler_urge_reader(): the marks are past the urgent records. */
+	xchg(&sampler->urgent, false);
+	/*
+	 * Every object or mapping that a sample before the marks refers to is
+	 * queued by now.
+	 */
 	for_each_cpu(cpu, sampler->wanted)
-		for_each_lane(per_cpu_ptr(sampler->cpus, cpu), lane)
-			sprof_ring_mark(&lane->ring);
-	sprof_ring_mark(&sampler->sweep_lane.ring);
-	err = put_names(sampler, buffer) ?:
-					   put_cgroups(&sampler->cgroups, buffer);
+		for_each_context(per_cpu_ptr(sampler->cpus, cpu), context)
+			sprof_ring_mark(&context->ring);
+	sprof_ring_mark(&sampler->flush_context.ring);
+	err = put_names(sampler, buffer);
+	err = err ?: put_cgroups(&sampler->cgroups, buffer);
+	err = err ?: put_tasks(&sampler->sideband.tasks, buffer);
 	if (err)
 		return err;
 	for_each_cpu_wrap(cpu, sampler->wanted, session->next_cpu) {
-		err = put_lanes(per_cpu_ptr(sampler->cpus, cpu), buffer);
+		err = put_contexts(per_cpu_ptr(sampler->cpus, cpu), buffer);
 		if (err) {
 			/* A busy CPU must not starve the ones after it. */
 			session->next_cpu = (cpu + 1) % nr_cpu_ids;
 			return err;
 		}
 	}
-	return put_ring(&sampler->sweep_lane.ring, buffer);
+	return put_ring(&sampler->flush_context.ring, buffer);
 }
 
 /* Will nothing more be queued? */
 static bool finished(struct sprof_session *session)
 {
 	return sprof_session_state(session) == SPROF_STOPPED &&
-	       /* Pairs with sweep(), which may have asked for maps. */
+	       /* Pairs with serve(), which may have asked for maps. */
 	       !atomic_read_acquire(&session->sampler->flushing) &&
 	       !sprof_maps_backlog(&session->sampler->maps);
 }
@@ -131,18 +154,20 @@ static bool finished(struct sprof_session *session)
 static bool worth_reading(struct sprof_session *session)
 {
 	struct sprof_sampler *sampler = session->sampler;
-	struct sprof_lane *lane;
+	struct sprof_context *context;
 	unsigned int cpu;
 
-	sprof_notes_rearm(&sampler->notes);
-	if (finished(session) || sprof_notes_peek(&sampler->notes) ||
+	sprof_sideband_rearm(&sampler->sideband);
+	if (finished(session) || READ_ONCE(sampler->urgent) ||
+	    sprof_sideband_wants_reader(&sampler->sideband) ||
+	    sprof_queue_peek(&sampler->sideband.names) ||
 	    sprof_objects_unannounced(&sampler->objects))
 		return true;
 	for_each_cpu(cpu, sampler->wanted)
-		for_each_lane(per_cpu_ptr(sampler->cpus, cpu), lane)
-			if (sprof_ring_wants_reader(&lane->ring))
+		for_each_context(per_cpu_ptr(sampler->cpus, cpu), context)
+			if (sprof_ring_wants_reader(&context->ring))
 				return true;
-	return sprof_ring_wants_reader(&sampler->sweep_lane.ring);
+	return sprof_ring_wants_reader(&sampler->flush_context.ring);
 }
 
 static ssize_t read_once(struct sprof_session *session, char __user *to,
@@ -174,7 +199,7 @@ ssize_t sprof_stream_read(struct file *file, char __user *to, size_t size,
 		result = read_once(session, to, size);
 		if (result != -EAGAIN || file->f_flags & O_NONBLOCK)
 			return result;
-		if (wait_event_interruptible(session->sampler->notes.readers,
+		if (wait_event_interruptible(session->sampler->sideband.readers,
 					     worth_reading(session)))
 			return -ERESTARTSYS;
 	}
@@ -186,6 +211,6 @@ __poll_t sprof_stream_poll(struct file *file, poll_table *table)
 
 	if (sprof_session_state(session) == SPROF_NEW)
 		return EPOLLERR;
-	poll_wait(file, &session->sampler->notes.readers, table);
+	poll_wait(file, &session->sampler->sideband.readers, table);
 	return worth_reading(session) ? EPOLLIN | EPOLLRDNORM : 0;
 }

@@ -6,8 +6,8 @@
 #include <trace/events/task.h>
 
 #include "bounds.h"
-#include "charge.h"
 #include "compat.h"
+#include "memcg.h"
 #include "thread.h"
 #include "tracepoint.h"
 
@@ -22,6 +22,11 @@ static LIST_HEAD(tables);
 static DEFINE_MUTEX(tables_lock);
 
 #define for_each_table(threads) list_for_each_entry_rcu(threads, &tables, link)
+
+static unsigned int bucket_of(const struct task_struct *task)
+{
+	return hash_min((unsigned long)task, SPROF_THREAD_BITS);
+}
 
 /*
  * Runs under RCU. The task is one that RCU still shows, or has not
@@ -49,6 +54,7 @@ static int add(struct sprof_threads *threads, struct task_struct *task,
 	thread->dormant = dormant;
 	raw_spin_lock_init(&thread->wait.lock);
 	thread->wait.began = ktime_get_ns();
+	set_bit(bucket_of(task), threads->occupied);
 	hash_add_rcu(threads->table, &thread->link, (unsigned long)task);
 	threads->count++;
 unlock:
@@ -64,10 +70,11 @@ static void free_thread(struct rcu_head *rcu)
 		container_of(rcu, struct sprof_thread, rcu);
 
 	put_task_struct(thread->task);
+	kfree(thread->wait.open);
 	kfree(thread);
 }
 
-/* In the parent, before the child first runs. */
+/* A tracepoint in the parent, before the child first runs. Must not sleep. */
 static void on_fork(void *data, struct task_struct *child,
 		    SPROF_CLONE_FLAGS flags)
 {
@@ -79,28 +86,36 @@ static void on_fork(void *data, struct task_struct *child,
 	/* Pairs with follow_pass(): it sees the child, or we see the parent. */
 	smp_mb();
 	rcu_read_lock();
-	for_each_table(threads)
-	{
+	for_each_table(threads) {
 		struct sprof_thread *parent =
 			sprof_thread_find(threads, current);
+		struct sprof_thread_watcher *watcher =
+			rcu_dereference(threads->watcher);
 
-		if (parent && add(threads, child, parent->dormant) == -ENOMEM)
+		if (!parent)
+			continue;
+		if (add(threads, child, parent->dormant) == -ENOMEM)
 			atomic64_inc(&threads->missed);
+		if (watcher && !parent->dormant)
+			watcher->forked(watcher, child);
 	}
 	rcu_read_unlock();
 }
 
-/* In the task. */
+/* A tracepoint in the task that execs. Must not sleep. */
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 		    struct linux_binprm *binprm)
 {
 	struct sprof_threads *threads;
 
 	rcu_read_lock();
-	for_each_table(threads)
-	{
+	for_each_table(threads) {
 		struct sprof_thread *thread = sprof_thread_find(threads, task);
+		struct sprof_thread_watcher *watcher =
+			rcu_dereference(threads->watcher);
 
+		if (thread && watcher)
+			watcher->execed(watcher, thread);
 		if (!thread || !thread->dormant)
 			continue;
 		WRITE_ONCE(thread->wait.began, 0);
@@ -119,6 +134,8 @@ static void drop(struct sprof_threads *threads, struct task_struct *task)
 		return;
 	raw_spin_lock_irqsave(&threads->lock, flags);
 	hash_del_rcu(&thread->link);
+	if (hlist_empty(&threads->table[bucket_of(task)]))
+		clear_bit(bucket_of(task), threads->occupied);
 	threads->count--;
 	raw_spin_unlock_irqrestore(&threads->lock, flags);
 	call_rcu(&thread->rcu, free_thread);
@@ -130,7 +147,8 @@ static void on_free(void *data, struct task_struct *task)
 	struct sprof_threads *threads;
 
 	rcu_read_lock();
-	for_each_table(threads) drop(threads, task);
+	for_each_table(threads)
+		drop(threads, task);
 	rcu_read_unlock();
 }
 

@@ -11,18 +11,21 @@
 #include <linux/sprof.h>
 
 /*
- * A thread's present wait. The scheduler orders the probes that write it: out,
- * waking, in. @lock is for the sweep: once that begins, the last two take it, so
- * holding it keeps a thread off the CPU. Nothing is taken inside.
+ * A thread's current off-CPU interval. The scheduler serialises the probes that
+ * write it: switch-out, waking, switch-in. For a wait that the worker may report,
+ * the last two take @lock, so holding it keeps the thread off the CPU. No lock
+ * nests inside it.
  */
 struct sprof_thread_wait {
 	raw_spinlock_t lock;
 	bool preempted;
-	bool phased; /* @credit has had its random start */
+	bool listed_blocked; /* its last OPEN record said that it was blocked */
 	u64 began; /* 0 while it runs; stale until it first leaves the CPU */
 	u64 woken; /* 0 if no waker has been seen */
 	u64 blocked_weight;
-	s64 credit; /* short waiting left until its next tick */
+	struct sprof_open_wait *open; /* once it has had an OPEN record */
+	u64 stalled; /* when a CPU quota was last seen to hold it back */
+	u64 visited; /* the last of the worker's passes that looked at it */
 	struct sprof_waker waker; /* valid with a @blocked_weight */
 };
 
@@ -30,18 +33,32 @@ struct sprof_thread {
 	struct hlist_node link;
 	struct task_struct *task; /* holds a reference */
 	bool dormant; /* until its next exec */
+	bool introduced; /* it leads a process whose arguments have been sent */
 	struct sprof_thread_wait wait;
 	struct rcu_head rcu;
 };
 
-/* Readers use RCU. @lock covers changes to @table, and @count. */
+/* These are called under RCU, in the thread that has forked or has exec'd. */
+struct sprof_thread_watcher {
+	void (*forked)(struct sprof_thread_watcher *watcher,
+		       struct task_struct *child);
+	void (*execed)(struct sprof_thread_watcher *watcher,
+		       struct sprof_thread *thread);
+};
+
+#define SPROF_THREAD_BITS 13
+
+/* Readers use RCU. @lock covers changes to @table, @occupied and @count. */
 struct sprof_threads {
 	struct list_head link; /* among all sessions' */
 	raw_spinlock_t lock;
 	struct mem_cgroup *memcg;
+	struct sprof_thread_watcher __rcu *watcher; /* may be NULL */
 	u64 count;
 	atomic64_t missed;
-	DECLARE_HASHTABLE(table, 13);
+	DECLARE_HASHTABLE(table, SPROF_THREAD_BITS);
+	/* The buckets that are not empty. The table is walked every second. */
+	DECLARE_BITMAP(occupied, 1 << SPROF_THREAD_BITS);
 };
 
 /* Returns an ERR_PTR. */

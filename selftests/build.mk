@@ -6,6 +6,7 @@ COLLECTIONS := $(patsubst selftests/%/settings,%,$(wildcard selftests/*/settings
 TEST_SRCS := $(wildcard $(COLLECTIONS:%=selftests/%/*_test.c))
 SUPPORT_SRCS := $(wildcard $(COLLECTIONS:%=selftests/%/support/*.c))
 TOOL_SRCS := $(wildcard selftests/host/tools/*.c)
+REPLAY_SRCS := selftests/host/recorder/live_replay.c
 TEST_PROGS := $(TEST_SRCS:%.c=$(O)/%)
 TOOL_PROGS := $(TOOL_SRCS:selftests/host/%.c=$(O)/%)
 test_objects = $(1:%.c=$(O)/obj/%.o)
@@ -14,9 +15,10 @@ test_objects = $(1:%.c=$(O)/obj/%.o)
 $(call test_objects,$(TEST_SRCS)): HARNESS := -include selftests/lib/harness.h \
 	-Wno-missing-prototypes
 
+# The module's walker of interpreted frames is built into tests, with selftests/interp.
 $(O)/obj/selftests/%.o: selftests/%.c selftests/build.mk userspace/build.mk | libraries
 	@mkdir -p $(@D)
-	$(call quiet,CC) $(CC) $(SPROF_CPPFLAGS) -Iselftests \
+	$(call quiet,CC) $(CC) $(SPROF_CPPFLAGS) -Iselftests -idirafter module \
 		$(addprefix -isystem ,$(KSELFTEST)) $(CPPFLAGS) $(SPROF_CFLAGS) \
 		-Wno-sign-compare $(HARNESS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -36,6 +38,12 @@ $(TEST_PROGS): $(O)/selftests/%: $(O)/obj/selftests/%.o \
 
 $(TOOL_PROGS): $(O)/tools/%: $(O)/obj/selftests/host/tools/%.o \
 		$(call support_of,host) $(O)/obj/libsprof.a
+	$(link_test)
+
+# The profile command, with a replay in the module's place.
+$(O)/tools/replay/profile: $(call test_objects,$(REPLAY_SRCS) selftests/host/support/replay.c) \
+		$(call objects,$(wildcard userspace/cmd/profile/*.c userspace/cmd/*.c)) \
+		$(O)/obj/libsprof.a
 	$(link_test)
 
 # Workloads ignore CFLAGS and the sanitizers: tests know what their code is like.
@@ -70,10 +78,11 @@ $(O)/obj/%.tidy: userspace/%.c $(O)/obj/%.o .clang-tidy
 	@touch $@
 
 .PHONY: tools workloads kmod-tree
-tools: $(TOOL_PROGS)
+tools: $(TOOL_PROGS) $(O)/tools/replay/profile
 workloads: $(WORKLOAD_PROGS)
 
 kmod-tree:
 	+$(call kbuild,$(KMOD_TREE),selftests/kmod/* include)
 
--include $(patsubst %.o,%.d,$(call test_objects,$(TEST_SRCS) $(SUPPORT_SRCS) $(TOOL_SRCS)))
+-include $(patsubst %.o,%.d,$(call test_objects,$(TEST_SRCS) $(SUPPORT_SRCS) $(TOOL_SRCS) \
+	$(REPLAY_SRCS)))

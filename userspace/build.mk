@@ -18,7 +18,7 @@ SPROF_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(PKGS)) -liberty -lm
 Q := $(if $(filter 1,$(V)),,@)
 quiet = $(if $(Q),@printf '  %-7s %s\n' $(1) $@;)
 
-LIB_SRCS := $(filter-out userspace/cmd/%,$(wildcard userspace/*/*.c))
+LIB_SRCS := $(filter-out userspace/cmd/%,$(wildcard userspace/*/*.c userspace/*/*/*.c))
 CMD_SRCS := $(wildcard userspace/cmd/*.c userspace/cmd/*/*.c)
 PROGRAMS := $(patsubst userspace/cmd/%/,$(O)/bin/%,$(wildcard userspace/cmd/*/))
 objects = $(patsubst userspace/%.c,$(O)/obj/%.o,$(1))

@@ -111,15 +111,18 @@ static inline bool sprof_rule_valid(const struct sprof_rule *rule)
 /* Everything below trusts a table that has passed this, and no other. */
 static inline bool sprof_rows_valid(const struct sprof_rows *rows)
 {
-	__u32 i;
+	const __u32 nr_rules = rows->nr_rules;
+	__s64 last = -1;
+	size_t i;
 
-	for (i = 0; i < rows->nr_rules; i++)
+	for (i = 0; i < nr_rules; i++)
 		if (!sprof_rule_valid(&rows->rules[i]))
 			return false;
-	for (i = 0; i < rows->nr_rows; i++)
-		if (rows->indices[i] >= rows->nr_rules ||
-		    (i && rows->offsets[i] <= rows->offsets[i - 1]))
+	for (i = 0; i < rows->nr_rows; i++) {
+		if (rows->indices[i] >= nr_rules || rows->offsets[i] <= last)
 			return false;
+		last = rows->offsets[i];
+	}
 	return true;
 }
 

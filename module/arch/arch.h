@@ -21,7 +21,7 @@
 enum sprof_entry {
 	SPROF_ENTRY_INTERRUPT, /* before the instruction at the PC */
 	SPROF_ENTRY_SYSCALL, /* in the instruction before the PC */
-	SPROF_ENTRY_BIRTH, /* never there yet, and its stack is empty */
+	SPROF_ENTRY_BIRTH, /* a new thread that has not run, with an empty stack */
 };
 
 /*

@@ -102,10 +102,10 @@ exception_at(struct task_struct *task, const struct record *record)
 		       NULL;
 }
 
-/* The scheduler's events make registers up: the PC is the record's caller. */
-static bool __no_sanitize_address is_made_up(struct task_struct *task,
-					     const struct pt_regs *regs,
-					     const struct record *record)
+/* Scheduler events have synthetic registers, whose PC is the record's caller. */
+static bool __no_sanitize_address is_synthetic(struct task_struct *task,
+					       const struct pt_regs *regs,
+					       const struct record *record)
 {
 	return regs->pstate == PSR_MODE_EL1h &&
 	       on_stack(task, record, sizeof(*record)) &&
@@ -122,7 +122,7 @@ unsigned int __no_sanitize_address sprof_arch_kernel_stack(
 	unsigned int nr = 0;
 
 	record = (void *)(regs ? frame_pointer(regs) : thread_saved_fp(task));
-	if (regs && is_made_up(task, regs, record))
+	if (regs && is_synthetic(task, regs, record))
 		entry = NULL;
 	else
 		frames[nr++] = regs ? regs->pc :
@@ -138,7 +138,10 @@ unsigned int __no_sanitize_address sprof_arch_kernel_stack(
 			break;
 		entry = exception_at(task, record);
 		if (entry) {
-			/* Readers look one byte back, which this PC defies. */
+			/*
+			 * Readers subtract 1 from return addresses, and this PC
+			 * is exact.
+			 */
 			frames[nr++] = entry->pc + 1;
 			record = (void *)entry->regs[SPROF_ARM64_FP];
 		} else {

@@ -16,7 +16,7 @@ bool sprof_arch_irqs_were_off(struct pt_regs *regs);
  */
 bool sprof_arch_user_is_steady(struct pt_regs *regs);
 
-/* Returns whether the NMI was its own. */
+/* In an NMI. Returns whether it claims the NMI. */
 typedef bool sprof_nmi_fn(struct pt_regs *regs);
 
 struct sprof_nmi_ops {

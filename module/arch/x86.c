@@ -108,7 +108,7 @@ bool sprof_arch_is_vdso(const struct vm_area_struct *vma)
 }
 
 /* Trampolines are checked as they are rewritten; the trap's handler uses thunks. */
-static bool is_glue(const char *name)
+static bool is_thunk(const char *name)
 {
 	return str_has_prefix(name, "__SCT__") ||
 	       str_has_prefix(name, "__x86_indirect_") ||
@@ -116,8 +116,8 @@ static bool is_glue(const char *name)
 	       strstr(name, "_safe_ret");
 }
 
-/* A module's last function takes in the zeros up to a page that is not there. */
-static bool ends_in_the_void(const struct sprof_ksym *where)
+/* A module's last function includes the zero padding up to an unmapped page. */
+static bool ends_at_unmapped_page(const struct sprof_ksym *where)
 {
 	const u8 *end = (const u8 *)(where->start + where->length);
 	u8 byte;
@@ -146,6 +146,6 @@ static bool is_idle_ftrace_site(const struct sprof_ksym *where)
  */
 bool sprof_arch_kprobe_is_safe(const struct sprof_ksym *where)
 {
-	return !is_glue(where->name) &&
-	       (!ends_in_the_void(where) || is_idle_ftrace_site(where));
+	return !is_thunk(where->name) &&
+	       (!ends_at_unmapped_page(where) || is_idle_ftrace_site(where));
 }

@@ -47,6 +47,7 @@ bool sprof_arch_user_is_steady(struct pt_regs *regs)
 
 static sprof_nmi_fn *on_nmi;
 
+/* In an NMI. */
 static int handle(unsigned int type, struct pt_regs *regs)
 {
 	return on_nmi(regs) ? NMI_HANDLED : NMI_DONE;

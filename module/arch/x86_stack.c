@@ -160,7 +160,10 @@ unsigned int sprof_arch_kernel_stack(struct task_struct *task,
 	unsigned int nr = 0;
 
 	if (regs && !(regs->flags & X86_EFLAGS_FIXED)) {
-		/* The scheduler's events make registers up, for their caller. */
+		/*
+		 * Scheduler events have synthetic registers, which describe
+		 * their caller.
+		 */
 		unwind_start(&state, task, NULL, (unsigned long *)regs->sp);
 	} else {
 		/* The unwinder starts at the caller. */
@@ -185,7 +188,10 @@ unsigned int sprof_arch_kernel_stack(struct task_struct *task,
 			*flags |= SPROF_SAMPLE_KERNEL_CUT;
 			break;
 		}
-		/* Readers look one byte back, which an exception's PC defies. */
+		/*
+		 * Readers subtract 1 from return addresses, and an exception's
+		 * PC is exact.
+		 */
 		frames[nr++] = address + !!entry;
 		caller = entry ? hidden_caller(&state, entry, false) : 0;
 	}

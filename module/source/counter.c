@@ -4,8 +4,8 @@
 #include "sample.h"
 #include "source/events.h"
 
-/* Counters have no rhythm; their cost is judged as if this were their period. */
-#define PACE_PERIOD (100 * NSEC_PER_USEC)
+/* Counters have no period in time, so the throttle assumes this one. */
+#define THROTTLE_PERIOD (100 * NSEC_PER_USEC)
 
 #define MAX_PERIODS 4
 
@@ -13,8 +13,8 @@
 #define THROTTLED (~0ULL)
 
 /*
- * When a rate falls away, perf forces an early overflow. What was left of the old
- * period did not happen here.
+ * When the event rate drops, perf forces an early overflow. The events left
+ * from the old period did not happen at this place, so the weight is capped.
  */
 static u64 plausible(const struct perf_event *event, u64 weight)
 {
@@ -27,27 +27,28 @@ static u64 plausible(const struct perf_event *event, u64 weight)
 static void sample(struct sprof_trigger *trigger,
 		   const struct perf_event *event, struct sprof_hit *hit)
 {
-	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
+	struct sprof_throttle *throttle = this_cpu_ptr(trigger->throttle);
 	u64 weight = plausible(event, hit->weight);
 
-	pace->tally.throttled += event->hw.interrupts == THROTTLED;
-	if (!sprof_sample_wanted(trigger->sampler, &pace->tally, hit->weight))
+	throttle->tally.throttled += event->hw.interrupts == THROTTLED;
+	if (!sprof_sample_wanted(trigger->sampler, &throttle->tally,
+				 hit->weight))
 		return;
-	pace->tally.unsampled += hit->weight - weight;
-	pace->tally.owed += weight;
-	if (pace->shift &&
-	    sprof_random_below(&pace->random, BIT(pace->shift))) {
-		pace->tally.late++;
+	throttle->tally.unsampled += hit->weight - weight;
+	throttle->tally.owed += weight;
+	if (throttle->shift &&
+	    sprof_random_below(&throttle->random, BIT(throttle->shift))) {
+		throttle->tally.late++;
 		return;
 	}
-	hit->weight = pace->tally.owed;
-	pace->tally.owed = 0;
-	pace->tally.slowed += !!pace->shift;
-	sprof_sample_take(trigger->sampler, &pace->tally, hit);
-	sprof_pace_charge(trigger, hit->time);
+	hit->weight = throttle->tally.owed;
+	throttle->tally.owed = 0;
+	throttle->tally.slowed += !!throttle->shift;
+	sprof_sample_take(trigger->sampler, &throttle->tally, hit);
+	sprof_throttle_charge(trigger, hit->time);
 }
 
-/* These come under the runqueue lock, with registers that are made up. */
+/* These events fire under the runqueue lock, with synthetic registers. */
 static bool is_the_schedulers(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE &&
@@ -86,16 +87,20 @@ static void counter_stop(struct sprof_trigger *trigger)
 	unsigned int cpu;
 
 	sprof_events_stop(trigger);
-	/* What is still owed has no sample left to join. */
+	/* Events counted since the last sample can no longer be added to one. */
 	for_each_possible_cpu(cpu) {
-		struct sprof_pace *pace = per_cpu_ptr(trigger->pace, cpu);
+		struct sprof_throttle *throttle =
+			per_cpu_ptr(trigger->throttle, cpu);
 
-		pace->tally.unsampled += pace->tally.owed;
-		pace->tally.owed = 0;
+		throttle->tally.unsampled += throttle->tally.owed;
+		throttle->tally.owed = 0;
 	}
 }
 
-/* The clocks are timers that nothing limits; probes are sources of their own. */
+/*
+ * perf's clock events are unthrottled timers, and probes have sources of their
+ * own.
+ */
 static bool is_supported(const struct sprof_source *arg)
 {
 	if (arg->event_type == PERF_TYPE_SOFTWARE)
@@ -124,7 +129,7 @@ static int counter_init(struct sprof_trigger *trigger,
 		return -EINVAL;
 	if (!is_supported(arg))
 		return -EOPNOTSUPP;
-	trigger->period = PACE_PERIOD;
+	trigger->period = THROTTLE_PERIOD;
 	return sprof_events_init(trigger, arg, &attr, overflow);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * SPROF_SOURCE_COVER. A site may be anywhere, so its handler calls nothing outside
- * this module, and sites in this module are refused. A worker looks in now and
- * then, and disarms those that have been hit.
+ * SPROF_SOURCE_COVER. A site may be anywhere, so its handler calls nothing
+ * outside this module, and sites in this module are refused. A periodic worker
+ * disarms the sites that have been hit.
  */
 #include <linux/module.h>
 #include <linux/sched/signal.h>
@@ -11,7 +11,6 @@
 
 #include "compat.h"
 #include "sample.h"
-#include "source/cover.h"
 #include "source/kprobes.h"
 #include "source/probe.h"
 
@@ -31,7 +30,7 @@ struct cover {
 	u8 states[];
 };
 
-/* The starter's helpers are its children; so is a command that it follows. */
+/* The recorder's helpers are its children, but so is a command that it follows. */
 static bool is_helper(const struct cover *cover,
 		      const struct sprof_sampler *sampler)
 {
@@ -40,8 +39,8 @@ static bool is_helper(const struct cover *cover,
 		       cover->starter;
 }
 
-static bool is_own_doing(const struct cover *cover,
-			 const struct sprof_sampler *sampler)
+static bool is_profiler(const struct cover *cover,
+			const struct sprof_sampler *sampler)
 {
 	/* On x86 the breakpoint itself counts as an NMI. */
 	unsigned long trap = in_nmi() ? NMI_OFFSET + HARDIRQ_OFFSET : 0;
@@ -56,7 +55,10 @@ static bool is_wanted(struct sprof_sampler *sampler)
 {
 	if (!cpumask_test_cpu(raw_smp_processor_id(), sampler->wanted))
 		return false;
-	/* Where it runs, RCU may be off; and it is in no process or cgroup. */
+	/*
+	 * The idle task may run with RCU off, and belongs to no process or
+	 * cgroup.
+	 */
 	if (is_idle_task(current))
 		return !sampler->follows && !sampler->cgroups.only;
 	return sprof_sample_selected(sampler);
@@ -71,7 +73,7 @@ static int on_block(struct kprobe *kprobe, struct pt_regs *regs)
 	struct cover *cover = probe->trigger->data;
 
 	/* Pairs with cover_start(). */
-	if (!smp_load_acquire(&cover->on) || is_own_doing(cover, sampler) ||
+	if (!smp_load_acquire(&cover->on) || is_profiler(cover, sampler) ||
 	    !is_wanted(sampler))
 		return 0;
 	WRITE_ONCE(cover->states[probe - cover->set.probes], SPROF_COVER_RUN);
@@ -172,7 +174,7 @@ int sprof_cover_report(struct sprof_trigger *trigger,
 static int add(struct cover *cover, unsigned int index, u64 address)
 {
 	struct sprof_ksym symbol = { .address = address };
-	int err = sprof_kprobes_vet(&symbol);
+	int err = sprof_kprobes_validate(&symbol);
 
 	if (err)
 		return err;
@@ -180,7 +182,7 @@ static int add(struct cover *cover, unsigned int index, u64 address)
 		return -EINVAL;
 	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) &&
 	    address - symbol.start <= MAX_FTRACE_OFFSET) {
-		err = sprof_kprobes_shun_traced(address);
+		err = sprof_kprobes_reject_traced(address);
 		if (err)
 			return err;
 	}

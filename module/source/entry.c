@@ -47,11 +47,11 @@ static void entry_deinit(struct sprof_trigger *trigger)
 	kfree(trigger->data);
 }
 
-/* What is kept from ftrace is not fit to call a profiler either. */
+/* A function that is excluded from ftrace is not safe for a profiler either. */
 static int add(struct sprof_kprobes *set, unsigned int index, u64 address)
 {
 	struct sprof_ksym symbol = { .address = address };
-	int err = sprof_kprobes_vet(&symbol);
+	int err = sprof_kprobes_validate(&symbol);
 
 	if (err)
 		return err;

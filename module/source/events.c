@@ -28,12 +28,12 @@ static int renew_event(struct sprof_events *events, unsigned int number)
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	cpu->event = event;
-	/* The clocks have types of their own too. */
+	/* A dynamic PMU type can also name one of the software clocks. */
 	if (is_software_event(event) && !is_software(&events->attr)) {
 		perf_event_disable(event);
 		return -EOPNOTSUPP;
 	}
-	/* It is pinned, since a share of the time would need scaling. */
+	/* The event is pinned, because a multiplexed one would need scaling. */
 	return READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR ? -EBUSY : 0;
 }
 
@@ -48,7 +48,7 @@ static int renew_events(struct sprof_events *events)
 
 		if (!err || err == -ENODEV)
 			continue;
-		per_cpu_ptr(events->trigger->pace, cpu)->tally.failures++;
+		per_cpu_ptr(events->trigger->throttle, cpu)->tally.failures++;
 		first = first ?: err;
 	}
 	return first;

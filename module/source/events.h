@@ -28,12 +28,13 @@ struct sprof_events {
 	struct work_struct renewal;
 };
 
-/* The events run from now on, as only that shows whether there is room for them. */
+/* Enables the events at once, because only that shows whether the PMU has room. */
 int sprof_events_init(struct sprof_trigger *trigger,
 		      const struct sprof_source *arg,
 		      const struct perf_event_attr *attr,
 		      perf_overflow_handler_t handler);
 void sprof_events_deinit(struct sprof_trigger *trigger);
+/* On the CPU concerned, with interrupts off. */
 void sprof_events_cpu_start(struct sprof_trigger *trigger);
 /* Waits for the last handler. */
 void sprof_events_stop(struct sprof_trigger *trigger);

@@ -5,9 +5,10 @@
 #include "source/kprobes.h"
 
 /*
- * The sum of the sets' kinds. Inside a kprobe's handler the kernel steps over one
- * more probe, and takes a third, in an NMI, for a fatal error. So handlers that
- * call much and traps that may be anywhere never exist at the same time.
+ * Positive while sampling kprobes exist, negative while coverage kprobes do.
+ * Kprobes re-enter only one level deep, and a third, hit in an NMI, is fatal.
+ * Sampling handlers call much kernel code and coverage traps may be anywhere,
+ * so the two cannot run together.
  */
 static atomic_t kinds;
 
@@ -16,12 +17,13 @@ struct canary {
 	bool fired;
 };
 
-static noinline void sing(void)
+static noinline void canary_target(void)
 {
 	barrier();
 }
 
-static int on_song(struct kprobe *kprobe, struct pt_regs *regs)
+/* In the kprobe's handler, with interrupts off. */
+static int on_canary(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	WRITE_ONCE(container_of(kprobe, struct canary, kprobe)->fired, true);
 	return 0;
@@ -30,7 +32,8 @@ static int on_song(struct kprobe *kprobe, struct pt_regs *regs)
 int sprof_kprobes_check(void)
 {
 	struct canary canary = {
-		.kprobe = { .addr = (void *)sing, .pre_handler = on_song },
+		.kprobe = { .addr = (void *)canary_target,
+			    .pre_handler = on_canary },
 	};
 	int err = register_kprobe(&canary.kprobe);
 	unsigned long flags;
@@ -39,7 +42,7 @@ int sprof_kprobes_check(void)
 		return err;
 	/* An interrupt inside this probe could reach a second, an NMI a third. */
 	local_irq_save(flags);
-	sing();
+	canary_target();
 	local_irq_restore(flags);
 	unregister_kprobe(&canary.kprobe);
 	return canary.fired ? 0 : -ENODEV;
@@ -72,7 +75,7 @@ void sprof_kprobes_deinit(struct sprof_kprobes *set)
 	kvfree(set->probes);
 }
 
-int sprof_kprobes_vet(struct sprof_ksym *where)
+int sprof_kprobes_validate(struct sprof_ksym *where)
 {
 	int err = sprof_ksym_lookup(where);
 
@@ -93,7 +96,7 @@ static int register_at(struct kprobe *kprobe, unsigned long address, u32 flags,
 	return register_kprobe(kprobe);
 }
 
-int sprof_kprobes_shun_traced(unsigned long address)
+int sprof_kprobes_reject_traced(unsigned long address)
 {
 	struct kprobe kprobe = {};
 	int err = register_at(&kprobe, address, KPROBE_FLAG_DISABLED, NULL);
@@ -122,12 +125,12 @@ int sprof_kprobes_add_traced(struct sprof_kprobes *set, unsigned int index,
 }
 
 /*
- * A probe that has this is never turned into a jump. That would overwrite the next
- * instructions too, and the kernel's check for branches into them sees neither
- * static keys nor a function's cold part.
+ * A post_handler keeps a kprobe from being optimised into a jump. A jump would
+ * overwrite the following instructions too, and the kernel's check for branches
+ * into them misses static keys and a function's cold part.
  */
-static void stay_a_trap(struct kprobe *kprobe, struct pt_regs *regs,
-			unsigned long flags)
+static void prevent_optimization(struct kprobe *kprobe, struct pt_regs *regs,
+				 unsigned long flags)
 {
 }
 
@@ -135,7 +138,7 @@ int sprof_kprobes_add_trap(struct sprof_kprobes *set, unsigned int index,
 			   unsigned long address)
 {
 	struct kprobe *kprobe = &set->probes[index].kprobe;
-	int err = register_at(kprobe, address, 0, stay_a_trap);
+	int err = register_at(kprobe, address, 0, prevent_optimization);
 
 	if (!err)
 		set->registered[set->nr_registered++] = kprobe;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A source's kprobes, which come one by one and go together. */
+/* A source's kprobes, which are registered one by one and removed together. */
 #ifndef SPROF_SOURCE_KPROBES_H
 #define SPROF_SOURCE_KPROBES_H
 
@@ -27,24 +27,27 @@ struct sprof_kprobes {
 	unsigned int nr_registered;
 };
 
-/* The kernel can be told to accept kprobes and arm none. 0 if they fire. */
+/*
+ * Returns 0 if kprobes fire. With debug/kprobes/enabled at 0, they register but
+ * do not.
+ */
 int sprof_kprobes_check(void);
 
 /* EBUSY: there is a set of the other kind. */
 int sprof_kprobes_init(struct sprof_kprobes *set, struct sprof_trigger *trigger,
 		       enum sprof_kprobes_kind kind, unsigned int nr,
 		       kprobe_pre_handler_t handler);
-/* Also after a failure of the above. */
+/* Call this even if sprof_kprobes_init() failed. */
 void sprof_kprobes_deinit(struct sprof_kprobes *set);
 
 /* Fills in @where for its address. EINVAL: no probe may go there. */
-int sprof_kprobes_vet(struct sprof_ksym *where);
-/* For an address that has been vetted. EPERM: ftrace has a site there. */
-int sprof_kprobes_shun_traced(unsigned long address);
+int sprof_kprobes_validate(struct sprof_ksym *where);
+/* For a validated address. Returns -EPERM if it is an ftrace site. */
+int sprof_kprobes_reject_traced(unsigned long address);
 
 /*
- * These arm probe @index, at an address that has been vetted.
- * EPERM, from the first: ftrace has no site there.
+ * These arm probe @index at a validated address. The first returns -EPERM
+ * unless that is an ftrace site.
  */
 int sprof_kprobes_add_traced(struct sprof_kprobes *set, unsigned int index,
 			     unsigned long address);

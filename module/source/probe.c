@@ -5,10 +5,13 @@
 #include "lock.h"
 #include "source/probe.h"
 
-/* Their cost is judged as if this were their period: a burst is taken whole. */
-#define PACE_PERIOD NSEC_PER_MSEC
+/*
+ * The throttle assumes this period for probes, so a short burst is sampled in
+ * full.
+ */
+#define THROTTLE_PERIOD NSEC_PER_MSEC
 
-/* After so long without a hit, a flood is over. */
+/* The throttle is reset after this long without a hit. */
 #define QUIET (20 * NSEC_PER_MSEC)
 
 int sprof_probe_init(struct sprof_trigger *trigger,
@@ -17,49 +20,53 @@ int sprof_probe_init(struct sprof_trigger *trigger,
 	if (!arg->period || arg->period > U32_MAX)
 		return -EINVAL;
 	trigger->hits = arg->period;
-	trigger->period = PACE_PERIOD;
+	trigger->period = THROTTLE_PERIOD;
 	return 0;
 }
 
 static void count(struct sprof_trigger *trigger, struct sprof_hit *hit)
 {
-	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
+	struct sprof_throttle *throttle = this_cpu_ptr(trigger->throttle);
 
-	if (pace->shift && (s64)(hit->time - pace->last_hit) > QUIET) {
-		sprof_pace_reset(pace);
-		pace->due = min(pace->due, trigger->hits);
+	if (throttle->shift && (s64)(hit->time - throttle->last_hit) > QUIET) {
+		sprof_throttle_reset(throttle, hit->time);
+		throttle->due = min(throttle->due, trigger->hits);
 	}
-	pace->last_hit = hit->time;
-	if (++pace->tally.owed < pace->due)
+	throttle->last_hit = hit->time;
+	if (++throttle->tally.owed < throttle->due)
 		return;
 
-	hit->weight = pace->tally.owed;
-	pace->tally.owed = 0;
-	if (pace->shift) {
-		pace->tally.slowed++;
-		pace->tally.late += hit->weight - 1;
+	hit->weight = throttle->tally.owed;
+	throttle->tally.owed = 0;
+	if (throttle->shift) {
+		throttle->tally.slowed++;
+		throttle->tally.late += hit->weight - 1;
 	}
-	sprof_sample_take(trigger->sampler, &pace->tally, hit);
-	sprof_pace_charge(trigger, hit->time);
-	/* Every second hit of two that take turns would always be the same. */
-	pace->due =
-		1 + sprof_random_below(&pace->random,
-				       (trigger->hits << pace->shift) * 2 - 1);
+	sprof_sample_take(trigger->sampler, &throttle->tally, hit);
+	sprof_throttle_charge(trigger, hit->time);
+	/*
+	 * The interval is random, or sampling could lock onto one of two
+	 * alternating callers.
+	 */
+	throttle->due = 1 + sprof_random_below(
+				    &throttle->random,
+				    (trigger->hits << throttle->shift) * 2 - 1);
 }
 
-static void note_hit(struct sprof_trigger *trigger, struct sprof_hit *hit,
-		     bool nested)
+/* Any context, with interrupts off. */
+static void handle_hit(struct sprof_trigger *trigger, struct sprof_hit *hit,
+		       bool nested)
 {
 	struct sprof_sampler *sampler = trigger->sampler;
 	unsigned int cpu = raw_smp_processor_id();
 
 	if (!cpumask_test_cpu(cpu, sampler->wanted))
 		return;
-	/* Here it cannot even be asked whose hit it is, or the time. */
+	/* Here it is not safe to look the task up, or to read the clock. */
 	if (nested || !rcu_is_watching() || !cpu_online(cpu)) {
 		if (READ_ONCE(sampler->from) != U64_MAX &&
 		    READ_ONCE(sampler->until) == U64_MAX)
-			this_cpu_inc(trigger->pace->tally.unsampled);
+			this_cpu_inc(trigger->throttle->tally.unsampled);
 		return;
 	}
 	if (!sprof_sample_selected(sampler))
@@ -79,7 +86,7 @@ void sprof_probe_hit(struct sprof_trigger *trigger, struct sprof_hit *hit)
 	nested = __this_cpu_read(sprof_probing);
 	__this_cpu_write(sprof_probing, true);
 	barrier();
-	note_hit(trigger, hit, nested);
+	handle_hit(trigger, hit, nested);
 	barrier();
 	__this_cpu_write(sprof_probing, nested);
 	local_irq_restore(saved);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the sources share that sit on an instruction or a tracepoint. */
+/* Code shared by the kprobe, uprobe and tracepoint sources. */
 #ifndef SPROF_SOURCE_PROBE_H
 #define SPROF_SOURCE_PROBE_H
 

@@ -56,6 +56,8 @@ static unsigned int used_by(const struct sprof_source *arg)
 		uses |= SPROF_USES_SITES;
 	if (arg->fd)
 		uses |= SPROF_USES_FD;
+	if (arg->shift)
+		uses |= SPROF_USES_SHIFT;
 	return uses;
 }
 
@@ -85,29 +87,32 @@ int sprof_trigger_init(struct sprof_trigger *trigger,
 	};
 	if (!trigger->type)
 		return -EOPNOTSUPP;
-	if (arg->budget > MAX_BUDGET || used_by(arg) & ~trigger->type->uses)
+	if (arg->budget > MAX_BUDGET || arg->shift > SPROF_MAX_SHIFT ||
+	    arg->reserved || used_by(arg) & ~trigger->type->uses)
 		return -EINVAL;
 
-	trigger->pace = alloc_percpu_gfp(struct sprof_pace, GFP_KERNEL_ACCOUNT);
-	if (!trigger->pace)
+	trigger->throttle =
+		alloc_percpu_gfp(struct sprof_throttle, GFP_KERNEL_ACCOUNT);
+	if (!trigger->throttle)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu) {
-		struct sprof_pace *pace = per_cpu_ptr(trigger->pace, cpu);
+		struct sprof_throttle *throttle =
+			per_cpu_ptr(trigger->throttle, cpu);
 
-		pace->tally.cpu = cpu;
-		pace->tally.source = number;
-		pace->random = get_random_u64();
+		throttle->tally.cpu = cpu;
+		throttle->tally.source = number;
+		throttle->random = get_random_u64();
 	}
 	err = trigger->type->init(trigger, arg);
 	if (err)
-		free_percpu(trigger->pace);
+		free_percpu(trigger->throttle);
 	return err;
 }
 
 void sprof_trigger_deinit(struct sprof_trigger *trigger)
 {
 	trigger->type->deinit(trigger);
-	free_percpu(trigger->pace);
+	free_percpu(trigger->throttle);
 }
 
 struct sprof_tally *sprof_trigger_any_tally(struct sprof_trigger *trigger)
@@ -117,59 +122,100 @@ struct sprof_tally *sprof_trigger_any_tally(struct sprof_trigger *trigger)
 	for_each_cpu(cpu, trigger->sampler->wanted)
 		if (READ_ONCE(per_cpu_ptr(trigger->sampler->cpus, cpu)->used))
 			break;
-	return &per_cpu_ptr(trigger->pace, cpu < nr_cpu_ids ? cpu : 0)->tally;
+	return &per_cpu_ptr(trigger->throttle, cpu < nr_cpu_ids ? cpu : 0)
+			->tally;
 }
 
-static void adjust(const struct sprof_trigger *trigger, struct sprof_pace *pace,
-		   u64 elapsed)
+/* These seconds are 7% long, which saves a division. */
+static u32 second_of(u64 time)
 {
-	u64 percent = div_u64(elapsed, 100), own = pace->window.cost;
-	u64 all = __this_cpu_read(shared_cost) - pace->window.shared_cost;
+	return time >> 30;
+}
+
+static void lower_shift(struct sprof_throttle *throttle, unsigned int shift,
+			u64 now)
+{
+	u32 second = second_of(now);
+	struct sprof_peak *peak = &throttle->peaks[second % 2];
+
+	if (peak->second != second || peak->shift < throttle->shift)
+		*peak = (struct sprof_peak){ second, throttle->shift };
+	/* Pairs with sprof_throttle_recent_shift(). */
+	smp_store_release(&throttle->shift, shift);
+}
+
+unsigned int sprof_throttle_recent_shift(const struct sprof_throttle *throttle,
+					 u64 now)
+{
+	/* Pairs with lower_shift(): a shift that has ended is in a peak. */
+	unsigned int i, shift = smp_load_acquire(&throttle->shift);
+
+	for (i = 0; i < ARRAY_SIZE(throttle->peaks); i++) {
+		/* A torn peak lasts only until the next call. */
+		struct sprof_peak peak = data_race(throttle->peaks[i]);
+
+		if (peak.second + 1 >= second_of(now))
+			shift = max(shift, peak.shift);
+	}
+	return shift;
+}
+
+static void adjust(const struct sprof_trigger *trigger,
+		   struct sprof_throttle *throttle, u64 now)
+{
+	u64 percent = div_u64(now - throttle->window.start, 100);
+	u64 own = throttle->window.cost;
+	u64 all = __this_cpu_read(shared_cost) - throttle->window.shared_cost;
 	u64 own_limit = percent * trigger->budget;
 	u64 all_limit = max(percent * SHARED_BUDGET, own_limit);
 
-	/* One long stall, as when a host holds a guest up, is no trend. */
-	if (own - pace->window.worst > own_limit ||
-	    all - pace->window.worst > all_limit) {
-		if (trigger->period << pace->shift < SPROF_MAX_PERIOD)
-			WRITE_ONCE(pace->shift, pace->shift + 1);
-	} else if (pace->shift && own < own_limit / 3 && all < all_limit / 2) {
-		WRITE_ONCE(pace->shift, pace->shift - 1);
+	/*
+	 * Ignore the worst sample: one stall, such as steal time, must not
+	 * throttle.
+	 */
+	if (own - throttle->window.worst > own_limit ||
+	    all - throttle->window.worst > all_limit) {
+		if (trigger->period << throttle->shift < SPROF_MAX_PERIOD)
+			WRITE_ONCE(throttle->shift, throttle->shift + 1);
+	} else if (throttle->shift && own < own_limit / 3 &&
+		   all < all_limit / 2) {
+		lower_shift(throttle, throttle->shift - 1, now);
 	}
 }
 
-static void open_window(struct sprof_pace *pace, u64 now)
+static void open_window(struct sprof_throttle *throttle, u64 now)
 {
-	memset(&pace->window, 0, sizeof(pace->window));
-	pace->window.start = now;
-	pace->window.shared_cost = __this_cpu_read(shared_cost);
+	memset(&throttle->window, 0, sizeof(throttle->window));
+	throttle->window.start = now;
+	throttle->window.shared_cost = __this_cpu_read(shared_cost);
 }
 
-void sprof_pace_reset(struct sprof_pace *pace)
+void sprof_throttle_reset(struct sprof_throttle *throttle, u64 now)
 {
-	WRITE_ONCE(pace->shift, 0);
-	pace->window.start = 0;
+	lower_shift(throttle, 0, now);
+	throttle->window.start = 0;
 }
 
-u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start)
+u64 sprof_throttle_charge(const struct sprof_trigger *trigger, u64 start)
 {
-	struct sprof_pace *pace = this_cpu_ptr(trigger->pace);
+	struct sprof_throttle *throttle = this_cpu_ptr(trigger->throttle);
 	/* The clock that any context may read can step back slightly. */
 	u64 now = max(ktime_get_mono_fast_ns(), start), cost = now - start;
 	s64 elapsed;
 
-	if (!pace->window.start)
-		open_window(pace, start);
+	if (!throttle->window.start)
+		open_window(throttle, start);
 	this_cpu_add(shared_cost, cost);
-	pace->tally.cost += cost;
-	pace->window.cost += cost;
-	pace->window.worst = max(pace->window.worst, cost);
-	elapsed = now - pace->window.start;
-	if (++pace->window.count < WINDOW_SAMPLES ||
-	    elapsed < (s64)(WINDOW_PERIODS * trigger->period << pace->shift))
+	throttle->tally.cost += cost;
+	throttle->window.cost += cost;
+	throttle->window.worst = max(throttle->window.worst, cost);
+	elapsed = now - throttle->window.start;
+	if (++throttle->window.count < WINDOW_SAMPLES ||
+	    elapsed <
+		    (s64)(WINDOW_PERIODS * trigger->period << throttle->shift))
 		return now;
 
-	adjust(trigger, pace, elapsed);
-	open_window(pace, now);
+	adjust(trigger, throttle, now);
+	open_window(throttle, now);
 	return now;
 }

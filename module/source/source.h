@@ -5,11 +5,19 @@
 
 #include "sampler.h"
 
-/* A source's state on one CPU, which writes it with interrupts off. */
-struct sprof_pace {
+/*
+ * A source's tally and throttling state on one CPU. When sampling exceeds its
+ * CPU budget, the period is doubled. Only that CPU writes it, with interrupts
+ * off.
+ */
+struct sprof_throttle {
 	struct sprof_tally tally;
 	u64 random;
 	unsigned int shift; /* the period in force is doubled so many times */
+	struct sprof_peak {
+		u32 second;
+		unsigned int shift;
+	} peaks[2]; /* the highest @shift that ended in an even and an odd second */
 	struct {
 		u64 start;
 		u64 cost;
@@ -17,16 +25,17 @@ struct sprof_pace {
 		u64 shared_cost; /* of all sources on this CPU, at @start */
 		unsigned int count;
 	} window; /* of recent costs */
-	u64 due; /* a probe is sampled when it owes so many hits */
+	u64 due; /* a probe takes a sample when tally.owed reaches this */
 	u64 last_hit;
 };
 
+/* A source that has been added to a session. */
 struct sprof_trigger {
 	const struct sprof_source_type *type;
 	struct sprof_sampler *sampler;
-	struct sprof_pace __percpu *pace;
+	struct sprof_throttle __percpu *throttle;
 	u64 period;
-	u64 hits; /* a probe's, to a sample */
+	u64 hits; /* for a probe: the mean number of hits per sample */
 	unsigned int budget;
 	int helper_cpu; /* one that it runs on but does not sample, or -1 */
 	/* The type's own. */
@@ -37,12 +46,13 @@ struct sprof_trigger {
 #define SPROF_COUNTER_FLAGS \
 	(SPROF_COUNTER_RATE | SPROF_COUNTER_NO_USER | SPROF_COUNTER_NO_KERNEL)
 
-/* What a type makes of struct sprof_source. The rest must be zero. */
+/* The fields of struct sprof_source that a type uses. The others must be zero. */
 #define SPROF_USES_COUNT BIT(0) /* period is no time; init checks and sets it */
 #define SPROF_USES_EVENT BIT(1) /* event_config */
 #define SPROF_USES_PMU BIT(2) /* event_type, cpus and SPROF_COUNTER_FLAGS */
 #define SPROF_USES_SITES BIT(3)
 #define SPROF_USES_FD BIT(4)
+#define SPROF_USES_SHIFT BIT(5)
 
 /* All but cpu_start are called in process context. Only init and deinit must exist. */
 struct sprof_source_type {
@@ -54,7 +64,10 @@ struct sprof_source_type {
 		    const struct sprof_source *arg);
 	void (*deinit)(struct sprof_trigger *trigger);
 	void (*start)(struct sprof_trigger *trigger);
-	/* It may write on, for as long as it counts itself as flushing. */
+	/*
+	 * It may write records afterwards, while it is counted in
+	 * sampler->flushing.
+	 */
 	void (*stop)(struct sprof_trigger *trigger);
 	/*
 	 * For each of its CPUs, while the session runs and the CPU is online. The first
@@ -75,33 +88,40 @@ extern const struct sprof_source_type sprof_cover_source;
 
 u64 sprof_source_features(void);
 
+/* SPROF_IOC_COVERAGE. Returns -ENOENT unless @trigger is a coverage source. */
+int sprof_cover_report(struct sprof_trigger *trigger,
+		       const struct sprof_coverage *arg);
+
+/* SPROF_IOC_LIST_WAITS, while the session runs. */
+void sprof_waits_list(struct sprof_waits *waits, u64 before, bool again);
+
 int sprof_trigger_init(struct sprof_trigger *trigger,
 		       struct sprof_sampler *sampler,
 		       const struct sprof_source *arg, unsigned int number);
 void sprof_trigger_deinit(struct sprof_trigger *trigger);
 
-/* For what belongs to no one CPU: a tally that the reader will see. */
+/* Returns a tally that the reader sees, for counts that belong to no single CPU. */
 struct sprof_tally *sprof_trigger_any_tally(struct sprof_trigger *trigger);
 
-/* Evenly below @limit. Good enough to shake off a rhythm, and no more. */
+/*
+ * Uniform below @limit. This LCG is only good enough to prevent lockstep
+ * sampling.
+ */
 static inline u64 sprof_random_below(u64 *state, u64 limit)
 {
 	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
 	return mul_u64_u32_shr(limit, *state >> 32, 32);
 }
 
-/* From a half to one and a half of @period. */
-static inline u64 sprof_jitter(u64 *state, u64 period)
-{
-	return period / 2 + sprof_random_below(state, period);
-}
-
 /*
  * Counts the time since @start as the cost of sampling, and keeps that within
  * the budget. Returns the time now. Any context with interrupts off.
  */
-u64 sprof_pace_charge(const struct sprof_trigger *trigger, u64 start);
+u64 sprof_throttle_charge(const struct sprof_trigger *trigger, u64 start);
 /* Back to the period that was asked for. */
-void sprof_pace_reset(struct sprof_pace *pace);
+void sprof_throttle_reset(struct sprof_throttle *throttle, u64 now);
+/* For sprof_tally.shift. Runs on any CPU. */
+unsigned int sprof_throttle_recent_shift(const struct sprof_throttle *throttle,
+					 u64 now);
 
 #endif

@@ -8,7 +8,7 @@
 #include "source/events.h"
 #include "source/probe.h"
 
-/* By now perf may have turned them off itself; the event's record tells. */
+/* perf may have disabled interrupts itself, so ask the trace entry. */
 static bool irqs_were_off(const struct perf_sample_data *data)
 {
 	const struct trace_entry *entry;

@@ -26,7 +26,7 @@ static struct sprof_trigger *trigger_of(struct uprobe_consumer *consumer)
 }
 
 /* Is it certain that the current process will not be sampled? */
-static bool is_stranger(struct sprof_sampler *sampler)
+static bool is_unfollowed(struct sprof_sampler *sampler)
 {
 	bool found;
 
@@ -41,7 +41,8 @@ static bool is_stranger(struct sprof_sampler *sampler)
 
 static bool wants(struct uprobe_consumer *consumer, struct mm_struct *mm)
 {
-	return mm != current->mm || !is_stranger(trigger_of(consumer)->sampler);
+	return mm != current->mm ||
+	       !is_unfollowed(trigger_of(consumer)->sampler);
 }
 
 /* In the task, on its way back to user mode. */
@@ -49,7 +50,7 @@ static SPROF_UPROBE_HANDLER(on_site, consumer, regs)
 {
 	struct sprof_trigger *trigger = trigger_of(consumer);
 
-	if (is_stranger(trigger->sampler))
+	if (is_unfollowed(trigger->sampler))
 		return UPROBE_HANDLER_REMOVE;
 	sprof_probe_hit(trigger, &(struct sprof_hit){ regs });
 	return 0;

@@ -5,145 +5,95 @@
  * rate and not the rate of switches.
  */
 #include <linux/slab.h>
+#include <sprof/ticks.h>
 #include <trace/events/sched.h>
 
 #include "compat.h"
+#include "source/futex.h"
+#include "source/tasks.h"
 #include "source/wait.h"
 #include "tracepoint.h"
 
-/*
- * The time to the first tick of a clock that has always been running: a point in
- * an interval, of which a longer one is likelier to be met. Anything simpler is
- * a bias that short-lived threads add up.
- */
-static u64 first_tick(u64 *random, u64 period)
-{
-	u64 interval = sprof_jitter(random, period);
+/* A wait for the CPU that is this long may have been one for a quota. */
+#define SUSPECT_NS (5 * NSEC_PER_MSEC)
 
-	if (sprof_random_below(random, 2))
-		interval = max(interval, sprof_jitter(random, period));
-	return sprof_random_below(random, interval);
+/* The next four run with interrupts off, and use this CPU's period. */
+
+static u64 period_here(struct sprof_waits *waits)
+{
+	return waits->trigger->period
+	       << __this_cpu_read(waits->throttle->shift);
 }
 
-/* The weight of one part of a wait. */
-static u64 weigh(struct sprof_waits *waits, struct sprof_thread_wait *wait,
-		 u64 from, u64 until)
+static u64 tick_time(struct sprof_waits *waits, u64 index)
 {
-	struct sprof_pace *pace = this_cpu_ptr(waits->pace);
-	u64 period = waits->period, weight = 0;
+	unsigned int shift =
+		waits->shift + __this_cpu_read(waits->throttle->shift);
 
-	from = max(from, READ_ONCE(waits->sampler->from));
+	return waits->sampler->from + sprof_tick_time(waits->sampler->seed,
+						      waits->period, shift,
+						      index);
+}
+
+/*
+ * The weight of the blocked or runnable part of a wait. A part of a period or more
+ * counts in full, and a shorter one weighs a period for each tick in it. The choice
+ * depends on the length alone, so either way the mean weight is the length.
+ */
+static u64 weigh(struct sprof_waits *waits, u64 from, u64 until)
+{
+	u64 start = READ_ONCE(waits->sampler->from);
+	u64 period = period_here(waits), weight = 0, index, tick;
+
+	from = max(from, start);
 	until = min(until, READ_ONCE(waits->sampler->until));
 	if (until <= from)
 		return 0;
-	if ((until - from) >> pace->shift >= period)
+	if (until - from >= period)
 		return until - from;
-
-	if (!wait->phased)
-		wait->credit = first_tick(&pace->random, period);
-	wait->phased = true;
-	wait->credit -= (until - from) >> pace->shift;
-	while (wait->credit < 0) {
-		wait->credit += sprof_jitter(&pace->random, period);
-		weight += period << pace->shift;
-	}
+	for (index = div64_u64(from - start, period);
+	     (tick = tick_time(waits, index)) < until; index++)
+		if (tick >= from)
+			weight += period;
 	return weight;
 }
 
-/*
- * The usual case of weigh(): the part is short, unclipped and meets no tick. If
- * that is not so, it changes nothing and returns false.
- */
-static __always_inline bool passes(struct sprof_waits *waits,
-				   struct sprof_thread_wait *wait, u64 from,
-				   u64 until)
+static void update_gap(struct sprof_waits *waits, u64 now)
 {
-	u64 length = (until - from) >> __this_cpu_read(waits->pace->shift);
+	struct sprof_tick_gap *gap = &this_cpu_ptr(waits->cpus)->gap;
+	u64 start = READ_ONCE(waits->sampler->from);
+	u64 period = period_here(waits), index;
 
-	if (from < READ_ONCE(waits->steady_from) || length >= waits->period ||
-	    (s64)length >= wait->credit)
-		return false;
-	wait->credit -= length;
-	return true;
-}
-
-static void note(struct sprof_waits *waits, struct sprof_waiter *waiter,
-		 struct sprof_thread *thread, u64 now, u64 runnable_weight)
-{
-	const struct sprof_thread_wait *wait = &thread->wait;
-	u64 until = READ_ONCE(waits->sampler->until), end = min(now, until);
-	u64 began = min(max(wait->began, READ_ONCE(waits->sampler->from)), end);
-
-	waiter->record = (struct sprof_wait){
-		.sample.time = end,
-		.sample.weight = wait->blocked_weight + runnable_weight,
-		.began = began,
-		.woken = clamp(wait->woken, began, end),
-		.blocked_weight = wait->blocked_weight,
-		.flags = (thread->task->in_iowait ? SPROF_WAIT_IO : 0) |
-			 (now >= until ? SPROF_WAIT_UNFINISHED : 0),
-	};
-	if (wait->blocked_weight && wait->woken < until)
-		waiter->record.waker = wait->waker;
-	sprof_note_waiter(waits->sampler, waiter, thread->task);
-}
-
-static void emit(struct sprof_waits *waits, struct sprof_waiter *waiter)
-{
-	struct sprof_pace *pace = this_cpu_ptr(waits->pace);
-	struct sprof_sample *sample = &waiter->record.sample;
-
-	sample->source = pace->tally.source;
-	pace->tally.slowed += !!pace->shift;
-	sprof_tally_count(&pace->tally, sample->weight,
-			  sprof_sample_waiter(waits->sampler, waiter, NULL));
-}
-
-/*
- * In an interrupt that arrives as the switch turns interrupts on again: the
- * thread is current, and the runqueue is unlocked. Nothing promises that it is
- * so prompt, hence the check.
- */
-static void finish_capture(struct irq_work *work)
-{
-	struct sprof_wait_cpu *cpu =
-		container_of(work, struct sprof_wait_cpu, work);
-	u64 start = ktime_get_mono_fast_ns();
-
-	if (cpu->waiter.task != current)
-		cpu->waiter.task = NULL;
-	emit(cpu->waits, &cpu->waiter);
-	cpu->pending = false;
-	sprof_pace_charge(cpu->waits->trigger, start);
-}
-
-/* A wait belongs to the CPU on which it ends. With preemption off. */
-static bool is_wanted(struct sprof_waits *waits, struct task_struct *task,
-		      unsigned int cpu)
-{
-	return cpumask_test_cpu(cpu, waits->sampler->wanted) &&
-	       sprof_cgroup_wanted(&waits->sampler->cgroups, task);
-}
-
-/* Under the runqueue lock. */
-static noinline void begin_capture(struct sprof_waits *waits,
-				   struct sprof_thread *thread, u64 now,
-				   u64 runnable_weight)
-{
-	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
-
-	if (!is_wanted(waits, thread->task, smp_processor_id()))
+	if (now < start || (now <= gap->until && period == gap->period))
 		return;
-	if (cpu->pending) {
-		sprof_tally_count(&this_cpu_ptr(waits->pace)->tally,
-				  thread->wait.blocked_weight + runnable_weight,
-				  false);
-		return;
+	index = div64_u64(now - start, period);
+	if (tick_time(waits, index) < now)
+		index++;
+	gap->from = index ? tick_time(waits, index - 1) + 1 : start;
+	gap->until = tick_time(waits, index);
+	/* Two ticks can be nearly two periods apart. */
+	if (gap->until - gap->from >= period) {
+		gap->from = max(gap->from, now - min(now, period / 2));
+		gap->until = min(gap->until, gap->from + period - 1);
 	}
-	note(waits, &cpu->waiter, thread, now, runnable_weight);
-	cpu->pending = true;
-	irq_work_queue(&cpu->work);
-	sprof_pace_charge(waits->trigger, now);
+	gap->period = period;
+}
+
+/* The fast path: true only if the part weighs nothing, and needs no lock. */
+static __always_inline bool is_weightless(struct sprof_waits *waits,
+					  const struct sprof_thread_wait *wait,
+					  u64 from, u64 until)
+{
+	const struct sprof_tick_gap *gap = &this_cpu_ptr(waits->cpus)->gap;
+
+	return wait->began >= READ_ONCE(waits->steady_from) &&
+	       from >= gap->from && until <= gap->until;
+}
+
+/* The budget may change the period, and with it the ticks. */
+static void charge(struct sprof_waits *waits, u64 start)
+{
+	update_gap(waits, sprof_throttle_charge(waits->trigger, start));
 }
 
 /* A thread that nobody was seen to wake has been runnable all along. */
@@ -152,20 +102,220 @@ static u64 runnable_since(const struct sprof_thread_wait *wait)
 	return max(wait->began, wait->woken);
 }
 
+static struct sprof_stalls *stalls_of(struct sprof_waits *waits,
+				      struct task_struct *task)
+{
+	return &per_cpu_ptr(waits->cpus, task_cpu(task))->stalls;
+}
+
+static bool was_throttled(struct sprof_waits *waits,
+			  struct sprof_thread *thread, u64 end)
+{
+	u64 since = runnable_since(&thread->wait);
+
+	return since < end &&
+	       sprof_mostly_stalled(stalls_of(waits, thread->task),
+				    thread->task, since, end,
+				    thread->wait.stalled >= since);
+}
+
+/* The wait up to @end, with no weight and no waker. */
+static void describe(struct sprof_waits *waits, struct sprof_wait *record,
+		     struct sprof_thread *thread, u64 end)
+{
+	const struct sprof_thread_wait *wait = &thread->wait;
+	u64 began = min(max(wait->began, READ_ONCE(waits->sampler->from)), end);
+
+	*record = (struct sprof_wait){
+		.sample.time = end,
+		.sample.source = this_cpu_ptr(waits->throttle)->tally.source,
+		.began = began,
+		.woken = clamp(wait->woken, began, end),
+		.flags = thread->task->in_iowait ? SPROF_WAIT_IO : 0,
+	};
+	if (was_throttled(waits, thread, end))
+		record->flags |= SPROF_WAIT_THROTTLED;
+	sprof_describe_futex(record, thread->task);
+	sprof_identify_waiter(waits->sampler, record, thread->task);
+}
+
+/* The record of a wait that ends @now, but for its stacks. */
+static void conclude(struct sprof_waits *waits, struct sprof_wait *record,
+		     struct sprof_thread *thread, u64 now, u64 runnable_weight)
+{
+	const struct sprof_thread_wait *wait = &thread->wait;
+	u64 until = READ_ONCE(waits->sampler->until);
+
+	describe(waits, record, thread, min(now, until));
+	record->sample.weight = wait->blocked_weight + runnable_weight;
+	record->blocked_weight = wait->blocked_weight;
+	if (now >= until)
+		record->flags |= SPROF_WAIT_UNFINISHED;
+	if (wait->blocked_weight && wait->woken < until)
+		record->waker = wait->waker;
+	if (!wait->open)
+		return;
+	record->flags |= SPROF_WAIT_WAS_OPEN;
+	/* Another thread's exec, or the reaping, may have changed these since. */
+	record->sample.pid = wait->open->record.sample.pid;
+	record->sample.tid = wait->open->record.sample.tid;
+	record->sample.born = wait->open->record.sample.born;
+}
+
+/* Leaves @record to the worker, which counts it. Any context. */
+static void owe(struct sprof_waits *waits, struct sprof_open_wait *open,
+		const struct sprof_wait *record)
+{
+	open->record = *record;
+	llist_add(&open->link, &waits->owed);
+}
+
+/*
+ * In hard IRQ context, as the context switch enables interrupts again: the
+ * thread is current, and the runqueue is unlocked. The irq_work may also come
+ * later, hence the check.
+ */
+static void finish_capture(struct irq_work *work)
+{
+	struct sprof_wait_cpu *cpu =
+		container_of(work, struct sprof_wait_cpu, work);
+	struct sprof_waits *waits = cpu->waits;
+	struct sprof_throttle *throttle = this_cpu_ptr(waits->throttle);
+	u64 start = ktime_get_mono_fast_ns();
+	bool kept;
+
+	if (cpu->waiter.task != current)
+		cpu->waiter.task = NULL;
+	kept = sprof_sample_waiter(waits->sampler, &cpu->waiter, NULL);
+	if (cpu->open && !kept) {
+		owe(waits, cpu->open, &cpu->waiter.record);
+	} else {
+		throttle->tally.slowed += !!throttle->shift;
+		sprof_tally_count(&throttle->tally,
+				  cpu->waiter.record.sample.weight, kept);
+		/* A hard irq_work may take only raw locks, which rules out kfree(). */
+		if (cpu->open)
+			llist_add(&cpu->open->link, &waits->spent);
+	}
+	cpu->pending = false;
+	charge(waits, start);
+}
+
+/* Under the runqueue lock, while this CPU's previous capture is unfinished. */
+static noinline void miss_capture(struct sprof_waits *waits,
+				  struct sprof_thread *thread, u64 now,
+				  u64 runnable_weight)
+{
+	struct sprof_wait record;
+
+	conclude(waits, &record, thread, now, runnable_weight);
+	if (thread->wait.open)
+		owe(waits, thread->wait.open, &record);
+	else
+		sprof_tally_count(&this_cpu_ptr(waits->throttle)->tally,
+				  record.sample.weight, false);
+}
+
+/* Under the runqueue lock. It takes over the thread's open wait. */
+static noinline void begin_capture(struct sprof_waits *waits,
+				   struct sprof_thread *thread, u64 now,
+				   u64 runnable_weight)
+{
+	struct sprof_wait_cpu *cpu = this_cpu_ptr(waits->cpus);
+
+	if (!sprof_wait_is_wanted(waits, thread))
+		return;
+	if (cpu->pending) {
+		miss_capture(waits, thread, now, runnable_weight);
+	} else {
+		conclude(waits, &cpu->waiter.record, thread, now,
+			 runnable_weight);
+		sprof_save_waiter(&cpu->waiter, thread->task);
+		cpu->open = thread->wait.open;
+		cpu->pending = true;
+		irq_work_queue(&cpu->work);
+		charge(waits, now);
+	}
+	WRITE_ONCE(thread->wait.open, NULL);
+}
+
+/* Any context. Most sessions meet no quota, and so never pay for these probes. */
+static void want_wakeups(struct sprof_waits *waits)
+{
+	if (!SPROF_THROTTLES_GROUPS || READ_ONCE(waits->wakeups.wanted))
+		return;
+	if (!xchg(&waits->wakeups.wanted, true))
+		irq_work_queue(&waits->wakeups.kick);
+}
+
 static noinline void end_wait(struct sprof_waits *waits,
 			      struct sprof_thread *thread, u64 now)
 {
 	struct sprof_thread_wait *wait = &thread->wait;
 	u64 weight;
 
+	update_gap(waits, now);
 	raw_spin_lock(&wait->lock);
 	if (wait->began) {
-		weight = weigh(waits, wait, runnable_since(wait), now);
-		if (weight || wait->blocked_weight)
+		weight = weigh(waits, runnable_since(wait), now);
+		if (sprof_group_of(&thread->task->se) && wait->woken &&
+		    now >= wait->woken + SUSPECT_NS)
+			want_wakeups(waits);
+		if (weight || wait->blocked_weight || wait->open)
 			begin_capture(waits, thread, now, weight);
 		WRITE_ONCE(wait->began, 0);
 	}
 	raw_spin_unlock(&wait->lock);
+}
+
+static __always_inline void switch_waits(struct sprof_waits *waits,
+					 bool preempt, struct task_struct *prev,
+					 struct task_struct *next)
+{
+	struct sprof_thread *out = sprof_thread_active(waits->threads, prev);
+	struct sprof_thread *in = sprof_thread_active(waits->threads, next);
+	u64 now;
+
+	if (!out && !in)
+		return;
+	if (out) {
+		out->wait.woken = 0;
+		out->wait.blocked_weight = 0;
+		out->wait.preempted = preempt;
+	}
+	now = ktime_get_mono_fast_ns();
+	if (out)
+		WRITE_ONCE(out->wait.began, now);
+	if (!in)
+		return;
+	if (likely(!in->wait.blocked_weight &&
+		   is_weightless(waits, &in->wait, runnable_since(&in->wait),
+				 now)))
+		WRITE_ONCE(in->wait.began, 0);
+	else
+		end_wait(waits, in, now);
+}
+
+/* A task that is not followed can use up a quota too, while others wait behind it. */
+static noinline void switch_with_stalls(struct sprof_waits *waits, bool preempt,
+					struct task_struct *prev,
+					struct task_struct *next)
+{
+	struct sprof_stalls *stalls = &this_cpu_ptr(waits->cpus)->stalls;
+	const struct sched_entity *group = sprof_stalled_group(prev);
+
+	switch_waits(waits, preempt, prev, next);
+	if (group) {
+		struct sprof_thread *out =
+			sprof_thread_active(waits->threads, prev);
+		u64 now = ktime_get_mono_fast_ns();
+
+		sprof_stall_begin(stalls, group, now);
+		if (out && (preempt || task_is_running(prev)))
+			out->wait.stalled = now;
+		want_wakeups(waits);
+	}
+	sprof_stalls_end(stalls, next);
 }
 
 /* Under the runqueue lock, with @prev still current. */
@@ -173,38 +323,25 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
 	struct sprof_waits *waits = data;
-	struct sprof_thread *out = sprof_thread_active(waits->threads, prev);
-	struct sprof_thread *in = sprof_thread_active(waits->threads, next);
-	u64 now;
 
-	if (!out && !in)
-		return;
-	now = ktime_get_mono_fast_ns();
-	if (out) {
-		out->wait.woken = 0;
-		out->wait.blocked_weight = 0;
-		out->wait.preempted = preempt;
-		WRITE_ONCE(out->wait.began, now);
-	}
-	if (!in)
-		return;
-	if (likely(!in->wait.blocked_weight &&
-		   passes(waits, &in->wait, runnable_since(&in->wait), now)))
-		WRITE_ONCE(in->wait.began, 0);
+	if (unlikely(sprof_stalled_group(prev) ||
+		     __this_cpu_read(waits->cpus->stalls.lasting)))
+		switch_with_stalls(waits, preempt, prev, next);
 	else
-		end_wait(waits, in, now);
+		switch_waits(waits, preempt, prev, next);
 }
 
 static noinline void end_blocking(struct sprof_waits *waits,
 				  struct sprof_thread_wait *wait, u64 now)
 {
+	update_gap(waits, now);
 	raw_spin_lock(&wait->lock);
 	if (wait->began) {
 		wait->woken = now;
-		wait->blocked_weight = weigh(waits, wait, wait->began, now);
+		wait->blocked_weight = weigh(waits, wait->began, now);
 		if (wait->blocked_weight) {
-			sprof_note_waker(waits->sampler, &wait->waker);
-			sprof_pace_charge(waits->trigger, now);
+			sprof_save_waker(waits->sampler, &wait->waker);
+			charge(waits, now);
 		}
 	}
 	raw_spin_unlock(&wait->lock);
@@ -221,10 +358,39 @@ static void on_waking(void *data, struct task_struct *task)
 	if (!thread || sprof_task_on_cpu(task) || thread->wait.preempted)
 		return;
 	now = ktime_get_mono_fast_ns();
-	if (likely(passes(waits, &thread->wait, thread->wait.began, now)))
+	if (likely(is_weightless(waits, &thread->wait, thread->wait.began,
+				 now)))
 		thread->wait.woken = now;
 	else
 		end_blocking(waits, &thread->wait, now);
+}
+
+/*
+ * Under the lock of the runqueue that @task has just joined. Before that, a group that
+ * is out of quota looks like one that is empty.
+ */
+static void on_wakeup(void *data, struct task_struct *task)
+{
+	const struct sched_entity *group = sprof_dequeued_group(task);
+	struct sprof_waits *waits = data;
+	struct sprof_thread *thread;
+	u64 now;
+
+	if (likely(!group) || !task->se.on_rq || sprof_task_on_cpu(task))
+		return;
+	now = ktime_get_mono_fast_ns();
+	sprof_stall_begin(stalls_of(waits, task), group, now);
+	thread = sprof_thread_active(waits->threads, task);
+	if (thread)
+		thread->wait.stalled = now;
+}
+
+static bool is_blocked(struct sprof_waits *waits, struct sprof_thread *thread)
+{
+	/* Only its state tells of a wake-up that came before the switch. */
+	return thread->wait.woken < waits->sampler->from &&
+	       !thread->wait.preempted && !task_is_running(thread->task) &&
+	       READ_ONCE(thread->task->__state) != TASK_WAKING;
 }
 
 bool sprof_wait_cut_short(struct sprof_waits *waits,
@@ -234,67 +400,168 @@ bool sprof_wait_cut_short(struct sprof_waits *waits,
 	u64 until = waits->sampler->until, weight;
 
 	lockdep_assert_held(&wait->lock);
-	if (!is_wanted(waits, thread->task, task_cpu(thread->task)))
-		return false;
-	/* Only its state tells of a wake-up that came before the switch. */
-	if (wait->woken < waits->sampler->from && !wait->preempted &&
-	    !task_is_running(thread->task) &&
-	    READ_ONCE(thread->task->__state) != TASK_WAKING) {
+	if (is_blocked(waits, thread)) {
 		wait->woken = until;
-		wait->blocked_weight = weigh(waits, wait, wait->began, until);
+		wait->blocked_weight = weigh(waits, wait->began, until);
 	}
-	weight = weigh(waits, wait, runnable_since(wait), until);
-	if (!weight && !wait->blocked_weight)
+	weight = weigh(waits, runnable_since(wait), until);
+	if (!weight && !wait->blocked_weight && !wait->open)
 		return false;
-	note(waits, &waits->swept, thread, until, weight);
+	conclude(waits, &waits->flushed.record, thread, until, weight);
+	sprof_save_waiter(&waits->flushed, thread->task);
+	/* The probes are still attached, and must not end it again at the next wait. */
+	waits->spare = wait->open;
+	WRITE_ONCE(wait->open, NULL);
+	return true;
+}
+
+bool sprof_wait_open(struct sprof_waits *waits, struct sprof_thread *thread)
+{
+	struct sprof_wait *record = &waits->flushed.record;
+	struct sprof_thread_wait *wait = &thread->wait;
+	/* A runnable thread's @woken must be before the record's time. */
+	u64 now = max(ktime_get_mono_fast_ns(), runnable_since(wait) + 1);
+
+	lockdep_assert_held(&wait->lock);
+	if (!sprof_sampler_is_on(waits->sampler, now) ||
+	    (!wait->open && !waits->spare))
+		return false;
+	describe(waits, record, thread, now);
+	record->flags |= SPROF_WAIT_OPEN;
+	wait->listed_blocked = is_blocked(waits, thread);
+	if (wait->listed_blocked) {
+		record->woken = now;
+		record->flags &= ~SPROF_WAIT_THROTTLED;
+	}
+	if (!wait->open) {
+		waits->spare->record = *record;
+		WRITE_ONCE(wait->open, waits->spare);
+		waits->spare = NULL;
+	}
+	sprof_save_waiter(&waits->flushed, thread->task);
 	return true;
 }
 
 /*
- * Both run with preemption off. Waking is first: a switch must never find a wake-up
+ * All run with preemption off. Waking is first: a switch must never find a wake-up
  * missing.
  */
 static const struct sprof_hook hooks[] = { { "sched_waking", on_waking },
 					   { "sched_switch", on_switch },
 					   {} };
+static const struct sprof_hook wakeup_hooks[] = { { "sched_wakeup", on_wakeup },
+						  { "sched_wakeup_new",
+						    on_wakeup },
+						  {} };
 
-static void detach(struct sprof_waits *waits)
+/* Should this fail, only some marks of throttling are missing. */
+static void attach_wakeups(struct work_struct *work)
+{
+	struct sprof_waits *waits =
+		container_of(work, struct sprof_waits, wakeups.work);
+
+	waits->wakeups.attached = !sprof_hooks_attach(wakeup_hooks, waits);
+}
+
+/* In hard IRQ context (irq_work), since a probe cannot queue work. */
+static void kick_wakeups(struct irq_work *kick)
+{
+	queue_work(system_dfl_wq,
+		   &container_of(kick, struct sprof_waits, wakeups.kick)
+			    ->wakeups.work);
+}
+
+/* Returns once every wait that the caller has seen to end is in a ring, or owed. */
+static void await_captures(struct sprof_waits *waits)
 {
 	unsigned int cpu;
 
+	/* Pairs with irq_work_queue(), which comes before a wait's @began changes. */
+	smp_rmb();
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu_ptr(waits->cpus, cpu)->work);
+	/* Pairs with the end of the irq_work: what it wrote is seen from here on. */
+	smp_rmb();
+}
+
+static void detach(struct sprof_waits *waits)
+{
 	if (!waits->attached)
 		return;
 	waits->attached = false;
 	sprof_hooks_detach(hooks, waits);
-	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu_ptr(waits->cpus, cpu)->work);
+	await_captures(waits);
+	irq_work_sync(&waits->wakeups.kick);
+	cancel_work_sync(&waits->wakeups.work);
+	if (waits->wakeups.attached)
+		sprof_hooks_detach(wakeup_hooks, waits);
 }
 
 /* Once the probes have gone, nothing else writes to a CPU's tally. */
-static void count_swept(struct sprof_waits *waits)
+static void count_flushed(struct sprof_waits *waits)
 {
 	struct sprof_tally *tally = sprof_trigger_any_tally(waits->trigger);
 
-	tally->taken += waits->swept_tally.taken;
-	tally->lost += waits->swept_tally.lost;
-	tally->lost_weight += waits->swept_tally.lost_weight;
+	tally->taken += waits->flushed_tally.taken;
+	tally->lost += waits->flushed_tally.lost;
+	tally->lost_weight += waits->flushed_tally.lost_weight;
 }
 
-/* The probes stay until the end: they hold each thread still for the sweep. */
-static void sweep(struct work_struct *work)
+static void announce_listing(struct sprof_sampler *sampler, u64 before)
+{
+	/* Pairs with sprof_session_stats(): the records can be read. */
+	smp_store_release(&sampler->waits_listed, before);
+	sprof_sampler_urge_reader(sampler);
+}
+
+/* One work item does the listings and the stop's flush, so they never overlap. */
+static void serve(struct work_struct *work)
 {
 	struct sprof_waits *waits =
-		container_of(work, struct sprof_waits, sweep);
+		container_of(work, struct sprof_waits, work);
 	struct sprof_sampler *sampler = waits->sampler;
+	struct sprof_wait_request request;
 
-	/* From here on the probes lock every thread that they wake or run. */
-	synchronize_rcu();
-	sprof_waits_sweep(waits);
-	detach(waits);
-	count_swept(waits);
-	/* Pairs with finished(). */
-	atomic_dec_return_release(&sampler->flushing);
-	sprof_notes_wake(&sampler->notes);
+	if (!waits->attached)
+		return;
+	spin_lock(&waits->lock);
+	request = waits->request;
+	waits->request.limit = 0;
+	waits->request.again = false;
+	spin_unlock(&waits->lock);
+
+	/* The probes are attached, so a wait's lock keeps its thread off the CPU. */
+	sprof_waits_flush(waits, &request);
+	if (request.stop)
+		detach(waits);
+	else
+		await_captures(waits);
+	sprof_waits_settle(waits);
+	/* A stop cuts a listing short, and then its flush completes it. */
+	if (request.stop || READ_ONCE(sampler->until) == U64_MAX)
+		announce_listing(sampler, request.before);
+	if (request.stop) {
+		count_flushed(waits);
+		/* Pairs with finished(). */
+		atomic_dec_return_release(&sampler->flushing);
+	}
+	sprof_sideband_wake(&sampler->sideband);
+}
+
+void sprof_waits_list(struct sprof_waits *waits, u64 before, bool again)
+{
+	u64 limit = min(before, ktime_get_ns());
+
+	/* For the reader, no wait began before the start. */
+	if (limit <= waits->sampler->from)
+		limit = 0;
+	WRITE_ONCE(waits->steady_from, max(waits->steady_from, limit));
+	spin_lock(&waits->lock);
+	waits->request.before = before;
+	waits->request.again |= again;
+	waits->request.limit = max(waits->request.limit, limit);
+	spin_unlock(&waits->lock);
+	queue_work(system_dfl_wq, &waits->work);
 }
 
 static void wait_start(struct sprof_trigger *trigger)
@@ -302,6 +569,7 @@ static void wait_start(struct sprof_trigger *trigger)
 	struct sprof_waits *waits = trigger->data;
 
 	WRITE_ONCE(waits->steady_from, trigger->sampler->from);
+	sprof_tasks_start(trigger->sampler);
 }
 
 static void wait_stop(struct sprof_trigger *trigger)
@@ -309,8 +577,28 @@ static void wait_stop(struct sprof_trigger *trigger)
 	struct sprof_waits *waits = trigger->data;
 
 	WRITE_ONCE(waits->steady_from, U64_MAX);
+	sprof_tasks_stop(trigger->sampler);
 	atomic_inc(&trigger->sampler->flushing);
-	queue_work(system_dfl_wq, &waits->sweep);
+	spin_lock(&waits->lock);
+	waits->request.limit = trigger->sampler->until;
+	waits->request.stop = true;
+	spin_unlock(&waits->lock);
+	queue_work(system_dfl_wq, &waits->work);
+}
+
+/* A source that was only tried has left each wait as its probes last saw it. */
+static void forget_waits(struct sprof_threads *threads)
+{
+	struct sprof_thread *thread;
+	u64 now = ktime_get_ns();
+	unsigned int bucket;
+
+	rcu_read_lock();
+	hash_for_each_rcu(threads->table, bucket, thread, link) {
+		thread->wait.preempted = false;
+		WRITE_ONCE(thread->wait.began, now);
+	}
+	rcu_read_unlock();
 }
 
 static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
@@ -320,6 +608,8 @@ static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
 
 	check_trace_callback_type_sched_waking(on_waking);
 	check_trace_callback_type_sched_switch(on_switch);
+	check_trace_callback_type_sched_wakeup(on_wakeup);
+	check_trace_callback_type_sched_wakeup_new(on_wakeup);
 
 	for_each_possible_cpu(number) {
 		struct sprof_wait_cpu *cpu = per_cpu_ptr(waits->cpus, number);
@@ -327,11 +617,12 @@ static int attach(struct sprof_waits *waits, struct sprof_sampler *sampler)
 		cpu->work = IRQ_WORK_INIT_HARD(finish_capture);
 		cpu->waits = waits;
 	}
-	err = sprof_sampler_add_sweep_lane(sampler);
+	err = sprof_sampler_add_flush_context(sampler);
 	err = err ?: sprof_sampler_track_threads(sampler);
 	if (err)
 		return err;
 	waits->threads = sampler->threads;
+	forget_waits(waits->threads);
 	if (!sampler->follows)
 		sprof_threads_follow_all(waits->threads);
 	return sprof_hooks_attach(hooks, waits);
@@ -351,10 +642,15 @@ static int wait_init(struct sprof_trigger *trigger,
 		return -ENOMEM;
 	waits->trigger = trigger;
 	waits->sampler = sampler;
-	waits->pace = trigger->pace;
-	waits->period = trigger->period;
+	waits->throttle = trigger->throttle;
+	waits->period = arg->period;
+	waits->shift = arg->shift;
+	trigger->period <<= arg->shift;
 	waits->steady_from = U64_MAX;
-	INIT_WORK(&waits->sweep, sweep);
+	spin_lock_init(&waits->lock);
+	INIT_WORK(&waits->work, serve);
+	INIT_WORK(&waits->wakeups.work, attach_wakeups);
+	init_irq_work(&waits->wakeups.kick, kick_wakeups);
 	waits->cpus =
 		alloc_percpu_gfp(struct sprof_wait_cpu, GFP_KERNEL_ACCOUNT);
 	err = waits->cpus ? attach(waits, sampler) : -ENOMEM;
@@ -364,7 +660,7 @@ static int wait_init(struct sprof_trigger *trigger,
 		return err;
 	}
 	waits->attached = true;
-	sampler->waits = true;
+	sampler->waits = waits;
 	trigger->data = waits;
 	return 0;
 }
@@ -374,9 +670,11 @@ static void wait_deinit(struct sprof_trigger *trigger)
 	struct sprof_waits *waits = trigger->data;
 
 	WRITE_ONCE(waits->abandoned, true);
-	cancel_work_sync(&waits->sweep);
+	cancel_work_sync(&waits->work);
 	detach(waits);
-	trigger->sampler->waits = false;
+	sprof_waits_settle(waits);
+	kfree(waits->spare);
+	trigger->sampler->waits = NULL;
 	free_percpu(waits->cpus);
 	kfree(waits);
 }
@@ -384,6 +682,7 @@ static void wait_deinit(struct sprof_trigger *trigger)
 const struct sprof_source_type sprof_wait_source = {
 	.number = SPROF_SOURCE_WAIT,
 	.feature = SPROF_FEATURE_WAIT,
+	.uses = SPROF_USES_SHIFT,
 	.init = wait_init,
 	.deinit = wait_deinit,
 	.start = wait_start,

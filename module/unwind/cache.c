@@ -34,21 +34,22 @@ static u32 height_above(const struct sprof_rule *rule, unsigned int reg)
 	if (rule->kind != SPROF_RULE_STEP || rule->flags ||
 	    rule->cfa_reg != reg || !returns_plainly(rule) ||
 	    !saved_or_unchanged(rule->fp, SPROF_REG_FP) ||
-	    !is_in_frame(rule->ra, rule) || !is_in_frame(rule->fp, rule))
+	    !is_in_frame(rule->ra, rule) || !is_in_frame(rule->fp, rule) ||
+	    !is_in_frame(rule->aux, rule))
 		return 0;
 	return rule->cfa_offset;
 }
 
 void sprof_cache_fill(struct sprof_cached_rule *entry,
-		      const struct sprof_rows *rows, u64 place)
+		      const struct sprof_rows *rows, u64 after)
 {
 	const struct sprof_rule *rule =
-		sprof_rows_find(rows, SPROF_FRAME_OFFSET(place));
+		sprof_rows_find(rows, SPROF_FRAME_OFFSET(after - 1));
 	u32 above_sp = height_above(rule, SPROF_REG_SP);
 	u32 above_fp = height_above(rule, SPROF_REG_FP);
 
 	*entry = (struct sprof_cached_rule){
-		.place = place,
+		.after = after,
 		.rule = rule,
 		.above_sp = above_sp ?: SPROF_OUT_OF_REACH,
 		.above_fp = above_fp <= U16_MAX ? above_fp : 0,

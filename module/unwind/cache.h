@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A CPU's memory of recent rule look-ups. */
+/*
+ * A per-CPU cache of unwind rules. It is used in any context with interrupts
+ * off.
+ */
 #ifndef SPROF_UNWIND_CACHE_H
 #define SPROF_UNWIND_CACHE_H
 
@@ -15,7 +18,7 @@
  * An entry outlives its table harmlessly: an object's number is never met again.
  */
 struct sprof_cached_rule {
-	u64 place; /* object and offset, as in a frame */
+	u64 after; /* object and offset of the next byte, as a return address gives them */
 	const struct sprof_rule *rule;
 	u64 above_sp; /* where a plain rule's CFA is, or SPROF_OUT_OF_REACH */
 	u16 above_fp; /* likewise, or 0 */
@@ -32,6 +35,11 @@ struct sprof_cached_rule {
 /* Beyond any user address, so that one test of the CFA finds this too. */
 #define SPROF_OUT_OF_REACH BIT_ULL(62)
 
+static inline bool sprof_cached_is_plain(const struct sprof_cached_rule *entry)
+{
+	return entry->above_sp != SPROF_OUT_OF_REACH || entry->above_fp;
+}
+
 /* From the CFA. Where a call pushes the return address, no load is needed. */
 static inline long sprof_cached_ra_offset(const struct sprof_cached_rule *entry)
 {
@@ -43,13 +51,13 @@ struct sprof_rule_cache {
 };
 
 static inline struct sprof_cached_rule *
-sprof_cache_slot(struct sprof_rule_cache *cache, u64 place)
+sprof_cache_slot(struct sprof_rule_cache *cache, u64 after)
 {
 	/* Objects seldom share a hot offset, and 32 bits take no register. */
-	return &cache->entries[hash_32(place, SPROF_RULE_CACHE_BITS)];
+	return &cache->entries[hash_32(after, SPROF_RULE_CACHE_BITS)];
 }
 
 void sprof_cache_fill(struct sprof_cached_rule *entry,
-		      const struct sprof_rows *rows, u64 place);
+		      const struct sprof_rows *rows, u64 after);
 
 #endif

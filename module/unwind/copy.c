@@ -27,8 +27,9 @@ static bool holds(const struct extent *extent, unsigned long address)
 }
 
 /*
- * Up to @size bytes from @sp. No frame lies above the arguments, the thread's own data or
- * @end. An epilogue's rules still point at what it has popped.
+ * The live stack: up to @size bytes from @sp. No frame lies above the process's
+ * arguments, the thread's TLS or @end. The red zone is included, because an
+ * epilogue's rules still refer to slots that it has popped.
  */
 static struct extent stack_in_use(const struct sprof_walk *walk,
 				  unsigned long sp, unsigned long end,
@@ -143,27 +144,27 @@ static unsigned int find_stacks(const struct sprof_walk *walk, size_t size,
 	const struct task_struct *task = walk->task;
 	unsigned long own_sp = walk->regs.r[SPROF_REG_SP], sp = own_sp;
 	unsigned long fp = walk->regs.r[SPROF_REG_FP];
-	struct extent *chief = stacks, other;
+	struct extent *last = stacks, other;
 	struct sprof_window window = {};
 
-	*chief = stack_in_use(walk, sp, walk->stack_end, size);
+	*last = stack_in_use(walk, sp, walk->stack_end, size);
 	if (!walk->more_stacks || size < LEAST_SHARED ||
 	    walk->regs.flags & SPROF_REGS_COMPAT)
 		return 1;
 	if (leave_signal_stack(task, &window, &sp, &fp)) {
-		*chief = stack_in_use(walk, own_sp,
-				      task->sas_ss_sp + task->sas_ss_size,
-				      size / 2);
-		size -= chief->size + sizeof(struct sprof_stack);
-		*++chief = stack_in_use(walk, sp, 0, size);
+		*last = stack_in_use(walk, own_sp,
+				     task->sas_ss_sp + task->sas_ss_size,
+				     size / 2);
+		size -= last->size + sizeof(struct sprof_stack);
+		*++last = stack_in_use(walk, sp, 0, size);
 	}
-	other = find_other_stack(&window, chief, fp, size / 2);
+	other = find_other_stack(&window, last, fp, size / 2);
 	if (other.size) {
 		size -= other.size + sizeof(struct sprof_stack);
-		chief->size = min(chief->size, ALIGN_DOWN(size, sizeof(u64)));
-		*++chief = other;
+		last->size = min(last->size, ALIGN_DOWN(size, sizeof(u64)));
+		*++last = other;
 	}
-	return chief - stacks + 1;
+	return last - stacks + 1;
 }
 
 /* A large frame may have pages that were never touched. Returns the length. */

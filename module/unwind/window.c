@@ -13,22 +13,11 @@
 /* Enough for most stacks, and few enough entries to read in every sample. */
 #define REACH (16 * PAGE_SIZE)
 
-static unsigned long end_of_pages(pmd_t *pmd, unsigned long page)
-{
-	unsigned long limit = pmd_addr_end(page, page + REACH);
-	pte_t *entry = pte_offset_kernel(pmd, page);
-
-	for (; page < limit; page += PAGE_SIZE, entry++) {
-		pte_t pte = READ_ONCE(*entry);
-
-		if (!pte_present(pte) || pte_special(pte))
-			break;
-	}
-	return page;
-}
-
-/* Where the ordinary memory from @page on ends, as far as one table tells. */
-static unsigned long end_of_memory(unsigned long page)
+/*
+ * Sets @ptes if a table of pages covers @page. Otherwise returns where the huge page of
+ * ordinary memory ends that holds it, or @page if there is none.
+ */
+static __always_inline unsigned long descend(unsigned long page, pte_t **ptes)
 {
 	pgd_t *pgdp = pgd_offset(current->mm, page), pgd = READ_ONCE(*pgdp);
 	p4d_t *p4dp, p4d;
@@ -52,7 +41,33 @@ static unsigned long end_of_memory(unsigned long page)
 		return page;
 	if (pmd_leaf(pmd) || pmd_trans_huge(pmd))
 		return pmd_special(pmd) ? page : (page & PMD_MASK) + PMD_SIZE;
-	return pmd_bad(pmd) ? page : end_of_pages(&pmd, page);
+	if (!pmd_bad(pmd))
+		*ptes = pte_offset_kernel(&pmd, 0);
+	return page;
+}
+
+/* Where the ordinary memory from @page on ends, as far as one table tells. */
+static unsigned long end_of_memory(unsigned long page)
+{
+	pte_t *entry = NULL;
+	unsigned long end = descend(page, &entry), limit;
+
+	if (!entry)
+		return end;
+	limit = pmd_addr_end(page, page + REACH);
+	for (entry += pte_index(page);
+	     end < limit && sprof_pte_is_memory(entry); entry++)
+		end += PAGE_SIZE;
+	return end;
+}
+
+bool sprof_find_page_table(unsigned long address, pte_t **ptes)
+{
+	unsigned long page = address & PAGE_MASK;
+
+	*ptes = NULL;
+	return address < TASK_SIZE_MAX &&
+	       (descend(page, ptes) != page || *ptes);
 }
 
 bool sprof_window_move(struct sprof_window *window, unsigned long address,

@@ -7,7 +7,7 @@
 #ifndef SPROF_UNWIND_WINDOW_H
 #define SPROF_UNWIND_WINDOW_H
 
-#include <linux/types.h>
+#include <linux/mm.h>
 
 /* A range of the current address space that is all present, ordinary memory. */
 struct sprof_window {
@@ -31,6 +31,20 @@ static __always_inline bool sprof_window_reach(struct sprof_window *window,
 	return likely(address >= window->start && address < window->end &&
 		      size <= window->end - address) ||
 	       sprof_window_move(window, address, size);
+}
+
+/*
+ * For reads that are scattered over a heap, in the same contexts. Sets @ptes to the table
+ * of pages that covers @address, or to NULL in a huge page of ordinary memory. False if
+ * there is neither.
+ */
+bool sprof_find_page_table(unsigned long address, pte_t **ptes);
+
+static __always_inline bool sprof_pte_is_memory(pte_t *entry)
+{
+	pte_t pte = READ_ONCE(*entry);
+
+	return pte_present(pte) && !pte_special(pte);
 }
 
 #endif

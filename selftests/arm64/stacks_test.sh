@@ -65,6 +65,7 @@ while time.process_time() < 0.13:
     text = repr([{"key": i, "text": str(i) * 9} for i in range(100)])
     sorted(text.split(), key=len), eval(text)'
 	assert_whole python3
+	sprofalyze export -t folded --native >stacks
 	assert_share '^python3;_start;__libc_start_main;[^;]+;Py_BytesMain;' \
 		'_PyEval_EvalFrameDefault' 99
 }

@@ -5,6 +5,7 @@
 . "$(dirname "$0")/bench.sh"
 
 MIN_SAMPLES=500000
+LONG_SAMPLES=10000000
 FREQUENCY=24000
 FUNCTIONS=5000
 RUNS=5
@@ -91,9 +92,9 @@ write_templates() {
 	echo '} }'
 }
 
-# measure NAME COMMAND...: the medians of its CPU seconds and peak megabytes.
+# measure NAME COMMAND...: the medians of its CPU seconds, elapsed seconds and peak megabytes.
 measure() {
-	local TIMEFORMAT='%3U %3S' run
+	local TIMEFORMAT='%3U %3S %3R' run
 
 	for ((run = 0; run < RUNS; run++)); do
 		{ time /usr/bin/time -f %M -o memory "${@:2}" >"$1.txt" 2>"$1.log"; } 2>cpu ||
@@ -101,7 +102,8 @@ measure() {
 		paste cpu memory
 	done >"$1.runs"
 	seconds[$1]=$(awk '{ print $1 + $2 }' "$1.runs" | median)
-	megabytes[$1]=$(awk '{ print $3 * 1024 / 1e6 }' "$1.runs" | median)
+	elapsed[$1]=$(awk '{ print $3 }' "$1.runs" | median)
+	megabytes[$1]=$(awk '{ print $4 * 1024 / 1e6 }' "$1.runs" | median)
 }
 
 median() {
@@ -126,12 +128,34 @@ compare_reports() {
 	row "thousand samples" "$(calc "$ours / 1e3")" "$(calc "$theirs / 1e3")"
 	row "thousand samples a CPU second" "$(calc "$ours / 1e3 / ${seconds[report]}")" \
 		"$(calc "$theirs / 1e3 / ${seconds[perf]}")" "ratio >= 5"
+	row "thousand samples an elapsed second" \
+		"$(calc "$ours / 1e3 / ${elapsed[report]}")" \
+		"$(calc "$theirs / 1e3 / ${elapsed[perf]}")" "ratio >= 20"
 	row "peak MB" "${megabytes[report]}" "${megabytes[perf]}" "ratio <= 0.5"
 
 	columns "report, on about a tenth as much" whole tenth ratio target
 	row "thousand samples" "$(calc "$ours / 1e3")" "$(calc "$tenth / 1e3")"
 	row "CPU nanoseconds a sample" "$(calc "${seconds[report]} * 1e9 / $ours")" \
 		"$(calc "${seconds[tenth]} * 1e9 / $tenth")" "ratio <= 1"
+}
+
+# Recording so many would take the guest hours, so lengthen repeats the recording. Its
+# opening comment says how it keeps the stacks from repeating more than real ones do.
+compare_lengths() {
+	local short long
+
+	short=$(sprof_count sprof.data samples 2>samples.log)
+	"$BUILD/tools/lengthen" sprof.data $(((LONG_SAMPLES - 1) / short + 1)) >long.data
+	long=$(sprof_count long.data samples)
+	require "$long >= $LONG_SAMPLES" "too few samples"
+	measure long sprofalyze report long.data
+
+	columns "report, on the recording repeated" long once ratio target
+	row "thousand samples" "$(calc "$long / 1e3")" "$(calc "$short / 1e3")"
+	row "elapsed nanoseconds a sample" "$(calc "${elapsed[long]} * 1e9 / $long")" \
+		"$(calc "${elapsed[report]} * 1e9 / $short")"
+	row "peak bytes a sample" "$(calc "${megabytes[long]} * 1e6 / $long")" \
+		"$(calc "${megabytes[report]} * 1e6 / $short")" "sprof <= 50"
 }
 
 compare_lines() {
@@ -150,15 +174,17 @@ compare_lines() {
 }
 
 host() {
-	local -A seconds megabytes
+	local -A seconds elapsed megabytes
 
 	unset DEBUGINFOD_URLS
+	top_make tools
 	preprocess
 	write_templates >templates.cc
 	g++ -O2 -g -o templates templates.cc
 	# On a real clock, an emulator at this rate would do little but take ticks.
 	run_guest --icount
 	compare_reports
+	compare_lengths
 	compare_lines
 }
 

@@ -29,7 +29,7 @@ preprocess() {
 	local source flags
 
 	read -ra flags < <(pkg-config --cflags glib-2.0)
-	for source in "$TOP"/userspace/elf/*.c; do
+	for source in "$TOP"/userspace/{elf,digest,debuginfo}/*.c; do
 		gcc -E -O2 -D_GNU_SOURCE -I"$TOP"/{userspace,include,include/uapi} \
 			"${flags[@]}" -o "$(basename "$source" .c).i" "$source"
 	done
@@ -50,6 +50,36 @@ in_cgroup() {
 read_busy() {
 	busy=$(awk '/^now at/ { n += $3 } /\.(idle|iowait)_sleeptime/ { n -= $3 }
 		    END { printf "%.0f", n }' /proc/timer_list)
+}
+
+# in_memory FUNCTION FILE...: runs FUNCTION in a root that is all in memory. It has the
+# recorder, each FILE, found on PATH unless it has a slash, and a copy of this folder.
+# What FUNCTION leaves in ./results comes back here.
+#
+# While a guest under --icount waits for the host's files, its clock races and its timers
+# fire. That costs millions of instructions, and how many depends on the host's load.
+in_memory() {
+	local root=/tmp/root file
+
+	mkdir "$root"
+	mount -t tmpfs -o size=90% none "$root"
+	mkdir -p "$root"/{dev,proc,run,sys,tmp} "$root$PWD/results"
+	for file in profile bash awk cat env rm "${@:2}"; do
+		[[ $file == */* ]] || file=$(type -P "$file")
+		cp -L --parents -t "$root" "$file"
+		{ ldd "$file" 2>/dev/null || true; } | grep -o '/[^ ]*' || true
+	done | sort -u | xargs cp -L --parents -t "$root" /etc/ld.so.cache
+	cp ./* "$root$PWD"
+	# khugepaged works every ten seconds, for whichever run is under way.
+	echo never >/sys/kernel/mm/transparent_hugepage/enabled
+	for file in dev proc sys; do
+		mount --rbind "/$file" "$root/$file"
+	done
+	chroot "$root" env -C "$PWD" bash -euc "$(declare -f); $1"
+	# Direct, since a long writeback would look hung on this guest's clock.
+	for file in "$root$PWD"/results/*; do
+		dd if="$file" of="${file##*/}" bs=1M oflag=direct status=none
+	done
 }
 
 calc() {

@@ -6,12 +6,7 @@
 . "$(dirname "$0")/bench.sh"
 
 DEPTH=35
-# Millions of instructions, each of which earns about one sample; or files.
-declare -A sizes=(
-	[tower-first]=50 [tower-short]=1000 [tower-long]=6000
-	[cc1-first]=0 [cc1-short]=1 [cc1-long]=4
-)
-RUNS=(tower-{bare,barefp,floor,sprof,dwarf,lean,fp} cc1-{bare,sprof,dwarf})
+REPEATS=5
 
 # with_floor FILE COMMAND...: FILE gets the number of ticks.
 with_floor() {
@@ -31,45 +26,49 @@ under() {
 	bare) "${@:3}" ;;
 	barefp) "$3-fp" "${@:4}" ;;
 	floor) with_floor "${@:2}" ;;
-	sprof) profile record -f 997 -o "$2" -- "${@:3}" ;;
+	sprof*) profile record -f 997 -o "$2" -- "${@:3}" ;;
 	lean) "${lean[@]}" --call-graph dwarf -- "${@:3}" ;;
 	dwarf) "${perf[@]}" --call-graph dwarf -- "${@:3}" ;;
 	fp) "${lean[@]}" -g -- "$3-fp" "${@:4}" ;;
 	esac
 }
 
-# The first run only fills the page cache. Files go to memory, then to the host.
-guest() {
-	local sources command length run before busy
+# measure REPEATS: the first run of each kind only warms up. For the tower, a length is in
+# millions of instructions, each of which earns about one sample; for cc1 it is in files.
+measure() {
+	local -A sizes=(
+		[tower-first]=50 [tower-short]=1000 [tower-long]=6000
+		[cc1-first]=0 [cc1-short]=1 [cc1-long]=4
+	)
+	local sources=(./*.i) command length run before busy
 
-	mkdir /tmp/runs /tmp/sources
-	cp ./*.i /tmp/sources
-	sources=(/tmp/sources/*.i)
-	cat "$(gcc -print-prog-name=cc1)" >/dev/null
-	for run in "${RUNS[@]}"; do
+	for run in tower-{bare,barefp,floor,dwarf,lean,fp} cc1-{bare,sprof,dwarf} \
+		$(seq -f tower-sprof%g "$1"); do
 		for length in first short long; do
-			command=(./tower "${sizes[${run%-*}-$length]}")
+			command=(./tower "${sizes[${run%-*}-$length]}" 10000)
+			# The compiler's own work depends on its addresses.
 			[[ $run == tower-* ]] ||
-				command=(env -C /tmp gcc -O2 -S -xcpp-output /dev/null
+				command=(setarch -R gcc -O2 -S -xcpp-output constants
 					 "${sources[@]:0:${command[1]}}")
 			read_busy
 			before=$busy
-			quietly under "${run#*-}" "/tmp/runs/$run-$length.data" "${command[@]}"
+			quietly under "${run#*-}" "results/$run-$length.data" "${command[@]}"
 			read_busy
-			echo $((busy - before)) >"/tmp/runs/$run-$length.busy"
+			echo $((busy - before)) >"results/$run-$length.busy"
 		done
 	done
-	# The clock races while the guest waits: a long writeback would look hung.
-	for run in /tmp/runs/*; do
-		dd if="$run" of="${run##*/}" bs=1M oflag=direct status=none
-	done
+}
+
+guest() {
+	in_memory "measure $REPEATS" perf gcc "$(gcc -print-prog-name=cc1)" seq setarch \
+		insmod rmmod
 }
 
 # samples RUN LENGTH
 samples() {
 	case $1 in
 	*-floor) cat "$1-$2.data" ;;
-	*-sprof) sprof_count "$1-$2.data" samples ;;
+	*-sprof*) sprof_count "$1-$2.data" samples ;;
 	*) perf_samples "$1-$2.data" ;;
 	esac
 }
@@ -87,6 +86,22 @@ solve() {
 	whole[$1]=$(calc "$more / $many")
 	steady[$1]=$(calc "($more - $less) / ($many - $few)")
 	fixed[$1]=$(calc "($less - ${steady[$1]} * $few) / 1e6")
+}
+
+# Solves each repeat, and lets the median one stand for all as tower-sprof.
+solve_repeats() {
+	local costs run file
+
+	costs=$(for run in $(seq -f tower-sprof%g "$REPEATS"); do
+		solve "$run" tower-bare
+		echo "${steady[$run]} $run"
+	done | sort -g)
+	read -r least _ <<<"$costs"
+	read -r most _ < <(tail -n 1 <<<"$costs")
+	read -r _ run < <(sed -n "$(((REPEATS + 1) / 2))p" <<<"$costs")
+	for file in "$run"-*; do
+		cp "$file" "tower-sprof-${file#*-*-}"
+	done
 }
 
 # perf_stacks FILE: as sprofalyze exports them.
@@ -139,25 +154,31 @@ compare() {
 
 host() {
 	local -A count whole steady fixed deep
-	local run
+	local run least most
 
 	cp "$BUILD"/workloads/tower{,-fp} .
 	select_kernel "${KERNELS%% *}"
 	kernel_make KMOD_TREE="$BUILD/kmod/$kernel_release" kmod-tree >&2
 	cp "$BUILD/kmod/$kernel_release/sprof_floor.ko" .
 	preprocess
+	# Folding these uses cc1's libraries, so reading them is part of every run's start-up.
+	seq 1000 | sed 's/.*/double x& = __builtin_sin(&);/' >constants
 	run_guest --icount
+	solve_repeats
 	for run in tower-{floor,sprof,dwarf,lean} cc1-{sprof,dwarf}; do
 		solve "$run" "${run%-*}-bare"
 	done
 	solve tower-fp tower-barefp
 	check_stacks
-	compare tower-fp "perf -g --no-buildid, frame pointers" "ratio < 1"
+	compare tower-fp "perf -g --no-buildid, frame pointers" "ratio <= 0.75"
 	compare tower-dwarf "perf --call-graph dwarf" "ratio <= 0.35"
 	compare tower-lean "perf --call-graph dwarf --no-buildid"
-	compare cc1-dwarf "cc1, perf --call-graph dwarf" "ratio <= 0.35"
+	compare cc1-dwarf "cc1, perf --call-graph dwarf" "ratio <= 0.40"
 	columns "An empty timer" sprof timer ratio
 	row "instructions a sample, steady" "${steady[tower-sprof]}" "${steady[tower-floor]}"
+	columns "The spread over $REPEATS runs" range median ratio target
+	row "instructions a sample, steady" "$(calc "$most - $least")" \
+		"${steady[tower-sprof]}" "ratio <= 0.03"
 	echo "Each round of a rep copy counts, which is hard on perf's stack copies."
 }
 

@@ -83,17 +83,14 @@ part_rules() {
 }
 
 part_time() {
-	local file how took again
+	local file took
 
-	line "" "CPU ms" "peak MB" "cached"
+	line "" "CPU ms" "peak MB"
 	for file in /lib/ld-musl-*.so.1 busybox /usr/lib/*/libx26[45].so.* \
 		"$(command -v node)" /usr/lib/chromium/chromium; do
 		[[ -e $file ]] || continue
-		export SPROF_CACHE_PATH=$PWD/cache
-		read -r _ _ took < <(/usr/bin/time -o peak -f %M "$BUILD/tools/table_cache" "$file")
-		read -r how _ again < <("$BUILD/tools/table_cache" "$file")
-		[[ $how == reused ]] || again=-
-		line "${file##*/}" "$took" $(($(<peak) / 1000)) "$again"
+		took=$(/usr/bin/time -o peak -f %M "$BUILD/tools/digest_time" "$file")
+		line "${file##*/}" "$took" $(($(<peak) / 1000))
 	done
 }
 

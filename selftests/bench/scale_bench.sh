@@ -49,10 +49,11 @@ recorded() {
 }
 
 host() {
-	local kind few many count
+	local kind few many count idle
 
 	cp "$BUILD"/workloads/{crowd,plugin-a.so} .
 	run_guest --icount --env KINDS="${kinds[*]}"
+	idle=$(<stacks-0.time)
 	columns "Ten times the work" tenfold once ratio target
 	for kind in "${kinds[@]}"; do
 		few=$kind-${COUNT[$kind]} count=$((10 * COUNT[$kind]))
@@ -62,10 +63,13 @@ host() {
 		require "$(sprof_count "$many.out" lost) == 0" "sprof lost samples"
 		row "$count $kind: million instructions" "$(<"$many.time")" \
 			"$(<"$few.time")" "ratio <= 10"
+		# Start-up is most of the small run, and would hide quadratic work.
+		row "$count $kind: less start-up" "$(calc "$(<"$many.time") - $idle")" \
+			"$(calc "$(<"$few.time") - $idle")" "ratio <= 15"
 		row "$count $kind: peak MB" "$(<"$many.memory")" \
 			"$(<"$few.memory")" "ratio <= 1.5"
 	done
-	echo "With no work: $(figure "$(<stacks-0.time)") million instructions," \
+	echo "With no work: $(figure "$idle") million instructions," \
 		"$(figure "$(<stacks-0.memory)") MB."
 }
 

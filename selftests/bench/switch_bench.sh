@@ -12,29 +12,32 @@ LONG=100000
 under() {
 	case $1 in
 	bare) ./pingpong "$2" ;;
-	sprof) profile record -f 997 -o /tmp/sprof.data -- ./pingpong "$2" ;;
+	sprof) profile record -f 997 -o results/sprof.data -- ./pingpong "$2" ;;
 	perf) perf record -e sched:sched_switch -g -m 64M --no-buildid \
-		--no-buildid-cache --no-bpf-event -o /tmp/perf.data -- ./pingpong "$2" ;;
+		--no-buildid-cache --no-bpf-event -o results/perf.data -- ./pingpong "$2" ;;
 	esac >/tmp/switches
 }
 
-# The first run only fills the page cache.
-guest() {
+# measure ROUNDS...
+measure() {
 	local profiler rounds before busy
 
-	mount -t tracefs none /sys/kernel/tracing 2>/dev/null || true
 	for profiler in bare sprof perf; do
-		for rounds in 100 "$SHORT" "$LONG"; do
-			rm -f "/tmp/$profiler.data"
+		for rounds; do
+			rm -f "results/$profiler.data"
 			read_busy
 			before=$busy
 			quietly under "$profiler" "$rounds"
 			read_busy
-			echo $((busy - before)) "$(</tmp/switches)" >"$profiler-$rounds"
+			echo $((busy - before)) "$(</tmp/switches)" >"results/$profiler-$rounds"
 		done
 	done
-	cp /tmp/sprof.data .
-	perf_samples /tmp/perf.data >perf.count
+}
+
+# The first run only warms up.
+guest() {
+	mount -t tracefs none /sys/kernel/tracing 2>/dev/null || true
+	in_memory "measure 100 $SHORT $LONG" perf
 }
 
 # per_switch PROFILER
@@ -54,13 +57,13 @@ host() {
 	run_guest --icount
 	require "$(sprof_count sprof.data wait_samples) >= 500" "sprof recorded no waits"
 	require "$(sprof_count sprof.data waits_lost) == 0" "sprof lost waits"
-	require "$(<perf.count) >= 1.9 * $LONG" "perf lost switches"
+	require "$(perf_samples perf.data) >= 1.9 * $LONG" "perf lost switches"
 	bare=$(per_switch bare)
 	sprof=$(per_switch sprof)
 	perf=$(per_switch perf)
 	heading "perf -e sched:sched_switch -g"
 	row "instructions added to a switch" "$(calc "$sprof - $bare")" \
-		"$(calc "$perf - $bare")" "sprof <= 300"
+		"$(calc "$perf - $bare")" "sprof <= 250"
 	echo "A switch and its pipe calls take $(figure "$bare") unprofiled."
 }
 

@@ -37,7 +37,7 @@ test_what_the_machine_lacks_is_refused_by_name() {
 test_stalls_are_not_estimated() {
 	run profile record --stalls -- "$WORKLOADS/brief" 0.02
 	assert_match "$err" 'memory stalls are not measured'
-	assert_match "$(sprofalyze activity)" '^Stalls: +not measured'
+	assert_match "$(sprofalyze activity --stalls)" '^Stalls: +not measured'
 }
 
 run_tests

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What the timer's samples weigh, against the clock. Here no host can hold a tick
- * up, so the only slack is that of the jitter.
+ * up, so the only slack is at the two ends.
  */
-#include <math.h>
 #include <sched.h>
 
 #include "module/support/object.h"
 
 /*
  * Stops a session on one CPU, which was running by @since, and compares its
- * weights with the clock. Each tick's jitter has a variance of @period^2 / 12.
+ * weights with the clock. Each tick is somewhere in a @period of its own.
  */
 static void expect_wall_time(struct __test_metadata *_metadata,
 			     struct session *s, uint64_t since, uint64_t period)
@@ -28,7 +27,7 @@ static void expect_wall_time(struct __test_metadata *_metadata,
 	tally = session_tally(s, ALL_CPUS);
 	sum = tally.idle_weight + tally.lost_weight;
 	for_each_record(sample, s->samples) sum += sample->weight;
-	slack = 2 * period + 6 * sqrt(period / 12.0 * most);
+	slack = 2 * period;
 	EXPECT_GE(sum + slack, least);
 	EXPECT_LE(sum, most + slack);
 }

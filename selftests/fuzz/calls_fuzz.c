@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "calls/check.h"
-#include "calls/save.h"
+#include "calls/calls.h"
+#include "calls/snapshot.h"
 #include "fuzz/support/fuzz.h"
 
 /* A header can claim a million empty records, which only take time. */

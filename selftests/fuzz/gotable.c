@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A seed: the table of a Go 1.20 program, in miniature, since the least real one
- * takes a megabyte. It has one function of each kind that elf/golang.c knows.
+ * takes a megabyte. It has one function of each kind that digest/golang.c knows.
  */
 #include <stdint.h>
 

@@ -4,13 +4,13 @@
 
 #include "base/units.h"
 #include "fuzz/support/fuzz.h"
-#include "jit/listing.h"
-#include "jit/parse.h"
+#include "record/jit/parse.h"
+#include "record/jit/symbol_index.h"
 
 #define MAX_QUESTIONS 16
 
 /* As much of the file as has been written, and how far the parser has come. */
-struct reading {
+struct digest_job {
 	jit_parse_fn *parse;
 	struct jit_parser parser;
 	uint64_t offset;
@@ -31,7 +31,7 @@ static void check_entry(const struct jit_entry *entry, const char *data,
 	require(!memchr(entry->name, 0, entry->name_length));
 }
 
-static void read_to(struct reading *r, const uint8_t *data, size_t size)
+static void read_to(struct digest_job *r, const uint8_t *data, size_t size)
 {
 	g_autofree char *file = g_memdup2(data, size);
 
@@ -58,7 +58,7 @@ static void read_to(struct reading *r, const uint8_t *data, size_t size)
 static GArray *read_in_two(jit_parse_fn *parse, const uint8_t *data,
 			   size_t first, size_t size)
 {
-	struct reading r = {
+	struct digest_job r = {
 		.parse = parse,
 		.entries = g_array_new(false, false, sizeof(struct jit_entry)),
 	};
@@ -95,7 +95,7 @@ static void hear(void *context, const struct prof_code *code)
 	require(strlen(code->name) < JIT_MAX_ENTRY);
 }
 
-static void ask(struct jit_listing *listing, const GArray *entries,
+static void ask(struct jit_index *index, const GArray *entries,
 		uint64_t segment)
 {
 	for (size_t i = 0; i < MIN(entries->len, MAX_QUESTIONS); i++) {
@@ -103,7 +103,7 @@ static void ask(struct jit_listing *listing, const GArray *entries,
 		struct jit_question question = { entry->from ?: entry->start,
 						 entry->time, segment };
 
-		require(jit_listing_ask(listing, &question, NULL));
+		require(jit_index_ask(index, &question, NULL));
 	}
 }
 
@@ -111,24 +111,24 @@ static void ask(struct jit_listing *listing, const GArray *entries,
 static void list(enum jit_format format, const GArray *entries,
 		 const uint8_t *data, size_t size)
 {
-	struct jit_listing *listing = jit_listing_create(format, hear, NULL);
+	struct jit_index *index = jit_index_create(format, hear, NULL, NULL);
 	struct jit_times times = { .born = 1, .settled = 1ULL << 60 };
 	int fd = fuzz_file(data, size);
 
-	jit_listing_open(listing, fd, 0);
-	if (jit_listing_read(listing, size / 2, &times, false, NULL)) {
-		ask(listing, entries, 0);
+	jit_index_open(index, fd, 0);
+	if (jit_index_read(index, size / 2, &times, false, NULL)) {
+		ask(index, entries, 0);
 		times.since = times.settled;
 		times.settled += NS_PER_S;
-		if (jit_listing_read(listing, size, &times, true, NULL) &&
+		if (jit_index_read(index, size, &times, true, NULL) &&
 		    size % 2) {
 			require(!ftruncate(fd, size / 2));
-			ask(listing, entries, 1);
-			jit_listing_read(listing, size / 2, &times, true, NULL);
+			ask(index, entries, 1);
+			jit_index_read(index, size / 2, &times, true, NULL);
 		}
 	}
-	g_free(jit_listing_remarks(listing));
-	jit_listing_destroy(listing);
+	g_free(jit_index_remarks(index));
+	jit_index_destroy(index);
 }
 
 static void read_as(enum jit_format format, jit_parse_fn *parse,

@@ -8,15 +8,16 @@
 #include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "calls/snapshot.h"
-#include "elf/digest.h"
+#include "digest/digest.h"
 #include "format/scan.h"
 #include "fuzz/records.h"
 #include "fuzz/support/unpacked.h"
-#include "record/device.h"
+#include "record/capture/module.h"
 
 #define MAX_SAMPLES 3 /* and as many waits */
 #define MAX_RECORD_BYTES (4 * KIB)
@@ -152,7 +153,7 @@ static void add_digest(GByteArray *out, int device,
 				    head.size - sizeof(head));
 }
 
-static GByteArray *read_records(const struct device *device)
+static GByteArray *read_records(const struct capture *device)
 {
 	GByteArray *all = g_byte_array_new();
 	g_autofree void *buffer = g_malloc(device->info.max_record_bytes);
@@ -187,10 +188,10 @@ static void seed_records(const char *command)
 	g_autoptr(GByteArray) digests = g_byte_array_new();
 	g_autoptr(GByteArray) records = NULL;
 	const struct sprof_record *record;
-	struct device device;
+	struct capture device;
 	GError *error = NULL;
 
-	if (!device_open(&device, &error))
+	if (!capture_open(&device, &capture_module, &error))
 		errx(1, "%s", error->message);
 	sample(device.fd, command);
 	records = read_records(&device);
@@ -203,7 +204,7 @@ static void seed_records(const char *command)
 	}
 	put(&ticks, sizeof(ticks));
 	put(digests->data, digests->len);
-	device_close(&device);
+	capture_close(&device);
 }
 
 int main(int argc, char **argv)

@@ -8,29 +8,33 @@
 #include <zstd.h>
 
 #include "base/units.h"
-#include "elf/search.h"
+#include "debuginfo/search.h"
 #include "export/export.h"
 #include "format/layout.h"
 #include "fuzz/support/fuzz.h"
 #include "fuzz/support/unpacked.h"
 #include "html/html.h"
-#include "model/packages.h"
+#include "source/missing.h"
 #include "view/paths.h"
+#include "view/render/code.h"
 #include "view/request.h"
 
 MOCK(search_build);
 MOCK(packages_for_debugging);
 
-extern const struct view activity_view, callers_view, coverage_view, info_view,
-	lines_view, report_view, stacks_view, threads_view, tree_view;
+extern const struct view activity_view, callers_view, coverage_view,
+	critical_path_view, info_view, lines_view, report_view, stacks_view,
+	threads_view, tree_view;
 
 static const struct view *const views[] = {
-	&report_view,  &activity_view, &lines_view, &stacks_view,   &tree_view,
-	&callers_view, &threads_view,  &info_view,  &coverage_view,
+	&report_view,	&activity_view,	     &lines_view,   &stacks_view,
+	&tree_view,	&callers_view,	     &threads_view, &info_view,
+	&coverage_view, &critical_path_view,
 };
 
 static const char *const exports[] = { "folded",    "svg",   "pprof",
-				       "callgrind", "jsonl", "speedscope" };
+				       "callgrind", "jsonl", "speedscope",
+				       "firefox" };
 
 #define CHOICE_JSON (1U << 0)
 #define CHOICE_DUMP (1U << 1)
@@ -55,8 +59,9 @@ enum {
 };
 
 bool __wrap_search_build(const struct recorded_file *file,
-			 const char *const *places, const struct quest *quest,
-			 void *result, GError **error)
+			 const char *const *places,
+			 const struct search_spec *spec, void *result,
+			 GError **error)
 {
 	return fail(error, "it is not here");
 }
@@ -121,9 +126,10 @@ static void check_model(const struct model *model)
 		const struct model_sample *sample = model_sample(model, i);
 
 		require(sample->stack && sample->stack < model->stacks->len);
-		require(sample->thread && sample->thread < model->threads->len);
-		require(sample->waker < model->threads->len);
-		require(sample->event < model->events->len);
+		require(sample->attr->thread &&
+			sample->attr->thread < model->threads->len);
+		require(sample->attr->waker < model->threads->len);
+		require(sample->attr->event < model->events->len);
 	}
 }
 
@@ -140,19 +146,26 @@ static void export(const struct request *request, const char *name,
 		   bool compare)
 {
 	const struct exporter *exporter = exporter_find(name, NULL);
+	struct export_options options = { .no_source = true,
+					  .fit = compare,
+					  .max_rows = 4,
+					  .max_series = 2,
+					  .max_size = 1000 };
 
 	if (compare && exporter->compare)
 		exporter->compare(request->selection,
 				  request->model->recordings->len / 2,
 				  request->out, NULL);
 	else
-		exporter->write(request->selection, request->out, NULL);
+		exporter->write(request->selection, &options, request->out,
+				NULL);
 }
 
 static void show(const struct request *request, unsigned int number,
 		 uint8_t flags)
 {
-	struct html_page page = { .cpu = { request->selection, "" } };
+	struct html_page page = { .cpu = { request->selection, "" },
+				  .spell_place = place_spell_function };
 	struct paths_options paths = { .order = flags / CHOICE_ORDER,
 				       .limit = UINT32_MAX,
 				       .functions = request->dump,

@@ -6,46 +6,43 @@
  */
 #include <fcntl.h>
 #include <sanitizer/asan_interface.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "fuzz/records.h"
 #include "fuzz/support/fuzz.h"
-#include "jit/nursery.h"
-#include "record/keeper.h"
-#include "record/sandbox.h"
-#include "record/stream.h"
+#include "record/binaries/binary_cache.h"
+#include "record/resolve/pipeline.h"
 
-MOCK(ioctl);
-MOCK(sandbox_start);
-MOCK(sandbox_finish);
-MOCK(sandbox_kill);
-MOCK(sandbox_abandon);
-MOCK(sandbox_reap);
-MOCK(keeper_create);
-MOCK(keeper_destroy);
-MOCK(keeper_tables);
-MOCK(keeper_take);
-MOCK(keeper_drop);
-MOCK(keeper_flush);
-MOCK(keeper_tick);
-MOCK(jit_nursery_start);
+MOCK(helper_start);
+MOCK(helper_finish);
+MOCK(helper_abandon);
+MOCK(binary_cache_create);
+MOCK(binary_cache_destroy);
+MOCK(binary_cache_take);
+MOCK(binary_cache_drop);
+MOCK(binary_cache_flush);
+MOCK(binary_cache_tick);
+MOCK(jit_reader_start);
 
-#define MAX_RECORD_BYTES (32 * KIB) /* fits a pipe */
+#define MAX_RECORD_BYTES (32 * KIB)
 #define MAX_TICKS 64
 #define MAX_OBJECTS 8
 #define DEPTH 16
 #define FUNCTION_BYTES 256
 
 struct run {
-	struct device device;
-	int module; /* the other end of the device's pipe */
-	struct stream stream;
+	struct capture capture;
+	struct pipeline pipeline;
 	uint64_t samples; /* and waits, that the stream has taken */
 };
 
 static GBytes *next_digest;
+static struct iovec next_record; /* empty for the end */
+static GQueue workers; /* that run, oldest first */
 
-static int name_kernel_function(struct sprof_ksym *ksym)
+static int name_kernel_function(struct capture *capture,
+				struct sprof_ksym *ksym)
 {
 	static const char *const names[] = {
 		"schedule",	    "do_poll",	      "tcp_recvmsg",
@@ -62,147 +59,145 @@ static int name_kernel_function(struct sprof_ksym *ksym)
 	return number ? 0 : -1;
 }
 
-static int load_table(const struct sprof_table *table)
+static int load_table(struct capture *capture, const struct sprof_table *table)
 {
 	struct sprof_rows rows = { (void *)table->offsets,
 				   (void *)table->indices, (void *)table->rules,
 				   table->nr_rows, table->nr_rules };
 
 	require(sprof_rows_valid(&rows));
-	errno = ENOSPC;
-	return table->object % MAX_OBJECTS ? 0 : -1;
+	return table->object % MAX_OBJECTS ? 0 : -ENOSPC;
 }
 
-static int fetch(const struct sprof_fetch *arg)
+static int open_object(struct capture *capture, uint32_t object,
+		       struct sprof_origin *origin)
 {
-	errno = ESTALE;
-	return arg->object < UINT16_MAX ? fuzz_file(NULL, 0) : -1;
+	return object < UINT16_MAX ? fuzz_file(NULL, 0) : -ESTALE;
 }
 
-int __wrap_ioctl(int fd, unsigned long request, ...)
+static void forget_object(struct capture *capture, uint32_t object)
 {
-	va_list arguments;
-	void *argument;
+}
 
-	va_start(arguments, request);
-	argument = va_arg(arguments, void *);
-	va_end(arguments);
-	switch (request) {
-	case SPROF_IOC_KSYM:
-		return name_kernel_function(argument);
-	case SPROF_IOC_TABLE:
-		return load_table(argument);
-	case SPROF_IOC_FETCH:
-		return fetch(argument);
-	}
+static int read_record(struct capture *capture, void *buffer, size_t size)
+{
+	if (next_record.iov_len)
+		memcpy(buffer, next_record.iov_base, next_record.iov_len);
+	return next_record.iov_len;
+}
+
+static int read_stats(struct capture *capture, struct sprof_stats *stats,
+		      uint64_t *date)
+{
 	return 0;
 }
 
-bool __wrap_sandbox_start(struct sandbox *sandbox, int path_fd,
-			  const struct sprof_object_record *file,
-			  const struct cache *tables, GError **error)
+static const struct capture_ops fuzzed = {
+	.read = read_record,
+	.stats = read_stats,
+	.open_object = open_object,
+	.load_table = load_table,
+	.forget_object = forget_object,
+	.name_address = name_kernel_function,
+};
+
+struct helper *__wrap_helper_start(const struct helper_type *type,
+				   const struct helper_request *request,
+				   GError **error)
 {
-	*sandbox = (struct sandbox){};
-	return true;
+	struct helper *worker = g_new0(struct helper, 1);
+
+	worker->pidfd = eventfd(0, EFD_CLOEXEC);
+	g_queue_push_tail(&workers, worker);
+	return worker;
 }
 
-GBytes *__wrap_sandbox_finish(struct sandbox *sandbox, GError **error)
+void __wrap_helper_abandon(struct helper *worker)
 {
+	g_queue_remove(&workers, worker);
+	close(worker->pidfd);
+	g_free(worker);
+}
+
+GBytes *__wrap_helper_finish(struct helper *worker, GError **error)
+{
+	__wrap_helper_abandon(worker);
 	if (g_bytes_get_size(next_digest))
 		return g_bytes_ref(next_digest);
 	fail(error, "it is no program");
 	return NULL;
 }
 
-void __wrap_sandbox_kill(const struct sandbox *sandbox)
-{
-}
-
-void __wrap_sandbox_abandon(struct sandbox *sandbox)
-{
-}
-
-bool __wrap_sandbox_reap(pid_t pid)
-{
-	return true;
-}
-
-struct keeper *__wrap_keeper_create(const struct mounts *lasting)
+struct binary_cache *__wrap_binary_cache_create(const struct mounts *lasting)
 {
 	return NULL;
 }
 
-void __wrap_keeper_destroy(struct keeper *keeper)
+void __wrap_binary_cache_destroy(struct binary_cache *cache)
 {
 }
 
-const struct cache *__wrap_keeper_tables(const struct keeper *keeper)
-{
-	return NULL;
-}
-
-char *__wrap_keeper_take(struct keeper *keeper, int path_fd, const char *path,
-			 const struct sprof_object_record *file, bool spooled,
-			 GBytes *digest)
+char *__wrap_binary_cache_take(struct binary_cache *cache, int path_fd,
+			       const char *path,
+			       const struct sprof_object_record *file,
+			       bool spooled)
 {
 	close(path_fd);
 	return NULL;
 }
 
-void __wrap_keeper_drop(struct keeper *keeper, int path_fd)
+void __wrap_binary_cache_drop(struct binary_cache *cache, int path_fd)
 {
 	close(path_fd);
 }
 
-void __wrap_keeper_flush(struct keeper *keeper)
+void __wrap_binary_cache_flush(struct binary_cache *cache)
 {
 }
 
-void __wrap_keeper_tick(struct keeper *keeper)
+void __wrap_binary_cache_tick(struct binary_cache *cache)
 {
 }
 
-int __wrap_jit_nursery_start(struct jit_nursery *nursery,
-			     const struct jit_job *job, GError **error)
+struct helper *__wrap_jit_reader_start(const struct jit_job *job,
+				       const struct helper *attacher,
+				       GError **error)
 {
-	fail(error, "there are no watchers");
-	return -1;
+	fail(error, "there are no readers");
+	return NULL;
 }
 
-/* Ends the first reader that is running. */
+/* Ends the oldest digest worker. */
 static void deliver_digest(struct run *run, const void *data, size_t size)
 {
-	struct pollfd fds[OBJECTS_MAX_READERS];
+	const struct helper *worker = g_queue_peek_head(&workers);
 
-	objects_prepare(run->stream.objects, fds);
-	for (int i = 0; i < OBJECTS_MAX_READERS; i++) {
-		if (fds[i].fd < 0)
-			continue;
-		fds[i].revents = POLLIN;
-		break;
-	}
+	if (!worker)
+		return;
 	next_digest = g_bytes_new(data, size);
-	objects_dispatch(run->stream.objects, fds);
+	eventfd_write(worker->pidfd, 1);
+	g_main_context_iteration(NULL, false);
 	g_bytes_unref(next_digest);
+	objects_run(run->pipeline.objects);
 }
 
 static void pass_time(struct run *run, unsigned int ticks)
 {
-	run->samples += samples_repeat(run->stream.samples, 0, 0, 1);
+	run->samples += samples_repeat(run->pipeline.samples, 0, 0, 1);
 	while (ticks--)
-		stream_tick(&run->stream);
-	require(samples_flush(run->stream.samples, NULL));
+		pipeline_tick(&run->pipeline, NULL);
+	require(samples_flush(run->pipeline.samples, NULL));
 }
 
 /* A read past the record would otherwise stay inside the stream's buffer. */
 static bool deliver_record(struct run *run, const void *data, size_t size)
 {
-	char *end = (char *)run->stream.buffer + size;
+	char *end = (char *)run->pipeline.buffer + size;
 	bool ok;
 
-	require(write(run->module, data, size) == size);
+	next_record = (struct iovec){ (void *)data, size };
 	ASAN_POISON_MEMORY_REGION(end, MAX_RECORD_BYTES);
-	ok = stream_read(&run->stream, NULL);
+	ok = pipeline_run(&run->pipeline, NULL);
 	ASAN_UNPOISON_MEMORY_REGION(end, MAX_RECORD_BYTES);
 	return ok;
 }
@@ -214,6 +209,17 @@ static size_t read_head(struct sprof_record *head, const uint8_t *data,
 	*head = (struct sprof_record){};
 	memcpy(head, data, MIN(left, sizeof(*head)));
 	return MIN(CLAMP(head->size, sizeof(*head), MAX_RECORD_BYTES), left);
+}
+
+/* A listing of a wait in progress is in no count. */
+static bool is_counted(const struct sprof_record *head, const uint8_t *data)
+{
+	struct sprof_wait wait;
+
+	if (head->type != SPROF_RECORD_WAIT)
+		return head->type == SPROF_RECORD_SAMPLE;
+	memcpy(&wait, data, sizeof(wait));
+	return !(wait.flags & SPROF_WAIT_OPEN);
 }
 
 static void deliver_all(struct run *run, const uint8_t *data, size_t left)
@@ -230,8 +236,7 @@ static void deliver_all(struct run *run, const uint8_t *data, size_t left)
 				       size - sizeof(head));
 		else if (!deliver_record(run, data, size))
 			return;
-		run->samples += head.type == SPROF_RECORD_SAMPLE ||
-				head.type == SPROF_RECORD_WAIT;
+		run->samples += is_counted(&head, data);
 	}
 }
 
@@ -240,12 +245,12 @@ static size_t finish(struct run *run)
 {
 	struct sample_counts written;
 
-	close(run->module);
-	require(stream_read(&run->stream, NULL));
-	backlog_give_up(run->stream.backlog);
-	require(stream_finished(&run->stream));
-	require(samples_flush(run->stream.samples, NULL));
-	written = samples_written(run->stream.samples);
+	next_record.iov_len = 0;
+	require(pipeline_run(&run->pipeline, NULL));
+	backlog_give_up(run->pipeline.backlog);
+	require(pipeline_finished(&run->pipeline));
+	require(samples_flush(run->pipeline.samples, NULL));
+	written = samples_written(run->pipeline.samples);
 	require(written.samples + written.waits == run->samples);
 	return written.samples;
 }
@@ -254,31 +259,32 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	json_auto_t *description = json_object();
 	struct record_config config = { .depth = DEPTH };
-	json_auto_t *events = json_pack("[{ss}]", "name", "group:event");
+	g_autoptr(GArray) events =
+		g_array_new(false, false, sizeof(struct event));
 	bool is_probe = size / sizeof(__u64) % 2;
 	struct run run = {
-		.device.events = events,
-		.device.type_of[0] = is_probe ? SPROF_SOURCE_TRACEPOINT : 0,
-		.device.info = { .max_record_bytes = MAX_RECORD_BYTES,
-				 .max_objects = MAX_OBJECTS },
+		.capture.ops = &fuzzed,
+		.capture.events = events,
+		.capture.type_of[0] = is_probe ? SPROF_SOURCE_TRACEPOINT : 0,
+		.capture.info = { .max_record_bytes = MAX_RECORD_BYTES,
+				  .max_objects = MAX_OBJECTS },
 	};
-	int file = fuzz_file(NULL, 0), ends[2];
+	int file = fuzz_file(NULL, 0);
 	struct prof_writer *writer;
 	size_t samples;
 
-	require(!pipe2(ends, O_NONBLOCK | O_CLOEXEC));
-	run.device.fd = ends[0];
-	run.module = ends[1];
+	clock_ticks = 0;
+	g_array_append_vals(events, &(struct event){ .name = "group:event" },
+			    1);
 	writer = prof_writer_create(file, description, NULL);
-	stream_init(&run.stream, &run.device, writer, &config);
+	pipeline_init(&run.pipeline, &run.capture, writer, &config);
 
 	deliver_all(&run, data, size);
 	samples = finish(&run);
 	require(fuzz_read_back(file) >= samples);
 
-	stream_deinit(&run.stream);
+	pipeline_deinit(&run.pipeline);
 	prof_writer_destroy(writer);
-	close(run.device.fd);
 	close(file);
 	return 0;
 }

@@ -2,7 +2,7 @@
 /* The input is an ELF file, whose SDT notes are read. */
 #include <unistd.h>
 
-#include "elf/sdt.h"
+#include "elf/image.h"
 #include "fuzz/support/fuzz.h"
 
 /* A breakpoint will be written there, so it must be where the code is. */

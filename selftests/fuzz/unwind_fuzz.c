@@ -7,7 +7,7 @@
 #include <elf.h>
 #include <unistd.h>
 
-#include "elf/digest.h"
+#include "digest/digest.h"
 #include "fuzz/support/fuzz.h"
 
 #define MAX_WALKS 64

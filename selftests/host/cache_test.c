@@ -36,7 +36,7 @@ static bool fill(int fd, void *succeeds)
 
 static bool has(const struct cache *cache, const char *name)
 {
-	return !faccessat(cache->folder, name, F_OK, 0);
+	return !faccessat(cache->directory, name, F_OK, 0);
 }
 
 static bool add_at(const struct cache *cache, const char *name, time_t when)
@@ -44,7 +44,7 @@ static bool add_at(const struct cache *cache, const char *name, time_t when)
 	struct timespec times[] = { { when, 0 }, { when, 0 } };
 
 	return cache_add(cache, name, SIZE, fill, "") &&
-	       !utimensat(cache->folder, name, times, 0);
+	       !utimensat(cache->directory, name, times, 0);
 }
 
 TEST_F(three_fit, the_entry_used_longest_ago_makes_room)
@@ -67,12 +67,12 @@ TEST_F(three_fit, one_large_entry_cannot_push_out_all_others)
 
 TEST_F(three_fit, a_failed_entry_leaves_nothing)
 {
-	g_autofree char *path = cache_path("kind", NULL);
-	g_autoptr(GDir) folder = NULL;
+	g_autofree char *path = cache_path(CACHE_OF_ROOT, "kind", NULL);
+	g_autoptr(GDir) directory = NULL;
 
 	EXPECT_FALSE(cache_add(&self->cache, "a", SIZE, fill, NULL));
-	folder = g_dir_open(path, 0, NULL);
-	EXPECT_EQ(NULL, g_dir_read_name(folder));
+	directory = g_dir_open(path, 0, NULL);
+	EXPECT_EQ(NULL, g_dir_read_name(directory));
 }
 
 struct writers {
@@ -105,7 +105,8 @@ TEST_F(three_fit, writers_at_work_stay_under_the_cap_together)
 
 TEST_F(three_fit, a_stuck_writer_loses_its_room_in_time)
 {
-	int stuck = openat(self->cache.folder, ".1", O_WRONLY | O_CREAT, 0600);
+	int stuck =
+		openat(self->cache.directory, ".1", O_WRONLY | O_CREAT, 0600);
 	time_t then = time(NULL) - 2 * CACHE_WRITER_SECONDS;
 
 	ASSERT_EQ(0, ftruncate(stuck, 3 * SIZE));

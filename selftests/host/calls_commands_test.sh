@@ -84,7 +84,7 @@ test_get_with_nothing_to_get_writes_nothing() {
 	refused 1 "finstrument-functions" profile get
 	refused 2 "'lots' is not" profile get -m lots
 	refused 2 "only options" profile get extra
-	refused 2 "Unknown option -m" profile reset -m 1
+	refused 2 "does not take --memory" profile reset -m 1
 	CPROF_DIR=missing refused 1 "set CPROF_DIR" profile get
 	assert_eq "$(ls -A)" ""
 }
@@ -124,7 +124,7 @@ test_a_bad_file_keeps_no_other_from_being_read() {
 	echo precious >other
 	ln -s other "cprof.$EUID.3.3"
 	run profile get
-	assert_eq "$err" "profile get: warning: process 1 is left out: its shared memory is damaged"
+	assert_eq "$err" "profile: warning: process 1 is left out: its shared memory is damaged"
 	assert_eq "$(figure_of twice calls)" 1
 	profile reset
 	assert_eq "$(<other)" precious

@@ -279,8 +279,9 @@ test_sprofalyze_gets_the_counts_that_gcov_gives() {
 	note "$(awk '{ n += $2 } END { print NR " functions, " n " calls" }' gcov.txt)"
 }
 
+# gcov has no count for a function that is always inlined.
 sum_by_name() {
-	awk '$2 && $1 !~ /^g_[a-z_]*_inline$/ { sum[$1] += $2 }
+	awk '$2 && $1 !~ /^(g_[a-z_]*_inline|prefetch_after|prefetch_column)$/ { sum[$1] += $2 }
 		END { for (name in sum) print name, sum[name] }' | sort
 }
 

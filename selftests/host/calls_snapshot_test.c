@@ -3,7 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "calls/save.h"
+#include "calls/calls.h"
+#include "calls/snapshot.h"
 
 enum {
 	THREAD = 1,

@@ -5,9 +5,9 @@
  */
 #include <math.h>
 
+#include "analysis/compare.h"
 #include "base/units.h"
-#include "model/build.h"
-#include "model/compare.h"
+#include "model/builder.h"
 
 #define SEEDS 400
 #define FUNCTIONS 100
@@ -38,10 +38,11 @@ static double gaussian(GRand *dice)
 static void add_ticks(struct model *model, GRand *dice, uint32_t stack,
 		      double ms, double period_ms, double late)
 {
+	struct sample_attr attr = { .thread = 1,
+				    .recording = model->recordings->len - 1 };
 	struct model_sample sample = {
+		.attr = attrs_add(model->attrs, &attr),
 		.stack = stack,
-		.thread = 1,
-		.recording = model->recordings->len - 1,
 	};
 	double ticks = ms / period_ms / (1 + 19 * late);
 
@@ -77,8 +78,10 @@ static void add_run(struct model *model, GRand *dice,
 
 static struct model *simulate(const struct scenario *scenario, int seed)
 {
-	struct model_event event = { "timer",	"ns",  "hrtimer", "timer",
-				     NS_PER_MS, false, false };
+	struct model_event event = { "timer",	   "ns",
+				     "hrtimer",	   "timer",
+				     NS_PER_MS,	   .has = MODEL_HAS_SAMPLING,
+				     .timed = true };
 	struct prof_thread thread = { .name = "app", .process = "app" };
 	g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
 	struct model *model = model_create();

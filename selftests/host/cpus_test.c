@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The recorder's choice of CPUs and ring sizes, on made-up machines. */
-#include "record/cpus.h"
+#include "record/capture/cpus.h"
 
 #define CPU "devices/system/cpu/"
 

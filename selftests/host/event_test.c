@@ -2,8 +2,8 @@
 /* Events by name, and the counters of each kind of core. */
 #include <glib/gstdio.h>
 
-#include "record/event.h"
-#include "record/pmu.h"
+#include "record/events/event.h"
+#include "record/events/pmu.h"
 
 static GArray *parse(const char *list, GError **error)
 {
@@ -137,25 +137,26 @@ TEST(mistakes_are_named)
 
 FIXTURE(machine)
 {
-	char *folder;
+	char *directory;
 };
 
 FIXTURE_SETUP(machine)
 {
-	self->folder = g_dir_make_tmp(NULL, NULL);
+	self->directory = g_dir_make_tmp(NULL, NULL);
 }
 
 FIXTURE_TEARDOWN(machine)
 {
-	g_autofree char *command = g_strdup_printf("rm -r '%s'", self->folder);
+	g_autofree char *command =
+		g_strdup_printf("rm -r '%s'", self->directory);
 
 	g_spawn_command_line_sync(command, NULL, NULL, NULL, NULL);
-	g_free(self->folder);
+	g_free(self->directory);
 }
 
-static void put(const char *folder, const char *name, const char *text)
+static void put(const char *directory, const char *name, const char *text)
 {
-	g_autofree char *path = g_build_filename(folder, name, NULL);
+	g_autofree char *path = g_build_filename(directory, name, NULL);
 	g_autofree char *parent = g_path_get_dirname(path);
 
 	g_mkdir_with_parents(parent, 0700);
@@ -165,22 +166,22 @@ static void put(const char *folder, const char *name, const char *text)
 TEST_F(machine, hybrid_cpu_has_a_stall_counter_for_each_kind_of_core)
 {
 	g_autofree char *cpuinfo =
-		g_build_filename(self->folder, "cpuinfo", NULL);
+		g_build_filename(self->directory, "cpuinfo", NULL);
 	g_autoptr(GArray) list = NULL;
 	g_autofree char *id = NULL;
 	const struct pmu *pmus;
 	uint64_t config;
 
-	put(self->folder, "cpuinfo",
+	put(self->directory, "cpuinfo",
 	    "processor\t: 0\nvendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 154\nmodel name\t: x\n");
-	put(self->folder, "cpu_core/type", "4\n");
-	put(self->folder, "cpu_core/cpus", "0-7\n");
-	put(self->folder, "cpu_atom/type", "10\n");
-	put(self->folder, "cpu_atom/cpus", "8-11\n");
-	put(self->folder, "uncore_imc_0/type", "12\n");
-	put(self->folder, "uncore_imc_0/cpumask", "0\n");
+	put(self->directory, "cpu_core/type", "4\n");
+	put(self->directory, "cpu_core/cpus", "0-7\n");
+	put(self->directory, "cpu_atom/type", "10\n");
+	put(self->directory, "cpu_atom/cpus", "8-11\n");
+	put(self->directory, "uncore_imc_0/type", "12\n");
+	put(self->directory, "uncore_imc_0/cpumask", "0\n");
 	id = pmu_cpu_id(cpuinfo);
-	list = pmus_find(self->folder);
+	list = pmus_find(self->directory);
 	pmus = (void *)list->data;
 
 	EXPECT_STREQ("GenuineIntel-6-9A", id);
@@ -188,10 +189,10 @@ TEST_F(machine, hybrid_cpu_has_a_stall_counter_for_each_kind_of_core)
 	EXPECT_EQ(10, pmus[0].type);
 	EXPECT_EQ(0x0f00, pmus[0].cpus[1] << 8 | pmus[0].cpus[0]);
 	EXPECT_STREQ("MEM_BOUND_STALLS.LOAD",
-		     pmu_stall_counter(self->folder, &pmus[0], id, &config));
+		     pmu_stall_counter(self->directory, &pmus[0], id, &config));
 	EXPECT_EQ(0x734, config);
 	EXPECT_STREQ("EXE_ACTIVITY.BOUND_ON_LOADS",
-		     pmu_stall_counter(self->folder, &pmus[1], id, &config));
+		     pmu_stall_counter(self->directory, &pmus[1], id, &config));
 	EXPECT_EQ(0x50021a6, config);
 }
 
@@ -201,17 +202,17 @@ TEST_F(machine, arm_core_names_its_own_and_an_unknown_one_has_none)
 		   x86 = { .name = "cpu" };
 	uint64_t config;
 
-	put(self->folder, "armv9_neoverse_n2/events/stall_backend_mem",
+	put(self->directory, "armv9_neoverse_n2/events/stall_backend_mem",
 	    "event=0x4005\n");
 	EXPECT_STREQ("STALL_BACKEND_MEM",
-		     pmu_stall_counter(self->folder, &arm, "", &config));
+		     pmu_stall_counter(self->directory, &arm, "", &config));
 	EXPECT_EQ(0x4005, config);
 	/* Zen 3, and then Zen 4. */
-	EXPECT_EQ(NULL, pmu_stall_counter(self->folder, &x86,
+	EXPECT_EQ(NULL, pmu_stall_counter(self->directory, &x86,
 					  "AuthenticAMD-25-21", &config));
-	EXPECT_EQ(NULL, pmu_stall_counter(self->folder, &x86,
+	EXPECT_EQ(NULL, pmu_stall_counter(self->directory, &x86,
 					  "AuthenticAMD-25-1", &config));
-	EXPECT_NE(NULL, pmu_stall_counter(self->folder, &x86,
+	EXPECT_NE(NULL, pmu_stall_counter(self->directory, &x86,
 					  "AuthenticAMD-25-11", &config));
 }
 

@@ -11,7 +11,7 @@
 
 #include "format/layout.h"
 #include "format/writer.h"
-#include "model/load.h"
+#include "load/load.h"
 
 #define FLUSHES 6
 #define FLUSHES_A_SEGMENT 3
@@ -138,7 +138,7 @@ static bool sample_is_true(const struct model *model,
 	uint32_t stack = sample->stack;
 	int n = sample->time;
 
-	if (!is_named(model_thread(model, sample->thread)->name, n))
+	if (!is_named(model_thread(model, sample->attr->thread)->name, n))
 		return false;
 	for (; stack; stack = model_stack(model, stack)->parent, n--) {
 		const char *name =
@@ -202,8 +202,8 @@ static void forge(file_t *self, uint32_t type, const void *payload, size_t size,
 
 TEST_F(file, every_member_of_a_sample_survives)
 {
-	struct prof_thread thread = { 7,	8,	  UINT64_MAX,
-				      "worker", "server", "/web" };
+	struct prof_thread thread = { 7,	8,	UINT64_MAX, "worker",
+				      "server", "/web", "app.py" };
 	struct prof_sample row = {
 		.time = 1ULL << 62,
 		.weight = 1ULL << 61,
@@ -222,13 +222,18 @@ TEST_F(file, every_member_of_a_sample_survives)
 	ASSERT_TRUE(flush(self) && load(self));
 	got = model_sample(self->model, 0);
 	EXPECT_TRUE(got->time == row.time && got->weight == row.weight &&
-		    got->span == row.span);
-	EXPECT_TRUE(got->cpu == row.cpu && got->flags == row.flags &&
+		    got->attr->span == row.span);
+	EXPECT_TRUE(got->attr->cpu == row.cpu && got->flags == row.flags &&
 		    got->end == row.end);
 	EXPECT_TRUE(got->state == row.state && got->cause == row.cause);
-	EXPECT_EQ(UINT64_MAX, model_thread(self->model, got->waker)->born);
-	EXPECT_STREQ("server", model_thread(self->model, got->waker)->process);
-	EXPECT_STREQ("/web", model_thread(self->model, got->waker)->cgroup);
+	EXPECT_EQ(UINT64_MAX,
+		  model_thread(self->model, got->attr->waker)->born);
+	EXPECT_STREQ("server",
+		     model_thread(self->model, got->attr->waker)->process);
+	EXPECT_STREQ("/web",
+		     model_thread(self->model, got->attr->waker)->cgroup);
+	EXPECT_STREQ("app.py",
+		     model_thread(self->model, got->attr->waker)->args);
 	EXPECT_EQ(3, model_sample(self->model, 1)->time);
 }
 
@@ -343,6 +348,96 @@ TEST_F(file, a_repeated_chunk_counts_once)
 	g_byte_array_append(self->bytes, chunk, size);
 	EXPECT_EQ(SAMPLES, true_samples(load(self)));
 	EXPECT_TRUE(warns(self->model, "damaged"));
+}
+
+static void add_sample_at(file_t *self, uint32_t stack)
+{
+	prof_add_sample(self->writer, &(struct prof_sample){ .stack = stack });
+}
+
+/* "b" is the first callee of "a" in one segment, and "c" in the other. */
+TEST_F(file, a_stack_of_several_segments_is_loaded_once)
+{
+	static const char *const callees[] = { "b", "c", "c", "b" };
+	const struct model_sample *samples;
+
+	for (int i = 0; i < 4; i++) {
+		if (i == 2)
+			prof_writer_next_segment(self->writer, NULL);
+		add_sample_at(self,
+			      add_call(self->writer,
+				       i % 2 ? 1 :
+					       add_call(self->writer, 0, "a"),
+				       callees[i]));
+	}
+	ASSERT_TRUE(flush(self) && load(self));
+	samples = model_sample(self->model, 0);
+	EXPECT_NE(samples[0].stack, samples[1].stack);
+	EXPECT_EQ(samples[0].stack, samples[3].stack);
+	EXPECT_EQ(samples[1].stack, samples[2].stack);
+}
+
+TEST_F(file, a_stack_that_lost_its_callers_is_not_taken_for_a_whole_one)
+{
+	for (int i = 0; i < 4; i++) {
+		add_sample_at(self,
+			      add_call(self->writer, i % 2 ? 0 : 99, "a"));
+		prof_writer_next_segment(self->writer, NULL);
+	}
+	ASSERT_TRUE(flush(self) && load(self));
+	for (int i = 0; i < 4; i++)
+		EXPECT_EQ(i % 2 ? PROF_END_WHOLE : MODEL_END_DAMAGED,
+			  (int)model_sample(self->model, i)->end);
+}
+
+/* More threads than the loader remembers attributes of, so some must collide. */
+TEST_F(file, samples_share_only_the_attributes_that_are_equal)
+{
+	const uint32_t threads = 20000;
+
+	for (uint32_t i = 0; i < threads; i++)
+		prof_add_thread(self->writer,
+				&(struct prof_thread){ .tid = i + 1,
+						       .name = "t" });
+	for (uint32_t i = 0; i < 4 * threads; i++)
+		prof_add_sample(self->writer,
+				&(struct prof_sample){ .thread = i / 4 + 1,
+						       .cpu = i / 2 % 2 });
+	ASSERT_TRUE(flush(self) && load(self));
+	for (uint32_t i = 0; i < 4 * threads; i++) {
+		const struct sample_attr *attr =
+			model_sample(self->model, i)->attr;
+
+		ASSERT_EQ(i / 4 + 1,
+			  model_thread(self->model, attr->thread)->tid);
+		ASSERT_EQ(i / 2 % 2, attr->cpu);
+		ASSERT_EQ(attr, model_sample(self->model, i ^ 1)->attr);
+	}
+}
+
+/* It is long enough for the decoder's thread, which then meets each kind of damage. */
+TEST_F(file, a_long_file_loses_only_its_damaged_chunks)
+{
+	const uint64_t per_flush = 5 * PROF_MAX_BLOCK_ROWS;
+	struct prof_sample sample = {};
+
+	for (int i = 0; i < FLUSHES; i++) {
+		for (; sample.time < (i + 1) * per_flush; sample.time++)
+			prof_add_sample(self->writer, &sample);
+		flush(self);
+		self->ends[i] = prof_writer_size(self->writer);
+	}
+	/* Rows that came before; then new ones, which the same chunk may no longer give. */
+	forge_rows(self, PROF_TABLE_SAMPLE, 1, 1, 1, 0, 0, 1, 7,
+		   PROF_TABLE_SAMPLE, 0x80, 0x80, 0x40, 1, 1, 0, 0, 1, 7);
+	forge(self, PROF_CHUNK_ROWS, "x", 1, 1000);
+	self->bytes->data[self->ends[3] - 1] ^= 1;
+	ASSERT_NE(NULL, load(self));
+	EXPECT_TRUE(warns(self->model, "damaged"));
+	ASSERT_EQ((FLUSHES - 1) * per_flush, self->model->samples->len);
+	for (uint64_t i = 0; i < self->model->samples->len; i++)
+		ASSERT_EQ(i < 3 * per_flush ? i : i + per_flush,
+			  model_sample(self->model, i)->time);
 }
 
 TEST_F(file, a_failed_write_leaves_whole_chunks_and_true_names)

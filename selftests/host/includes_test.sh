@@ -45,4 +45,26 @@ test_new_part_needs_a_place_in_the_table() {
 	assert_match "$out" 'src/new has no place'
 }
 
+test_directory_inside_a_part_has_arrows_of_its_own() {
+	mkdir -p src/top/{upper,lower}
+	touch src/top/{upper,lower}/it.h
+	printf '%s\n' 'src: top' 'src/top: upper -> lower' >layers
+	echo '#include "top/lower/it.h"' >src/top/upper/a.c
+	echo '#include "top/upper/it.h"' >src/top/lower/b.c
+	run "$TEST_DIR/../lint/includes" layers src/top/upper/a.c src/top/lower/b.c
+	assert_eq "$status" 1
+	assert_match "$out" '^src/top/lower/b.c:1: src/top/lower may not include src/top/upper/it.h; see layers$'
+}
+
+test_cycle_is_found_through_sources_and_their_headers() {
+	mkdir -p src/a src/b
+	touch src/a/one.h src/b/two.h
+	printf '#include "%s"\n' one.h b/two.h >src/a/one.c
+	"$TEST_DIR/../lint/cycles" src/*/*
+	echo '#include "a/one.h"' >src/b/two.c
+	run "$TEST_DIR/../lint/cycles" src/*/*
+	assert_eq "$status" 1
+	assert_match "$out$err" 'src/b/two'
+}
+
 run_tests

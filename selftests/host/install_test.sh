@@ -35,7 +35,7 @@ test_everything_goes_under_destdir_and_nothing_names_it() {
 		include/{linux/sprof.h,sprof/{calls,unwind}.h} \
 		share/man/{man1/{profile,sprofalyze,cprofalyze}.1,man7/libcprof.7} \
 		share/bash-completion/completions/{profile,sprofalyze,cprofalyze} \
-		share/doc/sprof/{README,Documentation/install.md}; do
+		share/doc/sprof/{README,Documentation/guide/install.md}; do
 		[[ -s stage/opt/sprof/$file ]] || fail "no $file"
 	done
 	assert_eq "$(find stage -xtype l -o -lname '/*' -o ! -perm -o=r)" ""

@@ -11,7 +11,7 @@ as_listed() {
 }
 
 views() {
-	sprofalyze --help | sed -n '/^Views/,/^$/s/^  \([a-z]*\) .*/\1/p'
+	sprofalyze --help | sed -n '/^Views/,/^$/s/^  \([a-z-]*\) .*/\1/p'
 }
 
 # flags COMMAND...: as in "-o/--output=", where = means that it takes a value.
@@ -122,6 +122,7 @@ test_json_keys_are_those_listed() {
 		summary system.out | cat - summary.json | keys summary
 		view report | keys report
 		view activity | keys activity
+		view critical-path --tid 11 | keys critical-path
 		view lines | keys lines
 		view stacks --wall --seed 1 -n 50 | keys stacks
 		view tree | keys tree

@@ -4,13 +4,13 @@
 #include <sys/mman.h>
 
 #include "base/ranges.h"
-#include "jit/listing.h"
-#include "jit/parse.h"
+#include "record/jit/parse.h"
+#include "record/jit/symbol_index.h"
 
 FIXTURE(files)
 {
 	int fd;
-	struct jit_listing *listing;
+	struct jit_index *index;
 	struct jit_times times;
 	GString *told; /* "NAME@SINCE," for each row */
 	char *text;
@@ -27,7 +27,7 @@ FIXTURE_SETUP(files)
 
 FIXTURE_TEARDOWN(files)
 {
-	g_clear_pointer(&self->listing, jit_listing_destroy);
+	g_clear_pointer(&self->index, jit_index_destroy);
 	g_string_free(self->told, true);
 	g_free(self->text);
 	g_clear_error(&self->error);
@@ -60,11 +60,11 @@ static void empty(files_t *self)
 /* What the file already holds is stale. */
 static void begin(files_t *self, enum jit_format format)
 {
-	g_clear_pointer(&self->listing, jit_listing_destroy);
-	self->listing = jit_listing_create(format, note, self->told);
+	g_clear_pointer(&self->index, jit_index_destroy);
+	self->index = jit_index_create(format, note, NULL, self->told);
 	self->times = (struct jit_times){};
-	jit_listing_open(self->listing, dup(self->fd),
-			 lseek(self->fd, 0, SEEK_END));
+	jit_index_open(self->index, dup(self->fd),
+		       lseek(self->fd, 0, SEEK_END));
 }
 
 /* Looks are 100 ns apart. Returns what was told. */
@@ -73,8 +73,8 @@ static const char *look(files_t *self, bool last)
 	g_string_truncate(self->told, 0);
 	self->times.since = self->times.settled;
 	self->times.settled += 100;
-	return jit_listing_read(self->listing, lseek(self->fd, 0, SEEK_END),
-				&self->times, last, &self->error) ?
+	return jit_index_read(self->index, lseek(self->fd, 0, SEEK_END),
+			      &self->times, last, &self->error) ?
 		       self->told->str :
 		       self->error->message;
 }
@@ -82,7 +82,7 @@ static const char *look(files_t *self, bool last)
 static const char *ask_in(files_t *self, struct jit_question question)
 {
 	g_string_truncate(self->told, 0);
-	jit_listing_ask(self->listing, &question, NULL);
+	jit_index_ask(self->index, &question, NULL);
 	return self->told->str;
 }
 
@@ -92,7 +92,7 @@ static const char *ask_in(files_t *self, struct jit_question question)
 static const char *remarks(files_t *self)
 {
 	g_free(self->text);
-	self->text = jit_listing_remarks(self->listing);
+	self->text = jit_index_remarks(self->index);
 	return self->text ?: "";
 }
 

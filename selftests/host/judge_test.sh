@@ -45,6 +45,7 @@ test_failed_case_counts_once_and_shows_its_output() {
 	collection 'echo 1..2; echo "# why"; echo not ok 1 a; echo ok 2 b; exit 1'
 	assert_verdict 1 1 0
 	assert_match "$out" '# why'
+	assert_eq "$(<tally.why)" $'made/1: a\n1..2\n# why'
 }
 
 test_not_ok_fails_despite_status_zero() {

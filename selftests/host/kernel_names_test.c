@@ -2,7 +2,7 @@
 /* How often the recorder asks the module for a kernel function's name. */
 #include <stdarg.h>
 
-#include "record/kernel.h"
+#include "record/resolve/kernel_symbols.h"
 
 #define PROPER 0x1000
 #define IN_MODULE 0x2000
@@ -10,15 +10,8 @@
 static const char *module_function = "old";
 static unsigned int asked;
 
-/* Stands in for the device. */
-int ioctl(int fd, unsigned long request, ...)
+static int name_address(struct capture *capture, struct sprof_ksym *ksym)
 {
-	struct sprof_ksym *ksym;
-	va_list arguments;
-
-	va_start(arguments, request);
-	ksym = va_arg(arguments, struct sprof_ksym *);
-	va_end(arguments);
 	asked++;
 	ksym->start = ksym->address;
 	g_strlcpy(ksym->name,
@@ -31,9 +24,7 @@ int ioctl(int fd, unsigned long request, ...)
 
 static const char *name_at(struct kernel *kernel, uint64_t address)
 {
-	struct kernel_function function;
-
-	return kernel_find(kernel, address, 1, &function) ? function.name : "";
+	return kernel_look_up(kernel, address, 1)->function.name ?: "";
 }
 
 TEST(after_a_module_has_come_only_what_may_have_moved_is_asked_again)
@@ -43,7 +34,9 @@ TEST(after_a_module_has_come_only_what_may_have_moved_is_asked_again)
 		.time = 2,
 		.name = "other",
 	};
-	struct kernel *kernel = kernel_create(&(struct device){});
+	struct capture_ops ops = { .name_address = name_address };
+	struct capture capture = { .ops = &ops };
+	struct kernel *kernel = kernel_create(&capture);
 
 	EXPECT_STREQ("schedule", name_at(kernel, PROPER));
 	EXPECT_STREQ("old", name_at(kernel, IN_MODULE));

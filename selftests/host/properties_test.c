@@ -9,7 +9,7 @@
 #include "export/export.h"
 #include "format/block.h"
 #include "format/writer.h"
-#include "model/load.h"
+#include "load/load.h"
 #include "view/view.h"
 
 #define ROUNDS 40
@@ -162,7 +162,8 @@ static bool sample_is(const struct model *model,
 		      const struct model_sample *sample,
 		      const struct fact *fact)
 {
-	const struct model_thread *thread = model_thread(model, sample->thread);
+	const struct model_thread *thread =
+		model_thread(model, sample->attr->thread);
 	uint32_t stack = sample->stack;
 
 	for (int i = strlen(fact->stack) - 1; i >= 0; i--) {
@@ -174,7 +175,8 @@ static bool sample_is(const struct model *model,
 	}
 	return !stack && sample->time == fact->time &&
 	       sample->weight == fact->ticks * NS_PER_MS &&
-	       sample->cpu == fact->cpu && thread->tid == 1 + fact->thread &&
+	       sample->attr->cpu == fact->cpu &&
+	       thread->tid == 1 + fact->thread &&
 	       !strcmp(thread->process, process_of(fact));
 }
 
@@ -485,7 +487,8 @@ TEST_F(profile, each_folded_line_has_the_samples_of_its_stack)
 
 		select_some(self);
 		exporter_find("folded", NULL)
-			->write(self->request.selection, out, NULL);
+			->write(self->request.selection,
+				&(struct export_options){}, out, NULL);
 		fclose(out);
 		for (rest = text; *(line = strsep(&rest, "\n"));) {
 			g_auto(GStrv) names =

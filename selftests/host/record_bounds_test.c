@@ -1,41 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * However much comes, the recorder's memory levels off. A file stands in for the
- * device, so that there can be more processes than any guest could run.
+ * However much comes, the recorder's memory levels off. The records are replayed,
+ * so that there can be more processes than any guest could run.
  */
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "record/stream.h"
 #include "host/support/heap.h"
+#include "host/support/replay.h"
+#include "record/resolve/pipeline.h"
 
 #define BATCH_BYTES (256 * KIB)
 #define DEPTH 32
 
 struct rig {
-	struct device device;
+	struct capture capture;
 	struct prof_writer *writer;
-	struct stream stream;
-	GByteArray *batch;
+	struct pipeline pipeline;
 	uint64_t serial;
 	size_t peak;
 };
 
-static void *add_record(struct rig *rig, uint16_t type, size_t fixed,
-			size_t rest)
-{
-	struct sprof_record head = { type, fixed, fixed + rest };
-	size_t at = rig->batch->len;
-
-	g_byte_array_set_size(rig->batch, at + head.size);
-	memset(rig->batch->data + at, 0, head.size);
-	return memcpy(rig->batch->data + at, &head, sizeof(head));
-}
-
 static struct sprof_sample *add_sample(struct rig *rig, unsigned int depth)
 {
-	struct sprof_sample *sample = add_record(rig, SPROF_RECORD_SAMPLE,
-						 sizeof(*sample), depth * 8);
+	struct sprof_sample *sample =
+		replay_record(SPROF_RECORD_SAMPLE, sizeof(*sample), depth * 8);
 
 	sample->time = rig->serial;
 	sample->weight = 1;
@@ -73,7 +62,7 @@ static void add_stack(struct rig *rig)
 static void add_cgroup(struct rig *rig)
 {
 	struct sprof_cgroup_record *record =
-		add_record(rig, SPROF_RECORD_CGROUP, sizeof(*record), PATH_MAX);
+		replay_record(SPROF_RECORD_CGROUP, sizeof(*record), PATH_MAX);
 
 	record->id = rig->serial;
 	memset(record + 1, 'x', PATH_MAX - 1);
@@ -83,8 +72,8 @@ static void add_snapshot(struct rig *rig)
 {
 	const unsigned int count = 1000;
 	struct sprof_maps_record *record =
-		add_record(rig, SPROF_RECORD_MAPS, sizeof(*record),
-			   count * sizeof(struct sprof_mapping));
+		replay_record(SPROF_RECORD_MAPS, sizeof(*record),
+			      count * sizeof(struct sprof_mapping));
 
 	record->id = rig->serial;
 	record->nr_mappings = count;
@@ -92,15 +81,10 @@ static void add_snapshot(struct rig *rig)
 
 static void deliver(struct rig *rig)
 {
-	int fd = rig->device.fd;
-
-	if (ftruncate(fd, 0) ||
-	    pwrite(fd, rig->batch->data, rig->batch->len, 0) < 0 ||
-	    lseek(fd, 0, SEEK_SET) || !stream_read(&rig->stream, NULL))
+	if (!pipeline_run(&rig->pipeline, NULL))
 		abort();
-	g_byte_array_set_size(rig->batch, 0);
 	rig->peak = MAX(rig->peak, heap_in_use());
-	if (!samples_flush(rig->stream.samples, NULL))
+	if (!samples_flush(rig->pipeline.samples, NULL))
 		abort();
 }
 
@@ -109,25 +93,24 @@ static double growth(void (*add)(struct rig *), uint64_t count)
 {
 	struct record_config config = { .depth = DEPTH };
 	json_auto_t *description = json_object();
-	struct rig rig = { .batch = g_byte_array_new() };
+	struct rig rig = {};
 	size_t first = 0;
 
 	setenv("SPROF_CACHE_PATH", "", 1);
-	rig.device.fd = memfd_create("device", 0);
-	rig.device.info.max_record_bytes = BATCH_BYTES;
+	capture_open(&rig.capture, &capture_replay, NULL);
 	rig.writer = prof_writer_create(open("/dev/null", O_WRONLY),
 					description, NULL);
-	stream_init(&rig.stream, &rig.device, rig.writer, &config);
+	pipeline_init(&rig.pipeline, &rig.capture, rig.writer, &config);
 	while (++rig.serial <= 5 * count) {
 		add(&rig);
-		if (rig.batch->len >= BATCH_BYTES)
+		if (replay.records->len >= BATCH_BYTES)
 			deliver(&rig);
 		if (rig.serial == count)
 			first = rig.peak;
 	}
-	stream_deinit(&rig.stream);
+	pipeline_deinit(&rig.pipeline);
 	prof_writer_destroy(rig.writer);
-	g_byte_array_unref(rig.batch);
+	capture_close(&rig.capture);
 	printf("# peak of %zu kB, and then %zu kB\n", first / 1000,
 	       rig.peak / 1000);
 	return (double)rig.peak / first;

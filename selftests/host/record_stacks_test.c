@@ -5,82 +5,49 @@
 #include <sys/stat.h>
 
 #include "format/reader.h"
-#include "record/stream.h"
+#include "record/resolve/pipeline.h"
+#include "helper/path_fd.h"
+#include "host/support/replay.h"
 
 #define DEEPEST 400
 #define SAMPLES 5000
 #define IN_FILE (1ULL << 32)
 
-static struct device device = { .fd = -1, .info.max_objects = 16 };
+static struct capture capture;
 static struct prof_writer *writer;
-static struct stream stream;
+static struct pipeline pipeline;
 static int file;
-
-static char *paths[4]; /* by object */
-static struct sprof_table tables[4]; /* likewise */
 
 static struct {
 	struct sprof_sample head;
 	__u64 frames[DEEPEST];
 } sample = { .head.head.fixed = sizeof(sample.head) };
 
-/* Stands in for the device. */
-static int fetch(const struct sprof_fetch *arg)
-{
-	struct sprof_origin *origin = (void *)arg->origin;
-	struct stat status;
-
-	g_assert(!stat(paths[arg->object], &status));
-	origin->mtime_sec = status.st_mtim.tv_sec;
-	origin->mtime_nsec = status.st_mtim.tv_nsec;
-	return open(paths[arg->object], O_PATH);
-}
-
-int ioctl(int fd, unsigned long request, ...)
-{
-	struct sprof_table *table;
-	va_list arguments;
-
-	va_start(arguments, request);
-	table = va_arg(arguments, void *);
-	va_end(arguments);
-	if (request == SPROF_IOC_TABLE)
-		tables[table->object] = *table;
-	return request == SPROF_IOC_FETCH ? fetch((void *)table) : 0;
-}
-
 static void begin(void)
 {
 	json_auto_t *description = json_object();
 
 	setenv("SPROF_CACHE_PATH", "", 1);
+	capture_open(&capture, &capture_replay, NULL);
 	file = memfd_create("profile", 0);
 	writer = prof_writer_create(file, description, NULL);
-	stream_init(&stream, &device, writer, &(struct record_config){});
+	pipeline_init(&pipeline, &capture, writer, &(struct record_config){});
 }
 
 static struct object *announce(uint32_t id, const char *workload)
 {
-	struct sprof_object_record record = { .object = id };
-	struct stat status;
+	g_autofree char *path =
+		g_build_filename(getenv("WORKLOADS"), workload, NULL);
 
-	paths[id] = g_build_filename(getenv("WORKLOADS"), workload, NULL);
-	g_assert(!stat(paths[id], &status));
-	record.file_size = status.st_size;
-	record.mtime_sec = status.st_mtim.tv_sec;
-	record.mtime_nsec = status.st_mtim.tv_nsec;
-	objects_add(stream.objects, &record);
-	return (struct object *)objects_use(stream.objects, id);
+	objects_add(pipeline.objects, replay_object(id, path));
+	return (struct object *)objects_use(pipeline.objects, id);
 }
 
 static struct object *await(struct object *object)
 {
-	struct pollfd fds[OBJECTS_MAX_READERS];
-
 	while (!object->ready) {
-		objects_prepare(stream.objects, fds);
-		poll(fds, OBJECTS_MAX_READERS, -1);
-		objects_dispatch(stream.objects, fds);
+		objects_run(pipeline.objects);
+		g_main_context_iteration(NULL, true);
 	}
 	return object;
 }
@@ -143,7 +110,7 @@ static void read_back(uint32_t *sums)
 	};
 	struct prof_damage damage;
 
-	g_assert(samples_flush(stream.samples, NULL) &&
+	g_assert(samples_flush(pipeline.samples, NULL) &&
 		 !lseek(file, 0, SEEK_SET) &&
 		 prof_read(file, &visitor, sums, &damage, NULL));
 }
@@ -186,9 +153,9 @@ TEST(stacks_that_share_their_outer_ends_read_back_as_they_were_given)
 		sample.head.time = n;
 		sample.head.pid = pid;
 		sample.head.nr_user = depth;
-		samples_write(stream.samples, &sample.head, true);
+		samples_write(pipeline.samples, &sample.head, true);
 		if (n % 500 == 0)
-			samples_next_segment(stream.samples, NULL);
+			samples_next_segment(pipeline.samples, NULL);
 	}
 	read_back(found);
 	for (int n = 0; n < SAMPLES; n++)
@@ -209,10 +176,10 @@ TEST(callers_that_could_not_wait_for_their_file_get_names_once_it_is_read)
 	sample.head.nr_user = 2;
 	sample.frames[0] = IN_FILE + call;
 	sample.frames[1] = IN_FILE + call;
-	samples_write(stream.samples, &sample.head, true);
+	samples_write(pipeline.samples, &sample.head, true);
 	await(object);
 	sample.head.time = 1;
-	samples_write(stream.samples, &sample.head, true);
+	samples_write(pipeline.samples, &sample.head, true);
 	read_back(found);
 	unnamed = mix(0, call);
 	named = mix(1, call);
@@ -226,9 +193,45 @@ TEST(only_equal_tables_are_shared)
 	await(announce(1, "tower"));
 	await(announce(2, "tower-fp"));
 	await(announce(3, "tower"));
-	EXPECT_EQ(0, tables[2].share);
-	EXPECT_NE(0, tables[2].nr_rows);
-	EXPECT_EQ(1, tables[3].share);
+	EXPECT_EQ(0, replay.tables[2].share);
+	EXPECT_NE(0, replay.tables[2].nr_rows);
+	EXPECT_EQ(1, replay.tables[3].share);
+}
+
+/* A copy of a workload under @name, which no sample has asked for. */
+static void announce_unsampled(uint32_t id, const char *directory,
+			       const char *name)
+{
+	g_autofree char *from =
+		g_build_filename(getenv("WORKLOADS"), "tower", NULL);
+	g_autofree char *to = g_build_filename(directory, name, NULL);
+	g_autofree char *bytes = NULL;
+	gsize size;
+
+	g_assert(g_file_get_contents(from, &bytes, &size, NULL));
+	g_assert(g_file_set_contents(to, bytes, size, NULL));
+	objects_add(pipeline.objects, replay_object(id, to));
+	unlink(to);
+}
+
+TEST(programs_and_interpreters_are_read_before_any_sample_asks)
+{
+	g_autofree char *directory = g_dir_make_tmp(NULL, NULL);
+	struct quota_key workers = { &digest_worker, QUOTA_ANY, QUOTA_ANY };
+
+	begin();
+	pipeline.capture->lasting.ids[0] =
+		path_fd_mount(open(directory, O_PATH));
+	announce_unsampled(1, directory, "libz.so.1");
+	announce_unsampled(2, directory, "server");
+	announce_unsampled(3, directory, "libpython3.13.so.1.0");
+	rmdir(directory);
+	for (objects_run(pipeline.objects); quota_of(workers).running;
+	     objects_run(pipeline.objects))
+		g_main_context_iteration(NULL, true);
+	EXPECT_EQ(0, replay.tables[1].object);
+	EXPECT_EQ(2, replay.tables[2].object);
+	EXPECT_EQ(3, replay.tables[3].object);
 }
 
 TEST(a_forged_crc_does_not_give_a_program_the_table_of_another)
@@ -239,8 +242,8 @@ TEST(a_forged_crc_does_not_give_a_program_the_table_of_another)
 	crc = await(announce(1, "tower"))->digest.rows_crc;
 	await(announce(2, "tower-fp"))->digest.rows_crc = crc;
 	await(announce(3, "tower"));
-	EXPECT_NE(2, tables[3].share);
-	EXPECT_EQ(3, tables[3].object);
+	EXPECT_NE(2, replay.tables[3].share);
+	EXPECT_EQ(3, replay.tables[3].object);
 }
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * --rotate and --keep. The test stands in for the module and its clock, so it knows
+ * --rotate and --keep. The test writes the records and moves the clock, so it knows
  * every sample, and minutes pass in no time.
  */
 #include <fcntl.h>
@@ -9,16 +9,42 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-#include "model/load.h"
-#include "record/control.h"
-#include "record/snapshot.h"
 #include "host/support/heap.h"
 #include "host/support/private.h"
-#include "host/support/stand_in.h"
+#include "host/support/sink_files.h"
+#include "record/output/flight.h"
 
 #define NEEDS "needs root, for a mount namespace"
 
 static uint64_t runtime_born;
+
+static void add_wait(uint64_t length)
+{
+	struct sprof_wait *wait = (void *)add_bare(sizeof(*wait), 0);
+
+	replay.counts.taken--;
+	wait->sample.head.type = SPROF_RECORD_WAIT;
+	wait->sample.weight = wait->blocked_weight = length;
+	wait->woken = wait->sample.time;
+	wait->began = wait->woken - length;
+}
+
+/* It stays in the backlog until add_maps(), or for five seconds. */
+static void add_held_sample(void)
+{
+	struct sprof_sample *sample = add_bare(
+		sizeof(*sample), sizeof(__u64) + sizeof(struct sprof_copy));
+
+	sample->nr_user = 1;
+	sample->flags = SPROF_SAMPLE_COPY;
+	sample->end = SPROF_END_NO_MAPS;
+	*(__u64 *)(sample + 1) = SPROF_FRAME_ADDRESS | SPROF_FRAME_EXACT;
+}
+
+static void add_maps(void)
+{
+	replay_record(SPROF_RECORD_MAPS, sizeof(struct sprof_maps_record), 0);
+}
 
 static json_t *report(void)
 {
@@ -26,24 +52,6 @@ static json_t *report(void)
 
 	sink.kind->report(&sink, status);
 	return status;
-}
-
-static void finish(void)
-{
-	backlog_give_up(stream.backlog);
-	g_assert(sink.kind->finish(&sink, "done", NULL));
-}
-
-static struct model *load(const char *pattern)
-{
-	struct model *model;
-	glob_t found;
-
-	g_assert(!glob(pattern, 0, NULL, &found));
-	model = model_load(found.gl_pathv, NULL);
-	globfree(&found);
-	g_assert(model);
-	return model;
 }
 
 static size_t count_files(const char *pattern)
@@ -70,15 +78,15 @@ static bool holds_ticks(const struct model *model, uint64_t first)
 		const struct model_sample *sample = model_sample(model, i);
 		g_autofree char *name = g_strdup_printf("f%zu", first + i + 1);
 
-		while (recording < sample->recording)
+		while (recording < sample->attr->recording)
 			origin += model_recording(model, recording++)->duration;
 		if (strcmp(leaf_of(model, i), name) ||
-		    strcmp(model_thread(model, sample->thread)->name,
+		    strcmp(model_thread(model, sample->attr->thread)->name,
 			   "worker") ||
 		    origin + sample->time != (first + i) * TICK + TICK / 2)
 			return false;
 	}
-	return first + model->samples->len == elapsed / TICK;
+	return first + model->samples->len == replay.elapsed / TICK;
 }
 
 static uint64_t taken_in(const struct model *model, size_t recording)
@@ -89,16 +97,6 @@ static uint64_t taken_in(const struct model *model, size_t recording)
 	for (size_t i = 0; i < rows->len; i++)
 		taken += g_array_index(rows, struct prof_tally, i).taken;
 	return taken;
-}
-
-static uint64_t weight_in(const struct model *model, enum prof_state state)
-{
-	uint64_t weight = 0;
-
-	for (size_t i = 0; i < model->samples->len; i++)
-		if (model_sample(model, i)->state == state)
-			weight += model_sample(model, i)->weight;
-	return weight;
 }
 
 static unsigned int notes_with(const struct model *model, size_t recording,
@@ -117,7 +115,8 @@ static void set_program(const char *text)
 {
 	g_autofree char *script = g_strconcat("#!/bin/sh\n", text, NULL);
 
-	config.on_rotate = g_canonicalize_filename("program", NULL);
+	/* Nothing can be executed in /dev/shm on some machines. */
+	close(g_file_open_tmp(NULL, &config.on_rotate, NULL));
 	g_assert(g_file_set_contents(config.on_rotate, script, -1, NULL) &&
 		 !chmod(config.on_rotate, 0755));
 }
@@ -169,73 +168,10 @@ static void add_compiled_sample(pid_t pid)
 	*(__u64 *)(sample + 1) = SPROF_FRAME_ADDRESS | SPROF_FRAME_EXACT | 1;
 }
 
-static void hear_watchers(void)
-{
-	struct pollfd fd;
-
-	runtimes_prepare(stream.runtimes, &fd);
-	poll(&fd, 1, 1);
-	runtimes_dispatch(stream.runtimes, &fd);
-}
-
-static void save(json_t *answer, struct packet_fds *fds)
-{
-	json_auto_t *plan = answer, *saved = NULL;
-	struct output output;
-
-	g_assert(plan && output_open(&output, "snapshot", 0, 0, NULL));
-	saved = snapshot_save(plan, fds, &output, NULL);
-	g_assert(saved && output_commit(&output, NULL));
-	output_close(&output);
-}
-
-static struct model *take_snapshot(void)
-{
-	json_auto_t *progress = json_object();
-	struct packet_fds fds;
-	json_t *answer;
-
-	while ((answer = flight_snapshot(&sink, progress, &fds, NULL)) ==
-	       CONTROL_LATER)
-		hear_watchers();
-	save(answer, &fds);
-	return load("snapshot");
-}
-
-FIXTURE(sinks)
-{
-	char *folder;
-	struct model *model;
-};
-
-FIXTURE_SETUP(sinks)
-{
-	recorder = getpid();
-	self->folder = g_dir_make_tmp(NULL, NULL);
-	g_assert(self->folder && !chdir(self->folder));
-}
-
-static void remove_folder(char *path)
-{
-	g_autoptr(GDir) folder = g_dir_open(".", 0, NULL);
-	const char *name;
-
-	while ((name = g_dir_read_name(folder)))
-		unlink(name);
-	rmdir(path);
-	g_free(path);
-}
-
-FIXTURE_TEARDOWN(sinks)
-{
-	g_clear_pointer(&self->model, model_destroy);
-	g_clear_pointer(&self->folder, remove_folder);
-}
-
 /* Perf maps are in /tmp. */
 static bool move_to_private_tmp(FIXTURE_DATA(sinks) * self)
 {
-	g_clear_pointer(&self->folder, remove_folder);
+	g_clear_pointer(&self->directory, remove_folder);
 	return enter_private_tmp();
 }
 
@@ -265,7 +201,8 @@ TEST_F(sinks, waits_and_held_samples_that_span_a_cut_count_once)
 	finish();
 	self->model = load("p-*");
 	EXPECT_EQ(4, self->model->recordings->len);
-	EXPECT_EQ(counts.taken, weight_in(self->model, PROF_STATE_RUNNING));
+	EXPECT_EQ(replay.counts.taken,
+		  weight_in(self->model, PROF_STATE_RUNNING));
 	EXPECT_EQ(2 * WINDOW, weight_in(self->model, PROF_STATE_BLOCKED));
 }
 
@@ -277,18 +214,18 @@ TEST_F(sinks, mappings_outlast_the_queue_of_samples_that_they_overtook)
 	add_maps();
 	tick();
 	for (int i = 0; i < 2 * WINDOW_TICKS; i++) {
-		add_record(UINT16_MAX, head, full_read - head);
+		replay_record(UINT16_MAX, head, full_read - head);
 		tick();
 	}
 	add_held_sample();
 	deliver();
-	EXPECT_EQ(0, backlog_length(stream.backlog));
+	EXPECT_EQ(0, backlog_length(pipeline.backlog));
 
 	/* With nothing queued, they go. */
 	run(2 * WINDOW_TICKS);
 	add_held_sample();
 	deliver();
-	EXPECT_EQ(1, backlog_length(stream.backlog));
+	EXPECT_EQ(1, backlog_length(pipeline.backlog));
 	add_maps();
 	deliver();
 	finish();
@@ -298,7 +235,7 @@ TEST_F(sinks, a_warning_is_only_in_the_files_that_it_is_about)
 {
 	begin(&sink_series);
 	for (int i = 0; i < 4; i++) {
-		pins_expired += i % 2;
+		replay.stats.pins_expired += i % 2;
 		run(WINDOW_TICKS);
 	}
 	finish();
@@ -312,8 +249,8 @@ TEST_F(sinks, a_lasting_fault_is_in_every_later_file)
 {
 	begin(&sink_series);
 	for (int i = 0; i < 4; i++) {
-		threads_missed = i >= 1;
-		counts.failures = i >= 2;
+		replay.stats.threads_missed = i >= 1;
+		replay.counts.failures = i >= 2;
 		run(WINDOW_TICKS);
 	}
 	finish();
@@ -334,19 +271,19 @@ TEST_F(sinks, jit_names_and_warnings_that_come_after_the_cut_reach_their_file)
 	for (int file = 0; file < 3; file++) {
 		uint64_t fence;
 
-		while ((elapsed + TICK) % WINDOW)
+		while ((replay.elapsed + TICK) % WINDOW)
 			tick();
 		add_compiled_sample(runtime);
 		tick();
-		fence = runtimes_fence(stream.runtimes);
-		while (!runtimes_passed(stream.runtimes, fence))
-			hear_watchers();
+		fence = jit_symbols_fence(pipeline.jit);
+		while (!jit_symbols_passed(pipeline.jit, fence))
+			hear_helpers();
 	}
 	finish();
 	self->model = load("p-*");
 	ASSERT_EQ(3, self->model->samples->len);
 	for (int i = 0; i < 3; i++) {
-		EXPECT_EQ(i, model_sample(self->model, i)->recording);
+		EXPECT_EQ(i, model_sample(self->model, i)->attr->recording);
 		EXPECT_STREQ("compiled", leaf_of(self->model, i));
 		EXPECT_GE(notes_with(self->model, i, "1 of 2 lines"), 1);
 	}
@@ -402,7 +339,7 @@ TEST_F(sinks, a_program_that_hangs_holds_up_neither_recording_nor_removal)
 	await_file("began");
 	run(4 * WINDOW_TICKS + 1);
 	while (problems_with("before its turn") < 3) {
-		g_usleep(1000);
+		hear_helpers();
 		ASSERT_TRUE(sink.kind->tick(&sink, NULL));
 	}
 	ASSERT_TRUE(g_file_set_contents("released", "", -1, NULL));
@@ -413,9 +350,10 @@ TEST_F(sinks, a_program_that_hangs_holds_up_neither_recording_nor_removal)
 	EXPECT_EQ(2, count_files("p-*"));
 }
 
-static void release_program(void *context)
+static gboolean release_program(void *context)
 {
 	g_assert(g_file_set_contents("released", "", -1, NULL));
+	return G_SOURCE_REMOVE;
 }
 
 TEST_F(sinks, the_recorder_gets_turns_while_the_stop_waits_for_the_program)
@@ -423,8 +361,8 @@ TEST_F(sinks, the_recorder_gets_turns_while_the_stop_waits_for_the_program)
 	set_program(
 		"until [ -e released ] || [ ! -e \"$1\" ]; do sleep 0.1; done");
 	begin(&sink_series);
-	sink.meanwhile = release_program;
 	run(1);
+	g_idle_add(release_program, NULL);
 	finish();
 	EXPECT_EQ(1, count_files("released"));
 	EXPECT_EQ(0, problems_with(""));
@@ -433,10 +371,11 @@ TEST_F(sinks, the_recorder_gets_turns_while_the_stop_waits_for_the_program)
 TEST_F(sinks, a_snapshot_warns_of_hits_that_are_in_no_sample_yet)
 {
 	begin(&sink_flight);
-	device.type_of[0] = SPROF_SOURCE_TRACEPOINT;
-	device.events = json_object_get(sink.description, "events");
+	capture.type_of[0] = SPROF_SOURCE_TRACEPOINT;
+	g_array_append_vals(capture.events, &(struct event){ .name = "a:b" },
+			    1);
 	for (int owed = 0; owed <= 999; owed += 999) {
-		counts.owed = owed;
+		replay.counts.owed = owed;
 		for (int i = 0; i < 2 * WINDOW_TICKS; i++)
 			tick();
 		g_clear_pointer(&self->model, model_destroy);
@@ -456,9 +395,10 @@ TEST_F(sinks, a_snapshot_at_any_moment_has_the_window_and_little_more)
 		model = take_snapshot();
 		duration = model_recording(model, 0)->duration;
 		EXPECT_EQ(1, model->recordings->len);
-		EXPECT_GE(duration, MIN(elapsed, WINDOW));
+		EXPECT_GE(duration, MIN(replay.elapsed, WINDOW));
 		EXPECT_LE(duration, WINDOW + WINDOW / 4);
-		EXPECT_TRUE(holds_ticks(model, (elapsed - duration) / TICK));
+		EXPECT_TRUE(
+			holds_ticks(model, (replay.elapsed - duration) / TICK));
 		EXPECT_EQ(model->samples->len, taken_in(model, 0));
 		EXPECT_EQ(0, model->warnings->len);
 		model_destroy(model);
@@ -483,21 +423,18 @@ TEST_F(sinks, the_end_saves_the_window_with_only_its_part_of_a_wait)
 
 TEST_F(sinks, a_snapshot_waits_for_held_samples_and_its_window_does_not_move)
 {
-	json_auto_t *progress = json_object();
-	struct packet_fds fds;
+	bool saved = false;
 
 	begin(&sink_flight);
 	run(2 * WINDOW_TICKS - 1);
 	add_held_sample();
 	run(1);
-	for (int i = 0; i < WINDOW_TICKS; i++) {
-		ASSERT_EQ(CONTROL_LATER,
-			  flight_snapshot(&sink, progress, &fds, NULL));
-		run(1);
-	}
+	ASSERT_TRUE(flight_snapshot(&sink, save, &saved, NULL));
+	run(WINDOW_TICKS);
+	ASSERT_FALSE(saved);
 	add_maps();
 	deliver();
-	save(flight_snapshot(&sink, progress, &fds, NULL), &fds);
+	ASSERT_TRUE(saved);
 	self->model = load("snapshot");
 	EXPECT_EQ(WINDOW, model_recording(self->model, 0)->duration);
 	EXPECT_EQ(WINDOW_TICKS + 1, self->model->samples->len);
@@ -532,7 +469,7 @@ static size_t memory_in_use(void)
 	struct stat status;
 
 	for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
-		if (fd != device.fd && !fstat(fd, &status) && !status.st_nlink)
+		if (!fstat(fd, &status) && !status.st_nlink)
 			bytes += status.st_size;
 	return bytes;
 }
@@ -546,9 +483,10 @@ static size_t churn(unsigned int windows)
 		for (int j = 0; j < 1000; j++) {
 			struct sprof_sample *sample = add_sample(1 + j);
 
-			sample->pid = sample->tid = counts.taken;
-			sample->born = (counts.taken * counts.taken) *
-				       0x9e3779b97f4a7c15;
+			sample->pid = sample->tid = replay.counts.taken;
+			sample->born =
+				(replay.counts.taken * replay.counts.taken) *
+				0x9e3779b97f4a7c15;
 		}
 		tick();
 		peak = MAX(peak, memory_in_use());

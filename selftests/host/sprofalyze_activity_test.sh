@@ -21,7 +21,7 @@ with_waits() {
 
 # pool COUNT MS: threads of process 10 that wait throughout.
 pool() {
-	seq -f "thread 10 %g pool process=store"$'\n'"sample 1 worker;$LIBC!wait $(blocked lock "$2")" \
+	seq -f "thread 10 %g pool process=store"$'\n'"sample 1 worker;$LIBC!pthread_cond_wait $(blocked lock "$2")" \
 		1001 $((1000 + $1))
 }
 
@@ -55,8 +55,8 @@ test_every_cause_has_its_key_and_its_seconds() {
 		echo 'sample 1 main'
 	} | with_waits
 	assert_eq "$(activity '.threads[0] | [.tid, .thread, .seconds]')" \
-		'[100,"app",{"child":0.06,"file":0.02,"kernel":0.002,"lock":0.04,"network":0.03,"other":0.1,"paging":0.09,"pipe":0.05,"poll":0.08,"runqueue":0.01,"sleep":0.07,"user":0.001}]'
-	assert_eq "$(activity '.threads[1].seconds | [length, add]')" "[12,0.001]"
+		'[100,"app",{"child":0.06,"file":0.02,"kernel":0.002,"lock":0.04,"network":0.03,"other":0.1,"paging":0.09,"pipe":0.05,"poll":0.08,"runqueue":0.01,"sleep":0.07,"throttled":0,"unknown":0,"user":0.001}]'
+	assert_eq "$(activity '.threads[1].seconds | [length, add]')" "[14,0.001]"
 }
 
 test_the_breakdown_reads_at_a_glance() {
@@ -66,11 +66,11 @@ test_the_breakdown_reads_at_a_glance() {
 	assert_match "$out" '^Time: +50% user, 25% file, 15% lock, 10% kernel$'
 	assert_match "$out" '^Process: +store \(PID 10\): 1.000 s in 1 active thread$'
 	assert_match "$out" '^file +0.250 +25.0% #+$'
-	assert_match "$out" "^ +40.0% store.c:$(line mix) +mix +LABEL"
-	assert_match "$out" '^ +20.0% woken by an interrupt$'
-	assert_match "$out" '^ +5.0% woken by flusher \(TID 21\) of disk$'
-	assert_match "$out" '^ +15.0% not woken'
-	assert_match "$out" "^ +\(50 idle\) +50.000 100% lock; 100% at store.c:$(line 'first call')$"
+	assert_match "$out" "^ +at +40.0% store.c:$(line mix) +mix +LABEL"
+	assert_match "$out" '^ +ended by +20.0% an interrupt$'
+	assert_match "$out" '^ +5.0% flusher \(TID 21\) of disk$'
+	assert_match "$out" '^ +ended by +15.0% nothing while recorded$'
+	assert_match "$out" "^ +\(50 idle\) +50.000 100% condition; 100% at store.c:$(line 'first call')$"
 	[[ $out != *pool* ]]
 }
 
@@ -89,7 +89,7 @@ test_without_lines_the_function_stands_in() {
 	assert_eq "$(activity '.processes[0].lines | [.user[], .file[] | [.function, .line, .seconds]]')" \
 		'[["lookup",null,0.5],["save",null,0.25]]'
 	run sprofalyze activity
-	assert_match "$out" '^ +25.0% store save$'
+	assert_match "$out" '^ +at +25.0% store save$'
 	assert_match "$err" 'no source lines for store: .*build it with -g'
 	assert_eq "$(wc -l <<<"$err")" 1
 }
@@ -107,7 +107,7 @@ test_wakers_are_given_by_share() {
 		thread 10 10 app
 		sample 1 main $(blocked lock 30) waker=11
 		sample 1 main $(blocked lock 40) waker=12
-		sample 1 main $(blocked lock 20) $IRQ
+		sample 1 main;timed $(blocked lock 20) $IRQ
 		sample 1 main $(blocked lock 10)
 		sample 1 main $(blocked runqueue 10)
 	EOF
@@ -159,7 +159,7 @@ test_a_thread_that_is_held_up_is_not_idle() {
 		sample 20 main $(blocked sleep 50) $IRQ
 		thread 10 15 spare
 		sample 1 main
-		sample 1 main $(blocked lock 999) waker=10
+		sample 1 main;sem_wait $(blocked lock 999) waker=10
 	EOF
 	assert_eq "$(activity '[.threads[] | select(.idle).thread]')" '["ticker","spare"]'
 	assert_eq "$(activity '.processes[] | [.seconds.lock, .idle_seconds.lock]')" "[1,0.999]"
@@ -172,7 +172,7 @@ test_a_program_that_only_waits_is_still_explained() {
 		$(pool 5 1000)
 	EOF
 	assert_match "$(sprofalyze activity)" '^Time: +100% sleep$'
-	assert_match "$(sprofalyze activity --tid 1001)" '^Time: +100% lock$'
+	assert_match "$(sprofalyze activity --tid 1001)" '^Time: +100% condition$'
 }
 
 test_many_threads_and_processes_fold() {
@@ -193,7 +193,7 @@ test_many_threads_and_processes_fold() {
 
 test_missing_waits_are_explained() {
 	make_profile <<<'sample 1 main'
-	refused 1 "waits were not recorded.*'profile start' with --wall" activity
+	refused 1 "waits were not recorded.*record with --wall" activity
 	printf 'sample 1 main\ncut\n' | with_waits
 	run sprofalyze activity
 	assert_match "$status:$err" '^0:.*waits still in progress .* are missing'
@@ -211,12 +211,45 @@ test_the_timer_is_counted_whichever_event_is_first() {
 	refused 1 "'faults' does not measure time" activity -e faults
 }
 
+test_views_of_code_say_when_they_leave_most_of_the_time_out() {
+	local view
+
+	for view in lines callers annotate; do
+		set -- "$view"
+		[[ $view == lines ]] || set -- "$view" main
+		with_waits <<-EOF
+			sample 100 main
+			sample 1 main $(blocked file 900 1000)
+		EOF
+		assert_match "$(sprofalyze "$@")" '^Waiting: +90% .* --wall$'
+		assert_lacks "$(sprofalyze "$@" --wall)" '^Waiting'
+		with_waits <<-EOF
+			sample 900 main
+			sample 1 main $(blocked file 100 1000)
+		EOF
+		assert_lacks "$(sprofalyze "$@")" '^Waiting'
+	done
+}
+
+test_annotate_suggests_only_what_could_find_the_function() {
+	with_waits <<-EOF
+		thread 10 10 store
+		sample 100 main
+		sample 1 main;save $(blocked file 900 1000)
+		thread 11 11 other
+		sample 1 main;load
+	EOF
+	refused 1 "called 'save'; --wall counts waits too$" annotate save
+	refused 1 "called 'load'; try without filters$" annotate load --wall --pid 10
+}
+
 test_report_points_here_only_if_the_program_mostly_waited() {
 	with_waits <<-EOF
 		sample 100 main
 		sample 1 main $(blocked file 900 1000)
 	EOF
-	assert_match "$(sprofalyze)" "^Waiting: +90% .*'sprofalyze activity'$"
+	assert_match "$(sprofalyze)" '^Waiting: +90% .* --wall$'
+	assert_match "$(sprofalyze)" '^Next: +sprofalyze activity$'
 	with_waits <<<"sample 1 main $(blocked sleep 1000)"
 	assert_match "$(sprofalyze)" '^Waiting: +100% '
 	with_waits <<-EOF

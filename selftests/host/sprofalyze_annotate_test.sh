@@ -86,7 +86,7 @@ test_inlined_function_can_be_named() {
 	assert_eq "$(hot_lines --inline hash)" "hash:$(line 'call mix') 50 0|hash:$(line hash) 20 20"
 	assert_eq "$(annotated .function -a --inline hash)" lookup
 	assert_eq "$(hot_code -a --inline hash)" "$(hot_code -a lookup)"
-	refused 1 'add --inline' annotate hash
+	assert_eq "$(hot_lines hash)" "$(hot_lines --inline hash)"
 }
 
 test_relative_shares_are_of_the_function() {
@@ -105,7 +105,6 @@ test_bad_requests_are_refused() {
 	refused 1 "did you mean 'lookup'" annotate lokup
 	refused 1 'none of the selected samples' annotate --tid 101 lookup
 	refused 2 'one function' annotate lookup save
-	refused 2 'use -i profile.stat.out' annotate profile.stat.out
 	refused 2 "number of lines, or 'all'" annotate --context some
 }
 

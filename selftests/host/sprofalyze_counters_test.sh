@@ -91,7 +91,9 @@ test_stalls_are_not_measured_without_their_counter() {
 		sample 50 main event=1
 		sample 50 main event=2
 	EOF
-	assert_match "$(sprofalyze activity)" '^Stalls: +not measured'
+	assert_lacks "$(sprofalyze activity)" '^Stalls'
+	assert_match "$(sprofalyze activity --stalls)" '^Stalls: +not measured'
+	assert_match "$(sprofalyze info)" '^Stalls: +not measured'
 	assert_eq "$(sprofalyze activity --json | jq 'has("stalls")')" false
 }
 

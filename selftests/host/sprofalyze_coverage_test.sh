@@ -150,7 +150,7 @@ test_unknown_is_never_shown_or_exported_as_not_run() {
 	assert_eq "$(marks -b vmlinux choose)" \
 		"$(true_marks | sed 's/not_run/unknown/; s/partly_run/run/')"
 	assert_eq "$(exported -b vmlinux 2>err)" \
-		"$(true_marks | sed '/not_run/d; s/ .*/ 1/')"
+		"$({ true_marks; heads choose halve; } | sed '/not_run/d; s/ .*//; s/$/ 1/' | sort)"
 	assert_match "$(<err)" 'may or may not have run are left out'
 	assert_eq "$(grep_any -cE '^FNDA:0|^BRDA.*,0$' run.info)" 0
 	rendered
@@ -290,11 +290,65 @@ test_genhtml_shows_the_merged_runs() {
 		true_marks
 		instructions vmlinux unused | cut -d' ' -f1 | places vmlinux |
 			sed 's/.* \(.*\)/\1 not_run/'
+		heads choose | sed 's/$/ run/'
+		heads unused halve | sed 's/$/ not_run/'
 	} | sed 's/not_run/0/; s/ .*run/ 1/' | sort -u)
 	assert_eq "$(exported -b vmlinux a.out b.out)" "$want"
 	rendered
 	assert_eq "$rates" \
-		"lines $(grep -c ' 1$' <<<"$want") of $(wc -l <<<"$want")|functions 1 of 2"
+		"lines $(grep -c ' 1$' <<<"$want") of $(wc -l <<<"$want")|functions 1 of 3"
+}
+
+# cover_source <SOURCE: it has choose() and unused(), and main() is added.
+cover_source() {
+	cat >kernel.c
+	echo 'int choose(int); int main(int count) { choose(count); return 0; }' >main.c
+	gcc -g -O0 -no-pie kernel.c main.c -o vmlinux
+	cover profile.stat.out
+	run sprofalyze export -t lcov -b vmlinux -o run.info
+}
+
+# genhtml 2 takes a function to reach down to the next that it is told of.
+test_genhtml_accepts_inlined_code_that_ran_below_a_function_that_did_not() {
+	cover_source <<-'EOF'
+		void unused(void)
+		{
+		}
+
+		static inline __attribute__((always_inline)) int twice(int value)
+		{
+			return 2 * value;
+		}
+
+		int choose(int what)
+		{
+			return twice(what);
+		}
+	EOF
+	assert_eq "$(grep -E '^FN(DA)?:' run.info | xargs)" \
+		'FN:1,unused FNDA:0,unused FN:5,twice FNDA:1,twice FN:10,choose FNDA:1,choose'
+	rendered
+	assert_match "$rates" 'functions 2 of 3$'
+}
+
+test_genhtml_accepts_a_line_that_ran_within_a_function_that_did_not() {
+	cover_source <<-'EOF'
+		void unused(void)
+		{
+			/* A generator says that choose() has a line here. */
+		}
+
+		int choose(int what)
+		{
+		#line 3
+			what++;
+		#line 11
+			return what;
+		}
+	EOF
+	assert_match "$err" 'functions that did not run are left out .*: 1$'
+	rendered
+	assert_match "$rates" 'functions 1 of 1$'
 }
 
 test_export_says_what_it_lacks() {
@@ -339,7 +393,7 @@ test_other_views_point_here() {
 		refused 1 "no samples; read it with 'sprofalyze coverage'" $view
 	done
 	refused 1 'no filter applies' coverage --pid 1
-	refused 2 'use -i profile.stat.out' coverage profile.stat.out
+	assert_eq "$(sprofalyze coverage profile.stat.out)" "$(sprofalyze coverage)"
 	run sprofalyze info
 	assert_match "$out" '^Cover: +f$'
 	assert_eq "$(grep_any -c Samples <<<"$out")$err" 0

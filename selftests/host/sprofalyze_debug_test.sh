@@ -259,8 +259,10 @@ test_info_and_warnings_say_what_to_install_or_do() {
 		sample 1 $(store_frame in_mix)
 	EOF
 	run sprofalyze info --width 200
-	assert_match "$out" '^Missing: +names and lines of sleep: install coreutils-dbgsym$'
-	assert_match "$out" '^Missing: +names and lines of env: install coreutils-dbgsym$'
+	assert_match "$out" "^Missing: +names and lines of sleep: install coreutils-dbgsym=[0-9]"
+	[[ $out == *"=$(dpkg-query -W -f '${Version}' coreutils)"* ]]
+	assert_match "$out" '^Note: +only that version fits'
+	assert_match "$out" '^Missing: +names and lines of env: install coreutils-dbgsym='
 	assert_match "$out" '^Missing: +names and lines of store: build it with -g'
 	assert_match "$(PATH=/nonexistent "$(command -v sprofalyze)" info)" 'of sleep: install its debug package'
 	run sprofalyze lines

@@ -36,6 +36,41 @@ test_a_slowdown_shows_in_time_and_share_and_only_it_is_marked() {
 	assert_match "$(sprofalyze diff a a)" '^Result: +nothing changed'
 }
 
+# two_threads FILE [STATEMENT]: each runs for 1 s, and then the second does that.
+two_threads() {
+	make_profile "$1" <<-EOF
+		describe '{"wall": true}'
+		thread 10 10 app
+		sample 1000 main;encode
+		thread 10 11 app
+		sample 1000 worker;encode
+		${2-}
+	EOF
+}
+
+test_a_gate_on_cpu_time_says_when_threads_were_blocked() {
+	two_threads free
+	two_threads queued "sample 1 worker;lock $(blocked lock 1000)"
+	two_threads crowded "sample 1 worker $(blocked runqueue 1000)"
+	run sprofalyze diff --fail-above 5 free queued
+	assert_match "$status:$err" '^0:.*blocked for 20% of their time; add --wall'
+	run sprofalyze diff --fail-above 5 --wall free queued
+	assert_eq "$status" 1
+	assert_lacks "$err" 'add --wall'
+	run sprofalyze diff free crowded
+	assert_lacks "$err" 'add --wall'
+}
+
+test_runs_with_no_event_in_common_are_refused() {
+	make_profile before.out <<<'sample 100 main'
+	make_profile after.out <<-EOF
+		describe '{"events": [{"name": "timer:u", "unit": "ns", "period": 1000000}]}'
+		sample 100 main
+	EOF
+	run sprofalyze diff before.out after.out
+	assert_match "$status:$out:$err" "^1::.*nothing after the change has the event 'timer'"
+}
+
 test_the_noise_column_is_where_marks_begin() {
 	local noise
 
@@ -133,6 +168,17 @@ test_the_gate_sees_a_slowdown_spread_over_all_functions() {
 	printf 'sample 55 f%s\n' {1..200} | make_profile b
 	run sprofalyze diff --fail-above 5 a b
 	assert_match "$status $err" '^1 .*the total \(\+10.0%\)'
+}
+
+test_a_faster_total_comes_first_and_passes_the_gate() {
+	local command="describe '{\"scope\": \"command\"}'"
+
+	make_profile a <<<"$command"$'\nsample 3600 main;search\nsample 100 main;index'
+	make_profile b <<<"$command"$'\nsample 1000 main;index'
+	run sprofalyze diff --fail-above 5 a b
+	assert_eq "$status:$err" 0:
+	assert_eq "${out%%$'\n'*}" 'Total:    3.7 times faster, beyond noise: from 3.70 s to 1.00 s of CPU time'
+	assert_eq "$(gate 5 a b --focus index) $(gate 5 b a)" '1 1'
 }
 
 test_the_gate_does_not_pass_what_it_cannot_see() {

@@ -2,27 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # The exports, as their real readers see them.
 
-. "$(dirname "$0")/analysis/common.sh"
+# shellcheck source=selftests/host/export/common.sh
+. "$(dirname "$0")/export/common.sh"
 
-FORMATS=(pprof callgrind speedscope jsonl svg)
-
-# 100 ms of CPU time in two processes, and a wait of 200 ms.
-make_machine() {
-	make_profile <<-EOF
-		describe '{"wall": true, "started": 1700000000000000000}'
-		object /bin/app build_id=0123abcd
-		thread 10 10 db
-		sample 45 main;query;scan
-		sample 5 main;query;query;plan;query
-		thread 10 11 writer process=db
-		sample 15 main;/lib/libc.so.6!write;[kernel]!write cpu=1 flags=1
-		segment
-		thread 20 20 web
-		sample 30 main;serve
-		sample 5 render end=2
-		sample 1 main;serve;[kernel]!read $(blocked network 200 300) waker=20
-	EOF
-}
+FORMATS=(pprof callgrind speedscope firefox jsonl svg)
 
 # Prints each box: its depth, left, width, colour and title, between tabs.
 svg_boxes() {
@@ -33,11 +16,6 @@ svg_boxes() {
 		for g in boxes:
 		    print(rows.index(int(g[1].get("y"))), *map(g[1].get, ("x", "width", "fill")), g[0].text, sep="\t")
 	EOF
-}
-
-pprof() {
-	go tool pprof -unit=ns -nodefraction=0 "$@" 2>complaints
-	assert_eq "$(<complaints)" ""
 }
 
 annotate() {
@@ -54,7 +32,7 @@ read_pprof() {
 read_callgrind() {
 	annotate --auto=no "$1" | sed -nE ':a; s/^( *[0-9]+),/\1/; ta
 		s/^ *([0-9]+) +PROGRAM TOTALS.*/\1/p
-		s/^ *([1-9][0-9]*) +[^:]*:(.*) \[(\?\?\?|\[kernel\]|\/[^]]*)\]$/\1 \2/p'
+		s/^ *([1-9][0-9]*) +[^:]*:(.*) \[(\?\?\?|\[kernel\]|\[jit\]|\/[^]]*)\]$/\1 \2/p'
 }
 
 read_speedscope() {
@@ -62,6 +40,12 @@ read_speedscope() {
 	jq -r '([.profiles[].endValue] | add // 0), (.shared.frames as $frames |
 		.profiles[] | [.weights, .samples] | transpose[] |
 		"\(.[0]) \($frames[.[1][-1]].name)")' "$1"
+}
+
+read_firefox() {
+	# shellcheck disable=SC2016
+	in_firefox "$1" '[.threads[].samples | rows] | (map(.weight | nanoseconds) | add),
+		(.[] | "\(.weight | nanoseconds) \(.stack | leaf($p) | function_name($p))")'
 }
 
 read_jsonl() {
@@ -124,6 +108,50 @@ test_readers_show_the_functions_and_total_of_report() {
 	agree --wall
 }
 
+test_readers_agree_with_report_on_python_and_generated_code() {
+	local file format want
+
+	for file in "$TEST_DIR"/data/{python,node}.out; do
+		want=$(exported jsonl "$file" | sed -n 1,3p)
+		assert_eq "$(sed '1d; s/^[0-9]* //' <<<"$want")" \
+			"$(reported "$file" | sed -n '2,3s/^[0-9]* //p')"
+		for format in pprof callgrind speedscope firefox; do
+			assert_eq "$format $(exported "$format" "$file" | sed -n 1,3p)" "$format $want"
+		done
+	done
+}
+
+test_a_python_frame_has_a_line_and_no_address() {
+	cp "$TEST_DIR/../workloads/python/rivals.py" .
+	make_profile <<-EOF
+		object $PWD/rivals.py kind=5
+		sample 3 $PWD/rivals.py!compute:12
+		sample 1 $PWD/rivals.py!<module>:20
+	EOF
+	sprofalyze export -t pprof -o cpu
+	assert_match "$(pprof -raw cpu)" "^ *1: 0x0 M=1 compute $PWD/rivals.py:12 "
+	assert_match "$(pprof -raw cpu)" "^ *2: 0x0 M=1 <module> $PWD/rivals.py:20 "
+	sprofalyze export -t callgrind -o costs
+	assert_eq "$(annotate --context=0 costs | sed -n 's/^3,000,000  \(    \)/\1/p')" "$(sed -n 12p rivals.py)"
+}
+
+# A JIT may give a function the lines of those that it inlined, which may come first.
+test_generated_code_is_in_the_file_that_declares_it() {
+	make_profile <<-'EOF'
+		object [anon] kind=2 pid=1
+		code 'JS:*hot /app.js:2:1' pid=1 start=4096 size=16 rank=1 'lines=0 7 /lib.js\n8 3 /app.js'
+		thread 1 1 node
+		sample 1 [anon]!?:4096
+		sample 2 [anon]!?:4104
+	EOF
+	assert_eq "$(sprofalyze export -t speedscope | jq -c '.shared.frames[-1]')" '{"file":"/app.js","name":"hot"}'
+	sprofalyze export -t firefox -o out.json
+	assert_eq "$(in_firefox out.json '.shared | [.stringArray[.sources.filename[]], (.frameTable.line[] | values)]')" \
+		'["/app.js",3]'
+	sprofalyze export -t pprof -o cpu
+	assert_match "$(pprof -top -lines cpu | xargs)" '2000000ns .* hot /app.js:3 .*1000000ns .* hot /lib.js:7'
+}
+
 test_every_format_honours_the_filters() {
 	make_machine
 	agree --pid 20
@@ -157,7 +185,7 @@ test_hostile_names_stay_text() {
 	done | make_profile
 	assert_eq "$(reported | wc -l)" $((${#names[@]} + 1))
 	agree
-	for format in callgrind speedscope jsonl svg; do
+	for format in callgrind speedscope firefox jsonl svg; do
 		assert_eq "$(iconv -f utf8 -t utf8 "out.$format" | tr -d '\n -~é…')" ""
 	done
 	assert_eq "$(svg_boxes out.svg | cut -f1 | uniq -c | xargs)" "1 0 11 1 11 2 11 3"
@@ -190,14 +218,6 @@ test_pprof_is_named_for_the_busiest_program() {
 	EOF
 	sprofalyze export -t pprof -o cpu
 	assert_match "$(pprof -top cpu)" '^File: busy$'
-}
-
-make_lines() {
-	build_store -O2
-	profile_store <<-EOF
-		sample 7 main@after_first;lookup@in_mix
-		sample 3 main@after_second;save@in_save
-	EOF
 }
 
 test_pprof_has_lines_and_inlined_calls() {

@@ -23,7 +23,7 @@ test_a_dash_is_standard_input() {
 	refused 1 'standard input: it can be read only once' - - <a.out
 	refused 1 'standard input: the file is empty' -
 	refused 2 'standard input cannot be packed' archive -o a.tar.gz - <a.out
-	refused 2 'use -i -' annotate -
+	refused 1 'standard input: the file is empty' annotate - </dev/null
 	# shellcheck disable=SC2094
 	refused 1 'is the profile being read' -o a.out - <a.out
 	assert_eq "$(cprofalyze --json - <"$TEST_DIR/data/calls.out" | jq -c '[.processes[].paths[].calls]')" \

@@ -168,7 +168,7 @@ test_callers_says_what_is_wrong_with_a_name() {
 	refused 1 "did you mean 'malloc'" callers maloc
 	refused 1 "'parse' is in no selected sample" callers parse --focus save
 	refused 2 'name a FUNCTION' callers
-	refused 2 'given with -i' callers malloc profile.stat.out
+	refused 2 'takes one function' callers malloc parse
 }
 
 # rows KEY FIELDS [ARGUMENT...]

@@ -1,74 +1,63 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The web page, used in headless Chromium. In the flame graph, row N is around
-# y = 18 N + 9; in the timeline, lane N is around y = 22 N + 31.
+# The web page, used in headless Chromium. The files in html/ have more cases.
 
 . "$(dirname "$0")/analysis/common.sh"
-
-FLAME="'#flame canvas'"
-TIMELINE="'#timeline canvas'"
-TABLE="'#table tbody tr'"
-MATCH_COLOR='#e79cf0'
-
-# browse [ARGUMENT...] <SCRIPT: makes the page, and prints what the script does.
-browse() {
-	sprofalyze html -o page.html "$@" </dev/null
-	"$TEST_DIR/html/browse" page.html
-}
-
-# expect GOT <WANT
-expect() {
-	diff -u - <(echo "$1") || fail "the page differs"
-}
-
-# What $TABLE should print, by report. No function may be in two processes.
-report_rows() {
-	sprofalyze report --json "$@" | jq -r '.functions[] | [.self_percent,
-		.total_percent, .self_samples, .function, .object] |
-		map(tostring) | join("\t")' |
-		LC_ALL=C awk -F'\t' '{ printf "%s|%.1f%%|%s|%s|%s\n",
-			$1 ? sprintf("%.1f%%", $1) : "", $2, $3, $4, $5 }'
-}
-
-# same_rows PAGE_ROWS [REPORT_ARGUMENT...]
-same_rows() {
-	assert_match "$1" '%'
-	report_rows "${@:2}" | sort | expect "$(sort <<<"$1")"
-}
-
-# One second. app runs for 600 ms and then waits; its helper and db run later.
-make_server() {
-	make_profile <<-EOF
-		describe '{"wall": true}'
-		thread 10 10 app
-		sample 300 main;parse;scan
-		sample 200 main;parse;parse;parse;scan
-		sample 100 main;render;copy
-		sample 1 main;render;[kernel]!read $(blocked file 400 1000)
-		thread 10 11 helper process=app
-		sample 150 start;work;copy time=700000000
-		thread 20 20 db
-		sample 50 /bin/db!serve;[kernel]!send time=900000000
-	EOF
-}
+. "$(dirname "$0")/analysis/path.sh"
+. "$(dirname "$0")/html/common.sh"
+. "$(dirname "$0")/html/activity.sh"
+. "$(dirname "$0")/html/address.sh"
+. "$(dirname "$0")/html/flame.sh"
+. "$(dirname "$0")/html/keyboard.sh"
 
 test_table_agrees_with_report_on_both_clocks() {
 	make_server
 	out=$(browse <<-EOF
-		text '#selection, #summary dd'
+		text '#total, #summary dd'
 		text $TABLE
-		eval "'--'"
+		say --
 		click '#wall'
-		text '#selection, #summary dd'
+		text '#total, #summary dd'
 		text $TABLE
 	EOF
 	)
 	same_rows "$(sed '/^--$/,$d' <<<"$out" | grep '|')"
 	same_rows "$(sed '1,/^--$/d' <<<"$out" | grep '|')" --wall
 	assert_eq "$(grep ' samples$' <<<"$out" | paste -sd';')" \
-		"800.0 ms, 800 samples;1.20 s, 1,200 samples"
-	assert_match "$out" "^$(sprofalyze | sed -n 's/^Samples: *//p' | sed 's/[()]/./g')$"
-	assert_match "$out" "^$(sprofalyze --wall | sed -n 's/^Split: *//p')$"
+		"800.0 ms of CPU time, 800 samples;1.20 s of wall-clock time, 1,200 samples"
+	assert_match "$out" "^$(sprofalyze info | sed -n 's/^Samples: *//p' | sed 's/[()]/./g')$"
+	assert_match "$out" "^$(sprofalyze info --wall | sed -n 's/^Split: *//p')$"
+}
+
+test_critical_path_is_a_third_clock() {
+	make_request ''
+	out=$(browse <<-EOF
+		eval "document.querySelector('#chains').hidden"
+		click '#path'
+		text '#total, #chains pre'
+		text $TABLE
+		say --
+		click '#wall'
+		text $SELECTION
+	EOF
+	)
+	assert_match "${out%%$'\n'*}" '^true$'
+	same_rows "$(grep '|.*|.*|' <<<"$out")" --critical-path
+	assert_match "$out" 'waiting for db 31, which slept'
+	assert_eq "$(grep ' samples$' <<<"$out" | paste -sd';')" \
+		"1.00 s on the critical path, 1,000 samples;4.60 s of wall-clock time, 4,600 samples"
+	same_rows "$(browse --critical-path --comm server <<<"text $TABLE")" --critical-path --comm server
+	same_rows "$(browse --critical-path --time 50ms,900ms <<<"text $TABLE")" --critical-path --time 50ms,900ms
+	# A page that leaves processes out does not get them back by the path.
+	assert_match "$(browse --comm curl <<<"eval \"document.querySelector('#path').disabled\"")" '^true$'
+}
+
+test_total_of_a_counter_names_its_event() {
+	make_profile <<-EOF
+		describe '{"events": [{"name": "page-faults", "source": "software", "unit": "count", "period": 10}]}'
+		sample 3 main weight=10
+	EOF
+	assert_eq "$(browse <<<"text '#total'")" '30 page-faults, 3 samples'
 }
 
 test_overloads_have_a_row_each() {
@@ -92,51 +81,163 @@ test_command_line_filters_and_clock_apply() {
 	same_rows "$(browse "${filter[@]}" <<<"text $TABLE")" "${filter[@]}"
 }
 
+test_page_names_its_filters_and_each_can_be_removed() {
+	make_server
+	expect "$(browse --pid 10,20 --comm 'a*' --ignore '<b>' --cpu 0-2,5 --time 1ms,2s --mode user <<-EOF
+		text '#made-with'
+		edit-link '#time=0.1,0.8&process=app&root=(app)&root=main&search=a'
+		text $SELECTION
+		click '#filters button:nth-child(3)'
+		text $SELECTION
+		click '#clear'
+		text '#filters button, #clear:not([hidden])'
+	EOF
+	)" <<-EOF
+		Only --pid 10,20 --comm a* --ignore <b> --cpu 0-2,5 --time 0.001s,2s --mode user
+		501.0 ms of CPU time, 501 samples
+		Time: 0.1000 s to 0.8000 s
+		Threads: app (2 threads)
+		Zoom: main
+		Search: a
+		601.0 ms of CPU time, 601 samples
+		Time: 0.1000 s to 0.8000 s
+		Threads: app (2 threads)
+		Search: a
+	EOF
+}
+
+test_times_and_names_can_be_read_at_1024_pixels() {
+	local map='std::map<std::pair<int, int>, std::vector<long, std::allocator<long> > >'
+
+	sed 's/::/\\072\\072/g' <<-EOF | make_profile
+		describe '{"wall": true, "command": ["$(printf 'server --option %.0s' {1..12})"]}'
+		thread 10 10 a-long-comm-name
+		sample 300 'main;$map::insert_or_assign(int)'
+		sample 200 'main;shop::inventory::warehouse::ReservationLedger::is_blocked'
+		sample 100 main;_raw_spin_unlock_irqrestore
+	EOF
+	expect "$(browse --focus main --comm 'a-long*' <<-EOF
+		size 1024 768
+		edit-link '#time=0.0105,0.5905&thread=10&root=(a-long-comm-name)&search=_'
+		clipped 'main, #total, #made-with, #filters button, td.name, header button'
+		text '#filters :first-child > span, #table td.name, #chosen tr:first-child .name'
+		eval "document.querySelector('#table tbody tr:last-child').offsetHeight < 30"
+		edit-link '#search=allocator'
+		text '#table td.name'
+	EOF
+	)" <<-EOF
+		Time: 0.0105 s to 0.5905 s
+		std::map<..>::insert_or_assign(int)
+		shop::inventory::warehouse::ReservationLedger::is_blocked
+		_raw_spin_unlock_irqrestore
+		$map::insert_or_assign(int)
+		true
+		$map::insert_or_assign(int)
+	EOF
+}
+
+test_table_scrolls_to_the_top_when_it_changes() {
+	local change top="eval \"document.querySelector('#table-pane').scrollTop > 0\""
+
+	seq 90 | sed 's/.*/sample & main;f&/' | make_profile
+	expect "$(browse <<-EOF
+		$(for change in "click '[data-key=name]'" "click $FLAME 5 45" "drag $TIMELINE 300 31 99%" \
+			$'press /\ntype f'; do
+			printf '%s\n' "click '#table tbody tr:nth-child(60)'" "$top" "$change" "$top"
+		done)
+	EOF
+	)" < <(printf 'true\nfalse\n%.0s' 1 2 3 4)
+}
+
+# A shell forks, and the child runs for a while before it executes cc1.
+test_lane_has_the_samples_of_its_process_in_the_flame_graph() {
+	local both="hover $TIMELINE 80 31
+		text '#tip'
+		hover $TIMELINE 80 53
+		text '#tip'
+		hover $FLAME 5% 27
+		text '#tip'
+		hover $FLAME 95% 27
+		text '#tip'"
+
+	make_profile <<-EOF
+		thread 10 10 sh
+		sample 100 /bin/sh!run
+		thread 11 11 sh
+		sample 98 /bin/sh!exec
+		thread 11 11 cc1
+		sample 302 compile
+	EOF
+	out=$(browse <<-EOF
+		$both
+		edit-link '#time=0.1505,0.4005'
+		$both
+		say --
+		edit-link '#process=sh'
+		text $TABLE
+	EOF
+	)
+	expect "$(part 1)" <<-EOF
+		cc1|TID 11 of cc1, PID 11|302.0 ms, 302 samples
+		sh (2 processes)|198.0 ms, 198 samples
+		cc1||60.4%, 302.0 ms, 302 samples
+		sh||39.6%, 198.0 ms, 198 samples
+		cc1|TID 11 of cc1, PID 11|202.0 ms, 202 samples
+		sh (2 processes)|48.0 ms, 48 samples
+		cc1||80.8%, 202.0 ms, 202 samples
+		sh||19.2%, 48.0 ms, 48 samples
+	EOF
+	same_rows "$(part 2)" --comm sh
+}
+
 test_dragging_selects_a_time_and_clips_waits() {
 	local range
 
 	make_server
 	out=$(browse --wall <<-EOF
 		drag $TIMELINE 60% 31 85%
-		text '#selection'
+		text $SELECTION
 		text $TABLE
 		click '#time-in'
 		drag $TIMELINE 80% 31 -2
-		text '#selection'
-		click '#clear'
-		text '#selection'
+		text $SELECTION
+		click '#filters button'
+		text $SELECTION
 	EOF
 	)
-	range=$(sed -nE '1s/.* in (0\.[45].*) s to (0\.[78].*) s$/\1,\2/p' <<<"$out")
+	range=$(sed -nE '2s/^Time: (0\.[45].*) s to (0\.[78].*) s$/\1,\2/p' <<<"$out")
 	same_rows "$(grep '|' <<<"$out")" --wall --time "$range"
 	assert_match "$out" '\|read\|'
-	assert_match "$(tail -n2 <<<"$out" | sed -n 1p)" ' in 0\.7[0-9]* s to 0\.[78]'
-	assert_eq "$(tail -n1 <<<"$out")" "1.20 s, 1,200 samples"
+	assert_match "$(tail -n2 <<<"$out" | sed -n 1p)" '^Time: 0\.7[0-9]* s to 0\.[78]'
+	assert_eq "$(tail -n1 <<<"$out")" "1.20 s of wall-clock time, 1,200 samples"
 }
 
 test_clicking_names_selects_threads() {
 	make_server
 	out=$(browse <<-EOF
 		click $TIMELINE 80 75
-		text '#selection'
+		text $SELECTION
 		ctrl-click $TIMELINE 80 97
-		text '#selection'
+		text $SELECTION
 		text $TABLE
 		hover $FLAME 5 27
 		text '#tip'
 		click $TIMELINE 80 31
-		text '#selection'
+		text $SELECTION
 		click $TIMELINE 80 31
-		text '#selection'
+		text $SELECTION
 	EOF
 	)
 	same_rows "$(grep '%|' <<<"$out")" --tid 11 --tid 20
 	expect "$(grep -v '%|' <<<"$out")" <<-EOF
-		150.0 ms, 150 samples in helper (11)
-		200.0 ms, 200 samples in 2 threads
+		150.0 ms of CPU time, 150 samples
+		Threads: helper (11)
+		200.0 ms of CPU time, 200 samples
+		Threads: helper (11), db (20)
 		app||75.0%, 150.0 ms, 150 samples
-		750.0 ms, 750 samples in 2 threads
-		800.0 ms, 800 samples
+		750.0 ms of CPU time, 750 samples
+		Threads: app (2 threads)
+		800.0 ms of CPU time, 800 samples
 	EOF
 }
 
@@ -157,20 +258,6 @@ test_timeline_shows_what_each_thread_did_when() {
 		100.0% file
 		#3aa568
 		#000000
-	EOF
-}
-
-test_activity_bar_leaves_idle_threads_out() {
-	make_profile <<-EOF
-		describe '{"wall": true}'
-		sample 300 main
-		sample 1 main $(blocked file 700 1000)
-		thread 100 101 parked process=app
-		sample 1 park $(blocked lock 1000)
-	EOF
-	expect "$(browse <<<"text '#activity-note, #activity-key'")" <<-EOF
-		By wall-clock, without 1 idle thread
-		70.0% file|30.0% user
 	EOF
 }
 
@@ -223,66 +310,6 @@ test_page_that_opens_on_cpu_time_warns_of_missing_waits() {
 	assert_match "$(browse <<<"text '#warnings li'")" 'waits still in progress .* are missing'
 }
 
-test_flame_graph_zooms_and_inverts() {
-	make_server
-	expect "$(browse <<-EOF
-		hover $FLAME 5 63
-		text '#tip'
-		click $FLAME 70% 63
-		text '#zoomed'
-		hover $FLAME 5 81
-		text '#tip'
-		click '#wall'
-		hover $FLAME 5 81
-		text '#tip'
-		press Escape
-		click '#cpu'
-		hover $FLAME 6 63
-		text '#tip'
-		click '#invert'
-		hover $FLAME 70% 27
-		text '#tip'
-		hover $FLAME 70% 45
-		text '#tip'
-	EOF
-	)" <<-EOF
-		parse|app|62.5%, 500.0 ms, 500 samples
-		Zoomed to 12.5%: render
-		copy|app|12.5%, 100.0 ms, 100 samples
-		read|[kernel]|33.3%, 400.0 ms, 400 samples
-		parse|app|62.5%, 500.0 ms, 500 samples
-		copy|app|31.2%, 250.0 ms, 250 samples
-		work|app|18.8%, 150.0 ms, 150 samples
-	EOF
-}
-
-test_search_marks_boxes_and_counts_a_stack_once() {
-	make_server
-	expect "$(browse <<-EOF
-		press /
-		type PARS
-		text '#matched, #table td.name'
-		pixel $FLAME 50% 56
-		pixel $FLAME 70% 56
-		click '#title'
-		press /
-		type '/^(scan|parse|copy)$/'
-		text '#matched'
-		click '#title'
-		press /
-		type '/(/'
-		text '#matched'
-	EOF
-	)" <<-EOF
-		Matched 62.5%
-		parse
-		$MATCH_COLOR
-		#eceef1
-		Matched 93.8%
-		Not a valid regular expression
-	EOF
-}
-
 test_table_sorts_and_opens_the_butterfly() {
 	make_server
 	expect "$(browse <<-EOF
@@ -318,15 +345,6 @@ test_butterfly_unfolds_its_small_rows() {
 		Show 5 more callers
 		caller|1.8%|from6|app
 		caller|0.3%|from1|app
-	EOF
-}
-
-make_store() {
-	build_store -gdwarf-5
-	profile_store <<-EOF
-		sample 50 main@after_first;lookup@in_mix
-		sample 20 main@after_first;lookup@after_lookup;lookup@after_lookup;lookup@in_lookup
-		sample 30 main@after_second;save@in_save
 	EOF
 }
 
@@ -412,7 +430,7 @@ test_hostile_names_stay_text() {
 		2
 		app <i>x</i> - sprof
 		profile.stat.out: <h1>careful
-		True
+		true
 		$(sprofalyze --json | jq -r '.processes[:10][].process')
 	EOF
 }
@@ -428,16 +446,19 @@ test_deep_recursion_scrolls_to_its_leaf() {
 	)" <<-EOF
 		100.0%|100.0%|5|leaf|app
 		|100.0%|0|down|app
-		None
 		leaf
 	EOF
 }
 
+# Puppeteer cannot change the system's theme for Firefox, which gets only the button.
 test_theme_follows_the_system_and_the_button() {
+	local darken='prefer dark'
+
+	[[ $PAGE_BROWSER == chromium ]] || darken="click '#theme'"
 	make_server
 	expect "$(browse <<-EOF
 		pixel $FLAME 50% 45
-		prefer dark
+		$darken
 		pixel $FLAME 50% 45
 		eval 'getComputedStyle(document.body).backgroundColor'
 		click '#theme'
@@ -455,19 +476,23 @@ test_policy_refuses_a_script_that_was_not_built_in() {
 	make_server
 	sprofalyze html -o page.html
 	sed -i 's|</body>|<script>document.title = 1</script>&|' page.html
-	run "$TEST_DIR/html/browse" page.html
+	run drive <<<"eval 1"
 	assert_match "$status:$err" '^1:.*Content Security Policy'
 }
 
 test_page_without_samples_says_so() {
 	make_server
-	assert_eq "$(browse --pid 999 <<-EOF
+	out=$(browse --pid 999 <<-EOF
 		click '#invert'
 		drag $TIMELINE 40% 10 60%
-		click '#clear'
-		text '#selection, #table tbody tr'
+		click '#filters button'
+		tab-to '#flame'
+		press ArrowDown
+		say --
+		text '#total, #table tbody tr'
 	EOF
-	)" "0.0 µs, 0 samples"
+	)
+	assert_eq "$(part 2)" "0.0 µs of CPU time, 0 samples"
 }
 
 test_page_is_not_written_to_a_terminal() {
@@ -487,7 +512,9 @@ test_choosing_a_host_counts_only_its_threads() {
 	EOF
 	out=$(browse a.out b.out <<-EOF
 		text '#host option'
-		eval "host.selectedIndex = 2, host.dispatchEvent(new Event('change')), '--'"
+		choose '#host' b
+		reload
+		say --
 		text $TABLE
 	EOF
 	)
@@ -495,4 +522,5 @@ test_choosing_a_host_counts_only_its_threads() {
 	same_rows "${out#*--$'\n'}" b.out
 }
 
+start_browser
 run_tests

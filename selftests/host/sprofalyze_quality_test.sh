@@ -56,7 +56,7 @@ test_quality_is_by_weight_as_the_split_is() {
 		tally taken=11 lost=1 lost_weight=10000000
 	EOF
 	out=$(sprofalyze)
-	assert_match "$out" '^Split: +30.0% user, 70.0% kernel$'
+	assert_match "$out" '^Samples: .*: 30% user, 70% kernel$'
 	assert_match "$out" '^Quality: +25.0% lost, 30.0% cut, 30.0% unnamed'
 	# Nothing says whose the lost samples were, so a filter on tasks leaves their share.
 	assert_match "$(sprofalyze --mode user)" '^Quality: +25.0% lost, 100.0% cut'

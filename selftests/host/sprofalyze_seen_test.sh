@@ -66,12 +66,31 @@ test_filters_narrow_what_is_seen() {
 	assert_eq "$(mark_of error --pid 1 choose)" not_seen
 }
 
+test_export_has_pythons_lines_and_says_that_it_lacks_a_jits() {
+	local python=$TEST_DIR/../workloads/python
+
+	assert_match "$(exported -s "$python" "$TEST_DIR/data/python.out" 2>err)" '^rivals.py:12 1$'
+	rendered
+	make_profile <<-EOF
+		object [anon] kind=2 pid=1
+		code 'JS:*hot app.js:2:1' pid=1 start=4096 size=16 rank=1
+		object $python/rivals.py kind=5
+		function $python/rivals.py compute start=10
+		thread 1 1 node
+		sample 1 [anon]!?:4100
+		sample 1 $python/rivals.py!compute:12
+	EOF
+	assert_eq "$(exported 2>err | xargs)" 'rivals.py:10 1 rivals.py:12 1'
+	assert_match "$(<err)" 'functions that a JIT compiled are left out: 1;'
+}
+
 test_export_claims_only_what_was_seen() {
 	sample profile.stat.out
-	assert_eq "$(exported profile.stat.out 2>err)" "$({ place main; place call; place even; } | sed 's/$/ 1/' | sort)"
+	assert_eq "$(exported profile.stat.out 2>err)" \
+		"$({ place main; place call; place even; heads main choose; } | sed 's/$/ 1/' | sort)"
 	assert_match "$(<err)" 'only those seen are exported'
 	rendered
-	assert_eq "$rates" 'lines 3 of 3|functions 2 of 2'
+	assert_eq "$rates" 'lines 5 of 5|functions 2 of 2'
 }
 
 test_builds_stay_apart() {

@@ -44,7 +44,7 @@ test_lines_shows_function_and_text() {
 	make_store
 	run sprofalyze lines --sort self
 	assert_eq "$status:$err" "0:"
-	assert_match "$(sed -n 6p <<<"$out")" "^ 50.0%  50.0% store.c:$(line mix) mix +LABEL\(in_mix\);"
+	assert_match "$(sed -n 4p <<<"$out")" "^ 50.0%  50.0% store.c:$(line mix) mix +LABEL\(in_mix\);"
 	assert_match "$(sprofalyze lines -p 60)" '\(7 more under 60%\)$'
 }
 

@@ -25,14 +25,16 @@ test_report_gives_split_functions_and_processes() {
 	make_machine
 	run sprofalyze
 	assert_eq "$status:$err" "0:"
-	assert_match "$out" '^Samples: +100 in 0.10 s, by timer \(hrtimer\) at 1000 Hz$'
-	assert_match "$out" '^Split: +42.5% user, 7.5% kernel, 50.0% idle$'
-	assert_match "$out" '^Quality: +0.0% lost, 0.0% cut, 0.0% unnamed, 0.0% guessed$'
+	assert_match "$out" '^Samples: +100 in 0.10 s at 1000 Hz: 42% user, 8% kernel, 50% idle$'
 	assert_match "$out" '^ 45.0%  45.0% +45 #{8} db +scan +app$'
 	assert_match "$out" '^ 15.0%  15.0% +15 ### +db +vfs_write \[kernel\]$'
 	assert_match "$out" '^ 10.0%  55.0% +10 ## +db +query +app$'
 	assert_match "$out" '^Process: +db \(PID 10\): 70.0% of samples, 21.4% of them in'
 	assert_match "$out" '^100.0% 100.0% +30 #{8} serve +app$'
+	run sprofalyze info
+	assert_match "$out" '^Samples: +100 in 0.10 s, by timer \(hrtimer\) at 1000 Hz$'
+	assert_match "$out" '^Split: +42.5% user, 7.5% kernel, 50.0% idle$'
+	assert_match "$out" '^Quality: +0.0% lost, 0.0% cut, 0.0% unnamed, 0.0% guessed$'
 }
 
 test_all_views_agree_on_totals() {
@@ -48,15 +50,15 @@ test_small_rows_fold_into_one() {
 	make_machine
 	run sprofalyze -p 31
 	assert_match "$out" '^ 55.0% +55 +\(3 functions under 31%\)$'
-	assert_match "$out" '^Others: +1 under 31%: 30.0% of samples$'
-	[[ $out != *serve* ]]
+	assert_match "$out" '^Others: +web: 30.0% of samples$'
+	assert_lacks "$out" '%.* serve +app'
 }
 
 test_a_flat_profile_shows_its_top_rows() {
-	seq -f 'sample 1 main;f%g' 300 | make_profile
-	assert_eq "$(sprofalyze | grep -cE ' f[0-9]+ ')" 10
-	assert_match "$(sprofalyze)" '\(290 functions under 1%\)'
-	assert_eq "$(sprofalyze -p 1 | grep_any -cE ' f[0-9]+ ')" 0
+	seq -f 'sample 5 main;f%g' 300 | make_profile
+	assert_eq "$(sprofalyze | grep -cE ' f[0-9]+ +app')" 10
+	assert_match "$(sprofalyze)" '\(290 more functions;'
+	assert_eq "$(sprofalyze -p 1 | grep_any -cE ' f[0-9]+ +app')" 0
 }
 
 test_shortened_names_stay_apart() {
@@ -127,20 +129,25 @@ test_lost_samples_and_back_off_are_shown() {
 		sample 10 main;a
 		sample 5 main;b weight=4000000
 		tally taken=20 lost=5 lost_weight=20000000 slowed=10 idle=50 idle_weight=50000000
+		warn 'sampling took too much of a CPU and was slowed down'
 	EOF
+	assert_match "$(sprofalyze info 2>&1)" 'warning: .* slowed down'
 	run sprofalyze
-	assert_match "$out" '30.0% user, 0.0% kernel, 20.0% lost, 50.0% idle'
+	assert_eq "$err" ''
+	assert_match "$out" '30% user, 0% kernel, 20% lost, 50% idle'
 	assert_match "$out" '^Quality: +40.0% lost'
-	assert_match "$out" '^Back-off: 10 ticks'
+	assert_lacks "$out" '^(Back-off|Weights)'
+	assert_match "$(sprofalyze info)" '^Back-off: 10 ticks'
+	assert_match "$(sprofalyze info)" '^Weights: +the samples stand for 30 '
 	assert_eq "$(folded)" "app;main;a 10|app;main;b 20"
 	assert_eq "$(counts .samples,.lost,.slowed)" "[15,5,10]"
 }
 
 test_idle_is_shown_only_for_a_whole_system() {
 	make_machine
-	assert_match "$(sprofalyze --pid 20)" '^Split: +100.0% user, 0.0% kernel$'
+	assert_match "$(sprofalyze --pid 20)" '^Samples: .*: 100% user, 0% kernel$'
 	printf 'sample 1 main\ntally idle=9 idle_weight=9000000\n' | make_profile
-	assert_match "$(sprofalyze)" '^Split: +100.0% user, 0.0% kernel$'
+	assert_match "$(sprofalyze)" '^Samples: .*: 100% user, 0% kernel$'
 }
 
 test_cut_stacks_are_marked_and_counted() {
@@ -345,7 +352,7 @@ test_other_files_are_named_for_what_they_are() {
 	echo hello >text
 	: >empty
 	make_profile future <<<"describe '{\"kind\": \"future\"}'"
-	refused 1 "perf.data: .*perf's data" perf.data
+	refused 1 "perf.data: .*cut within its header" perf.data
 	refused 1 'a MINIX profile' minix.out
 	refused 1 'not a sprof profile' text
 	refused 1 'is empty' empty

@@ -100,7 +100,7 @@ test_all_agrees_with_report() {
 	show_whole
 	press a
 	sees 'in all 10.0 s'
-	sees "^$(sprofalyze whole | grep ^Split:)\$"
+	sees "^$(sprofalyze info whole | grep ^Split:)\$"
 	while read -r process function samples; do
 		sees "% +$samples  $process +$function "
 	done < <(sprofalyze -d whole)
@@ -123,6 +123,12 @@ test_file_that_stopped_growing_is_called_silent() {
 	begin_growing
 	touch -d '1 hour ago' profile.stat.out
 	sees '^Silent: +at 4.0 s, for 3[0-9]{3} s'
+}
+
+test_a_filter_that_matches_nothing_says_so() {
+	show_whole --comm nginx
+	sees "^Warning: +--comm: no thread or process is called 'nginx'; there are db"
+	sees '^No sample passes the filters'
 }
 
 test_keys_sort_and_filter() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Files outlive releases. These were recorded by 0.1.0 in a guest, most of them
-# from Documentation/ledger.c with -DINDEXED, and are never to be recorded again.
+# from Documentation/guide/ledger.c with -DINDEXED, and are never to be recorded again.
 # Counts of samples and blocks are those that the recorder printed; calls and
 # hits follow from the source.
 
@@ -27,6 +27,52 @@ test_wall_clock() {
 	assert_eq "$(jq -c '.seconds | [.user, .kernel, .runqueue, .file, add] | map(. * 1000 | round)' spent.json)" \
 		"[647,1489,285,531,2953]"
 	assert_eq "$(jq -r '.processes[0].wakers.file[0].thread' spent.json)" jbd2/vda-8
+}
+
+# A snapshot of "slow deadlock", whose two threads were stuck before it began.
+test_waits_in_progress() {
+	open_whole hang 19
+	assert_eq "$(sprofalyze activity --json | jq -c '.duration as $all | .stuck | map([.thread, .seconds == $all]) | sort')" \
+		'[["slow",true],["victim",true]]'
+}
+
+# Debian's Python 3.11 on three of the test scripts.
+test_python() {
+	open_whole python 441
+	assert_eq "$(sprofalyze lines --json | jq -c '.lines[] | select(.object == "shares.py" and .line == 27) | [.function, .total_samples]')" \
+		'["Größe.heavy",85]'
+}
+
+# Debian 13's stripped Python 3.13, whose two threads each want the other's Lock.
+test_deadlock_in_a_stripped_python() {
+	open_whole python-locks 0
+	assert_eq "$(sprofalyze activity --json | jq -c '.stuck | map([.line, .cause]) | sort')" \
+		'[[6,"lock"],[10,"lock"]]'
+	assert_match "$(sprofalyze)" '^Where: +50% of that wait: <module> \(dead.py:10\)$'
+	assert_match "$(sprofalyze info)" '^Missing: +names and lines of python3.13'
+}
+
+# "relay chain 0.4", whose own clock gave these three 68.6%, 23.9% and 7.5% of the path.
+test_shared_ticks() {
+	local shares
+
+	open_whole path 1865
+	shares=$(sprofalyze threads --critical-path --json -p 0 | jq -c '.threads | map([.thread, (.percent | round)])')
+	assert_eq "$shares" '[["database",66],["server",25],["client",10]]'
+}
+
+# "napper 3", which waits for 40 ms a round in each of these ways.
+test_perf_events() {
+	open_whole perf-events 3
+	assert_eq "$(counts .backend)" '["perf"]'
+	assert_eq "$(sprofalyze activity --json | jq -c '.seconds | [.network, .lock, .pipe, .poll] | map(. * 1000 | round)')" \
+		"[120,120,120,120]"
+}
+
+# From data/perf/6.1-dwarf.data, with the counts that perf gave.
+test_imported() {
+	open_whole imported 7
+	assert_eq "$(folded profile.stat.out)" 'pair;_start;both;heavy 5|pair;_start;both;light 2'
 }
 
 test_counter() {

@@ -24,10 +24,10 @@ test_suite_adds_narrows_and_takes_back_in_its_own_order() {
 
 test_plans_have_their_places() {
 	unset KERNELS BUILDS
-	assert_eq "$(choose places_of quick | xargs)" 'plain: 6.1:core'
+	assert_eq "$(choose places_of quick | xargs)" 'plain:quick perf: 6.1:core'
 	assert_eq "$(choose places_of ci | xargs)" 'asan:sanitizers newest:kernel debug:debug'
 	assert_eq "$(choose places_of full | xargs)" \
-		'plain: asan: 6.1: newest: 6.12: 6.1-arm64:arm64 newest-arm64:arm64 debug:debug'
+		'plain: asan: perf: 6.1: newest: 6.12: 6.1-arm64:arm64 newest-arm64:arm64 6.1+perf: debug:debug'
 }
 
 test_a_kernel_that_is_named_is_booted() {
@@ -37,8 +37,14 @@ test_a_kernel_that_is_named_is_booted() {
 
 test_a_test_that_is_named_runs_whatever_the_suite() {
 	unset KERNELS BUILDS
-	assert_eq "$(TESTS=x choose places_of quick | xargs)" 'plain: 6.1:'
+	assert_eq "$(TESTS=x choose places_of quick | xargs)" 'plain: perf: 6.1:'
 	assert_eq "$(TESTS=x KERNELS=6.1-arm64 choose places_of guest)" 6.1-arm64:
+}
+
+test_only_listed_commands_tests_run_on_the_host_whatever_is_named() {
+	cd "$TEST_DIR/.." || exit
+	assert_eq "$(choose tests_for perf kernel $'profile/loader_test.sh\nprofile/wreck_test.sh')" \
+		profile/wreck_test.sh
 }
 
 test_core_has_part_of_every_collection_and_ends_with_the_readme() {

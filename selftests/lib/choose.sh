@@ -77,6 +77,7 @@ counts_instructions() {
 runs_in() {
 	case $1/$2 in
 	plain/* | asan/*) [[ $2 == host ]] ;;
+	perf/* | *+perf/*) [[ $2 == profile ]] ;;
 	*/host) false ;;
 	local/*) ! counts_instructions "$2" && [[ ! -e $2/boot-options ]] ;;
 	*/arm64) [[ $(arch_of "$1") == arm64 ]] ;;
@@ -88,7 +89,12 @@ runs_in() {
 tests_for() {
 	local lines line test
 
-	lines=$(suite_tests "$2")
+	# Other cases need the module, or would disturb a machine that is in use.
+	case $1 in
+	perf) lines=$(suite_tests perf-host) ;;
+	*+perf) lines=$(suite_tests perf-guest) ;;
+	*) lines=$(suite_tests "$2") ;;
+	esac
 	while read -r line; do
 		test=${line%% *}
 		if [[ $'\n'$3$'\n' == *$'\n'$test$'\n'* ]] && runs_in "$1" "${test%/*}"; then
@@ -114,12 +120,13 @@ guests() {
 # places_of WORD: prints PLACE:SUITE for each part of the plan that is so named.
 # shellcheck disable=SC2086,SC2154
 places_of() {
-	local core=core version
+	local core=core host=quick version
 
-	[[ -z ${TESTS-}${CASES-} ]] || core=
+	[[ -z ${TESTS-}${CASES-} ]] || core='' host=
 	case $1 in
 	quick)
-		printf '%s:\n' ${BUILDS:-plain}
+		printf "%s:$host\n" ${BUILDS:-plain}
+		echo perf:
 		guests "$core" ${kernels_named:-${KERNELS%% *}}
 		;;
 	ci)
@@ -139,10 +146,12 @@ places_of() {
 			echo debug:debug
 		;;
 	host)
-		printf '%s:\n' ${BUILDS:-plain asan}
+		printf '%s:\n' ${BUILDS:-plain asan} perf
 		;;
 	guest)
 		guests '' $KERNELS
+		version=${KERNELS%% *}
+		[[ $(arch_of "$version") != "$HOST_ARCH" ]] || echo "$version+perf:"
 		;;
 	*:*) echo "$1" ;;
 	*) echo "$1:" ;;

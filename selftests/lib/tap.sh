@@ -5,7 +5,8 @@
 # functions named test_<behaviour> and ends with run_tests.
 #
 # Cases run in the order written, each in a subshell, in a fresh directory. A
-# function named teardown runs after each, however it ended. What a case prints
+# function named setup runs before each, and one named teardown after it, however it
+# ended. What a case prints
 # is shown only if it fails.
 #
 # A command that fails outside a condition fails its case, even in $(...), in
@@ -201,6 +202,7 @@ tap_run_case() {
 		trap 'tap_report_error "${PIPESTATUS[*]}" "$BASH_COMMAND"' ERR
 		trap tap_end_case EXIT
 		cd "$tap_state/case"
+		! declare -F setup >/dev/null || setup
 		"$2"
 	) </dev/null >"$tap_state/log" 2>&1
 	tap_result=$?

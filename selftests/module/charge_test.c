@@ -2,13 +2,12 @@
 /* Whoever set a session up pays for its memory, whichever task allocates it. */
 #include <pthread.h>
 #include <sched.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 
+#include "support/cgroup.h"
 #include "support/session.h"
 
-#define ROOT "/sys/fs/cgroup"
-#define PAYER ROOT "/sprof-charge-test"
+#define PAYER CGROUP_ROOT "/sprof-charge-test"
 #define RING (4 * MIB)
 #define THREADS 400
 
@@ -17,25 +16,16 @@
 /* Moves into a new cgroup. */
 static bool become_payer(void)
 {
-	FILE *control;
-
-	must(!unshare(CLONE_NEWNS));
-	must(!mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
-	umount2(ROOT, MNT_DETACH);
-	must(!mount("none", ROOT, "cgroup2", 0, NULL));
-	control = fopen(ROOT "/cgroup.subtree_control", "w");
-	must(control && fputs("+memory", control) >= 0);
-	if (fclose(control))
+	if (!cgroup_mount("memory"))
 		return false;
-	rmdir(PAYER);
-	must(!mkdir(PAYER, 0755));
+	cgroup_create(PAYER);
 	return write_number(PAYER "/cgroup.procs", 0);
 }
 
 /* From here on, only the session can add to that cgroup. */
 static void leave(void)
 {
-	must(write_number(ROOT "/cgroup.procs", 0));
+	must(write_number(CGROUP_ROOT "/cgroup.procs", 0));
 }
 
 /* The kernel updates these figures a little late. */

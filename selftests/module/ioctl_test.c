@@ -26,19 +26,21 @@ static const struct request {
 	const void *arg; /* well formed */
 	int result; /* of that, in a state that allows the call */
 	size_t reserved; /* the offset of such a field */
+	size_t first_size; /* of its structure, if that has grown */
 } requests[] = {
 	{ REQUEST(INFO, ANY), ARG(info) },
 	{ REQUEST(SETUP, NEW), ARG(setup, .ring_bytes = MIB, .depth = 1),
 	  RESERVED(setup) },
 	{ REQUEST(SOURCE, READY),
 	  ARG(source, .type = SPROF_SOURCE_TIMER, .period = PERIOD),
-	  .result = 1 },
+	  .result = 2, RESERVED(source), .first_size = 64 },
 	{ REQUEST(FOLLOW, READY | RUNNING), ARG(follow, .pid = UNKNOWN),
 	  .result = -ESRCH, RESERVED(follow) },
 	{ REQUEST(START, READY) },
 	{ REQUEST(STOP, RUNNING) },
 	{ REQUEST(STATS, SET_UP),
-	  ARG(stats, .tally_size = sizeof(struct sprof_tally)) },
+	  ARG(stats, .tally_size = sizeof(struct sprof_tally)),
+	  .first_size = 96 },
 	{ REQUEST(CLAIM, SET_UP), ARG(object_id, .object = UNKNOWN),
 	  .result = -ENOENT, RESERVED(object_id) },
 	{ REQUEST(TABLE, SET_UP), ARG(table, .object = UNKNOWN),
@@ -51,6 +53,9 @@ static const struct request {
 	{ REQUEST(SPOOL, READY), ARG(spool_setup), RESERVED(spool_setup) },
 	{ REQUEST(FETCH, SET_UP), ARG(fetch, .object = UNKNOWN),
 	  .result = -ENOENT, RESERVED(fetch) },
+	{ REQUEST(LIST_WAITS, RUNNING), ARG(list_waits) },
+	{ REQUEST(INTERPRETER, SET_UP), ARG(interpreter, .object = UNKNOWN),
+	  .result = -ENOENT, RESERVED(interpreter) },
 };
 
 #define for_each_request(r)                      \
@@ -82,7 +87,10 @@ static struct session *session_in(enum state state)
 
 	if (state == NEW)
 		return session_open();
-	s = PREPARE(.flags = SPROF_SETUP_FOLLOW, .ring_bytes = MIB);
+	s = PREPARE(.flags = SPROF_SETUP_FOLLOW | SPROF_SETUP_INTERPRETERS,
+		    .ring_bytes = MIB);
+	must(CALL(s, SOURCE, source, .type = SPROF_SOURCE_WAIT,
+		  .period = PERIOD) == 1);
 	if (state > READY)
 		session_start(s);
 	if (state > RUNNING)
@@ -152,12 +160,42 @@ TEST(refuses_a_short_structure)
 			continue;
 		s = session_for(r);
 		arg = argument_of(r);
-		arg.size--;
+		arg.size = (r->first_size ?: arg.size) - 1;
 		EXPECT_RESULT(s, r, &arg, -EINVAL);
 		arg.size = 0;
 		EXPECT_RESULT(s, r, &arg, -EINVAL);
 		expect_unchanged(_metadata, s, r);
 	}
+}
+
+TEST(takes_the_first_version_of_a_structure_and_stays_within_it)
+{
+	for_each_request(r) {
+		struct argument arg, before;
+		size_t size = r->first_size;
+		struct session *s;
+
+		if (!size)
+			continue;
+		s = session_for(r);
+		arg = argument_of(r);
+		arg.size = size;
+		memset((void *)&arg + size, 0xff, sizeof(arg) - size);
+		before = arg;
+		EXPECT_RESULT(s, r, &arg, r->result);
+		EXPECT_EQ(0, memcmp((void *)&arg + size, (void *)&before + size,
+				    sizeof(arg) - size));
+		close(s->fd);
+	}
+}
+
+TEST(fills_in_the_first_version_of_a_tally_and_no_more)
+{
+	uint64_t words[15] = { [14] = UNKNOWN };
+
+	EXPECT_EQ(0, CALL(session_in(READY), STATS, stats, .nr_tallies = 1,
+			  .tallies = address_of(words), .tally_size = 112));
+	EXPECT_EQ(UNKNOWN, words[14]);
 }
 
 TEST(takes_a_longer_structure_only_if_the_rest_is_zero)

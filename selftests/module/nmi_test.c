@@ -119,6 +119,35 @@ TEST(every_cpu_has_the_full_rate)
 	}
 }
 
+/* The CPUs share their ticks, so each could be sending just as it is sampled. */
+TEST(samples_do_not_land_in_the_senders_own_timer)
+{
+	const struct sprof_sample *sample;
+	unsigned int all = 0, masked = 0;
+	struct session *s;
+
+	if (!has_nmis())
+		SKIP(return, NO_NMIS);
+	for (int i = 0; i < 2; i++) {
+		pid_t child = fork_child();
+
+		if (!child)
+			compute_for_ever();
+		move_to_cpu(child, allowed_cpu(i));
+	}
+	s = run_nmi((struct plan){ .period = 2 * PERIOD }, 2 * PERIOD);
+	sleep(2);
+	session_stop(s);
+	for_each_record(sample, s->samples) {
+		if (sample->source != NMI_SOURCE)
+			continue;
+		all++;
+		masked += !!(sample->flags & SPROF_SAMPLE_IRQS_OFF);
+	}
+	printf("# %u of %u had interrupts off\n", masked, all);
+	EXPECT_LT(masked, all / 3);
+}
+
 TEST(lone_sampled_cpu_gets_them_from_one_that_is_not)
 {
 	struct session *s;

@@ -162,7 +162,8 @@ TEST(stats_refuse_a_bad_array)
 
 	EXPECT_EQ(-EINVAL, get_tallies(s, address_of(&tally), 0));
 	EXPECT_EQ(-EINVAL,
-		  get_tallies(s, address_of(&tally), sizeof(tally) - 1));
+		  get_tallies(s, address_of(&tally),
+			      offsetof(struct sprof_tally, shift) - 1));
 	EXPECT_EQ(-EINVAL,
 		  get_tallies(s, address_of(&tally), getpagesize() + 1));
 	EXPECT_EQ(-EFAULT, get_tallies(s, BAD_ADDRESS, sizeof(tally)));

@@ -4,7 +4,7 @@
 
 #include "support/session.h"
 
-/* An even spread puts 30% of the intervals in each of the outer bands. */
+/* Ticks that are anywhere in their periods put 20% of the intervals in each of the outer bands. */
 TEST(intervals_are_spread_around_the_period)
 {
 	const uint64_t period = 4 * PERIOD;

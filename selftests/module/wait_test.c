@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source of waits: its refusals, and what its records say. */
 #include <errno.h>
+#include <linux/futex.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/syscall.h>
 
 #include "support/session.h"
 
@@ -9,17 +12,6 @@ static int add_waits(struct session *s)
 {
 	return CALL(s, SOURCE, source, .type = SPROF_SOURCE_WAIT,
 		    .period = PERIOD, .budget = 50);
-}
-
-static struct session *run_following(pid_t pid, uint64_t ring_bytes)
-{
-	struct session *s =
-		PREPARE(.flags = SPROF_SETUP_FOLLOW, .ring_bytes = ring_bytes);
-
-	must(add_waits(s) == 1);
-	session_follow(s, pid, 0);
-	session_start(s);
-	return s;
 }
 
 static const struct sprof_wait *longest_block(struct session *s, pid_t tid)
@@ -46,6 +38,18 @@ TEST(refuses_a_second_source_of_waits)
 
 	EXPECT_EQ(1, add_waits(s));
 	EXPECT_EQ(-EEXIST, add_waits(s));
+}
+
+TEST(only_waits_take_a_shift)
+{
+	struct session *s = PREPARE();
+
+	EXPECT_EQ(-EINVAL, CALL(s, SOURCE, source, .type = SPROF_SOURCE_TIMER,
+				.period = PERIOD, .shift = 1));
+	EXPECT_EQ(-EINVAL, CALL(s, SOURCE, source, .type = SPROF_SOURCE_WAIT,
+				.period = PERIOD, .shift = 9));
+	EXPECT_EQ(1, CALL(s, SOURCE, source, .type = SPROF_SOURCE_WAIT,
+			  .period = s->info.max_period, .shift = 8));
 }
 
 static pid_t nap_for_ever_on(int cpu)
@@ -107,7 +111,7 @@ TEST(thread_that_never_wakes_waits_from_start_to_stop)
 		_exit(0);
 	/* It has told us that it stopped, and may still be on its way there. */
 	usleep(200000);
-	s = run_following(child, 0);
+	s = RUN_WAITS(child);
 	usleep(100000);
 	session_stop(s);
 	stats = session_stats(s);
@@ -132,7 +136,7 @@ TEST(wait_names_the_thread_that_ended_it_and_when)
 
 	if (!child)
 		_exit(0);
-	s = run_following(child, 0);
+	s = RUN_WAITS(child);
 	usleep(200000);
 	before = now();
 	resume(child);
@@ -152,7 +156,7 @@ TEST(wait_names_the_thread_that_ended_it_and_when)
 
 TEST(timer_interrupt_ends_a_sleep)
 {
-	struct session *s = run_following(getpid(), 0);
+	struct session *s = RUN_WAITS(getpid());
 	uint64_t before = now();
 	const struct sprof_wait *wait;
 
@@ -166,9 +170,64 @@ TEST(timer_interrupt_ends_a_sleep)
 	EXPECT_EQ(wait->woken - wait->began, wait->blocked_weight);
 }
 
+static void wait_on_futex(void)
+{
+	uint32_t word = 77;
+
+	syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, word,
+		&(struct timespec){ .tv_sec = 100 }, NULL, 0);
+}
+
+/* Its second and third arguments would suit FUTEX_WAIT_BITSET. */
+static void wait_in_poll(void)
+{
+	struct pollfd none[FUTEX_WAIT_BITSET];
+
+	memset(none, 0xff, sizeof(none));
+	poll(none, FUTEX_WAIT_BITSET, 100000);
+}
+
+/* A stop and a continue make a timed wait go on in restart_syscall(). */
+static const struct sprof_wait *wait_in(void (*block)(void), bool restarted)
+{
+	pid_t child = fork_child();
+	struct session *s;
+
+	if (!child) {
+		block();
+		_exit(1);
+	}
+	await_sleep(child);
+	if (restarted) {
+		suspend(child);
+		resume(child);
+		await_sleep(child);
+	}
+	s = RUN_WAITS(child);
+	nap();
+	session_stop(s);
+	close(s->fd);
+	end_child(child);
+	return longest_block(s, child);
+}
+
+TEST(futex_wait_has_its_operation_and_value_even_if_restarted)
+{
+	for (int restarted = 0; restarted < 2; restarted++) {
+		const struct sprof_wait *wait =
+			wait_in(wait_on_futex, restarted);
+
+		EXPECT_TRUE(wait->flags & SPROF_WAIT_FUTEX);
+		EXPECT_EQ(FUTEX_WAIT_PRIVATE, wait->futex_op);
+		EXPECT_EQ(77, wait->futex_value);
+		EXPECT_FALSE(wait_in(wait_in_poll, restarted)->flags &
+			     SPROF_WAIT_FUTEX);
+	}
+}
+
 TEST(waits_kept_plus_lost_are_those_taken)
 {
-	struct session *s = run_following(getpid(), 64 * KIB);
+	struct session *s = RUN_WAITS(getpid(), .ring_bytes = 64 * KIB);
 	struct sprof_tally tally;
 
 	for (int i = 0; i < 300; i++)

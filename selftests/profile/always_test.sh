@@ -1,10 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# --rotate, --keep, profile snapshot and the service. host/sinks has the finer points.
+# --rotate, --keep and profile snapshot, with the module. host/sinks has the finer points.
 
 . "$(dirname "$0")/lib.sh"
-
-UNIT=$(dirname "$(realpath "$0")")/../../userspace/packaging/sprof.service
 
 script() {
 	printf '#!/bin/sh\n%s\n' "$2" >"$1"
@@ -32,6 +30,11 @@ test_rotated_files_sum_to_the_hits_and_each_goes_to_the_program() {
 	note "$(truth beats) hits in $(wc -l <handed) files"
 }
 
+# A name gains its object once the file has a namesake, which a longer file may have.
+stacks_of_brief() {
+	grep '^brief;' | sed -E 's/ \([^()]*\)//g' | sort
+}
+
 test_snapshot_holds_a_burst_that_has_just_ended() {
 	refused 1 'no recording with --keep' profile snapshot
 	start --keep 1h
@@ -43,8 +46,8 @@ test_snapshot_holds_a_burst_that_has_just_ended() {
 
 	sprofalyze export -t folded burst.out >stacks
 	assert_share '^brief;_start;.*;main;brief' ';main;brief' 80
-	sprofalyze export -t folded | grep '^brief;' | sort >whole
-	assert_eq "$(grep '^brief;' stacks | sort)" "$(<whole)"
+	sprofalyze export -t folded | stacks_of_brief >whole
+	assert_eq "$(stacks_of_brief <stacks)" "$(<whole)"
 	assert_balanced
 }
 
@@ -108,33 +111,6 @@ test_ten_windows_later_the_past_has_gone_and_memory_and_disk_are_flat() {
 	assert_eq "$(samples '^brief-decoy;')" 0
 	(($(samples .)))
 	assert_eq "$(info '.recordings[0].duration >= 1' late.out)" true
-}
-
-# The unit's ExecStop, as systemd would run it. A failure makes it restart the service.
-stop_service() {
-	local line
-
-	line=$(sed -n 's/^ExecStop=//p' "$UNIT")
-	line=${line//\$\$/\$}
-	eval "${line//@BINDIR@\//}"
-}
-
-test_service_fails_only_if_its_recording_did() {
-	start --name service -f 99 -p $$
-	MAINPID=$recorder stop_service
-	await has_ended "$recorder"
-
-	start --name service -f 99 -p $$
-	profile stop --name service
-	run stop_service
-	assert_eq "$status $err" '0 '
-
-	small_disk
-	start --name service -f 99 -p $$ --rotate 1s -o disk/out
-	cat /dev/zero >disk/filler || true
-	await has_ended "$recorder"
-	run stop_service
-	assert_match "$status $err" '^1 .*ended early: the disk is full'
 }
 
 run_tests

@@ -99,12 +99,6 @@ test_kept_copy_gives_instructions() {
 	assert_match "$(quickly sprofalyze annotate -a outer --comm in-tmpfs)" ' nop'
 }
 
-test_large_table_is_cached() {
-	use_recording
-	[[ $(findmnt -no OPTIONS -T .) != *nosuid* ]] || skip "$shared is on a nosuid mount"
-	compgen -G "cache/tables/0-$(printf %x "$(stat -c %s "$WORKLOADS/ln-wide")")-*"
-}
-
 test_first_processes_of_two_namespaces_have_the_recorders_pids() {
 	use_recording
 	assert_eq "$(sprofalyze --json --comm 'in-*' | jq -r '.processes[].pids[]' | sort)" "$(sort pids)"

@@ -59,7 +59,7 @@ test_running_runtimes_have_names_after_their_files_have_gone() {
 	exec 3>gate
 	await shows 'early [a-z]*' 3
 
-	for watcher in $(pgrep -P "$(pgrep -P "$recorder" profile-jit)"); do
+	for watcher in $(pgrep -P "$recorder" profile-jit); do
 		assert_match "$(<"/proc/$watcher/status")" '^Uid:.65534.65534.65534'
 		assert_match "$(<"/proc/$watcher/status")" '^CapPrm:.0*$'
 	done

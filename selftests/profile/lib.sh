@@ -3,12 +3,41 @@
 # What the tests of the commands share. Most work on ./profile.stat.out, on its
 # folded stacks in ./stacks, and on what the workload says it took, in ./truth.
 
+# On the host, a test file gets a /run of its own, and so sees no other recording.
+if [[ -v SHARED_MACHINE && ! -v PRIVATE_RUN ]] && ((!EUID)) && unshare -m true; then
+	# shellcheck disable=SC2016
+	PRIVATE_RUN=1 exec unshare -m sh -c 'mount -t tmpfs tmpfs /run && exec "$@"' - "$0" "$@"
+fi
+
 . "$(dirname "$0")/../lib/tap.sh"
 
 unset SUDO_UID SUDO_GID
 # "sprofalyze info" asks dpkg, whose lists are slow to read in a guest.
 export DPKG_ADMINDIR=/nonexistent
 status='' out='' err=''
+read -r _ _ _ _ _ _ _ _ steal_at_start _ </proc/stat
+
+# need_perf_events [WRAPPER]...: perf is the witness, so that a fault of sprof's cannot
+# pass for a refusal.
+# shellcheck disable=SC2120
+need_perf_events() {
+	"$@" perf stat -e cpu-clock:u true &>/dev/null || skip "perf_event_open is forbidden here"
+}
+
+if [[ -v SHARED_MACHINE ]]; then
+	export SPROF_CACHE_PATH=''
+
+	setup() {
+		[[ -v PRIVATE_RUN ]] || skip "needs root, for a mount namespace"
+		need_perf_events
+	}
+fi
+
+# The seconds of steal time since this file began, as its cases may share a recording. A
+# profile counts them as running time, and a workload's CPU clock does not.
+stolen() {
+	awk -v start="$steal_at_start" '{ print ($9 - start) / 100; exit }' /proc/stat
+}
 
 # Every case leaves the machine as it found it; undo COMMAND... adds to that.
 undo() {
@@ -110,9 +139,13 @@ assert_share() {
 assert_seconds() {
 	local bounds
 
-	bounds=$(awk -v name="$2" -v parts="${3:-1}" -v hz="${4:-997}" '
+	bounds=$(awk -v name="$2" -v parts="${3:-1}" -v hz="${4:-997}" -v stolen="$(stolen)" '
 		$1 == name { want += $2 * hz / parts; stalls += $3 * hz * hz }
-		END { slack = 4 * sqrt(want + stalls); print want - slack, want + slack; exit !want }
+		END {
+			slack = 4 * sqrt(want + stalls)
+			print want - slack, want + slack + stolen * hz
+			exit !want
+		}
 		' truth) || fail "the truth has no time for $2"
 	assert_between "$(samples "$1")" "${bounds% *}" "${bounds#* }"
 }
@@ -127,6 +160,17 @@ assert_balanced() {
 
 files() {
 	find . ! -type d -printf '%p %i %s %C@\n'
+}
+
+# assert_saved FILE: it has the samples that $out or $err speaks of.
+assert_saved() {
+	assert_match "$out"$'\n'"$err" "^$1: .* $(info .samples "$1") samples kept"
+	assert_eq "$(info '.recordings[0] | [.damaged, .end_reason != null]' "$1")" '[false,true]'
+}
+
+# The file that a message in $err sends the user to.
+refuge() {
+	sed -nE 's/.*the profile is in (.*) instead$/\1/p' <<<"$err"
 }
 
 small_disk() {

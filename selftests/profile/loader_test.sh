@@ -24,12 +24,12 @@ test_the_installed_module_is_loaded() {
 test_a_module_that_cannot_be_used_is_explained() {
 	install_and_unload
 	chmod 666 "$MODULE"
-	refused 1 'another user could have written.*mode 644' bin/profile start
+	refused 1 'another user could have written.*mode 644' bin/profile start --backend module
 	chmod 644 "$MODULE"
 	refused 1 'CAP_SYS_MODULE.*on the host' \
-		setpriv --bounding-set -sys_module bin/profile start
+		setpriv --bounding-set -sys_module bin/profile start --backend module
 	echo nonsense >"$MODULE"
-	refused 1 'damaged.*install it again' bin/profile start
+	refused 1 'damaged.*install it again' bin/profile start --backend module
 	[[ ! -e /sys/module/sprof ]]
 }
 

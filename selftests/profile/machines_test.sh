@@ -81,19 +81,42 @@ test_start_and_stop_beside_a_real_time_thread_on_the_first_cpu() {
 }
 
 test_an_isolated_cpu_is_left_alone_unless_it_is_named() {
+	local resident
+
 	need_second_cpu
 	pretend "$CPUS/isolated" 1
-	taskset -c 1 sh -c 'while :; do sleep 0.1; done' &
+	# This script sleeps too, on any CPU, whenever it awaits something.
+	ln -s "$(command -v sleep)" doze
+	taskset -c 1 sh -c 'while :; do ./doze 0.1; done' &
+	resident=$!
+	await grep -qE '^Cpus_allowed_list:\s+1$' "/proc/$resident/status"
 	start --wall 2>told
 	assert_match "$(<told)" 'CPUs \(1\) are not sampled; -C 0-[0-9]+ includes them'
 	assert_timer_only_on 0 1
 	taskset -c 0 "$WORKLOADS/brief" 0.2 >truth
 	stop
 	assert_seconds ';main;brief' brief
-	assert_eq "$(sprofalyze export -t jsonl --wall | jq -cs 'map(.cpu) | unique')" '[0]'
+	# The isolation is only pretended, so a wait that was listed on CPU 0 can end on CPU 1.
+	sprofalyze export -t jsonl --wall >rows
+	assert_eq "$(jq -cs 'map(select(.state == "running").cpu) | unique' rows)" '[0]'
+	assert_eq "$(jq -s "map(select(.pid == $resident or .process == \"doze\")) | length" rows)" 0
 	assert_match "$(sprofalyze 2>&1)" 'are not sampled'
 	start -C 1
 	assert_timer_only_on 1 0
+}
+
+# stolen_during BUSY STOLEN: what a recording says if /proc/stat grows by so many ticks.
+stolen_during() {
+	echo 'cpu  1000 0 1000 9000 0 0 0 7000 0 0' >stat
+	profile record -- sh -c "echo cpu $((1000 + $1)) 0 1000 99000 0 0 0 $((7000 + $2)) 0 0 >stat" 2>&1
+}
+
+test_much_steal_time_is_warned_of() {
+	pretend /proc/stat ''
+	assert_match "$(stolen_during 800 100)" 'warning: .*steal time'
+	assert_match "$(sprofalyze info 2>&1)" 'steal time'
+	[[ $(stolen_during 1000 100) != *steal* ]] || fail "it warns of under a tenth"
+	[[ $(stolen_during 0 40) != *steal* ]] || fail "it warns of a moment"
 }
 
 test_nmi_says_when_it_needs_a_cpu_that_is_not_sampled() {

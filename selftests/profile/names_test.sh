@@ -128,10 +128,11 @@ test_bpf_programs_in_one_place_have_their_own_names_and_whole_stacks() {
 
 	"$WORKLOADS/filters" 0 || { (($? == 77)) && skip "this kernel has no BPF"; }
 	held_up "$WORKLOADS/filters" 0.2
+	# A sample in a prologue has no callers, and one program has too few to tell their share.
+	assert_share '^f.;.*;main;run;[^[]*;entry_[^;]*(;[^;[]+_\[k\])*;bpf_prog_[0-9a-f]+_f._\[k\]' \
+		'^f.;.*;bpf_prog_[0-9a-f]+_f' 98
 	for i in {1..6}; do
-		assert_share "^f$i;.*;main;run;[^[]*;entry_[^;]*(;[^;[]+_\[k\])*;bpf_prog_[0-9a-f]+_f${i}_\[k\]" \
-			"^f$i;.*;bpf_prog_[0-9a-f]+_f" 98
-		assert_eq "$(samples "^f$i;.*;bpf_prog_[0-9a-f]+_f[^$i]_\[k\]")" 0
+		assert_share "^f$i;.*;bpf_prog_[0-9a-f]+_f${i}_\[k\]" "^f$i;.*;bpf_prog_[0-9a-f]+_f" 100
 	done
 }
 

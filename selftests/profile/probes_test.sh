@@ -13,7 +13,7 @@ need_tripper() {
 }
 
 fold_event() {
-	sprofalyze export -t folded -e "$1" >stacks
+	sprofalyze export -t folded -e "$@" >stacks
 }
 
 # assert_known EVENT TAIL: each hit is under its caller, and its stack ends so.
@@ -45,7 +45,7 @@ import gc
 gc.disable()
 for _ in range(25):
     gc.collect(0)'
-	fold_event gc__start
+	fold_event gc__start --native
 	# The interpreter collects too, as it starts and ends.
 	assert_between "$(samples .)" 25 50
 	(($(samples ';_start;.*;Py_RunMain;.*;PyEval_EvalCode;')))

@@ -22,7 +22,9 @@ test_four_commands_find_where_xz_spends_its_time() {
 	undo stop_quietly default
 	cp "$SPROF_KO" sprof.ko
 	echo "$MARK" >/dev/kmsg
-	head -c 1M /usr/bin/perl >input
+	# Its start and end must be a small part, though they are slow on a shared file system.
+	head -c 2M /usr/bin/perl >input
+	xz </dev/null >/dev/null
 
 	eval "$(sed 's/^\.\.\.$/compress/' commands)" >printed
 	cat printed

@@ -50,6 +50,7 @@ run_workloads() {
 	"$WORKLOADS/lives-static-pie" 0.2 static-pie
 	/lib64/ld-linux-x86-64.so.2 "$WORKLOADS/lives" 0.2 by-hand
 	dd if=/dev/zero of=/dev/null bs=4M count=200
+	[[ ! -v SHARED_MACHINE ]] || return 0
 	insmod "$KMODS/sprof_busy.ko"
 	undo rmmod sprof_busy
 	for _ in 1 2 3 4; do
@@ -58,7 +59,7 @@ run_workloads() {
 }
 
 record_all() {
-	start
+	start ${SHARED_MACHINE:+-p $$ --no-wall}
 	run_workloads >truth
 	stop
 }

@@ -41,11 +41,12 @@ top_waker() {
 }
 
 # attach SCENE...: runs it as $scene, reading from descriptor 3, until ready.
-# A crowd is niced, since it would leave this script next to no CPU.
+# In a guest a crowd is niced, since it would leave this script next to no CPU. On the
+# host, the other tests would then leave none to the crowd.
 attach() {
 	local niceness=0
 
-	[[ $1 != crowd ]] || niceness=19
+	[[ $1 != crowd || -v SHARED_MACHINE ]] || niceness=19
 	mkfifo input
 	nice -n "$niceness" "$WORKLOADS/waiters" "$@" <input >ready &
 	scene=$!
@@ -129,7 +130,7 @@ test_spinners_on_one_cpu_wait_for_each_other() {
 	profile record -- "$WORKLOADS/waiters" spinners 2 >truth
 	analyse
 	assert_near "$(spent spinner runqueue)" "$(truth runqueue)" 0.12
-	assert_near "$(spent spinner user kernel)" "$(truth running)" 0.12
+	assert_near "$(spent spinner user kernel)" "$(truth running)" "(0.12 + $(stolen))"
 	assert_between "$(spent spinner runqueue)" 1.8 4
 }
 

@@ -6,9 +6,11 @@
 
 # The program fails if sampling has brought a page of its own into memory.
 test_wrecked_stacks_are_sampled_harmlessly_and_marked_as_cut() {
-	local name cut all
+	local name cut all room=12
 
-	record --depth 64 --no-wall -- "$WORKLOADS/wrecker" 0.15
+	# The kernel itself warns if this makes the size of a perf sample odd.
+	[[ ${SPROF_BACKEND-} != perf ]] || room=8
+	record --depth 64 --no-wall -- "$WORKLOADS/wrecker" 0.15 1 "$room"
 	assert_balanced
 	assert_eq "$(wc -l <truth)" 19
 	cut -c-200 stacks

@@ -38,9 +38,9 @@ static void discard(void)
 
 static struct session *prepare(void)
 {
-	struct session *new = PREPARE(.flags = SPROF_SETUP_FOLLOW,
-				      .ring_bytes = 64 * KIB,
-				      .copy_bytes = 512);
+	struct session *new =
+		PREPARE(.flags = SPROF_SETUP_FOLLOW | SPROF_SETUP_INTERPRETERS,
+			.ring_bytes = 64 * KIB, .copy_bytes = 512);
 
 	new->nests = true;
 	return new;
@@ -77,8 +77,10 @@ static int try_setup(void)
 	int result;
 
 	s = s ?: session_open();
-	result = FAULTY(CALL(s, SETUP, setup, .flags = SPROF_SETUP_FOLLOW,
-			     .ring_bytes = s->info.min_ring_bytes, .depth = 1));
+	result = FAULTY(
+		CALL(s, SETUP, setup,
+		     .flags = SPROF_SETUP_FOLLOW | SPROF_SETUP_INTERPRETERS,
+		     .ring_bytes = s->info.min_ring_bytes, .depth = 1));
 	if (!result)
 		discard();
 	return result;
@@ -237,6 +239,23 @@ static int try_table(void)
 	return result;
 }
 
+static int try_interpreter(void)
+{
+	int result;
+
+	if (!s)
+		run_tower();
+	result =
+		FAULTY(CALL(s, INTERPRETER, interpreter, .object = tower.object,
+			    .layout = { .frame.size = 8,
+					.code.size = 8,
+					.string = { .ascii = 8, .wide = 8 },
+					.bytes.data = 8 }));
+	if (!result)
+		finish();
+	return result;
+}
+
 /* A worker lists the mappings, once a sample has asked for them. */
 static int try_maps(void)
 {
@@ -256,6 +275,27 @@ static int try_maps(void)
 	return 0;
 }
 
+/* A wait that one listing cannot report is left for the next. */
+static int try_listing(void)
+{
+	s = RUN_WAITS(tower.pid, .flags = SPROF_SETUP_TASKS);
+	FAULTY((session_list_waits(s), 0));
+	session_list_waits(s);
+	must(s->open_waits->len == 1);
+	finish();
+	return 0;
+}
+
+static int fetch_tower(struct sprof_origin *origin)
+{
+	int fd;
+
+	until((fd = CALL(s, FETCH, fetch,
+			 .object = object_of(s, &tower.file)->object,
+			 .origin = address_of(origin))) != -EAGAIN) nap();
+	return fd;
+}
+
 /* If a copy cannot be made, there is still the file itself. */
 static int try_spool(void)
 {
@@ -270,14 +310,13 @@ static int try_spool(void)
 		until(object_of(s, &tower.file)) session_wait(s);
 		suspend(tower.pid);
 		/* Workers make the copy. */
-		usleep(100000);
+		fd = fetch_tower(&origin);
 		0;
 	}));
 	if (result)
 		return result;
-	until((fd = CALL(s, FETCH, fetch,
-			 .object = object_of(s, &tower.file)->object,
-			 .origin = address_of(&origin))) != -EAGAIN) nap();
+	if (fd == -ENOMEM && injected)
+		fd = fetch_tower(&origin);
 	must(fd >= 0 && (injected || origin.found & SPROF_FOUND_COPY));
 	finish();
 	return close(fd);
@@ -355,6 +394,7 @@ static void sweep_calls(void)
 	SWEEP(ksym);
 	SWEEP(claim);
 	SWEEP(table);
+	SWEEP(interpreter);
 	SWEEP(close);
 }
 
@@ -368,7 +408,10 @@ TEST(each_of_the_modules_allocations_fails_cleanly)
 	sweep_calls();
 	SWEEP(fork);
 	SWEEP(maps);
-	SWEEP(spool);
+	SWEEP(listing);
+	/* Two workers take turns as they please, so one sweep can step over a call. */
+	for (int i = 0; i < 3; i++)
+		SWEEP(spool);
 	SWEEP(other_module);
 	EXPECT_EQ(0, stingy_sites_missed(&sites));
 	ksft_print_msg("%u faults, and %u calls to allocators in the code\n",

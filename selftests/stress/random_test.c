@@ -28,6 +28,8 @@
 
 /* Far from all else, so that the module can do no harm through a spoilt pointer. */
 #define ARENAS (1UL << 44)
+/* Nor does one spoilt bit or field lead to another thread's, which is being read. */
+#define ARENA_STEP 0x10101000000UL
 #define BUFFER_BYTES (512 * KIB)
 
 struct arena {
@@ -42,6 +44,8 @@ struct arena {
 		struct sprof_coverage coverage;
 		struct sprof_spool_setup spool;
 		struct sprof_fetch fetch;
+		struct sprof_list_waits list;
+		struct sprof_interpreter interpreter;
 		uint32_t size;
 	};
 	struct sprof_origin origin;
@@ -122,6 +126,8 @@ static int call_setup(struct slot *slot)
 	arena->setup = (struct sprof_setup){
 		.flags = (one_in(2) ? SPROF_SETUP_FOLLOW : 0) |
 			 (one_in(2) ? SPROF_SETUP_NAMES : 0) |
+			 (one_in(2) ? SPROF_SETUP_TASKS : 0) |
+			 (one_in(4) ? 0 : SPROF_SETUP_INTERPRETERS) |
 			 (one_in(2) ? SPROF_SETUP_MORE_STACKS : 0),
 		.ring_bytes = info.min_ring_bytes + below(256 * KIB),
 		.depth = PICK(1, 8, 128, 128, info.max_depth),
@@ -146,6 +152,8 @@ static int call_source(struct slot *slot)
 	arg->flags = one_in(8) ? SPROF_SOURCE_F_TRY : 0;
 	if (type == SPROF_SOURCE_COUNTER)
 		arg->flags |= below(8) * SPROF_COUNTER_RATE;
+	if (type == SPROF_SOURCE_WAIT)
+		arg->shift = below(3);
 	if (arg->nr_sites && one_in(3))
 		spoil(arena->source.sites,
 		      arg->nr_sites * sizeof(struct sprof_site));
@@ -184,6 +192,15 @@ static int call_stats(struct slot *slot)
 		.nr_tallies = below(100),
 	};
 	return SEND(slot, STATS, stats);
+}
+
+static int call_list_waits(struct slot *slot)
+{
+	arena->list = (struct sprof_list_waits){
+		.flags = one_in(4) ? SPROF_LIST_AGAIN : 0,
+		.before = PICK(now(), now() - below(NS_PER_S), UINT64_MAX),
+	};
+	return SEND(slot, LIST_WAITS, list);
 }
 
 static uint32_t any_object(struct slot *slot)
@@ -242,6 +259,24 @@ static int call_table(struct slot *slot)
 	return SEND(slot, TABLE, table);
 }
 
+/* Whatever a program's data points to is then taken for threads, frames and code. */
+static int call_interpreter(struct slot *slot)
+{
+	arena->interpreter = (struct sprof_interpreter){
+		.object = any_object(slot),
+		.layout = { .segments = { { 0, UINT32_MAX,
+					    0x3d00 + 8 * below(128) } },
+			    .interpreter = { 8 * below(4), 8 * below(4),
+					     8 * below(2) },
+			    .gil.size = UINT16_MAX,
+			    .frame.size = 8,
+			    .code.size = 8,
+			    .string = { .ascii = 8, .wide = 8 },
+			    .bytes.data = 8 },
+	};
+	return SEND(slot, INTERPRETER, interpreter);
+}
+
 static int call_ksym(struct slot *slot)
 {
 	source_describe(&arena->source, &info, SPROF_SOURCE_KPROBE);
@@ -275,7 +310,7 @@ static int call_unknown(struct slot *slot)
 static void note_sample(const struct sprof_sample *sample)
 {
 	const struct sprof_copy *copy = copy_of(sample);
-	const void *end = user_frames(sample) + sample->nr_user;
+	const void *end = end_of_frames(sample);
 
 	if (copy)
 		end += sizeof(*copy) + copy->length;
@@ -338,15 +373,16 @@ static struct call {
 	{                                                 \
 #name, call_##name, .weight = __VA_ARGS__ \
 	}
-	CALLS(read, 100),  CALLS(poll, 50),
-	CALLS(table, 100), CALLS(setup, 30),
-	CALLS(source, 50), CALLS(follow, 30),
-	CALLS(start, 15),  CALLS(stats, 20),
-	CALLS(claim, 20),  CALLS(forget, 25),
-	CALLS(ksym, 10),   CALLS(info, 10),
-	CALLS(unknown, 5), CALLS(stop, 1),
-	CALLS(spool, 10),  CALLS(fetch, 20),
-	CALLS(reopen, 1),  CALLS(coverage, 20, SPROF_FEATURE_COVER),
+	CALLS(read, 100),      CALLS(poll, 50),
+	CALLS(table, 100),     CALLS(setup, 30),
+	CALLS(source, 50),     CALLS(follow, 30),
+	CALLS(start, 15),      CALLS(stats, 20),
+	CALLS(claim, 20),      CALLS(forget, 25),
+	CALLS(ksym, 10),       CALLS(info, 10),
+	CALLS(unknown, 5),     CALLS(stop, 1),
+	CALLS(spool, 10),      CALLS(fetch, 20),
+	CALLS(reopen, 1),      CALLS(coverage, 20, SPROF_FEATURE_COVER),
+	CALLS(list_waits, 30), CALLS(interpreter, 20),
 };
 
 #define for_each_call(call)                  \
@@ -366,7 +402,8 @@ static struct call *any_call(void)
 static void *make_calls(void *number)
 {
 	size_t size = sizeof(*arena) + -sizeof(*arena) % getpagesize();
-	void *place = (void *)ARENAS + GPOINTER_TO_UINT(number) * GIB;
+	void *place =
+		(void *)ARENAS + (GPOINTER_TO_UINT(number) + 1) * ARENA_STEP;
 
 	must(place == mmap(place, size, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * tower MILLIONS: runs about that many million instructions, 35 frames deep:
+ * tower MILLIONS [LOOKUPS]: runs about that many million instructions, 35 frames deep:
  * three frames of libc's start-up, main, 30 floors and the top. It takes 256
  * routes in turn, so that no profiler gets by with remembering one stack.
+ *
+ * It first looks a symbol up so many times. Otherwise chance decides whether a
+ * profiler samples the dynamic linker, and so has to read it.
  */
+#include <dlfcn.h>
+
 #include "burn.h"
 
 #define ROUTES 256
@@ -55,6 +60,9 @@ int main(int argc, char **argv)
 {
 	long visits = argument(argc, argv, 1, 1000);
 
+	for (long left = argument(argc, argv, 2, 0); left > 0; left--)
+		if (!dlsym(RTLD_DEFAULT, "exit"))
+			return 1;
 	while (visits--)
 		a1(visits % ROUTES);
 	return 0;

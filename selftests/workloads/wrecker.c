@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * wrecker [SECONDS [ROUNDS]]: under each name in wrecks[], computes and makes system
- * calls for that long with a stack that no walk can finish. Fails if a page that it
- * has never touched is in memory afterwards.
+ * wrecker [SECONDS [ROUNDS [ROOM]]]: under each name in wrecks[], computes and makes system
+ * calls for that long with a stack that no walk can finish. One stack pointer is ROOM bytes
+ * below the end of user memory. Fails if a page that it has never touched is in memory
+ * afterwards.
  */
 #include <stdint.h>
 #include <sys/mman.h>
@@ -127,6 +128,7 @@ static void wreck(const char *name, wreck_fn *function, uintptr_t stack,
 int main(int argc, char **argv)
 {
 	double seconds = argument(argc, argv, 1, 0.1);
+	uintptr_t room = argument(argc, argv, 3, 12);
 	uintptr_t untouched = map(PROT_READ | PROT_WRITE, -1);
 	const struct {
 		const char *name;
@@ -138,7 +140,7 @@ int main(int argc, char **argv)
 		{ "sp-wraps", by_sp, -8UL },
 		{ "sp-no-address", by_sp, 0xdead000000000000 },
 		{ "sp-kernel", by_sp, 0xffffffff81000000 },
-		{ "sp-user-end", by_sp, 0x7fffffffeff4 },
+		{ "sp-user-end", by_sp, 0x7ffffffff000 - room },
 		{ "sp-odd", by_sp, (uintptr_t)records + 3 },
 		{ "sp-forbidden", by_sp, map(PROT_NONE, -1) },
 		{ "sp-untouched", by_sp, untouched },

@@ -11,7 +11,7 @@
 
 #include "base/units.h"
 
-#define DEFAULT_PATH "/var/cache/sprof"
+#define ROOTS_PATH "/var/cache/sprof"
 
 /* What the smallest entry counts as, so that their number is bounded too. */
 #define LEAST_COST (64 * KIB)
@@ -25,18 +25,26 @@ struct entry {
 	uint64_t used;
 };
 
-static const char *top_path(void)
+static char *top_path(enum cache_owner owner)
 {
-	return getenv("SPROF_CACHE_PATH") ?: DEFAULT_PATH;
+	const char *chosen = getenv("SPROF_CACHE_PATH");
+
+	if (chosen || owner == CACHE_OF_ROOT)
+		return g_strdup(chosen ?: ROOTS_PATH);
+	/* In a container, the user may have no home, and GLib would complain. */
+	if (!getenv("XDG_CACHE_HOME") && !getenv("HOME"))
+		return g_strdup("");
+	return g_build_filename(g_get_user_cache_dir(), "sprof", NULL);
 }
 
-char *cache_path(const char *kind, const char *name)
+char *cache_path(enum cache_owner owner, const char *kind, const char *name)
 {
-	return *top_path() ? g_build_filename(top_path(), kind, name, NULL) :
-			     NULL;
+	g_autofree char *top = top_path(owner);
+
+	return *top ? g_build_filename(top, kind, name, NULL) : NULL;
 }
 
-static int open_own_folder(int parent, const char *name)
+static int open_own_directory(int parent, const char *name)
 {
 	bool made = !mkdirat(parent, name, 0700);
 	int fd = openat(parent, name,
@@ -47,7 +55,7 @@ static int open_own_folder(int parent, const char *name)
 		return -1;
 	if (!fstat(fd, &status) && status.st_uid == geteuid() &&
 	    !(status.st_mode & 022) && !faccessat(fd, ".", W_OK, AT_EACCESS) &&
-	    (!made || !fchmod(fd, 0711)))
+	    (!made || !fchmod(fd, geteuid() ? 0700 : 0711)))
 		return fd;
 	close(fd);
 	return -1;
@@ -55,25 +63,30 @@ static int open_own_folder(int parent, const char *name)
 
 bool cache_init(struct cache *cache, const char *kind, uint64_t limit)
 {
-	int top = open_own_folder(AT_FDCWD, top_path());
+	g_autofree char *path =
+		top_path(geteuid() ? CACHE_OF_USER : CACHE_OF_ROOT);
+	int top;
 
+	if (geteuid() && *path && !getenv("SPROF_CACHE_PATH"))
+		mkdir(g_get_user_cache_dir(), 0700);
+	top = open_own_directory(AT_FDCWD, path);
 	*cache = (struct cache){ -1, limit };
 	if (top < 0)
 		return false;
-	cache->folder = open_own_folder(top, kind);
+	cache->directory = open_own_directory(top, kind);
 	close(top);
-	return cache->folder >= 0;
+	return cache->directory >= 0;
 }
 
 void cache_deinit(struct cache *cache)
 {
-	if (cache->folder >= 0)
-		close(cache->folder);
+	if (cache->directory >= 0)
+		close(cache->directory);
 }
 
 int cache_open(const struct cache *cache, const char *name)
 {
-	int fd = openat(cache->folder, name, O_RDONLY | O_CLOEXEC);
+	int fd = openat(cache->directory, name, O_RDONLY | O_CLOEXEC);
 
 	if (fd >= 0)
 		futimens(fd, NULL);
@@ -85,7 +98,7 @@ bool cache_has_room(const struct cache *cache, uint64_t size)
 {
 	struct statvfs disk;
 
-	return size <= cache->limit / 2 && !fstatvfs(cache->folder, &disk) &&
+	return size <= cache->limit / 2 && !fstatvfs(cache->directory, &disk) &&
 	       disk.f_bavail * disk.f_frsize >=
 		       size + MIN(disk.f_blocks * disk.f_frsize / 10, GIB);
 }
@@ -105,17 +118,17 @@ static int newest_first(const void *left, const void *right)
 static GArray *list_entries(const struct cache *cache)
 {
 	GArray *entries = g_array_new(false, false, sizeof(struct entry));
-	DIR *folder = fdopendir(openat(cache->folder, ".", O_CLOEXEC));
+	DIR *directory = fdopendir(openat(cache->directory, ".", O_CLOEXEC));
 	const struct dirent *found;
 	struct stat status;
 
 	g_array_set_clear_func(entries, clear_entry);
-	if (!folder)
+	if (!directory)
 		return entries;
-	while ((found = readdir(folder))) {
+	while ((found = readdir(directory))) {
 		struct entry entry;
 
-		if (fstatat(cache->folder, found->d_name, &status,
+		if (fstatat(cache->directory, found->d_name, &status,
 			    AT_SYMLINK_NOFOLLOW) ||
 		    S_ISDIR(status.st_mode))
 			continue;
@@ -127,15 +140,15 @@ static GArray *list_entries(const struct cache *cache)
 		};
 		g_array_append_val(entries, entry);
 	}
-	closedir(folder);
+	closedir(directory);
 	g_array_sort(entries, newest_first);
 	return entries;
 }
 
-/* Closing the result unlocks. Forked writers share @folder, and so its locks. */
-static int lock_folder(const struct cache *cache)
+/* Closing the result unlocks. Forked writers share @directory, and so its locks. */
+static int lock_directory(const struct cache *cache)
 {
-	int fd = openat(cache->folder, ".", O_RDONLY | O_CLOEXEC);
+	int fd = openat(cache->directory, ".", O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0 || !flock(fd, LOCK_EX))
 		return fd;
@@ -153,9 +166,10 @@ static bool is_abandoned(const struct entry *entry)
 /* Its writer may be stuck with it open, and then unlinking frees nothing. */
 static void remove_abandoned(const struct cache *cache, const char *name)
 {
-	int fd = openat(cache->folder, name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+	int fd = openat(cache->directory, name,
+			O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
 
-	if (!unlinkat(cache->folder, name, 0) && fd >= 0)
+	if (!unlinkat(cache->directory, name, 0) && fd >= 0)
 		(void)!ftruncate(fd, 0);
 	if (fd >= 0)
 		close(fd);
@@ -183,7 +197,7 @@ static bool make_room(const struct cache *cache, uint64_t size)
 			continue;
 		total += all[i].cost;
 		if (total > cache->limit)
-			unlinkat(cache->folder, all[i].name, 0);
+			unlinkat(cache->directory, all[i].name, 0);
 	}
 	return true;
 }
@@ -191,15 +205,15 @@ static bool make_room(const struct cache *cache, uint64_t size)
 /* With its blocks from the start, it counts against the cap and the disk. */
 static int reserve(const struct cache *cache, const char *name, uint64_t size)
 {
-	int lock = lock_folder(cache), fd = -1;
+	int lock = lock_directory(cache), fd = -1;
 
 	if (lock < 0)
 		return -1;
 	if (cache_has_room(cache, size) && make_room(cache, size))
-		fd = openat(cache->folder, name,
+		fd = openat(cache->directory, name,
 			    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
 	if (fd >= 0 && size && posix_fallocate(fd, 0, size)) {
-		unlinkat(cache->folder, name, 0);
+		unlinkat(cache->directory, name, 0);
 		close(fd);
 		fd = -1;
 	}
@@ -210,12 +224,12 @@ static int reserve(const struct cache *cache, const char *name, uint64_t size)
 /* Under the lock, or a listing could miss both names. */
 static bool publish(const struct cache *cache, const char *from, const char *to)
 {
-	int lock = lock_folder(cache);
+	int lock = lock_directory(cache);
 	bool done;
 
 	if (lock < 0)
 		return false;
-	done = !renameat(cache->folder, from, cache->folder, to);
+	done = !renameat(cache->directory, from, cache->directory, to);
 	close(lock);
 	return done;
 }
@@ -234,19 +248,20 @@ bool cache_add(const struct cache *cache, const char *name, uint64_t size,
 	added = fill(fd, context) && !fdatasync(fd) &&
 		publish(cache, temporary, name);
 	if (!added)
-		unlinkat(cache->folder, temporary, 0);
+		unlinkat(cache->directory, temporary, 0);
 	close(fd);
 	return added;
 }
 
 bool cache_alias(const struct cache *cache, const char *alias, const char *name)
 {
-	int lock = lock_folder(cache);
+	int lock = lock_directory(cache);
 	bool added;
 
 	if (lock < 0)
 		return false;
-	added = make_room(cache, 0) && !symlinkat(name, cache->folder, alias);
+	added = make_room(cache, 0) &&
+		!symlinkat(name, cache->directory, alias);
 	close(lock);
 	return added;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Folders of files that outlive a recording. Only their owner can write or list
+ * Directories of files that outlive a recording. Only their owner can write or list
  * them, and the files that were used longest ago go to make room.
  */
 #ifndef BASE_CACHE_H
@@ -9,21 +9,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define CACHE_TABLES "tables"
 #define CACHE_BINARIES "binaries"
 
 /* A writer that adds nothing for this long is taken to be dead. */
 #define CACHE_WRITER_SECONDS 120
 
 struct cache {
-	int folder; /* negative if there is no cache to use */
+	int directory; /* negative if there is no cache to use */
 	uint64_t limit;
 };
 
-/* Where an entry would be, or NULL if caches are off. The caller frees it. */
-char *cache_path(const char *kind, const char *name);
+/* A recorder writes to its own user's cache, and a report looks in both. */
+enum cache_owner {
+	CACHE_OF_ROOT,
+	CACHE_OF_USER,
+};
 
-/* Makes the folder if need be, and refuses one that others could write to. */
+/* Where an entry would be, or NULL if caches are off. The caller frees it. */
+char *cache_path(enum cache_owner owner, const char *kind, const char *name);
+
+/* Makes the directory if need be, and refuses one that others could write to. */
 bool cache_init(struct cache *cache, const char *kind, uint64_t limit);
 void cache_deinit(struct cache *cache);
 

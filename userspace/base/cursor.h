@@ -49,6 +49,14 @@ static inline const void *cursor_take(struct cursor *c, uint64_t size)
 	return start;
 }
 
+/* Likewise, as a cursor of their own, which is empty on failure. */
+static inline struct cursor cursor_slice(struct cursor *c, uint64_t size)
+{
+	const void *bytes = cursor_take(c, size);
+
+	return cursor_over(bytes, bytes ? size : 0);
+}
+
 /* A little-endian number of up to 8 bytes. */
 static inline uint64_t cursor_uint(struct cursor *c, size_t size)
 {

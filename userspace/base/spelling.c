@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/spelling.h"
+/* Names as users shorten and misspell them. */
+#include "base/text.h"
 
 #include <stdbool.h>
 #include <stdint.h>

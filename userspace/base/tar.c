@@ -11,6 +11,14 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#ifdef SPROF_PORTABLE
+#define LIB(name) name
+
+static bool load_library(GError **error)
+{
+	return true;
+}
+#else
 /*
  * Linking with libarchive would load libxml2, ICU and libstdc++ at every start,
  * which takes as long as a whole report on a small profile.
@@ -19,6 +27,13 @@
 #define LIB(name) ((typeof(name) *)dlsym(library, #name))
 
 static void *library;
+
+static bool load_library(GError **error)
+{
+	library = dlopen(LIBRARY, RTLD_LAZY);
+	return library || fail(error, "%s; install libarchive", dlerror());
+}
+#endif
 
 static void clear_member(void *data)
 {
@@ -115,9 +130,8 @@ bool tar_write(FILE *out, const char *top, const GArray *members,
 	struct archive *archive;
 	bool ok;
 
-	library = dlopen(LIBRARY, RTLD_LAZY);
-	if (!library)
-		return fail(error, "%s; install libarchive", dlerror());
+	if (!load_library(error))
+		return false;
 	archive = LIB(archive_write_new)();
 	/* Of the tar formats, only pax keeps the nanoseconds of a time. */
 	LIB(archive_write_set_format_pax)(archive);

@@ -17,7 +17,7 @@ struct tar_member {
 /* Of struct tar_member, whose strings it frees. */
 GArray *tar_members_create(void);
 
-/* All go below the folder @top, private to whoever unpacks them. */
+/* All go below the directory @top, private to whoever unpacks them. */
 bool tar_write(FILE *out, const char *top, const GArray *members,
 	       GError **error);
 

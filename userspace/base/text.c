@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 
-#include <glib.h>
 #include <stdbool.h>
 
 #define ELLIPSIS ".."
@@ -81,4 +80,47 @@ char *text_shorten(const char *text, size_t width)
 	}
 	return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head - text), text,
 			       tail);
+}
+
+#define PLAIN_IN_SHELL G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_"
+
+char *text_for_shell(const char *word)
+{
+	bool plain = *word && !word[strspn(word, PLAIN_IN_SHELL)];
+
+	return plain ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *text_read(const char *path_format, ...)
+{
+	g_autofree char *path = NULL;
+	va_list args;
+	char *text;
+
+	va_start(args, path_format);
+	path = g_strdup_vprintf(path_format, args);
+	va_end(args);
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) :
+							      NULL;
+}
+
+int texts_compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+json_t *text_to_json(const char *bytes)
+{
+	g_autofree char *valid = g_utf8_make_valid(bytes, -1);
+
+	return json_string(valid);
+}
+
+json_t *texts_to_json(const GPtrArray *texts)
+{
+	json_t *array = json_array();
+
+	for (guint i = 0; texts && i < texts->len; i++)
+		json_array_append_new(array, text_to_json(texts->pdata[i]));
+	return array;
 }

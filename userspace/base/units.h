@@ -16,6 +16,12 @@
 
 #define UNITS_MAX_CPUS 8192
 
+/* The kernel keeps this many bytes of a task's name. */
+#define COMM_LENGTH 15
+
+/* Samples that a buffer of this size loses, a larger one would lose too. */
+#define AMPLE_BUFFER (256 * MIB)
+
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
 /* "64M", "1.5GiB", "512kb": all powers of 1024. A bare number is MiB. */

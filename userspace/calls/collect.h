@@ -1,37 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Takes snapshots of, or resets, the processes in a folder. Foreign ones share
- * the room that the others leave, and whatever they do costs only a warning.
- */
+/* Fills a collection from the shared memory files in a directory. */
 #ifndef CALLS_COLLECT_H
 #define CALLS_COLLECT_H
 
-#include "calls/folder.h"
-#include "calls/snapshot.h"
+#include "calls/calls.h"
+#include "calls/directory.h"
 
-struct collection {
-	GArray *snapshots; /* struct snapshot */
-	GPtrArray *warnings; /* printable sentences */
-	uint64_t needed; /* by all but foreign ones; past the limit, some lack */
-	uint32_t live; /* processes */
-	uint32_t ended;
-	uint32_t failed; /* the warnings tell of them */
-	bool uncounted; /* some calls are in no snapshot */
-};
-
-void collection_init(struct collection *collection);
-void collection_deinit(struct collection *collection);
+#define collection_warn(collection, ...) \
+	g_ptr_array_add((collection)->warnings, g_strdup_printf(__VA_ARGS__))
 
 /* For calls that will be in no snapshot. */
-void collection_warn_of_loss(struct collection *collection, const char *format,
-			     ...) G_GNUC_PRINTF(2, 3);
+#define collection_warn_of_loss(collection, ...) \
+	((collection)->uncounted = true,         \
+	 collection_warn(collection, __VA_ARGS__))
 
-/* @entries is from folder_list(). */
-void collection_take(struct collection *collection, const struct folder *folder,
-		     const GArray *entries, uint64_t limit);
+/* calls_get() for any directory. It fails only if one of @pids is missing. */
+bool collection_take(struct collection *collection, const struct directory *dir,
+		     const GArray *pids, uid_t sudo_user, uint64_t limit,
+		     GError **error);
 
-/* Zeroes the live processes, and forgets the others. */
-void collection_reset(struct collection *collection,
-		      const struct folder *folder, const GArray *entries);
+/*
+ * Warns of each process that outlives a run's command. Call it before the snapshots
+ * are taken, or a process could end in between and go unreported.
+ */
+void survivors_warn(const struct directory *dir, int roster,
+		    struct collection *collection);
 
 #endif

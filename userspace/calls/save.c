@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "calls/save.h"
-
+/* Writes snapshots as a profile: a sample for each path and event. */
 #include <inttypes.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "calls/check.h"
+#include "calls/collect.h"
+#include "calls/snapshot.h"
 #include "format/writer.h"
 
 #define RATE_PAUSE_US 5000
@@ -22,7 +23,10 @@ struct saver {
 	struct prof_writer *writer;
 	struct collection *collection;
 	struct saved *saved;
-	/* Objects and frames, spelled out, to their rows. Hashes could be forged. */
+	/*
+	 * Objects and frames, as text, to their rows. A hash table could be
+	 * flooded.
+	 */
 	GTree *known;
 	double tsc_period; /* nanoseconds; 0 until it is measured */
 	uint64_t duration;
@@ -94,8 +98,7 @@ static void warn_of_unread(struct saver *saver, const char *path)
 {
 	g_autofree char *shown = text_printable(path);
 
-	g_ptr_array_add(saver->collection->warnings,
-			g_strdup_printf("%s has no names: " UNREAD, shown));
+	collection_warn(saver->collection, "%s has no names: " UNREAD, shown);
 }
 
 static uint32_t add_object(struct saver *saver, const struct prof_object *row)
@@ -297,11 +300,8 @@ static bool add_all(struct saver *saver, GError **error)
 	const struct collection *collection = saver->collection;
 	struct prof_note note = { .kind = PROF_NOTE_WARNING };
 
-	for (size_t i = 0; i < collection->snapshots->len; i++)
-		if (!add_snapshot(saver,
-				  &g_array_index(collection->snapshots,
-						 struct snapshot, i),
-				  error))
+	for_each_item(struct snapshot, snapshot, collection->snapshots)
+		if (!add_snapshot(saver, snapshot, error))
 			return false;
 	for (size_t i = 0; i < collection->warnings->len; i++) {
 		note.text = collection->warnings->pdata[i];
@@ -328,26 +328,18 @@ static uint64_t weigh(struct saver *saver, const struct snapshot *snapshot)
 	return MIN(sum, UINT64_MAX);
 }
 
-static int lighter_first(const void *a, const void *b)
-{
-	const uint64_t *x = a, *y = b;
-
-	return (*x > *y) - (*x < *y);
-}
-
 /* The least weight of a snapshot that does not fit, once all lighter ones are in. */
-static uint64_t find_wild_weight(struct saver *saver)
+static uint64_t find_excessive_weight(struct saver *saver)
 {
 	const GArray *snapshots = saver->collection->snapshots;
 	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(uint64_t));
 	uint64_t room = INT64_MAX, weight;
 
-	for (size_t i = 0; i < snapshots->len; i++) {
-		weight = weigh(saver,
-			       &g_array_index(snapshots, struct snapshot, i));
+	for_each_item(struct snapshot, snapshot, snapshots) {
+		weight = weigh(saver, snapshot);
 		g_array_append_val(weights, weight);
 	}
-	g_array_sort(weights, lighter_first);
+	sort_by_key(weights);
 	for (size_t i = 0; i < weights->len; i++, room -= weight) {
 		weight = g_array_index(weights, uint64_t, i);
 		if (weight > room / 2)
@@ -357,26 +349,24 @@ static uint64_t find_wild_weight(struct saver *saver)
 }
 
 /*
- * Readers refuse a file whose weights add up past 63 bits, and wild counters must
- * not cost the other processes their profile.
+ * Readers refuse a file whose weights add up past 63 bits. One process's
+ * corrupt counters must not cost the others their profile.
  */
-static void drop_wild_snapshots(struct saver *saver)
+static void drop_excessive_snapshots(struct saver *saver)
 {
 	struct collection *collection = saver->collection;
-	uint64_t wild = find_wild_weight(saver);
+	uint64_t limit = find_excessive_weight(saver);
 
 	for (size_t i = collection->snapshots->len; i--;) {
 		const struct snapshot *snapshot = &g_array_index(
 			collection->snapshots, struct snapshot, i);
 
-		if (weigh(saver, snapshot) < wild)
+		if (weigh(saver, snapshot) < limit)
 			continue;
-		g_ptr_array_add(
-			collection->warnings,
-			g_strdup_printf(
-				"process %u is left out: its counts are too large to be true",
-				snapshot->header.pid));
-		collection->uncounted = true;
+		collection_warn_of_loss(
+			collection,
+			"process %u is left out: its counts are too large to be true",
+			snapshot->header.pid);
 		g_array_remove_index(collection->snapshots, i);
 	}
 }
@@ -402,7 +392,7 @@ bool calls_save(struct collection *collection, int fd, json_t *description,
 		description, "events",
 		json_pack("[oo]", describe_event(PROF_EVENT_TIME, "ns"),
 			  describe_event(PROF_EVENT_CALLS, "count")));
-	drop_wild_snapshots(&saver);
+	drop_excessive_snapshots(&saver);
 	if (collection->uncounted)
 		json_object_set_new(description, "uncounted", json_true());
 	saver.writer = prof_writer_create(fd, description, error);

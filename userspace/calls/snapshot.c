@@ -8,15 +8,117 @@
 #include <unistd.h>
 
 #include "base/timens.h"
-#include "calls/check.h"
+#include "base/units.h"
+
+#define ALIGNMENT 8
+#define MAX_OFFSET (1ULL << 48)
+/* Some file systems compress, or count their blocks late. */
+#define TRUSTED_BYTES (64 * MIB)
 
 #define BATCH 1024 /* records */
-#define TURN_PAUSE_US 2000
-#define TURN_ATTEMPTS 2500
+#define LOCK_PAUSE_US 2000
+#define LOCK_ATTEMPTS 2500
 
 #define WRITE_FIELD(fd, header, field, error)                   \
 	write_at(fd, &(header)->field, sizeof((header)->field), \
 		 offsetof(struct cprof_header, field), error)
+
+enum use {
+	UNUSED,
+	AS_OBJECT,
+	AS_FUNCTION
+};
+
+struct checker {
+	const struct snapshot *snapshot;
+	uint8_t *uses; /* enum use, by offset / ALIGNMENT */
+	/*
+	 * Bounds the total length of names: overlapping ones would cost
+	 * quadratic time.
+	 */
+	uint64_t unclaimed;
+};
+
+/* @backed is the memory that the file really occupies. */
+static bool check_header(const struct cprof_header *header, uint64_t backed)
+{
+	uint64_t records =
+		(uint64_t)header->nr_records * sizeof(struct cprof_record);
+
+	return header->clock <= CPROF_CLOCK_TSC && header->nr_records &&
+	       header->names_end >= sizeof(*header) &&
+	       header->names_end <= header->records_offset &&
+	       header->records_offset < MAX_OFFSET &&
+	       header->baselines_offset < MAX_OFFSET &&
+	       header->records_offset + records <= header->baselines_offset &&
+	       snapshot_size(header) <= MAX(backed, TRUSTED_BYTES);
+}
+
+/* Checks that a structure of @size bytes and a string lie at @offset. */
+static bool claim(struct checker *checker, uint32_t offset, size_t size,
+		  enum use use)
+{
+	uint64_t end = checker->snapshot->header.names_end;
+	size_t room, length;
+
+	if (offset % ALIGNMENT || offset < sizeof(struct cprof_header) ||
+	    offset + size >= end)
+		return false;
+	if (checker->uses[offset / ALIGNMENT])
+		return checker->uses[offset / ALIGNMENT] == use;
+
+	room = MIN(end - offset - size, checker->unclaimed);
+	length = strnlen(checker->snapshot->names + offset + size, room);
+	checker->uses[offset / ALIGNMENT] = use;
+	checker->unclaimed -= length;
+	return length < room;
+}
+
+static bool check_function(struct checker *checker, uint32_t offset)
+{
+	const struct cprof_function *function;
+	const struct cprof_object *object;
+
+	if (!claim(checker, offset, sizeof(*function), AS_FUNCTION))
+		return false;
+	function = snapshot_name(checker->snapshot, offset);
+	if (!function->object)
+		return true;
+	if (!claim(checker, function->object, sizeof(*object), AS_OBJECT))
+		return false;
+	object = snapshot_name(checker->snapshot, function->object);
+	return object->build_id_size <= sizeof(object->build_id);
+}
+
+static bool check_record(struct checker *checker, uint32_t number)
+{
+	const struct cprof_record *records = checker->snapshot->records;
+	const struct cprof_record *record = &records[number], *parent;
+
+	if (record->parent >= number)
+		return false;
+	parent = &records[record->parent];
+	if (record->kind == CPROF_CURSOR)
+		return !record->parent || parent->kind == CPROF_CURSOR;
+	if (!is_path(record))
+		return record->kind == CPROF_THREAD;
+	return (is_path(parent) || parent->kind == CPROF_THREAD) &&
+	       (record->kind != CPROF_CALL ||
+		check_function(checker, record->function));
+}
+
+/* Checks every reference between records, functions and objects. */
+static bool check_snapshot(const struct snapshot *snapshot)
+{
+	const struct cprof_header *header = &snapshot->header;
+	g_autofree uint8_t *uses = g_malloc0(header->names_end / ALIGNMENT + 1);
+	struct checker checker = { snapshot, uses, header->names_end };
+
+	for (uint32_t i = 1; i < header->nr_records; i++)
+		if (!check_record(&checker, i))
+			return false;
+	return snapshot->records->kind == CPROF_NONE;
+}
 
 static bool refuse(GError **error)
 {
@@ -91,25 +193,25 @@ bool snapshot_is_live(int fd)
 	return flock(fd, LOCK_SH | LOCK_NB);
 }
 
-/* A second reader's epoch would spoil the first's. The turn ends with @fd. */
-static bool take_turn(int fd, GError **error)
+/* One reader at a time, as each advances the epoch. Closing @fd unlocks. */
+static bool lock_reader(int fd, GError **error)
 {
 	struct flock lock = { .l_type = F_WRLCK };
 
-	for (int i = 0; i < TURN_ATTEMPTS; i++) {
+	for (int i = 0; i < LOCK_ATTEMPTS; i++) {
 		if (!fcntl(fd, F_OFD_SETLK, &lock))
 			return true;
 		if (errno != EAGAIN)
 			return fail_errno(error,
 					  "cannot lock its shared memory");
-		g_usleep(TURN_PAUSE_US);
+		g_usleep(LOCK_PAUSE_US);
 	}
 	return fail(error,
 		    "another reader has held its shared memory for too long");
 }
 
 /*
- * Pairs with lane_touch(), which stores the saved counters, the epoch and the
+ * Pairs with shadow_touch(), which stores the saved counters, the epoch and the
  * present counters in that order. One read may copy them in any, so it takes
  * three: counters that were read before an old epoch had not changed, and saved
  * ones that were read after the new epoch are complete.
@@ -171,7 +273,7 @@ static struct cprof_record *running(const struct snapshot *snapshot,
 	return &snapshot->records[node];
 }
 
-/* Of a process that did not exit, the last hook is the last that is known. */
+/* If a process did not exit normally, its last hook is its last known moment. */
 static uint64_t time_of_death(const struct snapshot *snapshot)
 {
 	uint64_t end = snapshot->header.exited;
@@ -220,7 +322,7 @@ static bool freeze(struct snapshot *snapshot, int fd, uint64_t room,
 	struct cprof_header *header = &snapshot->header;
 
 	*snapshot = (struct snapshot){};
-	if (!take_turn(fd, error) || !read_set_up_header(fd, header, error))
+	if (!lock_reader(fd, error) || !read_set_up_header(fd, header, error))
 		return false;
 	/* New records are of epoch 0, and have saved nothing. */
 	header->epoch = header->epoch + 1 ?: 1;

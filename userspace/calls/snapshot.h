@@ -21,7 +21,7 @@ struct snapshot {
 	char *names; /* the start of the file */
 	struct cprof_record *records;
 	bool live;
-	uid_t claimant; /* unless 0, only this user says which process it is */
+	uid_t claimant; /* if not 0, the PID rests on this user's word alone */
 	uint64_t ticks; /* that it covers */
 };
 
@@ -31,7 +31,7 @@ bool snapshot_read_header(int fd, struct cprof_header *header, GError **error);
 /* The bytes that a snapshot would take. */
 uint64_t snapshot_size(const struct cprof_header *header);
 
-/* If not, it cannot come to life until @fd is closed. */
+/* Whether the process is running. If not, it cannot start until @fd is closed. */
 bool snapshot_is_live(int fd);
 
 /* The code of the error if it would take more than @room bytes. */
@@ -49,6 +49,13 @@ static inline const void *snapshot_name(const struct snapshot *snapshot,
 					uint32_t offset)
 {
 	return snapshot->names + offset;
+}
+
+/* Whether the record is a path, and so has calls and time. */
+static inline bool is_path(const struct cprof_record *record)
+{
+	return record->kind == CPROF_CALL || record->kind == CPROF_OVERFLOW ||
+	       record->kind == CPROF_UNCERTAIN;
 }
 
 #endif

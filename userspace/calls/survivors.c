@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* They are the ones that have the roster mapped, whether or not they have hooks. */
-#include "calls/survivors.h"
-
-#include <fcntl.h>
+/* Finds the processes that outlive a run's command: they have the roster mapped. */
 #include <poll.h>
-#include <signal.h>
 #include <sprof/roster.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "calls/collect.h"
+#include "helper/helper.h"
 
 #define MAX_NAMED 20
-#define PATIENCE_MS 5000
+#define TIMEOUT_MS 5000
 #define CONSEQUENCE \
 	"still running when the command ended, so later calls are not counted; make the command wait for its children"
 
@@ -52,31 +49,32 @@ static bool report(int fd, const char *pid)
 	return write(fd, &survivor, sizeof(survivor)) > 0;
 }
 
-static _Noreturn void search(int fd, const struct folder *folder)
+static void search(const struct helper_request *request, int fd)
 {
-	g_autofree char *file = g_build_filename(cprof_base_name(folder->path),
-						 CPROF_ROSTER, NULL);
+	const char *file = request->data;
 	GDir *all = g_dir_open("/proc", 0, NULL);
 	const char *pid;
 
-	/* If it gets stuck, it must not keep a pipeline from ending. */
-	for (int i = 0; i <= STDERR_FILENO; i++)
-		if (i != fd)
-			close(i);
 	while (all && (pid = g_dir_read_name(all)))
 		if (g_ascii_isdigit(*pid) && has_mapped(pid, file) &&
 		    !report(fd, pid))
 			break;
-	_exit(0);
 }
 
-static unsigned int hear(int fd, struct collection *collection)
+/* Any process can make a reader of its mappings wait for ever. */
+static const struct helper_type survivor_finder = {
+	.name = "profile-calls",
+	.serve = search,
+	.confinement = CONFINE_OFFLINE,
+};
+
+static unsigned int read_results(int fd, struct collection *collection)
 {
 	struct pollfd wanted = { .fd = fd, .events = POLLIN };
 	struct survivor survivor;
 	unsigned int count = 0;
 
-	while (poll(&wanted, 1, PATIENCE_MS) > 0 &&
+	while (poll(&wanted, 1, TIMEOUT_MS) > 0 &&
 	       read(fd, &survivor, sizeof(survivor)) == sizeof(survivor)) {
 		g_autofree char *name = text_printable(survivor.name);
 
@@ -88,26 +86,19 @@ static unsigned int hear(int fd, struct collection *collection)
 	return count;
 }
 
-/* In a child, since any process can make a reader of its mappings wait for ever. */
-static unsigned int name_them(const struct folder *folder,
-			      struct collection *collection)
+static unsigned int list_survivors(const struct directory *dir,
+				   struct collection *collection)
 {
-	unsigned int count = 0;
-	int ends[2];
-	pid_t pid;
+	g_autofree char *file = g_build_filename(cprof_base_name(dir->path),
+						 CPROF_ROSTER, NULL);
+	struct helper_request request = { .data = file, .size = strlen(file) };
+	struct helper *helper = helper_start(&survivor_finder, &request, NULL);
+	unsigned int count;
 
-	if (pipe2(ends, O_CLOEXEC))
+	if (!helper)
 		return 0;
-	pid = fork();
-	if (!pid)
-		search(ends[1], folder);
-	close(ends[1]);
-	if (pid > 0) {
-		count = hear(ends[0], collection);
-		kill(pid, SIGKILL);
-		waitpid(pid, NULL, WNOHANG);
-	}
-	close(ends[0]);
+	count = read_results(helper->channel, collection);
+	helper_abandon(helper);
 	return count;
 }
 
@@ -116,14 +107,14 @@ static bool is_mapped(int roster)
 	return flock(roster, LOCK_EX | LOCK_NB);
 }
 
-void survivors_warn(const struct folder *folder, int roster,
+void survivors_warn(const struct directory *dir, int roster,
 		    struct collection *collection)
 {
 	unsigned int count;
 
 	if (!is_mapped(roster))
 		return;
-	count = name_them(folder, collection);
+	count = list_survivors(dir, collection);
 	if (count > MAX_NAMED)
 		collection_warn_of_loss(collection,
 					"%u more processes were " CONSEQUENCE,

@@ -3,7 +3,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "base/portable.h"
 
 static G_GNUC_PRINTF(1, 0) void say(const char *format, va_list args)
 {
@@ -48,4 +51,31 @@ void exit_when_out_of_memory(int status)
 {
 	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL,
 			  on_fatal_error, GINT_TO_POINTER(status));
+}
+
+static void print_in_ascii(const char *text)
+{
+	g_autoptr(GString) plain = g_string_new(text);
+
+	g_string_replace(plain, "\u2026", "...", 0);
+	fputs(plain->str, stdout);
+}
+
+void help_use_ascii(void)
+{
+	g_set_print_handler(print_in_ascii);
+}
+
+int terminal_columns(void)
+{
+	struct winsize size;
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+}
+
+void help_print_version(void)
+{
+	printf("%s (sprof) " SPROF_VERSION "\n", g_get_prgname());
+	if (is_portable())
+		puts("Portable: no debuginfod, no --calls, and users only from /etc/passwd.");
 }

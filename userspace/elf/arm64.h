@@ -21,4 +21,7 @@ bool arm64_continues(uint32_t insn);
  */
 bool arm64_take_stub(struct cursor *c, uint64_t *address, uint64_t *slot);
 
+/* Disassembles @insn if it is one that Capstone 4 lacks. Free the strings. */
+bool arm64_spell(uint32_t insn, char **mnemonic, char **operands);
+
 #endif

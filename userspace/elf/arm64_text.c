@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "elf/arm64_text.h"
-
+/* The common A64 instructions that are newer than Capstone 4. */
 #include <glib.h>
-#include <sprof/arm64.h>
+
+#include "elf/arm64.h"
 
 #define REG_TEXT 4
 

@@ -1,24 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "elf/image.h"
 
-#include "elf/sort.h"
+#include "base/sort.h"
 
-static const struct digest_segment *segment_at(const struct image *image,
-					       uint64_t address)
+static const struct elf_segment *segment_at(const struct image *image,
+					    uint64_t address)
 {
-	const struct digest_segment *segments = (void *)image->segments->data;
-
-	for (size_t i = 0; i < image->segments->len; i++)
-		if (address - segments[i].address < segments[i].size)
-			return &segments[i];
+	for_each_item(struct elf_segment, segment, image->segments)
+		if (address - segment->address < segment->size)
+			return segment;
 	return NULL;
+}
+
+uint64_t image_offset(const struct image *image, uint64_t address)
+{
+	const struct elf_segment *segment = segment_at(image, address);
+
+	return segment ? segment->offset + (address - segment->address) : 0;
 }
 
 /* The loader goes by segments alone, so they say where in the file code is. */
 static void add_code(struct image *image, uint64_t start, uint64_t size,
 		     const char *name)
 {
-	const struct digest_segment *segment = segment_at(image, start);
+	const struct elf_segment *segment = segment_at(image, start);
 	struct code code = { .start = start, .name = name ?: "" };
 
 	if (!segment || !size)
@@ -30,8 +35,8 @@ static void add_code(struct image *image, uint64_t start, uint64_t size,
 
 static void add_segment(struct image *image, const GElf_Phdr *header)
 {
-	struct digest_segment segment = { header->p_offset, header->p_vaddr,
-					  header->p_filesz };
+	struct elf_segment segment = { header->p_offset, header->p_vaddr,
+				       header->p_filesz };
 
 	if (!segment.size || segment.size > UINT64_MAX - segment.offset ||
 	    segment.size > UINT64_MAX - segment.address)
@@ -46,9 +51,8 @@ static bool read_program_headers(struct image *image, GError **error)
 	GElf_Phdr header, dynamic = {};
 	size_t count = 0;
 
-	if (!elf_getphdrnum(image->elf, &count) && count > DIGEST_MAX_SEGMENTS)
-		return fail(error, "it has over %d segments",
-			    DIGEST_MAX_SEGMENTS);
+	if (!elf_getphdrnum(image->elf, &count) && count > ELF_MAX_SEGMENTS)
+		return fail(error, "it has over %d segments", ELF_MAX_SEGMENTS);
 	for (size_t i = 0; i < count && gelf_getphdr(image->elf, i, &header);
 	     i++) {
 		if (header.p_type == PT_LOAD)
@@ -66,6 +70,14 @@ static bool read_program_headers(struct image *image, GError **error)
 	       fail(error, "it is an ELF file with nothing to load");
 }
 
+Elf_Scn *elf_next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	do
+		section = elf_nextscn(elf, section);
+	while (section && !gelf_getshdr(section, header));
+	return section;
+}
+
 static const char *section_name(const struct image *image,
 				const GElf_Shdr *header)
 {
@@ -80,12 +92,10 @@ static const char *section_name(const struct image *image,
 static void prefer_code_sections(struct image *image)
 {
 	size_t segments = image->code->len;
-	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	while ((section = elf_nextscn(image->elf, section)))
-		if (gelf_getshdr(section, &header) &&
-		    header.sh_type == SHT_PROGBITS &&
+	for_each_section(section, header, image->elf)
+		if (header.sh_type == SHT_PROGBITS &&
 		    header.sh_flags & SHF_EXECINSTR)
 			add_code(image, header.sh_addr, header.sh_size,
 				 section_name(image, &header));
@@ -98,7 +108,7 @@ static void init_empty(struct image *image, Elf *elf)
 	*image = (struct image){
 		.elf = elf,
 		.opened = g_get_monotonic_time(),
-		.segments = g_array_new(0, 0, sizeof(struct digest_segment)),
+		.segments = g_array_new(0, 0, sizeof(struct elf_segment)),
 		.code = g_array_new(0, 0, sizeof(struct code)),
 	};
 }
@@ -127,21 +137,17 @@ bool image_init(struct image *image, Elf *elf, GError **error)
 	return true;
 }
 
-void image_init_hollow(struct image *image, Elf *elf)
+void image_init_debug_file(struct image *image, Elf *elf)
 {
-	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
 	init_empty(image, elf);
-	while ((section = elf_nextscn(elf, section))) {
-		struct code code = { .name = "" };
+	for_each_section(section, header, elf) {
+		struct code code = { header.sh_addr,
+				     header.sh_addr + header.sh_size,
+				     .name = "" };
 
-		if (!gelf_getshdr(section, &header) ||
-		    !(header.sh_flags & SHF_EXECINSTR))
-			continue;
-		code.start = header.sh_addr;
-		code.end = header.sh_addr + header.sh_size;
-		if (code.start < code.end)
+		if (header.sh_flags & SHF_EXECINSTR && code.start < code.end)
 			g_array_append_val(image->code, code);
 	}
 	order_code(image);
@@ -156,20 +162,17 @@ void image_deinit(struct image *image)
 Elf_Scn *image_section(const struct image *image, const char *name,
 		       GElf_Shdr *header)
 {
-	Elf_Scn *section = NULL;
-
-	while ((section = elf_nextscn(image->elf, section)))
-		if (gelf_getshdr(section, header) &&
-		    header->sh_type != SHT_NOBITS &&
+	for_each_section(section, *header, image->elf)
+		if (header->sh_type != SHT_NOBITS &&
 		    !g_strcmp0(section_name(image, header), name))
-			break;
-	return section;
+			return section;
+	return NULL;
 }
 
 Elf_Data *image_data(const struct image *image, uint64_t address, uint64_t size,
 		     Elf_Type type)
 {
-	const struct digest_segment *segment = segment_at(image, address);
+	const struct elf_segment *segment = segment_at(image, address);
 	uint64_t skip;
 
 	if (!segment || !size)

@@ -3,13 +3,28 @@
 
 #include <stdio.h>
 
-#include "elf/sort.h"
+#include "base/sort.h"
+#include "elf/image.h"
+
+#define READ_BYTES 65536
+
+/* For 100,000 lines, strtoull() would cost as much as all the rest. */
+static uint64_t take_hex(char **text)
+{
+	uint64_t value = 0;
+	char *at = *text;
+
+	/* A letter has bit 6 set, and its low bits count from 1. */
+	for (; g_ascii_isxdigit(*at); at++)
+		value = value << 4 | ((*at & 0xf) + (*at >> 6) * 9);
+	*text = at;
+	return value;
+}
 
 /* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
 static void add_line(struct kallsyms *kallsyms, char *line)
 {
-	struct kallsym symbol = { .address = strtoull(line, &line, 16),
-				  .module = "" };
+	struct kallsym symbol = { .address = take_hex(&line), .module = "" };
 
 	if (line[0] != ' ' || !line[1] || line[2] != ' ')
 		return;
@@ -24,10 +39,45 @@ static void add_line(struct kallsyms *kallsyms, char *line)
 		g_array_append_val(kallsyms->list, symbol);
 }
 
+static struct kallsyms *kallsyms_create(void)
+{
+	struct kallsyms *kallsyms = g_new(struct kallsyms, 1);
+
+	kallsyms->list = g_array_new(false, false, sizeof(struct kallsym));
+	kallsyms->strings = g_string_chunk_new(1 << 16);
+	return kallsyms;
+}
+
+struct kallsyms *kallsyms_from_elf(Elf *elf)
+{
+	struct symtab symtab = symtab_of(elf, SHT_SYMTAB);
+	struct kallsyms *kallsyms = kallsyms_create();
+	GElf_Shdr section;
+	GElf_Sym raw;
+
+	for (int i = 0; gelf_getsym(symtab.symbols, i, &raw); i++) {
+		const char *name = symtab_name(&symtab, &raw);
+		struct kallsym symbol = { raw.st_value, NULL, "", 'd' };
+
+		/* Arm marks code and data with $x and $d. */
+		if (!*name || *name == '$' || !raw.st_shndx ||
+		    !gelf_getshdr(elf_getscn(elf, raw.st_shndx), &section))
+			continue;
+		if (section.sh_flags & SHF_EXECINSTR)
+			symbol.type = 't';
+		symbol.name = g_string_chunk_insert(kallsyms->strings, name);
+		g_array_append_val(kallsyms->list, symbol);
+	}
+	sort_by_key(kallsyms->list);
+	if (!kallsyms->list->len)
+		g_clear_pointer(&kallsyms, kallsyms_destroy);
+	return kallsyms;
+}
+
 struct kallsyms *kallsyms_read(const char *path, GError **error)
 {
 	FILE *file = fopen(path, "re");
-	g_autofree char *line = NULL;
+	g_autofree char *line = NULL, *buffer = g_malloc(READ_BYTES);
 	struct kallsyms *kallsyms;
 	size_t size = 0;
 
@@ -35,9 +85,9 @@ struct kallsyms *kallsyms_read(const char *path, GError **error)
 		fail_errno(error, "cannot read %s", path);
 		return NULL;
 	}
-	kallsyms = g_new(struct kallsyms, 1);
-	kallsyms->list = g_array_new(false, false, sizeof(struct kallsym));
-	kallsyms->strings = g_string_chunk_new(1 << 16);
+	/* /proc would have it read 1 KiB at a time. */
+	setvbuf(file, buffer, _IOFBF, READ_BYTES);
+	kallsyms = kallsyms_create();
 	while (getline(&line, &size, file) > 0)
 		add_line(kallsyms, line);
 	fclose(file);
@@ -64,11 +114,9 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 const struct kallsym *kallsyms_find(const struct kallsyms *kallsyms,
 				    const char *name)
 {
-	const struct kallsym *all = (struct kallsym *)kallsyms->list->data;
-
-	for (guint i = 0; i < kallsyms->list->len; i++)
-		if (!*all[i].module && !strcmp(all[i].name, name))
-			return &all[i];
+	for_each_item(struct kallsym, symbol, kallsyms->list)
+		if (!*symbol->module && !strcmp(symbol->name, name))
+			return symbol;
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
 #ifndef ELF_KALLSYMS_H
 #define ELF_KALLSYMS_H
 
+#include <libelf.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -23,6 +24,8 @@ struct kallsyms {
 
 /* Fails if the kernel hides the addresses. */
 struct kallsyms *kallsyms_read(const char *path, GError **error);
+/* The same from a vmlinux, at the addresses that it was linked for. NULL if it has none. */
+struct kallsyms *kallsyms_from_elf(Elf *elf);
 void kallsyms_destroy(struct kallsyms *kallsyms);
 
 static inline bool kallsym_is_code(const struct kallsym *symbol)

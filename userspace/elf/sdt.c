@@ -4,7 +4,7 @@
  * and of the semaphore, and then three strings. Tools that move code after
  * linking leave notes as they are, so the section tells how far all has moved.
  */
-#include "elf/sdt.h"
+#include "elf/image.h"
 
 #define NT_STAPSDT 3
 #define OWNER "stapsdt"
@@ -14,17 +14,6 @@ struct reader {
 	uint64_t base; /* 0 if there is no such section */
 	GArray *sites;
 };
-
-static uint64_t file_offset(const struct image *image, uint64_t address)
-{
-	const struct digest_segment *segments = (void *)image->segments->data;
-
-	for (size_t i = 0; i < image->segments->len; i++)
-		if (address - segments[i].address < segments[i].size)
-			return segments[i].offset +
-			       (address - segments[i].address);
-	return 0;
-}
 
 static bool read_note(const struct reader *reader, struct cursor c)
 {
@@ -44,10 +33,10 @@ static bool read_note(const struct reader *reader, struct cursor c)
 	if (!address || !image_code_at(image, site.address))
 		return true;
 
-	site.offset = file_offset(image, site.address);
+	site.offset = image_offset(image, site.address);
 	if (semaphore) {
 		site.semaphore = semaphore + moved;
-		site.semaphore_offset = file_offset(image, site.semaphore);
+		site.semaphore_offset = image_offset(image, site.semaphore);
 	}
 	g_array_append_val(reader->sites, site);
 	return true;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "elf/symtab.h"
+#include "elf/image.h"
 
 #include <lzma.h>
 
@@ -10,25 +10,16 @@
 
 struct symtab symtab_of(Elf *elf, uint32_t type)
 {
-	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	while ((section = elf_nextscn(elf, section))) {
-		Elf_Scn *strings;
-
-		if (!gelf_getshdr(section, &header) || header.sh_type != type)
-			continue;
-		strings = elf_getscn(elf, header.sh_link);
-		return (struct symtab){ elf_getdata(section, NULL),
-					image_cursor(
-						elf_getdata(strings, NULL)) };
-	}
+	for_each_section(section, header, elf)
+		if (header.sh_type == type)
+			return (struct symtab){
+				elf_getdata(section, NULL),
+				image_cursor(elf_getdata(
+					elf_getscn(elf, header.sh_link), NULL))
+			};
 	return (struct symtab){};
-}
-
-struct symtab symtab_full(const struct image *image)
-{
-	return symtab_of(image->elf, SHT_SYMTAB);
 }
 
 /* The last symbol ends the chain of the bucket that starts last. */

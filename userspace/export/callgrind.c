@@ -9,7 +9,7 @@
 #include "export/common.h"
 #include "export/export.h"
 #include "format/pairs.h"
-#include "model/calltree.h"
+#include "query/calltree.h"
 
 #define UNKNOWN "???"
 
@@ -81,7 +81,7 @@ static uint32_t thread_site(struct writer *writer, uint32_t group)
 			    writer->model->functions->len + group, 0);
 }
 
-/* @depths, by namesake, count how often it is on the present path. */
+/* @depths counts how often each written name is on the present path. */
 static void add_group(struct writer *writer, uint32_t group, uint32_t *depths)
 {
 	const struct calltree *tree = writer->tree;
@@ -107,17 +107,6 @@ static void add_group(struct writer *writer, uint32_t group, uint32_t *depths)
 	}
 }
 
-/* The picks of a call profile's other event, or NULL if there is none. */
-static struct selection *select_calls(const struct selection *selection)
-{
-	struct filter filter = *selection->filter;
-
-	filter.event = PROF_EVENT_CALLS;
-	return model_is_hooked(selection->event) ?
-		       selection_create(selection->model, &filter, NULL) :
-		       NULL;
-}
-
 static void add_calls(struct writer *writer, const struct selection *calls,
 		      const uint32_t *labels)
 {
@@ -131,8 +120,8 @@ static void add_calls(struct writer *writer, const struct selection *calls,
 	for (size_t i = 0; i < calls->count; i++) {
 		const struct model_sample *sample = calls->picks[i].sample;
 		uint32_t parent = model_stack(model, sample->stack)->parent;
-		uint32_t site = GPOINTER_TO_UINT(g_hash_table_lookup(
-			threads, calltree_by_thread_name(model, sample)));
+		uint32_t site = number_of(
+			threads, calltree_by_thread_name(model, sample));
 
 		if (parent)
 			site = labels[model_stack(model, parent)->frame];
@@ -146,7 +135,7 @@ static void put_name(struct writer *writer, const char *key,
 		     enum name_kind kind, const char *name)
 {
 	GHashTable *known = writer->names[kind];
-	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, name));
+	uint32_t id = number_of(known, name);
 	bool indented = *name == ' '; /* which readers would strip */
 
 	if (id) {
@@ -196,14 +185,12 @@ static const char *object_of(const struct writer *writer, uint32_t function)
 static uint32_t *find_namesakes(const struct writer *writer,
 				const uint32_t *labels)
 {
-	g_autoptr(GHashTable) firsts =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) firsts = string_table();
 	const struct model *model = writer->model;
 	uint32_t *namesakes = g_new0(uint32_t, model->functions->len);
 
 	for (size_t i = 1; i < model->frames->len; i++) {
 		uint32_t function = model_frame(model, i)->function;
-		void *first;
 		char *key;
 
 		if (!labels[i] || namesakes[function])
@@ -211,10 +198,7 @@ static uint32_t *find_namesakes(const struct writer *writer,
 		key = g_strdup_printf("%p %p %s", object_of(writer, function),
 				      file_of(writer, function),
 				      model_function_name(model, function));
-		first = g_hash_table_lookup(firsts, key) ?:
-				GUINT_TO_POINTER(function);
-		g_hash_table_insert(firsts, key, first);
-		namesakes[function] = GPOINTER_TO_UINT(first);
+		namesakes[function] = intern_number(firsts, key, function);
 	}
 	return namesakes;
 }
@@ -227,12 +211,17 @@ static void put_function(struct writer *writer, uint32_t function,
 	const char *object = object_of(writer, function);
 	g_autofree char *name = name_of(writer, function);
 	g_autofree char *base = g_path_get_basename(object);
-	/* callgrind_annotate tells namesakes apart only by their files. */
+	/*
+	 * callgrind_annotate tells functions of one name apart only by their files.
+	 */
 	g_autofree char *stand_in =
 		g_strdup_printf(strchr("[?", *base) ? "%s" : "[%s]", base);
 
 	put_name(writer, caller ? "cob" : "ob", NAME_OBJECT, object);
-	/* callgrind_annotate shortens "fl" by the current folder, but not "cfi". */
+	/*
+	 * callgrind_annotate strips the current directory from "fl", but not from
+	 * "cfi".
+	 */
 	if (!caller || !file || file != file_of(writer, caller))
 		put_name(writer, caller ? "cfi" : "fl", NAME_FILE,
 			 file ? file->path : stand_in);
@@ -243,9 +232,8 @@ static int by_place(const void *a, const void *b)
 {
 	const struct cost *x = a, *y = b;
 
-	if (x->function != y->function)
-		return x->function < y->function ? -1 : 1;
-	return (x->line > y->line) - (x->line < y->line);
+	return smaller_first(x->function, y->function) ?:
+		       smaller_first(x->line, y->line);
 }
 
 static void put_costs(struct writer *writer)
@@ -253,10 +241,7 @@ static void put_costs(struct writer *writer)
 	uint32_t function = 0;
 
 	g_array_sort(writer->costs, by_place);
-	for (size_t i = 0; i < writer->costs->len; i++) {
-		const struct cost *cost =
-			&g_array_index(writer->costs, struct cost, i);
-
+	for_each_item(const struct cost, cost, writer->costs) {
 		if (cost->function != function) {
 			function = cost->function;
 			fputc('\n', writer->out);
@@ -275,7 +260,7 @@ static void put_costs(struct writer *writer)
 
 static void put_header(const struct selection *selection, FILE *out)
 {
-	const char *event = selection_is_timed(selection) ? "ns" : "count";
+	const char *event = selection->event->timed ? "ns" : "count";
 
 	fprintf(out,
 		"# callgrind format\n"
@@ -288,23 +273,27 @@ static void put_header(const struct selection *selection, FILE *out)
 		"events: %s\n"
 		"summary: %" PRIu64 "\n",
 		model_recording(selection->model, 0)->file,
-		model_is_hooked(selection->event) ?
+		selection_has(selection, MODEL_HAS_CALL_COUNTS) ?
 			"by call hooks" :
 			"sampled, so the numbers of calls are not known",
 		event, export_measure(selection), event, event,
 		selection->weight);
 }
 
-static bool write_callgrind(const struct selection *selection, FILE *out,
+static bool write_callgrind(const struct selection *selection,
+			    const struct export_options *options, FILE *out,
 			    GError **error)
 {
 	const struct model *model = selection->model;
 	g_autofree const struct source_file **files = export_files(selection);
-	g_autoptr(GArray) costs =
-		g_array_new(false, false, sizeof(struct cost));
+	g_autoptr(GArray) costs = array_of(struct cost);
 	g_autofree uint32_t *depths = g_new0(uint32_t, model->functions->len);
 	g_autofree uint32_t *labels = g_new0(uint32_t, model->frames->len);
-	struct selection *calls = select_calls(selection);
+	struct selection *calls =
+		selection_has(selection, MODEL_HAS_CALL_COUNTS) ?
+			selection_vary(selection, PROF_EVENT_CALLS, false,
+				       NULL) :
+			NULL;
 	struct writer writer = { .model = model,
 				 .out = out,
 				 .files = files,
@@ -313,8 +302,7 @@ static bool write_callgrind(const struct selection *selection, FILE *out,
 	pairs_init(&writer.sites);
 	pairs_init(&writer.keys);
 	for (size_t i = 0; i < NR_NAME_KINDS; i++)
-		writer.names[i] = g_hash_table_new_full(g_str_hash, g_str_equal,
-							g_free, NULL);
+		writer.names[i] = string_table();
 	label_frames(&writer, selection, labels);
 	if (calls)
 		label_frames(&writer, calls, labels);

@@ -3,9 +3,10 @@
 
 const char *export_measure(const struct selection *selection)
 {
-	if (!selection_is_timed(selection))
+	if (!selection->event->timed)
 		return selection->event->name;
-	return selection->filter->wall || model_is_hooked(selection->event) ?
+	return selection->filter->wall ||
+			       !selection_has(selection, MODEL_HAS_STATES) ?
 		       "Wall-clock time" :
 		       "CPU time";
 }
@@ -15,6 +16,7 @@ bool export_has_address(const struct model *model, uint32_t frame)
 	const struct prof_frame *row = model_frame(model, frame);
 
 	return row->address && !model_in_kernel(model, row->function) &&
+	       !model_is_script(model, row->function) &&
 	       !(model_object(model, row->object)->flags & PROF_OBJECT_UNREAD);
 }
 
@@ -23,6 +25,16 @@ struct source_line export_line(const struct model *model, uint32_t frame)
 	uint32_t line = source_line_of(model, frame);
 
 	return line ? source_line(model, line) : (struct source_line){};
+}
+
+void export_offer_file(const struct model *model,
+		       const struct source_file **files, uint32_t function,
+		       const struct source_file *file)
+{
+	const char *declared_in = model_function(model, function)->declared_in;
+
+	if (!files[function] || (file && !g_strcmp0(file->path, declared_in)))
+		files[function] = file;
 }
 
 const struct source_file **export_files(const struct selection *selection)
@@ -35,8 +47,9 @@ const struct source_file **export_files(const struct selection *selection)
 	for (size_t i = 1; i < model->frames->len; i++) {
 		uint32_t function = model_frame(model, i)->function;
 
-		if (selected[i] && !files[function])
-			files[function] = export_line(model, i).file;
+		if (selected[i])
+			export_offer_file(model, files, function,
+					  export_line(model, i).file);
 	}
 	return files;
 }
@@ -53,12 +66,10 @@ static int earlier_first(const void *a, const void *b, void *context)
 	const struct model *model = context;
 	const struct model_sample *x = (*(const struct pick **)a)->sample;
 	const struct model_sample *y = (*(const struct pick **)b)->sample;
-	uint32_t first = model_recording(model, x->recording)->leader;
-	uint32_t second = model_recording(model, y->recording)->leader;
+	uint32_t first = model_recording(model, x->attr->recording)->leader;
+	uint32_t second = model_recording(model, y->attr->recording)->leader;
 
-	if (first != second)
-		return first < second ? -1 : 1;
-	return (x->time > y->time) - (x->time < y->time);
+	return smaller_first(first, second) ?: smaller_first(x->time, y->time);
 }
 
 void export_sort_by_time(const struct model *model, const struct pick **picks,
@@ -75,4 +86,12 @@ char *export_json(json_t *json)
 
 	json_decref(json);
 	return text;
+}
+
+void export_put_json(FILE *out, json_t *json)
+{
+	char *text = export_json(json);
+
+	fputs(text, out);
+	free(text);
 }

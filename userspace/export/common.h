@@ -3,7 +3,7 @@
 #ifndef EXPORT_COMMON_H
 #define EXPORT_COMMON_H
 
-#include "model/source.h"
+#include "source/source.h"
 
 /* "CPU time", "Wall-clock time" or the event's name. */
 const char *export_measure(const struct selection *selection);
@@ -15,9 +15,14 @@ bool export_has_address(const struct model *model, uint32_t frame);
 struct source_line export_line(const struct model *model, uint32_t frame);
 
 /*
- * By function: the file of its first selected frame that has one, or NULL. The
- * caller frees the array.
+ * Offers @file, which may be NULL, for @files[@function]. The one that declares the
+ * function wins, as a JIT also gives it the lines of what it inlined; else the first.
  */
+void export_offer_file(const struct model *model,
+		       const struct source_file **files, uint32_t function,
+		       const struct source_file *file);
+
+/* By function: its file among the selected frames', or NULL. The caller frees the array. */
 const struct source_file **export_files(const struct selection *selection);
 
 /* Fills @frames, of uint32_t, with those of @stack, leaf first. */
@@ -29,5 +34,8 @@ void export_sort_by_time(const struct model *model, const struct pick **picks,
 
 /* Consumes @json. The caller frees the text, which is one line, with free(). */
 char *export_json(json_t *json);
+
+/* Consumes @json. */
+void export_put_json(FILE *out, json_t *json);
 
 #endif

@@ -8,9 +8,11 @@
 	X(svg)        \
 	X(pprof)      \
 	X(speedscope) \
+	X(firefox)    \
 	X(callgrind)  \
 	X(jsonl)      \
 	X(lcov)       \
+	X(sprof)      \
 	/* end */
 
 #define DECLARE(name) extern const struct exporter name##_exporter;

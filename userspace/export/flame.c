@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "export/flame.h"
 
-#include "model/calltree.h"
-
-struct item {
-	struct flame_box box;
-	uint32_t node; /* 0 for all */
-};
+#include "query/calltree.h"
 
 struct layout {
 	const struct model *model;
-	struct calltree *tree;
-	struct calltree *before; /* the same nodes, or NULL */
-	GArray *siblings; /* struct item */
+	const struct calltree *tree;
+	const uint64_t *before; /* by node */
+	GArray *boxes;
 };
 
 /* By name and not by function, so that two builds of a program line up. */
@@ -29,121 +24,86 @@ static uint32_t *label_frames(const struct selection *selection)
 		GHashTable *known =
 			model_in_kernel(model, function) ? in_kernel : in_user;
 
-		if (!g_hash_table_contains(known, name))
-			g_hash_table_insert(known, (char *)name,
-					    GUINT_TO_POINTER(function));
-		labels[i] = GPOINTER_TO_UINT(g_hash_table_lookup(known, name));
+		labels[i] = intern_number(known, name, function);
 	}
 	return labels;
 }
 
-/* The later picks stay, weightless, so that nodes get the whole tree's numbers. */
-static struct calltree *tree_before(const struct selection *selection,
-				    uint32_t split, const uint32_t *labels)
+/* By node: the part of its total that is from the recordings before @split. */
+static uint64_t *weigh_before(const struct selection *selection,
+			      const struct calltree *tree, uint32_t split)
 {
-	g_autofree struct pick *picks =
-		g_memdup2(selection->picks, selection->count * sizeof(*picks));
-	struct selection part = *selection;
+	uint64_t *before = g_new0(uint64_t, tree->nr_nodes + 1);
 
-	for (size_t i = 0; i < selection->count; i++)
-		if (picks[i].sample->recording >= split)
-			picks[i].weight = 0;
-	part.picks = picks;
-	return calltree_create(&part, calltree_by_thread_name, labels);
+	for_each_pick(pick, selection)
+		if (pick->sample->attr->recording < split)
+			before[tree->leaves[pick - selection->picks]] +=
+				pick->weight;
+	for (uint32_t i = tree->nr_nodes; i; i--)
+		before[tree->nodes[i].parent] += before[i];
+	return before;
 }
 
-static void add_sibling(struct layout *layout, uint32_t node, const char *name,
-			uint32_t function)
+static void add_box(const struct layout *layout, GArray *boxes, uint32_t node,
+		    const char *name)
 {
-	struct item item = {
-		.box.name = name,
-		.box.function = function,
-		.box.weight = layout->tree->nodes[node].total,
+	const struct calltree_node *row = &layout->tree->nodes[node];
+	struct flame_box box = {
+		.name = name ?: model_function_name(layout->model, row->label),
+		.function = row->label,
 		.node = node,
+		.weight = row->total,
+		.before = layout->before[node],
 	};
 
-	if (layout->before)
-		item.box.before = layout->before->nodes[node].total;
-	g_array_append_val(layout->siblings, item);
+	g_array_append_val(boxes, box);
 }
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct item *)a)->box.name,
-		      ((const struct item *)b)->box.name);
+	const struct flame_box *x = a, *y = b;
+
+	return strcmp(x->name, y->name);
 }
 
-static void find_children(struct layout *layout, uint32_t parent)
+static void add_children(const struct layout *layout, struct flame_box parent,
+			 uint64_t least)
 {
+	g_autoptr(GArray) children = array_of(struct flame_box);
 	const struct calltree *tree = layout->tree;
 
-	g_array_set_size(layout->siblings, 0);
-	if (parent) {
-		for (uint32_t i = tree->nodes[parent].child; i;
-		     i = tree->nodes[i].sibling) {
-			uint32_t function = tree->nodes[i].label;
+	for (uint32_t i = 0; !parent.node && i < tree->nr_groups; i++)
+		add_box(layout, children, tree->groups[i].root,
+			tree->groups[i].key);
+	for (uint32_t i = tree->nodes[parent.node].child; parent.node && i;
+	     i = tree->nodes[i].sibling)
+		add_box(layout, children, i, NULL);
+	g_array_sort(children, by_name);
 
-			add_sibling(layout, i,
-				    model_function_name(layout->model,
-							function),
-				    function);
-		}
-	} else {
-		for (uint32_t i = 0; i < tree->nr_groups; i++)
-			add_sibling(layout, tree->groups[i].root,
-				    tree->groups[i].key, 0);
-	}
-	g_array_sort(layout->siblings, by_name);
-}
-
-/* Breadth first, for stacks may be deeper than this program's own can be. */
-static void lay_out(struct layout *layout, GArray *boxes, uint64_t least)
-{
-	g_autoptr(GArray) nodes = g_array_new(false, true, sizeof(uint32_t));
-
-	g_array_set_size(nodes, 1);
-	for (size_t i = 0; i < boxes->len; i++) {
-		struct flame_box parent =
-			g_array_index(boxes, struct flame_box, i);
-
-		find_children(layout, g_array_index(nodes, uint32_t, i));
-		for (size_t j = 0; j < layout->siblings->len; j++) {
-			struct item *item = &g_array_index(layout->siblings,
-							   struct item, j);
-
-			item->box.depth = parent.depth + 1;
-			item->box.start = parent.start;
-			parent.start += item->box.weight;
-			if (item->box.weight < least)
-				continue;
-			g_array_append_val(boxes, item->box);
-			g_array_append_val(nodes, item->node);
-		}
+	for_each_item(struct flame_box, child, children) {
+		child->depth = parent.depth + 1;
+		child->start = parent.start;
+		parent.start += child->weight;
+		if (child->weight >= least)
+			g_array_append_val(layout->boxes, *child);
 	}
 }
 
 GArray *flame_boxes(const struct selection *selection, uint32_t split,
 		    uint64_t least)
 {
-	GArray *boxes = g_array_new(false, false, sizeof(struct flame_box));
-	g_autoptr(GArray) siblings =
-		g_array_new(false, false, sizeof(struct item));
 	g_autofree uint32_t *labels = label_frames(selection);
-	struct flame_box all = { .name = "all", .weight = selection->weight };
-	struct layout layout = {
-		.model = selection->model,
-		.tree = calltree_create(selection, calltree_by_thread_name,
-					labels),
-		.before = split ? tree_before(selection, split, labels) : NULL,
-		.siblings = siblings,
-	};
+	struct calltree *tree =
+		calltree_create(selection, calltree_by_thread_name, labels);
+	g_autofree uint64_t *before = weigh_before(selection, tree, split);
+	GArray *boxes = array_of(struct flame_box);
+	struct layout layout = { selection->model, tree, before, boxes };
 
-	for (size_t i = 0; i < selection->count; i++)
-		if (selection->picks[i].sample->recording < split)
-			all.before += selection->picks[i].weight;
-	lay_out(&layout, g_array_append_val(boxes, all), least);
-
-	g_clear_pointer(&layout.before, calltree_destroy);
-	calltree_destroy(layout.tree);
+	/* Breadth first, as recursion would overflow on very deep stacks. */
+	add_box(&layout, boxes, 0, "all");
+	for (size_t i = 0; i < boxes->len; i++)
+		add_children(&layout, g_array_index(boxes, struct flame_box, i),
+			     least);
+	calltree_destroy(tree);
 	return boxes;
 }

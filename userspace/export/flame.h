@@ -3,11 +3,12 @@
 #ifndef EXPORT_FLAME_H
 #define EXPORT_FLAME_H
 
-#include "model/select.h"
+#include "query/selection.h"
 
 struct flame_box {
 	const char *name;
 	uint32_t function; /* one of those so named; 0 for all, or a thread */
+	uint32_t node; /* of the call tree; 0 for all */
 	uint32_t depth;
 	uint64_t start;
 	uint64_t weight;

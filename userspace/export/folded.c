@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "export/export.h"
-#include "model/calltree.h"
+#include "query/calltree.h"
 
 #define KERNEL_SUFFIX "_[k]"
 #define INLINED_SUFFIX "_[i]"
@@ -53,7 +53,7 @@ static const char *name_of(const struct model *model, uint32_t function)
 /* Labels frames by their text, added to @texts, so that no line comes twice. */
 static uint32_t *label_frames(const struct model *model, GPtrArray *texts)
 {
-	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) known = string_table();
 	g_autofree uint32_t *by_function =
 		g_new0(uint32_t, model->functions->len);
 	uint32_t *labels = g_new0(uint32_t, model->frames->len);
@@ -67,13 +67,9 @@ static uint32_t *label_frames(const struct model *model, GPtrArray *texts)
 		else if (model_is_inlined(model, i))
 			g_string_append(text, INLINED_SUFFIX);
 		by_function[i] =
-			GPOINTER_TO_UINT(g_hash_table_lookup(known, text->str));
-		if (by_function[i])
-			continue;
-		by_function[i] = texts->len;
-		g_ptr_array_add(texts, g_strdup(text->str));
-		g_hash_table_insert(known, texts->pdata[by_function[i]],
-				    GUINT_TO_POINTER(by_function[i]));
+			intern_number(known, g_strdup(text->str), texts->len);
+		if (by_function[i] == texts->len)
+			g_ptr_array_add(texts, g_strdup(text->str));
 	}
 	for (size_t i = 1; i < model->frames->len; i++)
 		labels[i] = by_function[model_frame(model, i)->function];
@@ -103,7 +99,8 @@ static void write_group(const struct selection *selection,
 	}
 }
 
-static bool write_folded(const struct selection *selection, FILE *out,
+static bool write_folded(const struct selection *selection,
+			 const struct export_options *options, FILE *out,
 			 GError **error)
 {
 	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);

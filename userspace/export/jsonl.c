@@ -5,6 +5,7 @@
 #include "export/common.h"
 #include "export/export.h"
 #include "model/json.h"
+#include "model/waits.h"
 
 struct writer {
 	const struct selection *selection;
@@ -44,7 +45,17 @@ static void add_wait(json_t *json, const struct model *model,
 {
 	json_object_set_new(json, "cause",
 			    json_string(model_cause_name(sample->cause)));
-	json_object_set_new(json, "span_ns", model_count_json(sample->span));
+	json_object_set_new(json, "span_ns",
+			    model_count_json(sample->attr->span));
+	if (sample->kind)
+		json_object_set_new(json, "lock_kind",
+				    json_string(wait_kind_name(sample->kind)));
+	if (wait_timed_out(sample))
+		json_object_set_new(json, "timeout", json_true());
+	if (sample->retried)
+		json_object_set_new(
+			json, "woken_ns",
+			model_count_json(wait_woken_at(model, sample)));
 	if (sample->state == PROF_STATE_BLOCKED)
 		json_object_set_new(json, "waker",
 				    model_waker_json(model, sample));
@@ -55,13 +66,14 @@ static json_t *sample_json(const struct selection *selection,
 {
 	const struct model_sample *sample = pick->sample;
 	const struct model *model = selection->model;
-	const struct model_thread *thread = model_thread(model, sample->thread);
+	const struct model_thread *thread =
+		model_thread(model, sample->attr->thread);
 	json_t *json = json_pack(
-		"{s:o, s:i, s:s, s:o, s:s, s:i, s:b, s:s, s:s}", "time_ns",
-		model_count_json(sample->time), "recording", sample->recording,
-		"event", selection->event->name, "weight",
-		model_count_json(pick->weight), "unit", selection->event->unit,
-		"cpu", sample->cpu, "kernel",
+		"{s:o, s:i, s:s, s:o, s:s, s:o, s:b, s:s, s:s}", "time_ns",
+		model_count_json(sample->time), "recording",
+		sample->attr->recording, "event", selection->event->name,
+		"weight", model_count_json(pick->weight), "unit",
+		selection->event->unit, "cpu", model_cpu_json(sample), "kernel",
 		sample->flags & PROF_SAMPLE_KERNEL, "state",
 		model_state_name(sample->state), "stack_end",
 		model_end_name(sample->end));
@@ -98,11 +110,12 @@ static void put_sample(const struct writer *writer, const struct pick *pick)
 	}
 }
 
-static bool write_jsonl(const struct selection *selection, FILE *out,
+static bool write_jsonl(const struct selection *selection,
+			const struct export_options *options, FILE *out,
 			GError **error)
 {
 	size_t nr_frames = selection->model->frames->len;
-	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) frames = array_of(uint32_t);
 	g_autofree char **texts = g_new0(char *, nr_frames);
 	g_autofree const struct pick **picks =
 		g_new(const struct pick *, selection->count);

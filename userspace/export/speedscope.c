@@ -7,7 +7,7 @@
 
 #include "export/common.h"
 #include "export/export.h"
-#include "model/calltree.h"
+#include "query/calltree.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
@@ -18,20 +18,6 @@ struct writer {
 	GArray *functions;
 	GArray *frames;
 };
-
-static const void *by_thread(const struct model *model,
-			     const struct model_sample *sample)
-{
-	return model_thread(model, sample->thread);
-}
-
-static void put_json(FILE *out, json_t *json)
-{
-	char *text = export_json(json);
-
-	fputs(text, out);
-	free(text);
-}
 
 static void put_stack(struct writer *writer, uint32_t stack)
 {
@@ -62,14 +48,15 @@ static void put_profile(struct writer *writer,
 	export_sort_by_time(writer->selection->model, group->picks,
 			    group->count);
 	fputs("{\"type\":\"sampled\",\"name\":", out);
-	put_json(out, json_sprintf("%s (TID %u) of %s (PID %u)%s", thread->name,
-				   thread->tid, thread->process, thread->pid,
-				   model_on_host(writer->selection->model,
-						 thread->host)));
+	export_put_json(
+		out, json_sprintf("%s (TID %u) of %s (PID %u)%s", thread->name,
+				  thread->tid, thread->process, thread->pid,
+				  model_on_host(writer->selection->model,
+						thread->host)));
 	fprintf(out,
 		",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64
 		",\n\"samples\":[",
-		selection_is_timed(writer->selection) ? "nanoseconds" : "none",
+		writer->selection->event->timed ? "nanoseconds" : "none",
 		total);
 	for (size_t i = 0; i < group->count; i++) {
 		fputs(i ? "," : "", out);
@@ -96,27 +83,29 @@ static void put_functions(const struct writer *writer)
 					   model_object(model, object)->path;
 
 		fputs(i ? ",\n" : "\n", writer->out);
-		put_json(writer->out,
-			 json_pack("{s:s, s:s*}", "name",
-				   model_function_name(model, number), "file",
-				   *file ? file : NULL));
+		export_put_json(writer->out,
+				json_pack("{s:s, s:s*}", "name",
+					  model_function_name(model, number),
+					  "file", *file ? file : NULL));
 	}
 }
 
-static bool write_speedscope(const struct selection *selection, FILE *out,
+static bool write_speedscope(const struct selection *selection,
+			     const struct export_options *options, FILE *out,
 			     GError **error)
 {
 	const struct model *model = selection->model;
 	g_autofree uint32_t *numbers = g_new0(uint32_t, model->functions->len);
-	g_autoptr(GArray) used = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) used = array_of(uint32_t);
+	g_autoptr(GArray) frames = array_of(uint32_t);
 	struct writer writer = { selection, out, numbers, used, frames };
-	struct calltree *tree = calltree_create(selection, by_thread, NULL);
+	struct calltree *tree =
+		calltree_create(selection, calltree_by_thread, NULL);
 
 	fputs("{\"$schema\":\"" SCHEMA "\",\"exporter\":\"sprof@" SPROF_VERSION
 	      "\",\"name\":",
 	      out);
-	put_json(out, json_string(export_measure(selection)));
+	export_put_json(out, json_string(export_measure(selection)));
 	fputs(",\"profiles\":[", out);
 	for (size_t i = 0; i < tree->nr_groups; i++) {
 		const struct calltree_group *group = &tree->groups[i];

@@ -55,7 +55,7 @@ static char *amount(const struct picture *picture, uint64_t weight,
 {
 	double percent = percent_of(weight, whole);
 
-	if (!selection_is_timed(picture->selection))
+	if (!picture->selection->event->timed)
 		return g_strdup_printf("%" PRIu64 ", %.2f%%", weight, percent);
 	if (weight >= NS_PER_S)
 		return g_strdup_printf("%.3f s, %.2f%%",
@@ -129,7 +129,7 @@ static uint32_t kind_colour(const struct model *model,
 	return blend(0xf08858, 0xf8bc68, shade);
 }
 
-/* In a few letters, a name's start says more than its two ends. */
+/* In a narrow box, the start of a name is more use than its two ends. */
 static char *label_for(const char *name, size_t chars)
 {
 	g_autofree char *start = NULL;
@@ -207,7 +207,9 @@ static void put_header(const struct picture *picture)
 		WIDTH, picture->height, WIDTH, picture->height, MARGIN,
 		export_measure(selection), shown,
 		filter_narrows(selection->filter) ? ", filtered" : "", MARGIN,
-		model_is_hooked(selection->event) ? "By call hooks" : count,
+		selection_has(selection, MODEL_HAS_CALL_COUNTS) ?
+			"By call hooks" :
+			count,
 		figures, MARGIN, legend, LEAST_PERCENT);
 }
 
@@ -236,7 +238,8 @@ static bool compare_svg(const struct selection *selection, uint32_t split,
 	return true;
 }
 
-static bool write_svg(const struct selection *selection, FILE *out,
+static bool write_svg(const struct selection *selection,
+		      const struct export_options *options, FILE *out,
 		      GError **error)
 {
 	return compare_svg(selection, 0, out, error);

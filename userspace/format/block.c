@@ -242,9 +242,11 @@ static bool get_column(struct cursor *in, const struct prof_block *block)
 static void clear_rows(struct prof_block *block, GByteArray *space)
 {
 	const struct prof_table *table = &prof_tables[block->table];
+	size_t start = (space->len + 7) & ~7UL;
+	size_t size = (size_t)block->count * table->row_size;
 
-	g_byte_array_set_size(space, block->count * table->row_size);
-	block->rows = memset(space->data, 0, space->len);
+	g_byte_array_set_size(space, start + size);
+	block->rows = memset(space->data + start, 0, size);
 	for (unsigned int id = 0; id < table->nr_columns; id++) {
 		const struct prof_column *column = &table->columns[id];
 
@@ -255,8 +257,8 @@ static void clear_rows(struct prof_block *block, GByteArray *space)
 	}
 }
 
-bool prof_block_decode(struct prof_block *block, struct cursor *in,
-		       GByteArray *space)
+bool prof_block_decode_after(struct prof_block *block, struct cursor *in,
+			     GByteArray *space)
 {
 	uint64_t table = cursor_uleb(in);
 	uint64_t first = cursor_uleb(in);
@@ -280,4 +282,11 @@ bool prof_block_decode(struct prof_block *block, struct cursor *in,
 
 	/* Rows that took no bytes would let a small file ask for any memory. */
 	return before - cursor_left(in) >= count;
+}
+
+bool prof_block_decode(struct prof_block *block, struct cursor *in,
+		       GByteArray *space)
+{
+	return prof_block_decode_after(block, in,
+				       g_byte_array_set_size(space, 0));
 }

@@ -25,4 +25,8 @@ uint32_t prof_block_encode(const struct prof_block *rows, GByteArray *out);
 bool prof_block_decode(struct prof_block *block, struct cursor *in,
 		       GByteArray *space);
 
+/* The same, but the rows go after what @space holds. */
+bool prof_block_decode_after(struct prof_block *block, struct cursor *in,
+			     GByteArray *space);
+
 #endif

@@ -7,6 +7,9 @@
 #include "format/writer.h"
 
 #define FLUSH_BYTES (1U << 20)
+#define ENDING                                            \
+	(PROF_SAMPLE_WOKEN_BY_IRQ | PROF_SAMPLE_TIMEOUT | \
+	 PROF_SAMPLE_WAKER_EXITED)
 #define DAMAGED "the recording is damaged"
 
 struct copy {
@@ -75,8 +78,17 @@ static bool clip(const struct prof_excerpt *excerpt, struct prof_sample *sample)
 	uint64_t end = excerpt->ended ? sample->time :
 					MIN(sample->time, excerpt->until);
 
+	if (sample->flags & PROF_SAMPLE_OPEN && begin < excerpt->until)
+		end = begin;
 	if (end < begin || (sample->span && end == begin))
 		return false;
+	if (sample->state != PROF_STATE_RUNNING && begin == excerpt->from)
+		sample->flags |= PROF_SAMPLE_CONTINUED;
+	if (end < sample->time) {
+		sample->flags = (sample->flags & ~ENDING) |
+				PROF_SAMPLE_UNFINISHED;
+		sample->waker = 0;
+	}
 	if (sample->span)
 		sample->weight = (unsigned __int128)sample->weight *
 				 (end - begin) / sample->span;
@@ -114,6 +126,17 @@ static void on_tally(void *context, const struct prof_tally *row)
 	excerpt->waits_lost += row->waits_lost;
 }
 
+static void on_birth(void *context, const struct prof_birth *row)
+{
+	struct copy *copy = context;
+	struct prof_birth birth = *row;
+
+	birth.time = shift(copy, row->time);
+	if (row->time >= copy->excerpt->from &&
+	    row->time <= copy->excerpt->until)
+		prof_add_birth(copy->writer, &birth);
+}
+
 /* A warning may come a little after its cause, so late ones are kept. */
 static void on_note(void *context, const struct prof_note *row)
 {
@@ -148,6 +171,7 @@ static const struct prof_visitor visitor = {
 	.sample = on_sample,
 	.tally = on_tally,
 	.note = on_note,
+	.birth = on_birth,
 	.code = on_code,
 };
 

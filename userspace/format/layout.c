@@ -52,6 +52,7 @@ static const struct prof_column threads[] = {
 	VALUE(prof_thread, pid, DELTA),	     VALUE(prof_thread, tid, DELTA),
 	VALUE(prof_thread, born, DELTA),     VALUE(prof_thread, name, STRING),
 	VALUE(prof_thread, process, STRING), VALUE(prof_thread, cgroup, STRING),
+	VALUE(prof_thread, args, STRING),
 };
 
 static const struct prof_column samples[] = {
@@ -87,6 +88,7 @@ static const struct prof_column tallies[] = {
 	VALUE(prof_tally, waits_lost_weight, PLAIN),
 	VALUE(prof_tally, unsampled, PLAIN),
 	VALUE(prof_tally, throttled, PLAIN),
+	VALUE(prof_tally, wait_shift, PLAIN),
 };
 
 static const struct prof_column notes[] = {
@@ -100,6 +102,7 @@ static const struct prof_column codes[] = {
 	VALUE(prof_code, start, DELTA),	  VALUE(prof_code, size, PLAIN),
 	VALUE(prof_code, rank, DELTA),	  VALUE(prof_code, since, DELTA),
 	VALUE(prof_code, settled, DELTA), VALUE(prof_code, name, STRING),
+	VALUE(prof_code, lines, STRING),
 };
 
 static const struct prof_column covered[] = {
@@ -128,6 +131,12 @@ static const struct prof_column instructions[] = {
 	VALUE(prof_instruction, target_offset, PLAIN),
 };
 
+static const struct prof_column births[] = {
+	VALUE(prof_birth, time, DELTA),
+	LINK(prof_birth, thread, DELTA, THREAD),
+	LINK(prof_birth, creator, DELTA, THREAD),
+};
+
 #define TABLE(row, list)                                     \
 	{                                                    \
 		list, G_N_ELEMENTS(list), sizeof(struct row) \
@@ -146,4 +155,5 @@ const struct prof_table prof_tables[PROF_TABLE_LIMIT] = {
 	[PROF_TABLE_COVERED] = TABLE(prof_covered, covered),
 	[PROF_TABLE_BASIC_BLOCK] = TABLE(prof_basic_block, basic_blocks),
 	[PROF_TABLE_INSTRUCTION] = TABLE(prof_instruction, instructions),
+	[PROF_TABLE_BIRTH] = TABLE(prof_birth, births),
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The bytes of a profile, as Documentation/format.md describes them: what the
- * reader and the writer must agree on.
+ * The bytes of a profile, as Documentation/reference/interfaces.md describes
+ * them: what the reader and the writer must agree on.
  */
 #ifndef FORMAT_LAYOUT_H
 #define FORMAT_LAYOUT_H
@@ -73,6 +73,7 @@ enum prof_table_id {
 	PROF_TABLE_COVERED,
 	PROF_TABLE_BASIC_BLOCK,
 	PROF_TABLE_INSTRUCTION,
+	PROF_TABLE_BIRTH,
 	PROF_TABLE_LIMIT,
 };
 

@@ -24,13 +24,17 @@ void pairs_init(struct pairs *pairs);
 void pairs_deinit(struct pairs *pairs);
 void pairs_grow(struct pairs *pairs);
 
+static inline uint32_t pair_hash(struct pair pair)
+{
+	return (pair.first * 0x9e3779b97f4a7c15ULL +
+		pair.second * 0xc2b2ae3d27d4eb4fULL) >>
+	       32;
+}
+
 /* The slot that holds @pair's number, or else the empty one that would. */
 static inline uint32_t *pairs_slot(const struct pairs *pairs, struct pair pair)
 {
-	uint64_t hash = pair.first * 0x9e3779b97f4a7c15ULL +
-			pair.second * 0xc2b2ae3d27d4eb4fULL;
-
-	for (uint32_t i = hash >> 32;; i++) {
+	for (uint32_t i = pair_hash(pair);; i++) {
 		uint32_t *slot = &pairs->slots[i & pairs->mask];
 
 		if (!*slot || (pairs->items[*slot].first == pair.first &&

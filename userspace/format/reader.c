@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/reader.h"
 
-#include <zstd.h>
-
-#include "format/block.h"
-#include "format/scan.h"
+#include "format/decoder.h"
 
 /* Rows that follow each other with none lost between. */
 struct run {
@@ -25,11 +22,9 @@ struct reader {
 	struct prof_damage *damage;
 
 	struct prof_scan scan;
-	ZSTD_DCtx *zstd;
-	GByteArray *payload;
-	GByteArray *rows;
 
 	bool begun;
+	bool spoilt; /* the rest of this chunk is left out */
 	uint64_t file; /* scan.files, as of @last */
 	struct prof_chunk_header last;
 	struct dictionary dictionaries[PROF_TABLE_LIMIT];
@@ -86,18 +81,74 @@ static uint32_t look_up(struct reader *reader, unsigned int table, uint32_t row)
 	return PROF_ROW_LOST;
 }
 
-static uint32_t visit(struct reader *reader, unsigned int table_id, void *row)
+/* Only damage makes more than one run, so the last has nearly every row. */
+static inline const uint32_t *in_last_run(const struct dictionary *dictionary,
+					  uint32_t row)
 {
-	const struct prof_table *table = &prof_tables[table_id];
-	const struct prof_visitor *visitor = reader->visitor;
+	const struct run *run = last_run(dictionary);
+
+	if (!run || row - run->first >= run->count)
+		return NULL;
+	return &g_array_index(dictionary->numbers, uint32_t,
+			      run->index + (row - run->first));
+}
+
+static inline void resolve(struct reader *reader, unsigned int table,
+			   uint32_t *link)
+{
+	const uint32_t *number =
+		in_last_run(&reader->dictionaries[table], *link);
+
+	if (number)
+		*link = *number;
+	else if (*link)
+		*link = look_up(reader, table, *link);
+}
+
+/* Unless this is inlined, gcc finds that it has no effect, and drops the call. */
+static __always_inline void prefetch_column(const struct reader *reader,
+					    const struct prof_block *block,
+					    const struct prof_column *column)
+{
+	size_t step = prof_tables[block->table].row_size;
+	const void *cell = block->rows + column->offset;
+
+	for (uint32_t i = block->count; i--; cell += step)
+		__builtin_prefetch(
+			in_last_run(&reader->dictionaries[column->target],
+				    *(const uint32_t *)cell));
+}
+
+/*
+ * Resolves the links to other tables a column at a time, so that their cache misses
+ * overlap. Returns the column that links to the block's own table; none has two.
+ */
+static const struct prof_column *resolve_block(struct reader *reader,
+					       const struct prof_block *block)
+{
+	const struct prof_table *table = &prof_tables[block->table];
+	const struct prof_column *own = NULL;
 
 	for (unsigned int id = 0; id < table->nr_columns; id++) {
 		const struct prof_column *column = &table->columns[id];
-		uint32_t *link = row + column->offset;
+		void *cell = block->rows + column->offset;
 
-		if (column->target && *link)
-			*link = look_up(reader, column->target, *link);
+		if (column->target == PROF_TABLE_STACK ||
+		    column->target == PROF_TABLE_FRAME)
+			prefetch_column(reader, block, column);
+		if (column->target == block->table)
+			own = column;
+		else if (column->target)
+			for (uint32_t i = block->count; i--;
+			     cell += table->row_size)
+				resolve(reader, column->target, cell);
 	}
+	return own;
+}
+
+static uint32_t visit(struct reader *reader, unsigned int table_id, void *row)
+{
+	const struct prof_visitor *visitor = reader->visitor;
 
 	switch (table_id) {
 	case PROF_TABLE_OBJECT:
@@ -140,6 +191,10 @@ static uint32_t visit(struct reader *reader, unsigned int table_id, void *row)
 		if (visitor->basic_block)
 			visitor->basic_block(reader->context, row);
 		break;
+	case PROF_TABLE_BIRTH:
+		if (visitor->birth)
+			visitor->birth(reader->context, row);
+		break;
 	case PROF_TABLE_INSTRUCTION:
 		if (visitor->instruction)
 			visitor->instruction(reader->context, row);
@@ -152,6 +207,7 @@ static bool visit_block(struct reader *reader, const struct prof_block *block)
 {
 	struct dictionary *dictionary = &reader->dictionaries[block->table];
 	size_t step = prof_tables[block->table].row_size;
+	const struct prof_column *own;
 	struct run *run;
 
 	if (!open_run(dictionary, block))
@@ -159,50 +215,31 @@ static bool visit_block(struct reader *reader, const struct prof_block *block)
 
 	/* The run grows a row at a time, so no stack can be its own ancestor. */
 	run = last_run(dictionary);
+	own = resolve_block(reader, block);
 	for (uint32_t i = 0; i < block->count; i++) {
-		uint32_t number =
-			visit(reader, block->table, block->rows + i * step);
+		void *row = block->rows + i * step;
+		uint32_t number;
 
+		if (own)
+			resolve(reader, block->table, row + own->offset);
+		number = visit(reader, block->table, row);
 		g_array_index(dictionary->numbers, uint32_t,
 			      run->index + run->count++) = number;
 	}
 	return true;
 }
 
-static bool read_rows(struct reader *reader)
+static bool read_description(struct reader *reader, GBytes *payload)
 {
-	struct cursor in =
-		cursor_over(reader->payload->data, reader->payload->len);
-	struct prof_block block;
-
-	while (cursor_left(&in)) {
-		if (!prof_block_decode(&block, &in, reader->rows))
-			return false;
-		if (block.count && !visit_block(reader, &block))
-			return false;
-	}
-	return true;
-}
-
-static bool read_description(struct reader *reader)
-{
-	json_auto_t *description = json_loadb((char *)reader->payload->data,
-					      reader->payload->len, 0, NULL);
+	json_auto_t *description = json_loadb(g_bytes_get_data(payload, NULL),
+					      g_bytes_get_size(payload), 0,
+					      NULL);
 
 	if (!json_is_object(description))
 		return false;
 	if (reader->visitor->describe)
 		reader->visitor->describe(reader->context, description);
 	return true;
-}
-
-static bool unpack(struct reader *reader,
-		   const struct prof_chunk_header *header, const void *packed)
-{
-	g_byte_array_set_size(reader->payload, header->size);
-	return ZSTD_decompressDCtx(reader->zstd, reader->payload->data,
-				   header->size, packed,
-				   header->packed_size) == header->size;
 }
 
 static void forget_dictionaries(struct reader *reader)
@@ -213,14 +250,14 @@ static void forget_dictionaries(struct reader *reader)
 	}
 }
 
-/* Moves on to @header's place in the order; false if that is already past. */
-static bool follow(struct reader *reader,
-		   const struct prof_chunk_header *header)
+/* Moves on to @chunk's place in the order; false if that is already past. */
+static bool follow(struct reader *reader, const struct prof_piece *chunk)
 {
+	const struct prof_chunk_header *header = &chunk->header;
 	const struct prof_chunk_header *last = &reader->last;
 	uint32_t sequence = 0;
 
-	if (!reader->begun || reader->file != reader->scan.files ||
+	if (!reader->begun || reader->file != chunk->file ||
 	    header->recording != last->recording) {
 		begin_recording(reader);
 		forget_dictionaries(reader);
@@ -236,37 +273,25 @@ static bool follow(struct reader *reader,
 
 	reader->damage->gaps |= header->sequence != sequence;
 	reader->begun = true;
-	reader->file = reader->scan.files;
+	reader->file = chunk->file;
 	reader->last = *header;
 	return true;
 }
 
-static bool read_chunk(struct reader *reader,
-		       const struct prof_chunk_header *header,
-		       const void *packed)
+static bool read_piece(struct reader *reader, const struct prof_piece *piece)
 {
-	if (!follow(reader, header))
+	if ((piece->opens && !follow(reader, piece)) || piece->malformed)
 		return false;
-
-	switch (header->type) {
-	case PROF_CHUNK_DESCRIPTION:
-		return unpack(reader, header, packed) &&
-		       read_description(reader);
-	case PROF_CHUNK_ROWS:
-		return unpack(reader, header, packed) && read_rows(reader);
-	default:
-		return true;
-	}
+	if (piece->header.type == PROF_CHUNK_DESCRIPTION)
+		return read_description(reader, piece->payload);
+	return !piece->block.count || visit_block(reader, &piece->block);
 }
 
 static bool read_chunks(struct reader *reader, GError **error)
 {
-	struct prof_chunk_header header;
-	GError *failure = NULL;
-	const void *packed;
+	const struct prof_piece *piece;
+	struct prof_decoder *decoder;
 
-	if (!reader->zstd)
-		return fail(error, "no memory to unpack it");
 	if (!prof_scan_identify(&reader->scan, error))
 		return false;
 	if (reader->visitor->caught_up) {
@@ -275,14 +300,20 @@ static bool read_chunks(struct reader *reader, GError **error)
 		reader->scan.at_end = false;
 	}
 
-	while ((packed = prof_scan_next(&reader->scan, &header, &failure)))
-		if (!read_chunk(reader, &header, packed))
-			reader->damage->bytes +=
-				sizeof(header) + header.packed_size;
-	if (failure) {
-		g_propagate_error(error, failure);
-		return false;
+	decoder = prof_decoder_create(
+		&reader->scan, reader->visitor->threaded && !reader->scan.wait);
+	if (!decoder)
+		return fail(error, "no memory to unpack it");
+	while ((piece = prof_decoder_next(decoder))) {
+		if (reader->spoilt && !piece->opens)
+			continue;
+		reader->spoilt = !read_piece(reader, piece);
+		if (reader->spoilt)
+			reader->damage->bytes += sizeof(piece->header) +
+						 piece->header.packed_size;
 	}
+	if (!prof_decoder_finish(decoder, error))
+		return false;
 
 	if (!reader->begun)
 		begin_recording(reader);
@@ -294,15 +325,10 @@ static bool read_chunks(struct reader *reader, GError **error)
 bool prof_read(int fd, const struct prof_visitor *visitor, void *context,
 	       struct prof_damage *damage, GError **error)
 {
-	g_autoptr(GByteArray) payload = g_byte_array_sized_new(1);
-	g_autoptr(GByteArray) rows = g_byte_array_new();
 	struct reader reader = {
 		.visitor = visitor,
 		.context = context,
 		.damage = damage,
-		.zstd = ZSTD_createDCtx(),
-		.payload = payload,
-		.rows = rows,
 	};
 	bool ok;
 
@@ -321,6 +347,5 @@ bool prof_read(int fd, const struct prof_visitor *visitor, void *context,
 		g_array_unref(reader.dictionaries[table].numbers);
 	}
 	prof_scan_deinit(&reader.scan);
-	ZSTD_freeDCtx(reader.zstd);
 	return ok;
 }

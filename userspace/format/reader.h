@@ -35,12 +35,16 @@ struct prof_visitor {
 	uint32_t (*covered)(void *context, const struct prof_covered *row);
 	void (*basic_block)(void *context, const struct prof_basic_block *row);
 	void (*instruction)(void *context, const struct prof_instruction *row);
+	void (*birth)(void *context, const struct prof_birth *row);
 
 	/*
 	 * To follow a growing file: every whole chunk so far has been
 	 * visited. True reads on, from the middle of a chunk if need be.
 	 */
 	bool (*caught_up)(void *context);
+
+	/* Unless it is followed, a long file is decoded by a second thread. */
+	bool threaded;
 };
 
 struct prof_damage {

@@ -10,7 +10,7 @@ static const struct {
 	const char *magic;
 	const char *what;
 } foreigners[] = {
-	{ "PERFILE2", "perf's data; read it with 'perf report'" },
+	{ "PERFILE2", "perf's data; give sprofalyze its file" },
 	{ "stat\n", "a MINIX profile; read it with MINIX's sprofalyze" },
 	{ "call\n", "a MINIX call profile; read it with MINIX's cprofalyze" },
 	{ "gmon", "gprof's data; read it with gprof" },

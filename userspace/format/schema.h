@@ -22,6 +22,8 @@ enum prof_object_kind {
 	PROF_OBJECT_ANON, /* code with no file; addresses are the process's */
 	PROF_OBJECT_KERNEL, /* addresses are offsets into the function */
 	PROF_OBJECT_KMOD, /* likewise; @path is the module's name */
+	/* A source file of interpreted code. Addresses are lines, or 0 if unknown. */
+	PROF_OBJECT_SCRIPT,
 };
 
 #define PROF_OBJECT_SYMTAB (1U << 0) /* more than the exported names */
@@ -32,6 +34,8 @@ enum prof_object_kind {
 /* With UNWIND: the rules for 5% of its code or more come from the instructions. */
 #define PROF_OBJECT_INFERRED (1U << 4)
 #define PROF_OBJECT_UNFINISHED (1U << 5) /* and a limit stopped that early */
+#define PROF_OBJECT_INTERPRETER \
+	(1U << 6) /* it has CPython, whose frames were walked */
 
 struct prof_object {
 	uint32_t kind;
@@ -90,6 +94,18 @@ struct prof_thread {
 	const char *name;
 	const char *process;
 	const char *cgroup; /* from the root of version 2's hierarchy; or "" */
+	/*
+	 * Of its process, without the program's name; or "". Unless the description has
+	 * "args", this is only one argument that is plainly a file name.
+	 */
+	const char *args;
+};
+
+/* @creator made @thread at @time. Each segment that has the thread may say so again. */
+struct prof_birth {
+	uint64_t time;
+	uint32_t thread;
+	uint32_t creator;
 };
 
 /* How the user stack ended. Anything after NONE, known or not, is a cut. */
@@ -106,6 +122,10 @@ enum prof_end {
 	PROF_END_COMPAT,
 	PROF_END_MOVED, /* the thread ran on before its stack was read */
 	PROF_END_ENTRY, /* it came amid a kernel entry, exit or switch */
+	PROF_END_COPY, /* it goes on past perf's copy of it */
+	PROF_END_CHAIN, /* perf followed only frame pointers, and they ran out */
+	PROF_END_ABSENT, /* perf took no call stack */
+	PROF_END_INTERPRETED, /* some interpreted frames could not be read */
 };
 
 #define PROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
@@ -118,6 +138,21 @@ enum prof_end {
 #define PROF_SAMPLE_IRQS_OFF (1U << 6) /* the code had interrupts off */
 #define PROF_SAMPLE_GUEST \
 	(1U << 7) /* in a virtual machine, not in kernel mode */
+#define PROF_SAMPLE_TIMEOUT (1U << 8) /* that interrupt was a timer's */
+/*
+ * The row has no weight or span. The thread began this wait at @time, or before the file
+ * did, and is in it until a later row of that thread says otherwise or the file ends.
+ */
+#define PROF_SAMPLE_OPEN (1U << 9)
+#define PROF_SAMPLE_UNFINISHED \
+	(1U << 10) /* it outlasted @time, or a signal cut it short */
+#define PROF_SAMPLE_CONTINUED (1U << 11) /* it began before this row's span */
+#define PROF_SAMPLE_WAKER_EXITED (1U << 12) /* the waker did it by ending */
+/* What the arguments of futex(2) suggest. A function's name is better evidence. */
+#define PROF_SAMPLE_FUTEX_MUTEX (1U << 13)
+#define PROF_SAMPLE_FUTEX_JOIN (1U << 14)
+/* The futex is part of CPython's global lock, and the waker is the thread that held that. */
+#define PROF_SAMPLE_GIL (1U << 16)
 
 /* The event that counts the cycles spent waiting for memory. */
 #define PROF_EVENT_STALLS "memory-stalls"
@@ -141,6 +176,9 @@ enum prof_cause {
 	PROF_CAUSE_POLL,
 	PROF_CAUSE_PAGING,
 	PROF_CAUSE_OTHER,
+	PROF_CAUSE_THROTTLED, /* runnable, but its cgroup's CPU quota was used up */
+	PROF_CAUSE_UNKNOWN, /* blocked, with no kernel stack to judge by */
+	PROF_CAUSE_LIMIT, /* not stored; a new cause goes before it */
 };
 
 /*
@@ -181,6 +219,7 @@ struct prof_tally {
 	uint64_t waits_lost_weight;
 	uint64_t unsampled; /* weight that no sample stands for, nor lost one */
 	uint64_t throttled; /* times that the kernel paused the counter */
+	uint64_t wait_shift; /* doublings of the waits' period by back-off, at most */
 };
 
 enum prof_note_kind {
@@ -209,6 +248,7 @@ struct prof_code {
 	uint64_t since;
 	uint64_t settled; /* unless 0, @since is a guess; it had come by this time */
 	const char *name; /* "": whatever was there has gone */
+	const char *lines; /* its source lines, or ""; see load/jit_functions.c */
 };
 
 /*

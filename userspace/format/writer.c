@@ -116,6 +116,7 @@ uint32_t prof_add_thread(struct prof_writer *writer,
 	row.name = keep(writer, row.name);
 	row.process = keep(writer, row.process);
 	row.cgroup = keep(writer, row.cgroup);
+	row.args = keep(writer, row.args);
 	return add_row(writer, PROF_TABLE_THREAD, &row, sizeof(row));
 }
 
@@ -149,6 +150,11 @@ void prof_add_tally(struct prof_writer *writer, const struct prof_tally *tally)
 	add_row(writer, PROF_TABLE_TALLY, tally, sizeof(*tally));
 }
 
+void prof_add_birth(struct prof_writer *writer, const struct prof_birth *birth)
+{
+	add_row(writer, PROF_TABLE_BIRTH, birth, sizeof(*birth));
+}
+
 void prof_add_note(struct prof_writer *writer, const struct prof_note *note)
 {
 	struct prof_note row = *note;
@@ -162,6 +168,7 @@ void prof_add_code(struct prof_writer *writer, const struct prof_code *code)
 	struct prof_code row = *code;
 
 	row.name = keep(writer, row.name);
+	row.lines = keep(writer, row.lines);
 	add_row(writer, PROF_TABLE_CODE, &row, sizeof(row));
 }
 

@@ -37,6 +37,7 @@ uint32_t prof_intern_stack(struct prof_writer *writer, uint32_t parent,
 void prof_add_sample(struct prof_writer *writer,
 		     const struct prof_sample *sample);
 void prof_add_tally(struct prof_writer *writer, const struct prof_tally *tally);
+void prof_add_birth(struct prof_writer *writer, const struct prof_birth *birth);
 void prof_add_note(struct prof_writer *writer, const struct prof_note *note);
 void prof_add_code(struct prof_writer *writer, const struct prof_code *code);
 void prof_add_basic_block(struct prof_writer *writer,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "html/excerpts.h"
+#include "html/page_sites.h"
+#include "model/json.h"
 
 #define CONTEXT 5 /* lines on either side of a sampled one */
 
@@ -15,7 +16,7 @@ static int compare_excerpts(const struct spot *x, const struct spot *y)
 	const struct source_file *a = x->line.file, *b = y->line.file;
 
 	if (x->function != y->function)
-		return heavier_first(y->function, x->function);
+		return smaller_first(x->function, y->function);
 	return strcmp(a->path, b->path) ?: heavier_first(b->object, a->object);
 }
 
@@ -24,12 +25,12 @@ static int in_source_order(const void *a, const void *b)
 	const struct spot *x = a, *y = b;
 
 	return compare_excerpts(x, y) ?:
-		       heavier_first(y->line.number, x->line.number);
+		       smaller_first(x->line.number, y->line.number);
 }
 
 static GArray *find_spots(const struct sites *sites, const struct model *model)
 {
-	GArray *spots = g_array_new(false, false, sizeof(struct spot));
+	GArray *spots = array_of(struct spot);
 
 	for (uint32_t i = 1; i <= sites->pairs.count; i++) {
 		struct pair pair = sites->pairs.items[i];
@@ -45,18 +46,17 @@ static GArray *find_spots(const struct sites *sites, const struct model *model)
 }
 
 /* A sampled line is listed even if there is no text for it. */
-static void add_line(json_t *lines, struct listings *listings,
+static void add_line(json_t *lines, const struct model *model,
 		     struct source_line line, uint32_t site)
 {
-	g_autofree char *text = listing_text(listings, line);
+	g_autofree char *text = listing_text(model, line);
 
 	if (text || site)
-		json_array_append_new(lines, json_pack("[IIs?]",
-						       (json_int_t)line.number,
-						       (json_int_t)site, text));
+		json_push(lines, "[IIs?]", (json_int_t)line.number,
+			  (json_int_t)site, text);
 }
 
-static json_t *excerpt_json(struct listings *listings, const struct spot *spots,
+static json_t *excerpt_json(const struct model *model, const struct spot *spots,
 			    size_t count)
 {
 	const struct source_file *file = spots->line.file;
@@ -69,7 +69,7 @@ static json_t *excerpt_json(struct listings *listings, const struct spot *spots,
 		if (i + 1 < count)
 			last = MIN(last, (int64_t)spots[i + 1].line.number - 1);
 		for (next = MAX(next, number - CONTEXT); next <= last; next++)
-			add_line(lines, listings,
+			add_line(lines, model,
 				 (struct source_line){ file, next },
 				 next == number ? spots[i].site : 0);
 	}
@@ -77,8 +77,7 @@ static json_t *excerpt_json(struct listings *listings, const struct spot *spots,
 			 "path", file->path, "lines", lines);
 }
 
-json_t *excerpts_json(const struct sites *sites, const struct model *model,
-		      struct listings *listings)
+json_t *excerpts_json(const struct sites *sites, const struct model *model)
 {
 	g_autoptr(GArray) array = find_spots(sites, model);
 	const struct spot *spots = (struct spot *)array->data;
@@ -88,9 +87,8 @@ json_t *excerpts_json(const struct sites *sites, const struct model *model,
 		while (end < array->len &&
 		       !compare_excerpts(&spots[start], &spots[end]))
 			end++;
-		json_array_append_new(list,
-				      excerpt_json(listings, spots + start,
-						   end - start));
+		json_array_append_new(list, excerpt_json(model, spots + start,
+							 end - start));
 	}
 	return list;
 }

@@ -7,11 +7,41 @@
 
 #include <zlib.h>
 
-#include "html/assets.h"
-#include "html/payload.h"
-
 /* Speed matters more here than the last few percent of size. */
 #define DEFLATE_LEVEL 4
+
+/* The files in assets/, as strings. */
+extern const char html_markup[], html_style[], html_script[];
+
+#define BEGIN(symbol) ".pushsection .rodata; .globl " #symbol "; " #symbol ":\n"
+#define ASSET(name) ".incbin \"userspace/html/assets/" name "\"\n"
+#define END ".byte 0; .popsection\n"
+
+asm(BEGIN(html_markup) ASSET("page.html") END);
+asm(BEGIN(html_style) ASSET("page.css") END);
+
+/* clang-format off */
+asm(BEGIN(html_script)
+    ASSET("profile.js")
+    ASSET("weigh.js")
+    ASSET("idle.js")
+    ASSET("spelling.js")
+    ASSET("search.js")
+    ASSET("address.js")
+    ASSET("widgets.js")
+    ASSET("surface.js")
+    ASSET("summary.js")
+    ASSET("activity.js")
+    ASSET("lanes.js")
+    ASSET("timeline.js")
+    ASSET("timeline_input.js")
+    ASSET("boxes.js")
+    ASSET("flame.js")
+    ASSET("table.js")
+    ASSET("detail.js")
+    ASSET("main.js")
+    END);
+/* clang-format on */
 
 /* As a content security policy names an inline script or style. */
 static char *hash_of(const char *text)

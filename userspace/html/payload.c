@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "html/payload.h"
+#include "html/html.h"
 
-#include "html/about.h"
-#include "html/excerpts.h"
-#include "model/activity.h"
-#include "model/calltree.h"
+#include "html/places.h"
+#include "html/tracks.h"
+#include "model/json.h"
+#include "query/calltree.h"
 
 /* Like values compress best side by side. */
 enum column {
@@ -15,12 +15,27 @@ enum column {
 	SAMPLE_WEIGHT,
 	SAMPLE_NODE,
 	SAMPLE_CAUSE,
+	SAMPLE_TRAITS,
+	SAMPLE_PLACE,
+	SAMPLE_WAKER,
+	SAMPLE_RETRIES,
 	NR_COLUMNS
 };
 
+/* assets/profile.js describes these. */
+#define TRAIT_ON_PATH (1U << 0)
+#define TRAIT_WORK (1U << 1)
+#define TRAIT_WORK_IF_SHORT (1U << 2)
+#define TRAIT_LOCK (1U << 3)
+#define TRAIT_MAY_BE_DYING (1U << 4)
+#define TRAIT_MAY_BE_STUCK (1U << 5)
+#define TRAIT_UNFINISHED (1U << 6)
+
 struct payload {
-	const struct selection *selection;
+	const struct selection *selection; /* see join_picks() */
+	const struct selection *base; /* without the path's picks, which follow */
 	struct sites sites;
+	struct places places;
 	struct calltree *tree;
 	uint32_t *numbers; /* the page's, by the tree's node */
 	uint32_t nr_nodes;
@@ -61,103 +76,111 @@ static void put_tree(struct payload *payload)
 	}
 }
 
-static int earlier(const void *a, const void *b)
+static unsigned int traits_of(const struct model *model,
+			      const struct model_sample *sample)
 {
-	const struct pick *x = *(void **)a, *y = *(void **)b;
+	bool exchange = sample->cause == PROF_CAUSE_NETWORK &&
+			activity_is_exchange(model, sample);
 
-	return heavier_first(y->sample->time, x->sample->time);
+	return (activity_is_held_up(sample) || exchange ? TRAIT_WORK : 0) |
+	       (sample->cause == PROF_CAUSE_NETWORK ||
+				(sample->attr->waker && !wait_is_join(sample)) ?
+			TRAIT_WORK_IF_SHORT :
+			0) |
+	       (wait_is_lock(sample) ? TRAIT_LOCK : 0) |
+	       (activity_may_be_dying(sample) ? TRAIT_MAY_BE_DYING : 0) |
+	       (activity_may_be_stuck(model, sample) ? TRAIT_MAY_BE_STUCK : 0) |
+	       (sample->flags & PROF_SAMPLE_UNFINISHED ? TRAIT_UNFINISHED : 0);
 }
 
-/* A pick's weight is already clipped to the filter's times; so is its span here. */
-static void put_samples(struct payload *payload, GPtrArray *picks)
+/* The page clips a sample to the filter's times itself, as it does for a selection. */
+static void put_sample(struct payload *payload, size_t index)
 {
 	const struct selection *selection = payload->selection;
-	const struct filter *filter = selection->filter;
+	const struct model_sample *sample = selection->picks[index].sample;
+	const struct model *model = selection->model;
+	bool on_path = index >= payload->base->count;
+	bool blamed = !selection_has(selection, MODEL_HAS_CALL_COUNTS);
+
+	put(payload, SAMPLE_SPAN, sample->attr->span);
+	put(payload, SAMPLE_WEIGHT, sample->weight);
+	put(payload, SAMPLE_NODE,
+	    payload->numbers[payload->tree->leaves[index]]);
+	put(payload, SAMPLE_CAUSE, activity_cause_of(sample));
+	put(payload, SAMPLE_TRAITS,
+	    on_path ? TRAIT_ON_PATH : traits_of(model, sample));
+	put(payload, SAMPLE_PLACE,
+	    blamed ? places_number(&payload->places, sample) : 0);
+	put(payload, SAMPLE_WAKER,
+	    model_thread(model, sample->attr->waker)->identity);
+	put(payload, SAMPLE_RETRIES,
+	    on_path ? 0 : wait_woken_at(model, sample) - sample->time);
+}
+
+static void put_track(struct payload *payload, const struct track *track)
+{
 	uint64_t last = 0;
 
-	g_ptr_array_sort(picks, earlier);
-	for (size_t i = 0; i < picks->len; i++) {
-		const struct pick *pick = picks->pdata[i];
-		const struct model_sample *sample = pick->sample;
-		uint64_t since = MAX(model_since(sample), filter->from);
-		uint64_t time = MIN(sample->time, filter->until ?: UINT64_MAX);
-		uint32_t leaf = payload->tree->leaves[pick - selection->picks];
-
-		put(payload, SAMPLE_DELAY, time - last);
-		put(payload, SAMPLE_SPAN, time - since);
-		put(payload, SAMPLE_WEIGHT, pick->weight);
-		put(payload, SAMPLE_NODE, payload->numbers[leaf]);
-		put(payload, SAMPLE_CAUSE, activity_cause_of(sample));
-		last = time;
+	for_each_pointer(const struct pick, pick, track->picks) {
+		put(payload, SAMPLE_DELAY, pick->sample->time - last);
+		put_sample(payload, pick - payload->selection->picks);
+		last = pick->sample->time;
 	}
-}
-
-static void put_threads(struct payload *payload, const GPtrArray *threads,
-			json_t *list)
-{
-	for (size_t i = 0; i < threads->len; i++) {
-		const struct activity_thread *thread = threads->pdata[i];
-
-		put_samples(payload, thread->picks);
-		json_array_append_new(
-			list,
-			json_pack("{s:s, s:s, s:s, s:I, s:I, s:b, s:I}", "host",
-				  thread->id.host, "name", thread->id.name,
-				  "process", thread->id.process, "pid",
-				  (json_int_t)thread->id.pid, "tid",
-				  (json_int_t)thread->id.tid, "idle",
-				  thread->idle, "samples",
-				  (json_int_t)thread->picks->len));
-	}
-}
-
-/* Returns the threads, in the order of their samples. */
-static json_t *put_processes(struct payload *payload)
-{
-	struct activity *activity = activity_create(payload->selection);
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < activity->processes->len; i++) {
-		const struct activity_process *process =
-			activity->processes->pdata[i];
-
-		put_threads(payload, process->active, list);
-		put_threads(payload, process->idle, list);
-	}
-	activity_destroy(activity);
-	return list;
 }
 
 /* Fills the columns, and returns the JSON that goes before them. */
 static char *fill(struct payload *payload, const struct html_page *page)
 {
-	json_t *head = json_object();
-	char *text;
+	const struct model *model = payload->base->model;
+	struct activity *activity = activity_create(payload->base);
+	g_autoptr(GArray) tracks = tracks_create(activity, payload->selection);
+	json_auto_t *head = json_object();
 
 	put_tree(payload);
-	json_object_set_new(head, "nodes", json_integer(payload->nr_nodes + 1));
-	json_object_set_new(head, "threads", put_processes(payload));
-	json_object_set(head, "functions", payload->sites.functions);
-	json_object_set_new(head, "sites", sites_json(&payload->sites));
-	json_object_set_new(head, "excerpts",
-			    excerpts_json(&payload->sites,
-					  payload->selection->model,
-					  page->listings));
+	places_init(&payload->places, page, activity, &payload->sites);
+	for_each_item(const struct track, track, tracks)
+		put_track(payload, track);
+	json_extend(head, "{s:I, s:o, s:o, s:O, s:o, s:o}", "nodes",
+		    (json_int_t)payload->nr_nodes + 1, "tracks",
+		    tracks_json(tracks, model), "places",
+		    places_json(&payload->places), "functions",
+		    payload->sites.functions, "sites",
+		    sites_json(&payload->sites), "excerpts",
+		    excerpts_json(&payload->sites, model));
 	/* Last, as looking for source adds warnings. */
-	json_object_set_new(head, "about",
-			    about_json(page, payload->selection));
-	text = json_dumps(head, JSON_COMPACT);
-	json_decref(head);
-	return text;
+	json_object_set_new(head, "about", about_json(page, activity));
+	places_deinit(&payload->places);
+	activity_destroy(activity);
+	return json_dumps(head, JSON_COMPACT);
+}
+
+/* The picks of @all and then those of @path, if any, so that they share one tree. */
+static struct pick *join_picks(const struct selection *all,
+			       const struct selection *path)
+{
+	size_t more = path ? path->count : 0;
+	struct pick *picks = g_new0(struct pick, all->count + more);
+
+	for (size_t i = 0; i < all->count; i++)
+		picks[i] = all->picks[i];
+	for (size_t i = 0; i < more; i++)
+		picks[all->count + i] = path->picks[i];
+	return picks;
 }
 
 GString *payload_create(const struct html_page *page)
 {
-	struct payload payload = { .selection = page->wall.selection ?:
-							page->cpu.selection };
+	const struct selection *path = page->path.selection;
+	const struct selection *base = page->wall.selection ?:
+							      page->cpu.selection;
+	struct selection joined = *base;
+	g_autofree struct pick *picks = join_picks(base, path);
+	struct payload payload = { &joined, .base = base };
 	g_autofree char *head = NULL;
 	GString *bytes;
 
+	joined.picks = picks;
+	joined.count += path ? path->count : 0;
 	sites_init(&payload.sites, page, payload.selection);
 	payload.tree = calltree_create(payload.selection,
 				       calltree_by_process_name,

@@ -4,7 +4,7 @@
  * own, in case that one has an allocator. This one has none, and passes on every
  * call that it interposes.
  */
-#include "libcprof/interpose.h"
+#include "libcprof/system.h"
 
 INTERPOSED const char *__asan_default_options(void);
 

@@ -5,7 +5,7 @@
 
 CPROF_SONAME := libcprof.so.1
 CPROF_OBJS := $(call objects,$(wildcard userspace/libcprof/*.c))
-CPROF_SHARED_ONLY := $(addprefix %/,asan.o context.o exec.o launch.o program.o)
+CPROF_SHARED_ONLY := $(addprefix %/,asan.o exec.o launch.o program.o swapcontext.o)
 # The recorder judges its command as the library judges a child.
 LIB_SRCS := $(filter-out userspace/libcprof/%,$(LIB_SRCS)) \
 	$(addprefix userspace/libcprof/,program.c system.c)

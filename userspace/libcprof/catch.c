@@ -5,8 +5,8 @@
 #include <link.h>
 #include <stdlib.h>
 
-#include "libcprof/interpose.h"
 #include "libcprof/jumps.h"
+#include "libcprof/system.h"
 
 #define BEGIN_CATCH "__cxa_begin_catch"
 

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libcprof/interpose.h"
 #include "libcprof/launch.h"
+#include "libcprof/system.h"
 
 #define OWN_FDS "/proc/self/fd/"
 
@@ -198,12 +198,20 @@ static int call_spawn(struct launch *launch, char *const *envp)
 }
 
 /* libc stores into @pid itself, since a handler of SIGCHLD may read it at once. */
-static int spawn(pid_t *pid, struct launch launch, char *const *envp)
+static int spawn(pid_t *pid, const char *path, bool search,
+		 const posix_spawn_file_actions_t *actions,
+		 const posix_spawnattr_t *attributes, char *const *argv,
+		 char *const *envp)
 {
 	pid_t child;
+	struct launch launch = { .call = call_spawn,
+				 .path = path,
+				 .search = search,
+				 .child = pid ?: &child,
+				 .argv = argv,
+				 .actions = actions,
+				 .attributes = attributes };
 
-	launch.call = call_spawn;
-	launch.child = pid ?: &child;
 	return cprof_launch(&launch, envp);
 }
 
@@ -212,12 +220,7 @@ INTERPOSED int posix_spawn(pid_t *pid, const char *path,
 			   const posix_spawnattr_t *attrp, char *const argv[],
 			   char *const envp[])
 {
-	struct launch launch = { .path = path,
-				 .argv = argv,
-				 .actions = file_actions,
-				 .attributes = attrp };
-
-	return spawn(pid, launch, envp);
+	return spawn(pid, path, false, file_actions, attrp, argv, envp);
 }
 
 INTERPOSED int posix_spawnp(pid_t *pid, const char *file,
@@ -225,13 +228,7 @@ INTERPOSED int posix_spawnp(pid_t *pid, const char *file,
 			    const posix_spawnattr_t *attrp, char *const argv[],
 			    char *const envp[])
 {
-	struct launch launch = { .path = file,
-				 .search = true,
-				 .argv = argv,
-				 .actions = file_actions,
-				 .attributes = attrp };
-
-	return spawn(pid, launch, envp);
+	return spawn(pid, file, true, file_actions, attrp, argv, envp);
 }
 
 INTERPOSED int system(const char *command)

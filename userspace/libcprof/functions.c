@@ -3,13 +3,12 @@
  * The process names its own functions, at their first call. Its files may be
  * rebuilt or deleted afterwards, and no reader has to open them.
  */
-#include "libcprof/functions.h"
+#include "libcprof/process.h"
 
 #include <dlfcn.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "libcprof/mapping.h"
 #include "libcprof/symbols.h"
 
 /* A file. Loading it again, or forking, makes no new one. */

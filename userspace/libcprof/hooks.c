@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "libcprof/jumps.h"
+#include "libcprof/run.h"
 
 #define CALIBRATION_ROUNDS 16
 #define CALIBRATION_CALLS 32
@@ -16,127 +17,132 @@ static inline bool fits_on(const struct frame *top, uintptr_t site,
 	return sp < top->sp || site == top->site;
 }
 
-static COLD void enter_slowly(struct lane *lane, uintptr_t function,
+static COLD void enter_slowly(struct shadow_stack *shadow, uintptr_t function,
 			      uintptr_t site, uintptr_t sp)
 {
 	struct frame frame = { .function = function, .site = site, .sp = sp };
-	struct quiet quiet;
+	struct critical critical;
 	uint32_t epoch;
 	bool pushed;
 
-	cprof_quiet_begin(&quiet);
-	if (!fits_on(lane->top, site, sp))
-		cprof_mend_for_entry(lane, &frame);
-	pushed = cprof_lane_push(lane, frame);
-	epoch = lane_epoch(lane);
+	cprof_critical_begin(&critical);
+	if (!fits_on(shadow->top, site, sp))
+		cprof_resync_on_entry(shadow, &frame);
+	pushed = cprof_shadow_push(shadow, frame);
+	epoch = shadow_epoch(shadow);
 	if (pushed)
-		lane_touch(&lane->records[lane->top->place.node], epoch)
+		shadow_touch(&shadow->records[shadow->top->place.node], epoch)
 			->calls++;
-	cprof_quiet_end(&quiet);
+	cprof_critical_end(&critical);
 	if (!pushed)
 		cprof_lose_call();
-	lane_skip_time(lane);
+	shadow_skip_time(shadow);
 }
 
-static COLD void leave_slowly(struct lane *lane, uintptr_t function,
+static COLD void leave_slowly(struct shadow_stack *shadow, uintptr_t function,
 			      uintptr_t sp)
 {
-	struct quiet quiet;
+	struct critical critical;
 
-	cprof_quiet_begin(&quiet);
-	cprof_mend_for_exit(lane, function, sp);
-	cprof_quiet_end(&quiet);
-	lane_skip_time(lane);
+	cprof_critical_begin(&critical);
+	cprof_resync_on_exit(shadow, function, sp);
+	cprof_critical_end(&critical);
+	shadow_skip_time(shadow);
 }
 
-static __always_inline void enter(struct lane *lane, uintptr_t function,
-				  uintptr_t site, uintptr_t sp)
+static __always_inline void enter(struct shadow_stack *shadow,
+				  uintptr_t function, uintptr_t site,
+				  uintptr_t sp)
 {
-	uint32_t epoch = lane_epoch(lane);
-	struct frame *top = lane->top;
+	uint32_t epoch = shadow_epoch(shadow);
+	struct frame *top = shadow->top;
 	const struct map_entry *known;
 
-	/* First, so that a new path's cache misses go to nobody. */
-	lane_charge(lane, epoch);
-	known = map_find(&lane->cache, function, top->place.context);
-	if (unlikely(!known || top == lane->last || !fits_on(top, site, sp))) {
-		enter_slowly(lane, function, site, sp);
+	/*
+	 * Charge first, so that a new path's cache misses are not charged to
+	 * the caller.
+	 */
+	shadow_charge(shadow, epoch);
+	known = map_find(&shadow->cache, function, top->place.context);
+	if (unlikely(!known || top == shadow->last ||
+		     !fits_on(top, site, sp))) {
+		enter_slowly(shadow, function, site, sp);
 		return;
 	}
 	top[1] = (struct frame){ .function = function,
 				 .site = site,
 				 .sp = sp,
 				 .place = { known->value, known->extra } };
-	lane_touch(&lane->records[known->value], epoch)->calls++;
-	lane_set_top(lane, top + 1);
+	shadow_touch(&shadow->records[known->value], epoch)->calls++;
+	shadow_set_top(shadow, top + 1);
 }
 
-static __always_inline void leave(struct lane *lane, uintptr_t function,
-				  uintptr_t sp)
+static __always_inline void leave(struct shadow_stack *shadow,
+				  uintptr_t function, uintptr_t sp)
 {
-	lane_charge(lane, lane_epoch(lane));
-	if (unlikely(lane->top->function != function))
-		leave_slowly(lane, function, sp);
+	shadow_charge(shadow, shadow_epoch(shadow));
+	if (unlikely(shadow->top->function != function))
+		leave_slowly(shadow, function, sp);
 	else
-		lane_set_top(lane, lane->top - 1);
+		shadow_set_top(shadow, shadow->top - 1);
 }
 
-static COLD void enter_another_lane(uintptr_t function, uintptr_t site,
+static COLD void enter_other_shadow(uintptr_t function, uintptr_t site,
 				    uintptr_t sp)
 {
-	struct lane *lane = cprof_lane_acquire(sp);
+	struct shadow_stack *shadow = cprof_shadow_acquire(sp);
 
-	if (!lane) {
+	if (!shadow) {
 		cprof_lose_call();
 		return;
 	}
-	enter(lane, function, site, sp);
-	cprof_lane_release(lane);
+	enter(shadow, function, site, sp);
+	cprof_shadow_release(shadow);
 }
 
-static COLD void leave_another_lane(uintptr_t function, uintptr_t sp)
+static COLD void leave_other_shadow(uintptr_t function, uintptr_t sp)
 {
-	struct lane *lane = cprof_lane_acquire(sp);
+	struct shadow_stack *shadow = cprof_shadow_acquire(sp);
 
-	if (!lane)
+	if (!shadow)
 		return;
-	leave(lane, function, sp);
-	cprof_lane_release(lane);
+	leave(shadow, function, sp);
+	cprof_shadow_release(shadow);
 }
 
-static inline void set_busy(struct lane *lane, uintptr_t sp)
+static inline void set_busy(struct shadow_stack *shadow, uintptr_t sp)
 {
-	lane_order();
-	lane->busy = sp;
-	lane_order();
+	shadow_order();
+	shadow->busy = sp;
+	shadow_order();
 }
 
 void __cyg_profile_func_enter(void *function, void *site)
 {
-	struct lane *lane = cprof_lane;
+	struct shadow_stack *shadow = cprof_shadow;
 	uintptr_t sp = CALLER_SP();
 
-	if (unlikely(!lane_is_ready(lane) || cprof_is_quiet)) {
-		enter_another_lane((uintptr_t)function, (uintptr_t)site, sp);
+	if (unlikely(!shadow_is_ready(shadow) || cprof_in_critical)) {
+		enter_other_shadow((uintptr_t)function, (uintptr_t)site, sp);
 		return;
 	}
-	set_busy(lane, sp);
-	enter(lane, (uintptr_t)function, (uintptr_t)site, sp);
-	set_busy(lane, 0);
+	set_busy(shadow, sp);
+	enter(shadow, (uintptr_t)function, (uintptr_t)site, sp);
+	set_busy(shadow, 0);
 }
 
 void __cyg_profile_func_exit(void *function, void *site)
 {
-	struct lane *lane = cprof_lane;
+	struct shadow_stack *shadow = cprof_shadow;
 	uintptr_t sp = CALLER_SP();
 
-	if (unlikely(!lane_is_ready(lane) || cprof_is_quiet)) {
-		leave_another_lane((uintptr_t)function, sp);
+	if (unlikely(!shadow_is_ready(shadow) || cprof_in_critical)) {
+		leave_other_shadow((uintptr_t)function, sp);
 		return;
 	}
-	set_busy(lane, sp);
-	leave(lane, (uintptr_t)function, sp);
-	set_busy(lane, 0);
+	set_busy(shadow, sp);
+	leave(shadow, (uintptr_t)function, sp);
+	set_busy(shadow, 0);
 }
 
 /* Not by their public names, which may lead to another library's hooks. */
@@ -165,8 +171,8 @@ static uint32_t cost_of(struct cprof_record *record)
 }
 
 /*
- * Runs the real hooks on a lane in private memory. The fastest round is the one
- * that no interrupt fell in. Signals are blocked.
+ * Measures the hooks' overhead by running them on a private shadow stack. The
+ * fastest round is the one that no interrupt fell in. Signals are blocked.
  */
 void cprof_calibrate(struct cprof_header *header)
 {
@@ -176,12 +182,12 @@ void cprof_calibrate(struct cprof_header *header)
 		CALLEE,
 		RECORDS
 	};
-	struct lane *real = cprof_lane;
+	struct shadow_stack *real = cprof_shadow;
 	struct cprof_record records[RECORDS] = {};
 	struct frame frames[2] = { { .sp = UINTPTR_MAX,
 				     .place = { CALLER, CALLER } } };
 	static const struct process unchanging;
-	struct lane lane = {
+	struct shadow_stack shadow = {
 		.process = &unchanging,
 		.top = frames,
 		.frames = frames,
@@ -194,12 +200,12 @@ void cprof_calibrate(struct cprof_header *header)
 	struct map_entry way = { (uintptr_t)empty_function, CALLER, CALLEE,
 				 CALLEE };
 
-	if (!cprof_map_put(&lane.cache, way))
+	if (!cprof_map_put(&shadow.cache, way))
 		return;
 	header->caller_cost = UINT32_MAX;
 	header->callee_cost = UINT32_MAX;
-	cprof_lane = &lane;
-	cprof_is_quiet = false;
+	cprof_shadow = &shadow;
+	cprof_in_critical = false;
 	for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
 		uint32_t caller, callee;
 
@@ -210,7 +216,31 @@ void cprof_calibrate(struct cprof_header *header)
 		header->caller_cost = MIN(header->caller_cost, caller);
 		header->callee_cost = MIN(header->callee_cost, callee);
 	}
-	cprof_is_quiet = true;
-	cprof_lane = real;
-	cprof_map_clear(&lane.cache);
+	cprof_in_critical = true;
+	cprof_shadow = real;
+	cprof_map_clear(&shadow.cache);
+}
+
+/* A child that never calls a hook must not keep its parent's file locked. */
+static void in_child(void)
+{
+	struct critical critical;
+
+	if (!cprof_process || cprof_process->session)
+		return;
+	cprof_critical_begin(&critical);
+	cprof_process_leave_parent(cprof_shadow && cprof_shadow->busy);
+	cprof_critical_end(&critical);
+}
+
+/* Other constructors may call hooks first. This also links interpose.c in statically. */
+static __attribute__((constructor)) void set_up(void)
+{
+	struct critical critical;
+
+	pthread_atfork(NULL, NULL, in_child);
+	cprof_interpose_init();
+	cprof_critical_begin(&critical);
+	cprof_run();
+	cprof_critical_end(&critical);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The libc functions that hooks cannot see through. */
-#include "libcprof/interpose.h"
+#include "libcprof/system.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>

@@ -29,174 +29,179 @@ static bool is_beyond(const stack_t *signals, uintptr_t sp, uintptr_t other)
 }
 
 /* The marker lasts as long as the frame that it is put on. */
-static void mark_uncertain(struct lane *lane)
+static void mark_uncertain(struct shadow_stack *shadow)
 {
-	struct frame marker = { .site = lane->top->site,
-				.sp = lane->top->sp,
+	struct frame marker = { .site = shadow->top->site,
+				.sp = shadow->top->sp,
 				.uncertain = true };
 
-	if (!lane->top->uncertain)
-		cprof_lane_push(lane, marker);
+	if (!shadow->top->uncertain)
+		cprof_shadow_push(shadow, marker);
 }
 
 /*
- * The new frame is not beyond the top one, so there was a jump that nobody told
- * of. A frame that is further out may be dead as well, and only smaller.
+ * The new frame is not deeper than the top one, so there was a jump that was
+ * not interposed. A frame further out may be dead too, which the stack pointer
+ * cannot show.
  */
-void cprof_mend_for_entry(struct lane *lane, const struct frame *entered)
+void cprof_resync_on_entry(struct shadow_stack *shadow,
+			   const struct frame *entered)
 {
 	stack_t signals = signal_stack();
-	struct frame *top = lane->top;
+	struct frame *top = shadow->top;
 
-	while (top > lane->frames && top->site != entered->site) {
+	while (top > shadow->frames && top->site != entered->site) {
 		struct frame *host = top;
 
 		/* Pushed arguments can put an inlined frame beyond its host. */
-		while (host - 1 > lane->frames && host[-1].site == host->site)
+		while (host - 1 > shadow->frames && host[-1].site == host->site)
 			host--;
 		if (is_beyond(&signals, entered->sp, host->sp))
 			break;
 		top = host - 1;
 	}
-	if (top == lane->top)
+	if (top == shadow->top)
 		return;
 	/* The same call again: the one before it cannot be running. */
 	if (top->function == entered->function && top->sp == entered->sp)
 		top--;
-	lane_set_top(lane, top);
-	mark_uncertain(lane);
+	shadow_set_top(shadow, top);
+	mark_uncertain(shadow);
 }
 
-void cprof_mend_for_exit(struct lane *lane, uintptr_t function, uintptr_t sp)
+void cprof_resync_on_exit(struct shadow_stack *shadow, uintptr_t function,
+			  uintptr_t sp)
 {
-	for (struct frame *frame = lane->top; frame > lane->frames; frame--) {
+	for (struct frame *frame = shadow->top; frame > shadow->frames;
+	     frame--) {
 		if (frame->function == function) {
-			lane_set_top(lane, frame - 1);
+			shadow_set_top(shadow, frame - 1);
 			return;
 		}
 		if (frame->sp > sp && !frame->uncertain)
 			break;
 	}
-	mark_uncertain(lane);
+	mark_uncertain(shadow);
 }
 
 /*
  * Functions inlined at the jump's target share its stack pointer. One that calls
  * setjmp() is never inlined, so they are all dead. A catch may be in any of them.
  */
-static void drop_inlined(struct lane *lane, enum jump_kind kind)
+static void drop_inlined(struct shadow_stack *shadow, enum jump_kind kind)
 {
-	struct frame *host = lane->top, marker;
+	struct frame *host = shadow->top, marker;
 
-	while (host - 1 > lane->frames && host[-1].sp == host->sp &&
+	while (host - 1 > shadow->frames && host[-1].sp == host->sp &&
 	       host[-1].site == host->site)
 		host--;
-	if (host == lane->top)
+	if (host == shadow->top)
 		return;
 	marker = host[1];
-	lane_set_top(lane, host);
+	shadow_set_top(shadow, host);
 	if (kind == JUMP_TO_CATCH || marker.uncertain) {
 		marker.uncertain = true;
-		cprof_lane_push(lane, marker);
+		cprof_shadow_push(shadow, marker);
 	}
 }
 
 /* A jump out of a signal handler also leaves the hook that it interrupted. */
 static void leave_hooks(const stack_t *signals, uintptr_t sp)
 {
-	struct lane *lane = cprof_lane;
+	struct shadow_stack *shadow = cprof_shadow;
 
-	while (lane && lane->busy && is_beyond(signals, sp, lane->busy))
-		lane = lane->inner;
-	if (!lane_is_own(lane) || !lane->busy)
+	while (shadow && shadow->busy && is_beyond(signals, sp, shadow->busy))
+		shadow = shadow->inner;
+	if (!shadow_is_own(shadow) || !shadow->busy)
 		return;
-	if (lane->inner)
-		cprof_lane_abandon(lane->inner);
-	lane->busy = 0;
+	if (shadow->inner)
+		cprof_shadow_abandon(shadow->inner);
+	shadow->busy = 0;
 }
 
-static struct lane *begin(struct quiet *quiet)
+static struct shadow_stack *begin(struct critical *critical)
 {
-	struct lane *lane = cprof_lane_acquire(CALLER_SP());
+	struct shadow_stack *shadow = cprof_shadow_acquire(CALLER_SP());
 
-	if (lane) {
-		lane_charge(lane, lane_epoch(lane));
-		cprof_quiet_begin(quiet);
+	if (shadow) {
+		shadow_charge(shadow, shadow_epoch(shadow));
+		cprof_critical_begin(critical);
 	}
-	return lane;
+	return shadow;
 }
 
-static void end(struct lane *lane, const struct quiet *quiet)
+static void end(struct shadow_stack *shadow, const struct critical *critical)
 {
-	cprof_quiet_end(quiet);
-	lane_skip_time(lane);
-	cprof_lane_release(lane);
+	cprof_critical_end(critical);
+	shadow_skip_time(shadow);
+	cprof_shadow_release(shadow);
 }
 
 void cprof_jump(enum jump_kind kind, uintptr_t sp)
 {
-	struct quiet quiet;
+	struct critical critical;
 	struct frame *top;
-	struct lane *lane;
+	struct shadow_stack *shadow;
 	stack_t signals;
 
-	if (!cprof_lane || cprof_is_quiet)
+	if (!cprof_shadow || cprof_in_critical)
 		return;
 	signals = signal_stack();
-	if (cprof_lane->busy) {
-		cprof_quiet_begin(&quiet);
+	if (cprof_shadow->busy) {
+		cprof_critical_begin(&critical);
 		leave_hooks(&signals, sp);
-		cprof_quiet_end(&quiet);
+		cprof_critical_end(&critical);
 	}
-	lane = begin(&quiet);
-	if (!lane)
+	shadow = begin(&critical);
+	if (!shadow)
 		return;
-	top = lane->top;
-	while (top > lane->frames && is_beyond(&signals, top->sp, sp))
+	top = shadow->top;
+	while (top > shadow->frames && is_beyond(&signals, top->sp, sp))
 		top--;
-	lane_set_top(lane, top);
+	shadow_set_top(shadow, top);
 	/* Or else the target has no hooks, and all that called it lives. */
 	if (top->sp == sp)
-		drop_inlined(lane, kind);
-	end(lane, &quiet);
+		drop_inlined(shadow, kind);
+	end(shadow, &critical);
 }
 
 size_t cprof_suspend_count(void)
 {
-	const struct lane *lane = cprof_lane;
+	const struct shadow_stack *shadow = cprof_shadow;
 
-	while (lane && lane->busy)
-		lane = lane->inner;
-	return lane ? MIN(lane->top - lane->frames, MAX_SUSPENDED) : 0;
+	while (shadow && shadow->busy)
+		shadow = shadow->inner;
+	return shadow ? MIN(shadow->top - shadow->frames, MAX_SUSPENDED) : 0;
 }
 
 size_t cprof_suspend(struct frame *saved, size_t room)
 {
-	struct quiet quiet;
-	struct lane *lane = room ? begin(&quiet) : NULL;
+	struct critical critical;
+	struct shadow_stack *shadow = room ? begin(&critical) : NULL;
 	size_t depth, count;
 
-	if (!lane)
+	if (!shadow)
 		return 0;
-	depth = lane->top - lane->frames;
+	depth = shadow->top - shadow->frames;
 	count = MIN(depth, room);
-	memcpy(saved, lane->frames + 1, count * sizeof(*saved));
+	memcpy(saved, shadow->frames + 1, count * sizeof(*saved));
 	if (count < depth)
 		saved[count - 1].uncertain = true;
-	lane_set_top(lane, lane->frames);
-	end(lane, &quiet);
+	shadow_set_top(shadow, shadow->frames);
+	end(shadow, &critical);
 	return count;
 }
 
 void cprof_resume(const struct frame *saved, size_t count)
 {
-	struct quiet quiet;
-	struct lane *lane = count || cprof_lane ? begin(&quiet) : NULL;
+	struct critical critical;
+	struct shadow_stack *shadow = count || cprof_shadow ? begin(&critical) :
+							      NULL;
 
-	if (!lane)
+	if (!shadow)
 		return;
-	lane_set_top(lane, lane->frames);
+	shadow_set_top(shadow, shadow->frames);
 	for (size_t i = 0; i < count; i++)
-		cprof_lane_push(lane, saved[i]);
-	end(lane, &quiet);
+		cprof_shadow_push(shadow, saved[i]);
+	end(shadow, &critical);
 }

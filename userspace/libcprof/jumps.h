@@ -3,11 +3,16 @@
 #ifndef LIBCPROF_JUMPS_H
 #define LIBCPROF_JUMPS_H
 
-#include "libcprof/lane.h"
+#include "libcprof/shadow.h"
 
-/* For quiet sections: the hook that is under way does not fit the top frame. */
-void cprof_mend_for_entry(struct lane *lane, const struct frame *entered);
-void cprof_mend_for_exit(struct lane *lane, uintptr_t function, uintptr_t sp);
+/*
+ * In a critical section: repairs the stack when a hook does not match the top
+ * frame.
+ */
+void cprof_resync_on_entry(struct shadow_stack *shadow,
+			   const struct frame *entered);
+void cprof_resync_on_exit(struct shadow_stack *shadow, uintptr_t function,
+			  uintptr_t sp);
 
 enum jump_kind {
 	JUMP_TO_SETJMP,

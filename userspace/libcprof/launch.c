@@ -46,11 +46,11 @@ static const struct run *prepare(void)
 
 static __attribute__((constructor)) void set_up(void)
 {
-	struct quiet quiet;
+	struct critical critical;
 
-	cprof_quiet_begin(&quiet);
+	cprof_critical_begin(&critical);
 	prepare();
-	cprof_quiet_end(&quiet);
+	cprof_critical_end(&critical);
 }
 
 static bool is_word(const char *text, size_t length, const char *word)
@@ -91,14 +91,14 @@ static const char *preload_of(char *const *envp)
 
 static bool can_reach(const struct run *run)
 {
-	char path[strlen(run->folder) + sizeof("/" CPROF_ROSTER)];
+	char path[strlen(run->dir) + sizeof("/" CPROF_ROSTER)];
 
-	stpcpy(stpcpy(path, run->folder), "/" CPROF_ROSTER);
+	stpcpy(stpcpy(path, run->dir), "/" CPROF_ROSTER);
 	return !access(path, W_OK);
 }
 
-static enum cprof_absence
-find_obstacle(const struct run *run, enum program_kind kind, const char *folder)
+static enum cprof_absence find_obstacle(const struct run *run,
+					enum program_kind kind, const char *dir)
 {
 	if (kind == PROGRAM_PRIVILEGED)
 		return CPROF_PRIVILEGED;
@@ -106,10 +106,10 @@ find_obstacle(const struct run *run, enum program_kind kind, const char *folder)
 		return CPROF_OTHER_LOADER;
 	if (access(library, R_OK))
 		return CPROF_NO_LIBRARY;
-	if (*folder && strcmp(folder, run->folder))
-		return CPROF_OWN_FOLDER;
+	if (*dir && strcmp(dir, run->dir))
+		return CPROF_OWN_DIRECTORY;
 	if (!can_reach(run))
-		return CPROF_NO_FOLDER;
+		return CPROF_NO_DIRECTORY;
 	return kind == PROGRAM_STATIC ? CPROF_STATIC : CPROF_UNEXPLAINED;
 }
 
@@ -117,9 +117,9 @@ find_obstacle(const struct run *run, enum program_kind kind, const char *folder)
 static struct plan make_plan(const struct run *run, enum program_kind kind,
 			     char *const *envp)
 {
-	const char *folder = cprof_variable(envp, "CPROF_DIR") ?: "";
+	const char *dir = cprof_variable(envp, "CPROF_DIR") ?: "";
 	bool preloaded = find_library(preload_of(envp));
-	struct plan plan = { .absence = find_obstacle(run, kind, folder),
+	struct plan plan = { .absence = find_obstacle(run, kind, dir),
 			     .checks_in = true };
 
 	if (plan.absence == CPROF_OTHER_LOADER ||
@@ -128,7 +128,7 @@ static struct plan make_plan(const struct run *run, enum program_kind kind,
 	if (plan.absence != CPROF_UNEXPLAINED)
 		return plan;
 	/* The loader, run as a program, gives itself another's name. */
-	if (preloaded && *folder)
+	if (preloaded && *dir)
 		plan.checks_in = kind != PROGRAM_LOADER;
 	else if (kind == PROGRAM_ALIKE && *library == '/' &&
 		 !strpbrk(library, SEPARATORS))
@@ -152,17 +152,17 @@ static int call_with_run(struct launch *launch, char *const *envp,
 {
 	const char *others = preload_of(envp);
 	char preload[sizeof(PRELOAD "=:") + strlen(others) + strlen(library)];
-	char folder[sizeof(RUN_VARIABLE "=") + strlen(run->folder)];
+	char dir[sizeof(RUN_VARIABLE "=") + strlen(run->dir)];
 	size_t count = count_variables(envp);
 	char *edited[count + 3];
 
 	stpcpy(stpcpy(stpcpy(stpcpy(preload, PRELOAD "="), others), ":"),
 	       library);
-	stpcpy(stpcpy(folder, RUN_VARIABLE "="), run->folder);
+	stpcpy(stpcpy(dir, RUN_VARIABLE "="), run->dir);
 	for (size_t i = 0; i < count; i++)
 		edited[i] = envp[i];
 	edited[count] = preload;
-	edited[count + 1] = folder;
+	edited[count + 1] = dir;
 	edited[count + 2] = NULL;
 	return launch->call(launch, edited);
 }
@@ -201,29 +201,29 @@ static int call(struct launch *launch, char *const *envp, const struct run *run,
 int cprof_launch(struct launch *launch, char *const *envp)
 {
 	const struct run *run;
-	struct booking booking = {};
+	struct reservation reservation = {};
 	struct plan plan = {};
-	struct quiet quiet;
+	struct critical critical;
 	int result;
 
-	cprof_quiet_begin(&quiet);
+	cprof_critical_begin(&critical);
 	run = launch->path ? prepare() : NULL;
 	if (run)
 		plan = make_plan(
 			run, cprof_program_kind(launch->path, launch->search),
 			envp);
 	if (plan.checks_in)
-		booking = cprof_run_book(
+		reservation = cprof_run_reserve(
 			run, plan.absence, launch->child ? 0 : getpid(),
 			cprof_program_key(launch->path),
 			cprof_base_name(launch->name ?: launch->path));
-	cprof_quiet_end(&quiet);
+	cprof_critical_end(&critical);
 
 	result = call(launch, envp, run, plan.edit);
 	if (plan.checks_in && result)
-		cprof_run_cancel(run, booking);
+		cprof_run_cancel(run, reservation);
 	else if (plan.checks_in && launch->child)
-		cprof_run_set_pid(booking, *launch->child);
+		cprof_run_set_pid(reservation, *launch->child);
 	return result;
 }
 
@@ -231,9 +231,9 @@ void cprof_launch_shell(void)
 {
 	static pid_t reported;
 	const struct run *run;
-	struct quiet quiet;
+	struct critical critical;
 
-	cprof_quiet_begin(&quiet);
+	cprof_critical_begin(&critical);
 	run = prepare();
 	if (run && reported != getpid()) {
 		struct plan plan = make_plan(
@@ -245,5 +245,5 @@ void cprof_launch_shell(void)
 			cprof_run_report(run, CPROF_SHELL);
 		}
 	}
-	cprof_quiet_end(&quiet);
+	cprof_critical_end(&critical);
 }

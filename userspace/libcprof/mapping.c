@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "libcprof/mapping.h"
+#include "libcprof/system.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "libcprof/paths.h"
-
+/* Grows the call trees. Callers hold the process's lock. */
 #include <unistd.h>
 
-#include "libcprof/functions.h"
+#include "libcprof/shadow.h"
 
-/* The node like @record, added if need be; or 0. Each lane has its own. */
-static uint32_t child(struct process *process, const struct lane *lane,
-		      enum store_use use, struct cprof_record record)
+/* Finds or adds the node for @record; 0 if full. Each nesting level has its own. */
+static uint32_t child(struct process *process,
+		      const struct shadow_stack *shadow, enum store_use use,
+		      struct cprof_record record)
 {
 	struct map_entry entry = {
-		.key = (uint64_t)lane->level << 40 |
+		.key = (uint64_t)shadow->level << 40 |
 		       (uint64_t)record.kind << 32 | record.function,
 		.scope = record.parent,
 	};
@@ -27,16 +27,17 @@ static uint32_t child(struct process *process, const struct lane *lane,
 	return entry.value;
 }
 
-static uint32_t overflow_below(struct process *process, const struct lane *lane,
+static uint32_t overflow_below(struct process *process,
+			       const struct shadow_stack *shadow,
 			       uint32_t parent)
 {
 	struct cprof_record record = { .kind = CPROF_OVERFLOW,
 				       .parent = parent };
 
-	return child(process, lane, STORE_OVERFLOW, record);
+	return child(process, shadow, STORE_OVERFLOW, record);
 }
 
-bool cprof_paths_plant(struct process *process, struct lane *lane)
+bool cprof_paths_add_root(struct process *process, struct shadow_stack *shadow)
 {
 	struct cprof_record thread = { .kind = CPROF_THREAD, .tid = gettid() };
 	struct cprof_record cursor = { .kind = CPROF_CURSOR };
@@ -46,26 +47,27 @@ bool cprof_paths_plant(struct process *process, struct lane *lane)
 
 	if (!root)
 		return false;
-	if (lane->outer)
-		cursor.parent = lane->outer->cursor - store->records;
+	if (shadow->outer)
+		cursor.parent = shadow->outer->cursor - store->records;
 	cursor.now.node = root;
 	cursor.now.since = cprof_ticks(store->header->clock);
 	number = cprof_store_record(store, STORE_THREAD, &cursor);
 
-	lane->thread = lane->outer ? lane->outer->thread : root;
-	lane->overflow = overflow_below(process, lane, lane->thread);
-	lane->frames->place = (struct place){ root, lane->thread };
-	lane->header = store->header;
-	lane->clock = store->header->clock;
-	lane->records = store->records;
-	lane->cursor = &store->records[number];
-	return number && lane->overflow;
+	shadow->thread = shadow->outer ? shadow->outer->thread : root;
+	shadow->overflow = overflow_below(process, shadow, shadow->thread);
+	shadow->frames->place = (struct place){ root, shadow->thread };
+	shadow->header = store->header;
+	shadow->clock = store->header->clock;
+	shadow->records = store->records;
+	shadow->cursor = &store->records[number];
+	return number && shadow->overflow;
 }
 
-struct place cprof_paths_find(struct process *process, const struct lane *lane,
+struct place cprof_paths_find(struct process *process,
+			      const struct shadow_stack *shadow,
 			      uint32_t context, const struct frame *frame)
 {
-	const struct cprof_record *parent = &lane->records[context];
+	const struct cprof_record *parent = &shadow->records[context];
 	struct cprof_record record = { .kind = CPROF_UNCERTAIN,
 				       .parent = context };
 	uint32_t node;
@@ -78,13 +80,13 @@ struct place cprof_paths_find(struct process *process, const struct lane *lane,
 		record.depth = parent->kind == CPROF_THREAD ? 1 :
 							      parent->depth + 1;
 		node = record.depth <= process->max_depth ?
-			       child(process, lane, STORE_PATH, record) :
+			       child(process, shadow, STORE_PATH, record) :
 			       0;
 		if (node)
 			return (struct place){ node, node };
-		record.parent = overflow_below(process, lane, context) ?:
-					lane->overflow;
+		record.parent = overflow_below(process, shadow, context) ?:
+					shadow->overflow;
 	}
-	node = child(process, lane, STORE_EXCESS, record);
+	node = child(process, shadow, STORE_EXCESS, record);
 	return (struct place){ node ?: record.parent, record.parent };
 }

@@ -13,11 +13,11 @@ struct process {
 	/* Changes whenever an address may have come to mean another function. */
 	uint64_t version;
 	uint64_t session; /* tells a process from its parent; 0 until it starts */
-	pthread_mutex_t lock; /* taken in quiet sections; covers the rest */
+	pthread_mutex_t lock; /* taken in critical sections; protects the rest */
 	struct store store; /* its header is NULL if it could not be opened */
 	uint32_t max_depth;
 	uint32_t nr_threads;
-	struct lane *retired; /* those of threads that have ended */
+	struct shadow_stack *retired; /* those of threads that have ended */
 	struct map names; /* by address + 1 and object, to an offset */
 	struct map children; /* see paths.c */
 };
@@ -39,5 +39,11 @@ void cprof_process_leave_parent(bool in_use);
 
 /* The library's own measure of its hooks, which hooks.c makes. */
 void cprof_calibrate(struct cprof_header *header);
+
+/*
+ * The offset in the store of the function at @address, or 0 if there is no room
+ * for it. The caller holds the lock.
+ */
+uint32_t cprof_function_at(struct process *process, uintptr_t address);
 
 #endif

@@ -116,19 +116,19 @@ static enum program_kind kind_of_file(const char *path)
 	return PROGRAM_UNKNOWN;
 }
 
-static enum program_kind kind_in_path(const char *name, const char *folders)
+static enum program_kind kind_in_path(const char *name, const char *dirs)
 {
-	char path[strnlen(folders, PATH_MAX) + NAME_MAX + 2];
+	char path[strnlen(dirs, PATH_MAX) + NAME_MAX + 2];
 	struct stat status;
 
-	for (const char *end; strlen(name) <= NAME_MAX; folders = end + 1) {
+	for (const char *end; strlen(name) <= NAME_MAX; dirs = end + 1) {
 		char *at = path;
 
-		end = strchrnul(folders, ':');
-		if (end - folders > PATH_MAX)
+		end = strchrnul(dirs, ':');
+		if (end - dirs > PATH_MAX)
 			break;
-		if (end > folders)
-			at = stpcpy(mempcpy(at, folders, end - folders), "/");
+		if (end > dirs)
+			at = stpcpy(mempcpy(at, dirs, end - dirs), "/");
 		memcpy(at, name, strlen(name) + 1);
 		if (!access(path, X_OK) && !stat(path, &status) &&
 		    S_ISREG(status.st_mode))

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "libcprof/prune.h"
+#include "libcprof/store.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sprof/calls.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "libcprof/system.h"
 
 #define DEFAULT_KEEP 256
 #define MAX_KEEP 4096
@@ -28,14 +25,14 @@ struct listing {
 	uint64_t bytes;
 };
 
-static void list_file(struct listing *listing, int folder, const char *name)
+static void list_file(struct listing *listing, int dir, const char *name)
 {
 	struct leftover *file = &listing->files[listing->count];
 	size_t length = strlen(name);
 	struct stat status;
 
 	if (listing->count == MAX_LISTED || length >= sizeof(file->name) ||
-	    fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) ||
+	    fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) ||
 	    !S_ISREG(status.st_mode) || status.st_uid != geteuid())
 		return;
 	memcpy(file->name, name, length + 1);
@@ -44,18 +41,18 @@ static void list_file(struct listing *listing, int folder, const char *name)
 	listing->count++;
 }
 
-static void list(struct listing *listing, int folder, const char *prefix)
+static void list(struct listing *listing, int dir, const char *prefix)
 {
 	ssize_t size;
 
-	while ((size = getdents64(folder, listing->buffer,
+	while ((size = getdents64(dir, listing->buffer,
 				  sizeof(listing->buffer))) > 0) {
 		for (ssize_t at = 0; at < size;) {
 			const struct dirent64 *entry =
 				(void *)(listing->buffer + at);
 
 			if (!strncmp(entry->d_name, prefix, strlen(prefix)))
-				list_file(listing, folder, entry->d_name);
+				list_file(listing, dir, entry->d_name);
 			at += entry->d_reclen;
 		}
 	}
@@ -77,9 +74,9 @@ static void sort_newest_first(struct listing *listing)
 }
 
 /* Locked; or -1 if its process lives. */
-static int open_ended(int folder, const char *name)
+static int open_ended(int dir, const char *name)
 {
-	int fd = openat(folder, name,
+	int fd = openat(dir, name,
 			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd < 0 || !flock(fd, LOCK_SH | LOCK_NB))
@@ -88,17 +85,17 @@ static int open_ended(int folder, const char *name)
 	return -1;
 }
 
-static uint64_t evict(int folder, const char *name, int fd)
+static uint64_t evict(int dir, const char *name, int fd)
 {
 	struct cprof_header header;
 
-	if (unlinkat(folder, name, 0) ||
+	if (unlinkat(dir, name, 0) ||
 	    read(fd, &header, sizeof(header)) != sizeof(header))
 		return 0;
 	return 1 + (header.version == CPROF_VERSION ? header.evicted : 0);
 }
 
-static uint64_t keep_newest(struct listing *listing, int folder, uint32_t keep)
+static uint64_t keep_newest(struct listing *listing, int dir, uint32_t keep)
 {
 	uint64_t evicted = 0, bytes = 0;
 	uint32_t ended = 0;
@@ -106,20 +103,20 @@ static uint64_t keep_newest(struct listing *listing, int folder, uint32_t keep)
 	sort_newest_first(listing);
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct leftover *file = &listing->files[i];
-		int fd = open_ended(folder, file->name);
+		int fd = open_ended(dir, file->name);
 
 		if (fd < 0)
 			continue;
 		bytes += file->bytes;
 		/* The newest is kept at any size. */
 		if (++ended > keep || (ended > 1 && bytes > KEEP_BYTES))
-			evicted += evict(folder, file->name, fd);
+			evicted += evict(dir, file->name, fd);
 		close(fd);
 	}
 	return evicted;
 }
 
-uint64_t cprof_prune(int folder, const char *prefix)
+uint64_t cprof_prune(int dir, const char *prefix)
 {
 	uint32_t keep = cprof_setting("CPROF_KEEP", DEFAULT_KEEP, 0, MAX_KEEP,
 				      DEFAULT_KEEP);
@@ -129,9 +126,9 @@ uint64_t cprof_prune(int folder, const char *prefix)
 
 	if (!listing)
 		return 0;
-	list(listing, folder, prefix);
+	list(listing, dir, prefix);
 	if (listing->count > keep || listing->bytes > KEEP_BYTES)
-		evicted = keep_newest(listing, folder, keep);
+		evicted = keep_newest(listing, dir, keep);
 	cprof_free(listing, sizeof(*listing));
 	return evicted;
 }

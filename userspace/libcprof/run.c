@@ -17,8 +17,9 @@ static bool change(struct cprof_slot *slot, union cprof_slot_state from,
 					   __ATOMIC_RELAXED);
 }
 
-struct booking cprof_run_book(const struct run *run, enum cprof_absence absence,
-			      pid_t pid, uint32_t key, const char *name)
+struct reservation cprof_run_reserve(const struct run *run,
+				     enum cprof_absence absence, pid_t pid,
+				     uint32_t key, const char *name)
 {
 	const union cprof_slot_state filling = { .absence =
 							 CPROF_SLOT_FILLING };
@@ -36,27 +37,28 @@ struct booking cprof_run_book(const struct run *run, enum cprof_absence absence,
 		memset(slot->name, 0, sizeof(slot->name));
 		memcpy(slot->name, name, strnlen(name, sizeof(slot->name)));
 		change(slot, filling, state);
-		return (struct booking){ slot, state };
+		return (struct reservation){ slot, state };
 	}
 	__atomic_add_fetch(&roster->unlisted, 1, __ATOMIC_RELAXED);
-	return (struct booking){};
+	return (struct reservation){};
 }
 
-void cprof_run_cancel(const struct run *run, struct booking booking)
+void cprof_run_cancel(const struct run *run, struct reservation reservation)
 {
-	if (booking.slot)
-		change(booking.slot, booking.state, (union cprof_slot_state){});
+	if (reservation.slot)
+		change(reservation.slot, reservation.state,
+		       (union cprof_slot_state){});
 	else
 		__atomic_sub_fetch(&run->roster->unlisted, 1, __ATOMIC_RELAXED);
 }
 
-void cprof_run_set_pid(struct booking booking, pid_t pid)
+void cprof_run_set_pid(struct reservation reservation, pid_t pid)
 {
-	union cprof_slot_state state = booking.state;
+	union cprof_slot_state state = reservation.state;
 
 	state.pid = pid;
-	if (booking.slot)
-		change(booking.slot, booking.state, state);
+	if (reservation.slot)
+		change(reservation.slot, reservation.state, state);
 }
 
 void cprof_run_report(const struct run *run, enum cprof_absence absence)
@@ -64,7 +66,7 @@ void cprof_run_report(const struct run *run, enum cprof_absence absence)
 	char name[CPROF_COMM_BYTES] = "";
 
 	prctl(PR_GET_NAME, name);
-	cprof_run_book(run, absence, getpid(), 0, name);
+	cprof_run_reserve(run, absence, getpid(), 0, name);
 }
 
 static bool free_slot(struct cprof_roster *roster, uint32_t key, uint32_t pid)
@@ -110,15 +112,15 @@ static void check_in(struct cprof_roster *roster)
 
 static struct cprof_roster *map_roster(const char *path)
 {
-	int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), fd;
+	int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), fd;
 	struct cprof_roster *roster = MAP_FAILED;
 	struct stat status;
 
-	if (folder < 0)
+	if (dir < 0)
 		return NULL;
-	fd = openat(folder, CPROF_ROSTER,
+	fd = openat(dir, CPROF_ROSTER,
 		    O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	close(folder);
+	close(dir);
 	if (fd < 0)
 		return NULL;
 	if (!fstat(fd, &status) && status.st_size == sizeof(*roster) &&
@@ -142,35 +144,35 @@ static struct cprof_roster *map_roster(const char *path)
 static const char *take_added_variables(void)
 {
 	char **entry = cprof_find_variable(environ, RUN_VARIABLE);
-	const char *folder;
+	const char *dir;
 
 	if (!entry || entry == environ ||
 	    !cprof_value_of(entry[-1], "LD_PRELOAD"))
 		return NULL;
-	folder = cprof_value_of(*entry, RUN_VARIABLE);
+	dir = cprof_value_of(*entry, RUN_VARIABLE);
 	for (; *entry; entry++)
 		entry[-1] = entry[1];
 	entry[-1] = (char *)AT_IGNORE;
-	return folder;
+	return dir;
 }
 
 const struct run *cprof_run_join(void)
 {
 	static struct run run;
 	static bool tried;
-	const char *folder;
+	const char *dir;
 
 	/* A hook can run before libc has set the environment up. */
 	if (tried || !environ || getauxval(AT_SECURE))
 		return run.roster ? &run : NULL;
 	tried = true;
-	folder = take_added_variables() ?: cprof_variable(environ, "CPROF_DIR");
+	dir = take_added_variables() ?: cprof_variable(environ, "CPROF_DIR");
 	/* In a directory that is no run's, a stranger may have planted a roster. */
-	if (!folder || !strstr(folder, "/" CPROF_RUN_PREFIX) ||
-	    strlen(folder) >= sizeof(run.folder))
+	if (!dir || !strstr(dir, "/" CPROF_RUN_PREFIX) ||
+	    strlen(dir) >= sizeof(run.dir))
 		return NULL;
-	memcpy(run.folder, folder, strlen(folder));
-	run.roster = map_roster(folder);
+	memcpy(run.dir, dir, strlen(dir));
+	run.roster = map_roster(dir);
 	if (!run.roster)
 		return NULL;
 	check_in(run.roster);

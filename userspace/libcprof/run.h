@@ -17,16 +17,16 @@
 
 struct run {
 	struct cprof_roster *roster;
-	char folder[PATH_MAX];
+	char dir[PATH_MAX];
 };
 
 /* A slot in the roster; NULL if it was full. */
-struct booking {
+struct reservation {
 	struct cprof_slot *slot;
 	union cprof_slot_state state;
 };
 
-/* NULL if there is none. The first call must be in a quiet section. */
+/* NULL if there is none. The first call must be in a critical section. */
 const struct run *cprof_run(void);
 
 /* As cprof_run(), but never asks another copy of the library. */
@@ -37,10 +37,11 @@ EXPORTED const struct run *cprof_shared_run(void);
 #pragma weak cprof_shared_run
 
 /* @key is as in struct cprof_slot. */
-struct booking cprof_run_book(const struct run *run, enum cprof_absence absence,
-			      pid_t pid, uint32_t key, const char *name);
-void cprof_run_cancel(const struct run *run, struct booking booking);
-void cprof_run_set_pid(struct booking booking, pid_t pid);
+struct reservation cprof_run_reserve(const struct run *run,
+				     enum cprof_absence absence, pid_t pid,
+				     uint32_t key, const char *name);
+void cprof_run_cancel(const struct run *run, struct reservation reservation);
+void cprof_run_set_pid(struct reservation reservation, pid_t pid);
 
 /* Lists the calling process for good. */
 void cprof_run_report(const struct run *run, enum cprof_absence absence);

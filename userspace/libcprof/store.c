@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "libcprof/prune.h"
 #include "libcprof/run.h"
 
 #define DEFAULT_PATHS 1000000
@@ -101,15 +100,14 @@ static bool map_file(struct store *store, int fd)
 	return true;
 }
 
-static bool create(struct store *store, int folder, const char *name)
+static bool create(struct store *store, int dir, const char *name)
 {
-	int fd = openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-			0600);
+	int fd = openat(dir, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return false;
 	if (!map_file(store, fd))
-		unlinkat(folder, name, 0);
+		unlinkat(dir, name, 0);
 	close(fd);
 	return store->header;
 }
@@ -125,19 +123,19 @@ static void publish(struct store *store, struct cprof_header header)
 	__atomic_store_n(&store->header->magic, CPROF_MAGIC, __ATOMIC_RELEASE);
 }
 
-static bool open_in(struct store *store, int folder, struct cprof_header header)
+static bool open_in(struct store *store, int dir, struct cprof_header header)
 {
 	char name[64] = CPROF_PREFIX, *tail, *end;
 
 	tail = cprof_put_number(name + strlen(name), geteuid());
 	tail = stpcpy(tail, ".");
-	header.evicted = cprof_run() ? 0 : cprof_prune(folder, name);
+	header.evicted = cprof_run() ? 0 : cprof_prune(dir, name);
 	header.pid = getpid();
 	for (int i = 0; i < ATTEMPTS; i++) {
 		header.born = cprof_nanoseconds(CLOCK_REALTIME);
 		end = cprof_put_number(tail, header.born);
 		cprof_put_number(stpcpy(end, "."), header.pid);
-		if (create(store, folder, name)) {
+		if (create(store, dir, name)) {
 			publish(store, header);
 			return true;
 		}
@@ -148,14 +146,14 @@ static bool open_in(struct store *store, int folder, struct cprof_header header)
 bool cprof_store_open(struct store *store, const struct cprof_header *model)
 {
 	const struct run *run = cprof_run();
-	const char *path = run ? run->folder : secure_getenv("CPROF_DIR");
-	int folder = open(path && *path ? path : CPROF_DEFAULT_DIR,
-			  O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	bool ok = folder >= 0 && plan_within_limits(store, run) &&
-		  open_in(store, folder, *model);
+	const char *path = run ? run->dir : secure_getenv("CPROF_DIR");
+	int dir = open(path && *path ? path : CPROF_DEFAULT_DIR,
+		       O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool ok = dir >= 0 && plan_within_limits(store, run) &&
+		  open_in(store, dir, *model);
 
-	if (folder >= 0)
-		close(folder);
+	if (dir >= 0)
+		close(dir);
 	if (!ok && run)
 		cprof_run_report(run, CPROF_NO_MEMORY);
 	return ok;

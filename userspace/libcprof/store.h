@@ -7,7 +7,7 @@
 
 #include "libcprof/system.h"
 
-/* What a record is wanted for. Each may still be added when those above not. */
+/* What a record is for. Each kind still has room when those before it have none. */
 enum store_use {
 	STORE_PATH,
 	STORE_EXCESS, /* a function below an overflow */
@@ -35,5 +35,11 @@ uint32_t cprof_store_record(struct store *store, enum store_use use,
 /* Adds an object or a function, and returns its offset, or 0 likewise. */
 uint32_t cprof_store_name(struct store *store, const void *head, size_t size,
 			  const char *text);
+
+/*
+ * Caps what this user's ended processes have left in @dir, whose names begin
+ * with @prefix. Returns how many went, with those that they had removed.
+ */
+uint64_t cprof_prune(int dir, const char *prefix);
 
 #endif

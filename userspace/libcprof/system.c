@@ -7,25 +7,25 @@
 #include <string.h>
 #include <sys/mman.h>
 
-THREAD_LOCAL bool cprof_is_quiet;
+THREAD_LOCAL bool cprof_in_critical;
 
-void cprof_quiet_begin(struct quiet *quiet)
+void cprof_critical_begin(struct critical *critical)
 {
 	sigset_t all;
 
-	quiet->error = errno;
+	critical->error = errno;
 	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &quiet->signals);
-	cprof_is_quiet = true;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &quiet->cancel);
+	pthread_sigmask(SIG_BLOCK, &all, &critical->signals);
+	cprof_in_critical = true;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &critical->cancel);
 }
 
-void cprof_quiet_end(const struct quiet *quiet)
+void cprof_critical_end(const struct critical *critical)
 {
-	errno = quiet->error;
-	cprof_is_quiet = false;
-	pthread_setcancelstate(quiet->cancel, NULL);
-	pthread_sigmask(SIG_SETMASK, &quiet->signals, NULL);
+	errno = critical->error;
+	cprof_in_critical = false;
+	pthread_setcancelstate(critical->cancel, NULL);
+	pthread_sigmask(SIG_SETMASK, &critical->signals, NULL);
 }
 
 void *cprof_allocate(size_t size)

@@ -7,6 +7,7 @@
 #ifndef LIBCPROF_SYSTEM_H
 #define LIBCPROF_SYSTEM_H
 
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,20 +22,23 @@
 #define CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())
 
 /*
- * All but the hooks' usual path runs in a quiet section. No signal handler and
- * no cancellation comes in between, and errno is kept.
+ * Everything but the hooks' fast path runs in a critical section, which blocks
+ * signals and cancellation, and preserves errno.
  */
-struct quiet {
+struct critical {
 	sigset_t signals;
 	int cancel;
 	int error;
 };
 
-/* Hooks that run meanwhile are in the program's versions of libc functions. */
-extern THREAD_LOCAL bool cprof_is_quiet;
+/*
+ * A hook that runs meanwhile comes from the program's own version of a libc
+ * function.
+ */
+extern THREAD_LOCAL bool cprof_in_critical;
 
-void cprof_quiet_begin(struct quiet *quiet);
-void cprof_quiet_end(const struct quiet *quiet);
+void cprof_critical_begin(struct critical *critical);
+void cprof_critical_end(const struct critical *critical);
 
 /* Zeroed private memory, or NULL. */
 void *cprof_allocate(size_t size);
@@ -56,5 +60,32 @@ uint32_t cprof_setting(const char *name, uint32_t inherited, uint32_t least,
 
 /* Writes @number in decimal and a NUL, and returns the NUL's address. */
 char *cprof_put_number(char *to, uint64_t number);
+
+/* mapping.c. Which file is mapped where. Callers hold the process's lock. */
+
+struct mapping {
+	uint64_t device;
+	uint64_t inode;
+	char path[PATH_MAX];
+};
+
+bool cprof_mapping_at(uintptr_t address, struct mapping *mapping);
+
+/* Opens @path if that is the very file of @mapping; else returns -1. */
+int cprof_mapping_open(const struct mapping *mapping, const char *path);
+
+/* interpose.c. Wrappers of the libc functions that hooks cannot see through. */
+
+/* Weak, to give way to a definition that is linked into the same file. */
+#define INTERPOSED EXPORTED __attribute__((weak))
+
+/* Finds libc's own functions, since a signal handler could not. */
+void cprof_interpose_init(void);
+
+/* As dlsym(), but a failure leaves nothing for the program's dlerror(). */
+void *cprof_look_up(void *handle, const char *name);
+
+/* libc's dlclose(), for a handle that is not a library's last. */
+int cprof_dlclose_unseen(void *handle);
 
 #endif

@@ -1,110 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/covered.h"
 
-#include "elf/disassemble.h"
-#include "elf/sort.h"
+#include "base/sort.h"
+#include "debuginfo/disassemble.h"
 
-void covered_loader_init(struct covered_loader *loader, struct model *model)
-{
-	loader->model = model;
-	loader->numbers =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
-void covered_loader_deinit(struct covered_loader *loader)
-{
-	g_hash_table_unref(loader->numbers);
-}
-
-void covered_free(void *data)
-{
-	struct covered *covered = data;
-
-	g_array_unref(covered->blocks);
-	g_array_unref(covered->instructions);
-	g_free(covered);
-}
-
-/* The number under @key, which this frees; if there is none, @next becomes it. */
-static uint32_t intern(struct covered_loader *loader, char *key, uint32_t next)
-{
-	uint32_t number =
-		GPOINTER_TO_UINT(g_hash_table_lookup(loader->numbers, key)) ?:
-			next;
-
-	g_hash_table_insert(loader->numbers, key, GUINT_TO_POINTER(number));
-	return number;
-}
-
-static struct covered *covered_at(const struct covered_loader *loader,
+static struct covered *covered_at(const struct builder *builder,
 				  uint32_t number)
 {
-	const GPtrArray *all = loader->model->covered;
+	const GPtrArray *all = builder->model->covered;
 
 	return number && number <= all->len ? all->pdata[number - 1] : NULL;
 }
 
 /* Namesakes of one size are one function to the model, so each gets a copy. */
-static uint32_t own_function(struct covered_loader *loader,
+static uint32_t own_function(struct builder *builder,
 			     const struct prof_covered *row)
 {
-	struct model *model = loader->model;
+	struct model *model = builder->model;
 	struct model_function copy = *model_function(model, row->function);
-	uint32_t number;
 
 	if (!row->namesakes)
 		return row->function;
-	number = intern(loader,
-			g_strdup_printf("f%u %u", row->function, row->rank),
-			model->functions->len);
 	copy.namesakes = row->namesakes;
 	copy.rank = row->rank;
-	if (number == model->functions->len)
-		g_array_append_val(model->functions, copy);
-	return number;
+	return builder_intern(builder, model->functions, &copy,
+			      g_strdup_printf("n%u %u", row->function,
+					      row->rank));
 }
 
-uint32_t covered_add(struct covered_loader *loader,
-		     const struct prof_covered *row)
+uint32_t covered_add(struct builder *builder, const struct prof_covered *row)
 {
-	const struct covered *owner = covered_at(loader, row->owner);
-	struct model *model = loader->model;
+	const struct covered *owner = covered_at(builder, row->owner);
+	struct model *model = builder->model;
 	struct covered new = { .recording = model->recordings->len - 1 };
 	uint32_t number;
 
 	if (!row->function || row->function >= model->functions->len)
 		return 0;
-	new.function = own_function(loader, row);
-	number = intern(loader,
-			g_strdup_printf("c%u %u", new.recording, new.function),
-			model->covered->len + 1);
+	new.function = own_function(builder, row);
+	number = intern_number(builder->known,
+			       g_strdup_printf("c%u %u", new.recording,
+					       new.function),
+			       model->covered->len + 1);
 	if (number <= model->covered->len)
 		return number;
 
+	model_recording(model, new.recording)->covers = true;
 	new.owner = owner ? owner->owner ?: owner->function : 0;
-	new.blocks = g_array_new(false, false, sizeof(struct covered_block));
-	new.instructions =
-		g_array_new(false, false, sizeof(struct instruction));
+	new.blocks = array_of(struct covered_block);
+	new.instructions = array_of(struct instruction);
 	g_ptr_array_add(model->covered, g_memdup2(&new, sizeof(new)));
 	return number;
 }
 
-static uint64_t address_in(const struct covered_loader *loader,
+static uint64_t address_in(const struct builder *builder,
 			   const struct covered *covered, uint64_t offset)
 {
-	return model_function(loader->model, covered->function)->start + offset;
+	return model_function(builder->model, covered->function)->start +
+	       offset;
 }
 
-void covered_add_block(struct covered_loader *loader,
+void covered_add_block(struct builder *builder,
 		       const struct prof_basic_block *row)
 {
-	struct covered *covered = covered_at(loader, row->covered);
+	struct covered *covered = covered_at(builder, row->covered);
 	struct covered_block block, *known;
 
 	if (!covered)
 		return;
 	block = (struct covered_block){
-		.start = address_in(loader, covered, row->offset),
+		.start = address_in(builder, covered, row->offset),
 		.state = row->state > PROF_BLOCK_RUN ? PROF_BLOCK_UNKNOWN :
 						       row->state,
 	};
@@ -122,16 +87,16 @@ void covered_add_block(struct covered_loader *loader,
 		*known = block;
 }
 
-void covered_add_instruction(struct covered_loader *loader,
+void covered_add_instruction(struct builder *builder,
 			     const struct prof_instruction *row)
 {
-	struct covered *covered = covered_at(loader, row->covered);
-	struct model *model = loader->model;
+	struct covered *covered = covered_at(builder, row->covered);
+	struct model *model = builder->model;
 	struct instruction new = { .size = row->size };
 
 	if (!covered)
 		return;
-	new.address = address_in(loader, covered, row->offset);
+	new.address = address_in(builder, covered, row->offset);
 	if (array_find(covered->instructions, new.address))
 		return;
 
@@ -145,32 +110,19 @@ void covered_add_instruction(struct covered_loader *loader,
 	new.refers = new.within || *row->target;
 	if (new.within)
 		new.target.address =
-			address_in(loader, covered, row->target_offset);
+			address_in(builder, covered, row->target_offset);
 	if (*row->target) {
-		new.target.name = g_string_chunk_insert_const(model->strings,
-							      row->target);
+		new.target.name = model_raw(model, row->target);
 		new.target.offset = row->target_offset;
 	}
 	g_array_insert_val(covered->instructions,
 			   array_rank(covered->instructions, new.address), new);
 }
 
-bool covered_by(const struct model *model, uint32_t recording)
-{
-	for (size_t i = 0; i < model->covered->len; i++) {
-		const struct covered *covered = model->covered->pdata[i];
-
-		if (covered->recording == recording)
-			return true;
-	}
-	return json_object_get(model_recording(model, recording)->description,
-			       "cover");
-}
-
 bool covered_by_any(const struct model *model)
 {
 	for (uint32_t i = 0; i < model->recordings->len; i++)
-		if (covered_by(model, i))
+		if (model_recording(model, i)->covers)
 			return true;
 	return false;
 }

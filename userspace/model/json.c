@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/json.h"
 
-#include "model/blame.h"
-
 json_t *model_count_json(uint64_t count)
 {
 	return json_integer(MIN(count, INT64_MAX));
@@ -26,13 +24,13 @@ json_t *model_thread_json(const struct model_thread *thread)
 json_t *model_waker_json(const struct model *model,
 			 const struct model_sample *wait)
 {
-	enum blame_waker_kind kind = blame_waker_kind(wait);
-	json_t *json =
-		kind == BLAME_THREAD ?
-			model_thread_json(model_thread(model, wait->waker)) :
-			json_object();
+	enum model_waker kind = model_waker_of(wait);
+	json_t *json = kind == MODEL_WAKER_THREAD ?
+			       model_thread_json(
+				       model_thread(model, wait->attr->waker)) :
+			       json_object();
 
-	json_object_set_new(json, "kind", json_string(blame_waker_word(kind)));
+	json_object_set_new(json, "kind", json_string(model_waker_name(kind)));
 	return json;
 }
 
@@ -44,4 +42,11 @@ json_t *model_warnings_json(const struct model *model)
 		json_array_append_new(list,
 				      json_string(model->warnings->pdata[i]));
 	return list;
+}
+
+json_t *model_cpu_json(const struct model_sample *sample)
+{
+	return sample->attr->cpu == MODEL_NO_CPU ?
+		       json_null() :
+		       json_integer(sample->attr->cpu);
 }

@@ -6,63 +6,33 @@
 /* Less is a matter of when each file was closed. */
 #define LEAST_OVERLAP (50 * NS_PER_MS)
 
-static uint64_t started(const struct model_recording *recording)
-{
-	return model_described_count(recording, "started");
-}
-
-static uint64_t part_of(const struct model_recording *recording)
-{
-	return model_described_count(recording, "part");
-}
-
-static bool has_offset(const struct model_recording *recording)
-{
-	return json_is_integer(
-		json_object_get(recording->description, "offset"));
-}
-
-static uint64_t offset_of(const struct model_recording *recording)
-{
-	return model_described_count(recording, "offset");
-}
-
-static int compare(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
+#define WAIT_PART (PROF_SAMPLE_UNFINISHED | PROF_SAMPLE_CONTINUED)
 
 static uint64_t since(uint64_t earlier, uint64_t later)
 {
 	return later - MIN(earlier, later);
 }
 
-static const char *series_of(const struct model_recording *recording)
-{
-	return model_described(recording, "series");
-}
-
 static int in_order(const void *a, const void *b)
 {
 	const struct model_recording *x = *(void **)a, *y = *(void **)b;
 
-	return strcmp(series_of(x), series_of(y))      ?:
-		       compare(part_of(x), part_of(y)) ?:
-		       compare(started(x), started(y));
+	return strcmp(x->series, y->series)	       ?:
+		       smaller_first(x->part, y->part) ?:
+		       smaller_first(x->started, y->started);
 }
 
 static void delay(struct model_recording *recording, uint64_t by)
 {
-	struct prof_tally *tallies = (void *)recording->tallies->data;
-	struct prof_note *notes = (void *)recording->notes->data;
-
-	recording->begins = by;
-	for (size_t i = 0; i < recording->tallies->len; i++) {
-		tallies[i].since += by;
-		tallies[i].time += by;
+	recording->begins += by;
+	for_each_item(struct prof_tally, tally, recording->tallies) {
+		tally->since += by;
+		tally->time += by;
 	}
-	for (size_t i = 0; i < recording->notes->len; i++)
-		notes[i].time += by;
+	for_each_item(struct prof_note, note, recording->notes)
+		note->time += by;
+	for_each_item(struct prof_birth, birth, recording->births)
+		birth->time += by;
 }
 
 static uint64_t ends(const struct model_recording *recording)
@@ -78,14 +48,13 @@ static uint64_t place(const struct model *model,
 		      const struct model_recording *before,
 		      const struct model_recording *part)
 {
-	uint64_t dated = before->begins + since(started(before), started(part));
+	uint64_t dated = before->begins + since(before->started, part->started);
 
-	if (has_offset(before) && has_offset(part))
-		return before->begins +
-		       since(offset_of(before), offset_of(part));
-	if (part_of(part) == part_of(before))
+	if (before->has_offset && part->has_offset)
+		return before->begins + since(before->offset, part->offset);
+	if (part->part == before->part)
 		return dated;
-	if (part_of(part) == part_of(before) + 1 && before->end_reason)
+	if (part->part == before->part + 1 && before->end_reason)
 		return ends(before);
 	if (dated + LEAST_OVERLAP < ends(before))
 		model_warn(
@@ -104,7 +73,7 @@ static void line_up(const struct model *model, const GPtrArray *parts)
 	for (size_t i = 0; i < parts->len; i++) {
 		struct model_recording *part = parts->pdata[i];
 
-		if (!first || strcmp(series_of(first), series_of(part))) {
+		if (!first || first->series != part->series) {
 			first = latest = part;
 			continue;
 		}
@@ -122,37 +91,107 @@ static void line_up(const struct model *model, const GPtrArray *parts)
 	}
 }
 
+/* Which thread was in which state at @time, on which series' clock. */
+static char *seam_key(const struct model *model,
+		      const struct model_sample *wait, uint64_t time)
+{
+	return g_strdup_printf(
+		"%u %u %u %" G_GUINT64_FORMAT,
+		model_recording(model, wait->attr->recording)->leader,
+		model_thread(model, wait->attr->thread)->identity, wait->state,
+		time);
+}
+
+int series_earlier_first(const void *a, const void *b)
+{
+	const struct model_sample *x = *(void **)a, *y = *(void **)b;
+
+	return smaller_first(x->time, y->time);
+}
+
+/* The last part stands for all, since only it knows how the wait ended. The rest get no weight. */
+static void join_parts(const struct model *model, GPtrArray *parts)
+{
+	g_autoptr(GHashTable) unfinished =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	g_ptr_array_sort(parts, series_earlier_first);
+	for_each_pointer(struct model_sample, part, parts) {
+		g_autofree char *start =
+			seam_key(model, part, model_since(part));
+		struct model_sample *before =
+			g_hash_table_lookup(unfinished, start);
+
+		if (before && part->flags & PROF_SAMPLE_CONTINUED) {
+			part->weight += before->weight;
+			model_own_attr(model, part)->span += before->attr->span;
+			part->flags &= before->flags | ~PROF_SAMPLE_CONTINUED;
+			before->weight = 0;
+			g_hash_table_remove(unfinished, start);
+		}
+		if (part->flags & PROF_SAMPLE_UNFINISHED)
+			g_hash_table_insert(unfinished,
+					    seam_key(model, part, part->time),
+					    part);
+	}
+}
+
+static void join_waits(struct model *model)
+{
+	g_autoptr(GPtrArray) parts = g_ptr_array_new();
+	size_t kept = 0;
+
+	for_each_item(struct model_sample, sample, model->samples)
+		if (sample->flags & WAIT_PART)
+			g_ptr_array_add(parts, sample);
+	join_parts(model, parts);
+	for_each_item(struct model_sample, sample, model->samples)
+		if (sample->weight || !(sample->flags & WAIT_PART))
+			*model_sample(model, kept++) = *sample;
+	g_array_set_size(model->samples, kept);
+}
+
 void series_join(struct model *model)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new();
 
-	for (size_t i = 0; i < model->recordings->len; i++) {
-		struct model_recording *recording = model_recording(model, i);
-
-		if (series_of(recording))
+	for_each_recording(recording, model)
+		if (recording->series)
 			g_ptr_array_add(parts, recording);
-	}
 	g_ptr_array_sort(parts, in_order);
 	line_up(model, parts);
-	for (size_t i = 0; parts->len > 1 && i < model->samples->len; i++) {
+	if (parts->len <= 1)
+		return;
+	for (size_t i = 0; i < model->samples->len; i++) {
 		struct model_sample *sample = model_sample(model, i);
 
 		sample->time +=
-			model_recording(model, sample->recording)->begins;
+			model_recording(model, sample->attr->recording)->begins;
 	}
+	join_waits(model);
+}
+
+void series_delay(struct model *model, const uint64_t *delays)
+{
+	for_each_recording(recording, model)
+		delay(recording, delays[recording->leader]);
+	for_each_sample(sample, model)
+		sample->time +=
+			delays[model_recording(model, sample->attr->recording)
+				       ->leader];
 }
 
 static int by_clock(const void *a, const void *b)
 {
 	const struct model_recording *x = a, *y = b;
 
-	return compare(x->leader, y->leader) ?: compare(x->begins, y->begins);
+	return smaller_first(x->leader, y->leader) ?:
+		       smaller_first(x->begins, y->begins);
 }
 
 GArray *series_in_order(const struct model *model)
 {
-	GArray *sorted =
-		g_array_new(false, false, sizeof(struct model_recording));
+	GArray *sorted = array_of(struct model_recording);
 
 	g_array_append_vals(sorted, model->recordings->data,
 			    model->recordings->len);

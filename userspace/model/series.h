@@ -11,6 +11,9 @@
  */
 void series_join(struct model *model);
 
+/* Makes each series begin later on its clock; @delays is by its leader. */
+void series_delay(struct model *model, const uint64_t *delays);
+
 /*
  * Shallow copies of the recordings, with the parts of each series together and in
  * their order. They are valid as long as the model is.
@@ -19,5 +22,8 @@ GArray *series_in_order(const struct model *model);
 
 /* Whether all recordings are of one series, or there is only one. */
 bool series_is_all(const struct model *model);
+
+/* For a GPtrArray of samples: by their time on the series' clock. */
+int series_earlier_first(const void *a, const void *b);
 
 #endif

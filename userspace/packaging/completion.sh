@@ -4,7 +4,7 @@
 # read from the program's own --help, so none is listed here.
 
 _sprof_commands() {
-	sed -nE '/^(Commands|Views)/,/^$/s/^  ([a-z]+) .*/\1/p'
+	sed -nE '/^(Commands|Views)/,/^$/s/^  ([a-z-]+) .*/\1/p'
 }
 
 # A line for each spelling, with the name of its value if it needs one.

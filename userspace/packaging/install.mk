@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Installing and packaging; Documentation/install.md describes the variables.
+# Installing and packaging; Documentation/guide/install.md describes the variables.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 static volatile struct {
-	int folder;
+	int directory;
 	const char *name;
 } files[NR_CLEANUPS];
 
@@ -17,7 +17,7 @@ static void remove_and_die(int number)
 {
 	for (int i = 0; i < NR_CLEANUPS && getpid() == owner; i++)
 		if (files[i].name)
-			unlinkat(files[i].folder, files[i].name, 0);
+			unlinkat(files[i].directory, files[i].name, 0);
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -31,10 +31,10 @@ void cleanup_init(void)
 			signal(fatal[i], SIG_IGN);
 }
 
-void cleanup_set(enum cleanup_slot slot, int folder, const char *name)
+void cleanup_set(enum cleanup_slot slot, int directory, const char *name)
 {
 	owner = getpid();
 	files[slot].name = NULL;
-	files[slot].folder = folder;
+	files[slot].directory = directory;
 	files[slot].name = name;
 }

@@ -12,7 +12,7 @@ enum cleanup_slot {
 /* Handles the signals with which a user ends a program, unless they are ignored. */
 void cleanup_init(void);
 
-/* @name is in @folder, and must last until it is replaced. NULL is for no file. */
-void cleanup_set(enum cleanup_slot slot, int folder, const char *name);
+/* @name is in @directory, and must last until it is replaced. NULL is for no file. */
+void cleanup_set(enum cleanup_slot slot, int directory, const char *name);
 
 #endif

@@ -5,32 +5,16 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-json_t *describe_text(const char *bytes)
-{
-	g_autofree char *valid = g_utf8_make_valid(bytes, -1);
-
-	return json_string(valid);
-}
-
-static json_t *describe_words(char **words)
+json_t *describe_words(char **words)
 {
 	json_t *array = json_array();
 
 	for (; words && *words; words++)
-		json_array_append_new(array, describe_text(*words));
+		json_array_append_new(array, text_to_json(*words));
 	return array;
 }
 
-json_t *describe_list(const GPtrArray *texts)
-{
-	json_t *array = json_array();
-
-	for (guint i = 0; texts && i < texts->len; i++)
-		json_array_append_new(array, describe_text(texts->pdata[i]));
-	return array;
-}
-
-static json_t *describe_pids(const GArray *pids)
+json_t *describe_pids(const GArray *pids)
 {
 	json_t *array = json_array();
 
@@ -51,7 +35,7 @@ static json_t *describe_cpu(void)
 		;
 	if (file)
 		fclose(file);
-	return describe_text(model);
+	return text_to_json(model);
 }
 
 static const char *scope(const struct record_config *config)
@@ -71,9 +55,9 @@ json_t *describe_origin(const struct record_config *config, const char *kind)
 	uname(&system);
 	json_object_set_new(all, "version", json_string(SPROF_VERSION));
 	json_object_set_new(all, "kind", json_string(kind));
-	json_object_set_new(all, "host", describe_text(system.nodename));
-	json_object_set_new(all, "kernel", describe_text(system.release));
-	json_object_set_new(all, "arch", describe_text(system.machine));
+	json_object_set_new(all, "host", text_to_json(system.nodename));
+	json_object_set_new(all, "kernel", text_to_json(system.release));
+	json_object_set_new(all, "arch", text_to_json(system.machine));
 	json_object_set_new(all, "cpu_model", describe_cpu());
 	json_object_set_new(all, "cpus",
 			    json_integer(sysconf(_SC_NPROCESSORS_ONLN)));
@@ -87,19 +71,59 @@ json_t *describe_origin(const struct record_config *config, const char *kind)
 	return all;
 }
 
+static json_t *describe_event(const struct event *event)
+{
+	json_t *json = json_pack("{ss ss ss}", "name", event->name, "source",
+				 event->source_name, "unit",
+				 event_counts(event) ? "count" : "ns");
+
+	if (event->period)
+		json_object_set_new(json, "period",
+				    json_integer(event->period));
+	if (event->frequency)
+		json_object_set_new(json, "frequency",
+				    json_integer(event->frequency));
+	if (event->file)
+		json_object_set_new(json, "file", text_to_json(event->file));
+	if (event->counters)
+		json_object_set_new(json, "counters",
+				    json_string(event->counters));
+	return json;
+}
+
+json_t *describe_events(const struct capture *capture)
+{
+	const struct event *events = (void *)capture->events->data;
+	json_t *array = json_array();
+
+	for (guint i = 0; i < capture->events->len; i++)
+		json_array_append_new(array, describe_event(&events[i]));
+	return array;
+}
+
 json_t *describe_recording(const struct record_config *config,
-			   const struct device *device)
+			   const struct capture *capture)
 {
 	json_t *all = describe_origin(config, "sampled");
 
+	json_object_set_new(all, "backend", json_string(capture->ops->name));
+	if (capture->lacks)
+		json_object_set_new(all, "lacks", json_string(capture->lacks));
 	json_object_set_new(all, "cpu_list",
-			    describe_text(device->cpus.list ?: ""));
+			    text_to_json(capture->cpus.list ?: ""));
 	json_object_set_new(all, "wall", json_boolean(config->wall));
-	json_object_set_new(all, "memory", json_integer(device->memory));
+	if (config->wall)
+		json_object_set_new(all, "open_waits", json_true());
+	if (config->args)
+		json_object_set_new(all, "args", json_true());
+	if (config->jit)
+		json_object_set_new(all, "jit", json_true());
+	json_object_set_new(all, "ticks", capture_describe_ticks(capture, 0));
+	json_object_set_new(all, "memory", json_integer(capture->memory));
 	json_object_set_new(all, "depth", json_integer(config->depth));
-	json_object_set_new(all, "cgroup", describe_text(config->cgroup ?: ""));
+	json_object_set_new(all, "cgroup", text_to_json(config->cgroup ?: ""));
 	if (config->cover)
-		json_object_set_new(all, "cover", describe_list(config->cover));
-	json_object_set(all, "events", device->events);
+		json_object_set_new(all, "cover", texts_to_json(config->cover));
+	json_object_set_new(all, "events", describe_events(capture));
 	return all;
 }

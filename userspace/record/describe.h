@@ -5,17 +5,18 @@
 
 #include <jansson.h>
 
-#include "record/device.h"
+#include "base/text.h"
+#include "record/capture/capture.h"
 
 /* The part that profiles of every kind have. */
 json_t *describe_origin(const struct record_config *config, const char *kind);
 
 json_t *describe_recording(const struct record_config *config,
-			   const struct device *device);
+			   const struct capture *capture);
+json_t *describe_events(const struct capture *capture);
 
-/* Any bytes as a JSON string; what is not UTF-8 is replaced. */
-json_t *describe_text(const char *bytes);
-/* An array of those. @texts may be NULL. */
-json_t *describe_list(const GPtrArray *texts);
+/* @words is NULL, or ends with NULL. @pids is of uint32_t. */
+json_t *describe_words(char **words);
+json_t *describe_pids(const GArray *pids);
 
 #endif

@@ -8,8 +8,8 @@
 
 #include <jansson.h>
 
-#include "record/backup.h"
-#include "record/config.h"
+#include "record/events/config.h"
+#include "record/output/output.h"
 
 /* The reasons for ending that surprise nobody. */
 #define RECORDER_STOPPED "it was stopped"
@@ -37,14 +37,15 @@ bool recorder_run(struct recorder *recorder, int fd);
 
 /* Ends sampling; recorder_run() then completes the file. @reason is static. */
 void recorder_stop(struct recorder *recorder, const char *reason);
-void recorder_command_ended(struct recorder *recorder, bool failed);
+/* @status is as a shell gives it. */
+void recorder_command_ended(struct recorder *recorder, int status);
 
 /*
- * What "status" and "stop" answer: name, pid, file, state ("waiting",
- * "recording", "finishing" or "ended"), bytes, duration (ns), frequency, events,
- * kept, lost, warnings, and the output's remarks and misplaced; if it records waits, waits and waits_lost; with --cover,
- * coverage; once it stops, reason; and after a failure, error. See also series.h
- * and flight.h.
+ * What "status" and "stop" answer: name, pid, file, state ("waiting", "recording",
+ * "finishing" or "ended"), bytes, duration (ns), frequency, backend, events, kept, lost,
+ * warnings, and the output's remarks and misplaced. With waits it has waits and
+ * waits_lost; with --cover, coverage; once it stops, reason; and after a failure, error.
+ * Sinks add more.
  */
 json_t *recorder_status(const struct recorder *recorder);
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "top/heading.h"
+#include "top/top.h"
 
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "view/output.h"
-#include "view/quality.h"
-#include "view/summary.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
 
 /* A recorder writes twice a second, if it has anything to write. */
 #define SILENT_SECONDS 3
@@ -15,40 +14,40 @@ static void print_state(const struct top *top, const struct request *request)
 {
 	const struct model_recording *recording =
 		model_recording(request->selection->model, 0);
-	double seconds = output_seconds(recording->duration);
+	double seconds = render_seconds(recording->duration);
 
 	if (recording->end_reason)
-		output_field(request, "Ended", "after %.1f s: %s", seconds,
+		render_field(request, "Ended", "after %.1f s: %s", seconds,
 			     recording->end_reason);
 	else if (top->paused)
-		output_field(
+		render_field(
 			request, "Paused",
 			"at %.1f s; the recording goes on, and p catches up",
 			seconds);
 	else if (top->silence >= SILENT_SECONDS)
-		output_field(
+		render_field(
 			request, "Silent",
 			"at %.1f s, for %ld s: nothing ran, or the recorder is gone",
 			seconds, top->silence);
 	else if (top->interval > TOP_REFRESH_MS)
-		output_field(
+		render_field(
 			request, "Live",
 			"at %.1f s; so much is shown that it is refreshed every %.1f s",
 			seconds, top->interval / 1000.0);
 	else
-		output_field(request, "Live", "at %.1f s", seconds);
+		render_field(request, "Live", "at %.1f s", seconds);
 }
 
 static void print_amount(const struct top *top, const struct request *request)
 {
 	const struct selection *selection = request->selection;
 
-	output_field(request, selection->event->probe ? "Hits" : "Samples",
+	render_field(request, selection->event->probe ? "Hits" : "Samples",
 		     "%" PRIu64 "%s in %s %.1f s, by %s%s",
 		     selection_samples(selection, selection->weight),
 		     filter_narrows(&request->filter) ? " selected" : "",
 		     top->all ? "all" : "the last",
-		     output_seconds(selection->duration),
+		     render_seconds(selection->duration),
 		     selection->event->name,
 		     request->filter.wall ? ", waits included" : "");
 }
@@ -59,20 +58,19 @@ static void print_warnings(const struct top *top, const struct request *request)
 	const struct model_recording *recording = model_recording(model, 0);
 
 	if (recording->damaged)
-		output_field(request, "Warning",
+		render_field(request, "Warning",
 			     "the file is damaged; showing what is intact");
-	if (request->filter.wall && !recording->end_reason)
-		output_field(request, "Warning",
+	if (request->filter.wall && !recording->end_reason &&
+	    !recording->open_waits)
+		render_field(request, "Warning",
 			     "waits still in progress are missing");
-	for (size_t i = 0; i < recording->notes->len; i++) {
-		const struct prof_note *note =
-			&g_array_index(recording->notes, struct prof_note, i);
-
+	for_each_item(struct prof_note, note, recording->notes)
 		if (note->kind == PROF_NOTE_WARNING)
-			output_field(request, "Warning", "%s", note->text);
-	}
+			render_field(request, "Warning", "%s", note->text);
+	for_each_pointer(const char, complaint, top->unmatched)
+		render_field(request, "Warning", "%s", complaint);
 	if (top->recursive)
-		output_field(request, "Note",
+		render_field(request, "Note",
 			     "the function is recursive, so its rows overlap");
 }
 
@@ -91,14 +89,15 @@ GStrv top_heading(const struct top *top, int width)
 		print_state(top, &request);
 		print_amount(top, &request);
 		summary_print_split(&request);
+		summary_print_backend(&request);
 		quality_print(&request);
 		print_warnings(top, &request);
 	} else {
-		output_field(&request, "Waiting",
+		render_field(&request, "Waiting",
 			     "the file holds no recording yet");
 	}
 	if (*search && !top->opened.function)
-		output_field(&request, "Filter", "%s (Esc clears it)", search);
+		render_field(&request, "Filter", "%s (Esc clears it)", search);
 	fclose(request.out);
 	return g_strsplit(text, "\n", -1);
 }

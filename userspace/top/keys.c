@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "top/keys.h"
+#include "top/top.h"
 
 #include <curses.h>
 #include <unistd.h>
@@ -73,7 +73,7 @@ static enum top_effect switch_clock(struct top *top)
 	const struct selection *selection = top->request.selection;
 
 	if (!selection || !model_recording(selection->model, 0)->wall ||
-	    (top->request.filter.event && !selection_is_timed(selection)))
+	    (top->request.filter.event && !selection->event->timed))
 		return TOP_NOTHING;
 	top->request.filter.wall = !top->request.filter.wall;
 	return TOP_NEW_SELECTION;

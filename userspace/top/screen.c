@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "top/screen.h"
+#include "top/top.h"
 
 #include <curses.h>
 #include <inttypes.h>
 #include <locale.h>
 
 #include "base/text.h"
-#include "top/heading.h"
-#include "view/amount.h"
-#include "view/shorten.h"
+#include "view/render/render.h"
+#include "view/render/shorten.h"
 
 #define ESCAPE_MS 50
 #define FIGURES_WIDTH 24
@@ -148,11 +147,14 @@ static void put_table(struct top *top, int y)
 		if (i == top->cursor)
 			mvchgat(y, 0, -1, A_REVERSE, 0, NULL);
 	}
-	if (!count)
-		put(y, 0,
-		    top->request.selection->count ?
-			    "No row matches the filter." :
-			    "No samples.");
+	if (count)
+		return;
+	if (top->request.selection->count)
+		put(y, 0, "No row matches the filter.");
+	else if (filter_narrows(&top->request.filter))
+		put(y, 0, "No sample passes the filters on the command line.");
+	else
+		put(y, 0, "No samples.");
 }
 
 static void put_keys(const struct top *top)

@@ -9,14 +9,11 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "model/distinct.h"
-#include "model/live.h"
-#include "model/load.h"
-#include "model/symbolize.h"
-#include "top/heading.h"
-#include "top/keys.h"
-#include "top/rows.h"
-#include "top/screen.h"
+#include "load/interpreted.h"
+#include "load/live.h"
+#include "load/load.h"
+#include "load/passes.h"
+#include "top/top.h"
 #include "view/request.h"
 
 /* Refreshes are spaced to take no more than one part in this many of a CPU. */
@@ -26,6 +23,7 @@ struct session {
 	struct top top;
 	int fd;
 	struct live *live;
+	struct interpreted_folder *folder; /* NULL with --native */
 	uint32_t symbolized; /* frames */
 	uint32_t named; /* functions */
 	struct screen *screen;
@@ -96,12 +94,19 @@ static bool on_caught_up(void *context, struct model *model)
 	if (!fstat(session->fd, &status))
 		session->top.silence = time(NULL) - status.st_mtime;
 	if (model) {
-		symbolize_frames(model, session->top.request.binaries,
-				 session->symbolized);
+		model->binaries = session->top.request.binaries;
+		symbolize_frames(model, session->symbolized);
 		session->symbolized = model->frames->len;
+		if (!session->folder && !session->top.request.native)
+			session->folder = interpreted_folder_create(model);
+		if (session->folder)
+			interpreted_fold_samples(session->folder);
 		if (session->named != model->functions->len)
-			distinct_name(model, DISTINCT_LIVE);
+			disambiguate_names(model, NAMING_LIVE);
 		session->named = model->functions->len;
+		g_ptr_array_unref(session->top.unmatched);
+		session->top.unmatched =
+			filter_check_names(&session->top.request.filter, model);
 		live_absorb(session->live, model);
 		if (!select_anew(session))
 			return false;
@@ -113,12 +118,12 @@ static bool on_caught_up(void *context, struct model *model)
 
 static bool follow(const struct request *request, int fd, GError **error)
 {
-	g_autoptr(GArray) rows =
-		g_array_new(false, false, sizeof(struct top_row));
+	g_autoptr(GArray) rows = array_of(struct top_row);
 	g_autoptr(GString) search = g_string_new(NULL);
 	struct session session = {
 		.top = { .request = *request,
 			 .rows = rows,
+			 .unmatched = g_ptr_array_new(),
 			 .search = search,
 			 .interval = TOP_REFRESH_MS },
 		.fd = fd,
@@ -129,6 +134,8 @@ static bool follow(const struct request *request, int fd, GError **error)
 
 	if (session.screen)
 		top_close_screen(session.screen);
+	interpreted_folder_destroy(session.folder);
+	g_ptr_array_unref(session.top.unmatched);
 	live_destroy(session.live);
 	if (!session.error)
 		return ok;

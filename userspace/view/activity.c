@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each process and thread was doing or waiting for, and on which line. */
+#include "analysis/elapsed.h"
 #include "view/activity_json.h"
-#include "view/efficiency.h"
-#include "view/output.h"
-#include "view/place.h"
+#include "view/activity_verdict.h"
+#include "view/render/code.h"
+#include "view/render/efficiency.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
 #include "view/request.h"
-#include "view/summary.h"
 
 /* What is shown unless -p says otherwise. */
 #define LARGE_PERCENT 5 /* of the longest thread: it gets lines and wakers */
@@ -22,8 +24,13 @@ struct page {
 	const struct request *request;
 	const struct activity *activity;
 	struct blamer *blamer;
-	struct listings *listings;
 	struct ratios *ratios;
+	struct activity_time time; /* of the active threads of programs */
+};
+
+struct rank {
+	struct activity_process *process;
+	uint64_t time;
 };
 
 static gboolean stalls_by_process;
@@ -66,7 +73,8 @@ static char *spell_causes(const struct activity_time *time, size_t room)
 				       percent, activity_cause_name(causes[i]));
 		if (i &&
 		    text->len + (i + 1 < count ? strlen(MORE) : 0) > room) {
-			g_string_append(g_string_truncate(text, before), MORE);
+			g_string_append(g_string_truncate(text, before),
+					room ? MORE : "");
 			break;
 		}
 	}
@@ -83,57 +91,54 @@ static bool is_shown(const struct page *page, size_t index, size_t most,
 	       (request->min_percent_given || index < most);
 }
 
-static void add_blanks(struct table *table, int count)
-{
-	while (count--)
-		table_add(table, "%s", "");
-}
-
 static void add_places(const struct page *page, struct table *table,
 		       const GArray *places, uint64_t whole)
 {
-	const struct model *model = page->request->model;
-
 	for (size_t i = 0; i < places->len; i++) {
 		const struct blame_place *place =
 			&g_array_index(places, struct blame_place, i);
 
-		/* Of a flat profile the first says at least that it is flat. */
+		/*
+		 * The first is always shown: if it is small, the profile is flat.
+		 */
 		if (i && !is_shown(page, i, PLACES, place->weight, whole))
 			break;
-		add_blanks(table, 2);
+		table_add_blanks(table, 1);
+		table_add(table, "%s", i ? "" : "at");
 		table_add_percent(table, place->weight, whole);
-		place_add_label(table, model, place->line, place->object);
-		if (!place->line) {
-			table_add_rest(table, "%s", place->function);
-			continue;
-		}
-		table_add(table, "%s", place->function);
-		place_add_text(table, model, page->listings, place->line);
+		place_add_blamed(table, page->request->model, place);
 	}
 }
 
-static char *spell_waker(const struct blame_waker *waker,
+static char *spell_waker(const struct model *model,
+			 const struct blame_waker *waker,
 			 const struct activity_process *process)
 {
 	const struct model_thread *thread = waker->thread;
-	GString *text;
+	const char *label;
 
+	if (waker->kind == MODEL_WAKER_NOBODY)
+		return g_strdup("nothing while recorded");
+	if (waker->kind == MODEL_WAKER_UNKNOWN)
+		return g_strdup("a waker that only the module sees");
 	if (!thread)
-		return g_strdup(waker->kind == BLAME_INTERRUPT ?
-					"woken by an interrupt" :
-					"not woken while recorded");
-
-	text = g_string_new("woken by ");
-	if (waker->tids->len > 1)
-		g_string_append_printf(text, "%s (%u threads)", thread->name,
+		return g_strdup(waker->timeouts ? "a timeout" : "an interrupt");
+	if (waker->tids->len > 1 && (thread->process == process->name ||
+				     thread->process == thread->name))
+		return g_strdup_printf("%s (%u threads)", thread->name,
 				       waker->tids->len);
-	else
-		g_string_append_printf(text, "%s (TID %u)", thread->name,
+	if (waker->tids->len > 1)
+		return g_strdup_printf("%s (%u threads) of %s", thread->name,
+				       waker->tids->len, thread->process);
+
+	label = model_process_label(model, thread);
+	if (thread->process == thread->name)
+		return g_strdup_printf("%s (TID %u)", label, thread->tid);
+	if (thread->process == process->name)
+		return g_strdup_printf("%s (TID %u)", thread->name,
 				       thread->tid);
-	if (thread->process != process->name && thread->process != thread->name)
-		g_string_append_printf(text, " of %s", thread->process);
-	return g_string_free(text, false);
+	return g_strdup_printf("%s (TID %u) of %s", thread->name, thread->tid,
+			       label);
 }
 
 static void add_wakers(const struct page *page, struct table *table,
@@ -143,18 +148,22 @@ static void add_wakers(const struct page *page, struct table *table,
 	for (size_t i = 0; i < wakers->len; i++) {
 		const struct blame_waker *waker =
 			&g_array_index(wakers, struct blame_waker, i);
-		g_autofree char *text = spell_waker(waker, process);
+		g_autofree char *text =
+			spell_waker(page->request->model, waker, process);
 
 		if (i && !is_shown(page, i, WAKERS, waker->weight,
 				   process->time.total))
 			break;
-		add_blanks(table, 2);
+		table_add_blanks(table, 1);
+		table_add(table, "%s", i ? "" : "ended by");
 		table_add_percent(table, waker->weight, process->time.total);
 		table_add_rest(table, "%s", text);
 	}
 }
 
-/* Judged against one thread, as those that only join it dilute every share. */
+/*
+ * Compares with the longest thread, as threads that only wait for it dilute shares.
+ */
 static bool is_large(const struct request *request,
 		     const struct activity_process *process, uint64_t part)
 {
@@ -191,7 +200,7 @@ static void print_causes(const struct page *page,
 			'#');
 
 		table_add(table, "%s", activity_cause_name(causes[i]));
-		table_add(table, "%.3f", output_seconds(part));
+		table_add(table, "%.3f", render_seconds(part));
 		table_add_percent(table, part, time->total);
 		table_add_rest(table, "%s", bar);
 		if (!is_large(request, process, part))
@@ -200,8 +209,7 @@ static void print_causes(const struct page *page,
 		add_wakers(page, table, blame.wakers[causes[i]], process);
 	}
 	blame_deinit(&blame);
-	table_print(table, request->out, request->width);
-	table_destroy(table);
+	table_finish(table, request);
 }
 
 /* "; 90% at pool.c:40", for the largest cause of @threads. */
@@ -232,7 +240,7 @@ static void add_time(const struct page *page, struct table *table,
 	g_autofree char *causes = spell_causes(
 		time, *suffix ? 0 : page->request->width - THREAD_INDENT);
 
-	table_add(table, "%.3f", output_seconds(time->total));
+	table_add(table, "%.3f", render_seconds(time->total));
 	table_add(table, "%s%s", causes, suffix);
 }
 
@@ -256,16 +264,34 @@ static void add_active_threads(const struct page *page, struct table *table,
 			continue;
 		}
 		table_add(table, "%u", thread->id.tid);
-		table_add(table, "%s%s", thread->id.name,
+		table_add(table, "%s%s",
+			  model_thread_label(request->model, &thread->id),
 			  model_on_host(request->model, thread->id.host));
 		add_time(page, table, &thread->time, "");
 	}
 	if (!small)
 		return;
 
-	add_blanks(table, 1);
+	table_add_blanks(table, 1);
 	table_add(table, "(%zu more)", small);
 	add_time(page, table, &rest, "");
+}
+
+static void add_idle_threads(const struct page *page, struct table *table,
+			     const struct activity_process *process)
+{
+	for_each_pointer(struct activity_thread, thread, process->idle) {
+		g_autoptr(GPtrArray) one = g_ptr_array_new();
+		g_autofree char *place = NULL;
+
+		g_ptr_array_add(one, thread);
+		place = spell_place(page, one, &thread->time);
+		table_add(table, "%u", thread->id.tid);
+		table_add(table, "%s (idle)",
+			  model_thread_label(page->request->model,
+					     &thread->id));
+		add_time(page, table, &thread->time, place);
+	}
 }
 
 static void print_threads(const struct page *page,
@@ -280,30 +306,44 @@ static void print_threads(const struct page *page,
 	struct table *table = table_create(columns, G_N_ELEMENTS(columns));
 
 	add_active_threads(page, table, process);
-	if (process->idle->len) {
+	if (page->request->min_percent_given && !page->request->min_percent) {
+		add_idle_threads(page, table, process);
+	} else if (process->idle->len) {
 		g_autofree char *place =
 			spell_place(page, process->idle, &process->idle_time);
 
-		add_blanks(table, 1);
+		table_add_blanks(table, 1);
 		table_add(table, "(%u idle)", process->idle->len);
 		add_time(page, table, &process->idle_time, place);
 	}
 	fputc('\n', page->request->out);
-	table_print(table, page->request->out, page->request->width);
-	table_destroy(table);
+	table_finish(table, page->request);
+}
+
+/* With its arguments, if all the processes of the name have the same. */
+static const char *label_of(const struct page *page,
+			    const struct activity_process *process)
+{
+	const struct model_thread *first = process->members->pdata[0];
+
+	for_each_pointer(const struct model_thread, member, process->members)
+		if (member->args != first->args)
+			return process->name;
+	return model_process_label(page->request->model, first);
 }
 
 static void print_process(const struct page *page,
 			  const struct activity_process *process)
 {
 	g_autofree char *pids =
-		output_members(page->request->model, process->members);
+		render_members(page->request->model, process->members);
 	unsigned int count = process->active->len;
 
 	fputc('\n', page->request->out);
-	output_field(page->request, "Process",
-		     "%s (%s): %.3f s in %u%s thread%s", process->name, pids,
-		     output_seconds(process->time.total), count,
+	render_field(page->request, "Process",
+		     "%s (%s): %.3f s in %u%s thread%s",
+		     label_of(page, process), pids,
+		     render_seconds(process->time.total), count,
 		     process->idle->len ? " active" : "",
 		     count == 1 ? "" : "s");
 	if (stalls_by_process)
@@ -314,82 +354,132 @@ static void print_process(const struct page *page,
 		print_threads(page, process);
 }
 
-/* The processes that were idle throughout, or else those too small to show. */
-static void print_others(const struct page *page, size_t first, bool idle)
+/* One row for @processes, which were idle throughout or are too small to show. */
+static void print_others(const struct page *page, const GPtrArray *processes,
+			 bool idle)
 {
-	const GPtrArray *processes = page->activity->processes;
-	g_autoptr(GString) names = g_string_new(NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *causes = NULL;
 	struct activity_time time = {};
-	size_t count = 0;
 
-	for (size_t i = first; i < processes->len; i++) {
-		const struct activity_process *process = processes->pdata[i];
-
-		if (idle != !process->active->len)
-			continue;
+	for_each_pointer(const struct activity_process, process, processes) {
 		activity_add_time(&time,
 				  idle ? &process->idle_time : &process->time);
-		if (count++ < PLACES)
-			g_string_append_printf(names, "%s%s",
-					       names->len ? ", " : "",
-					       process->name);
+		g_ptr_array_add(names, (char *)label_of(page, process));
 	}
-	if (!count)
+	if (!names->len)
 		return;
 
-	if (count > PLACES)
-		g_string_append_printf(names, " and %zu more", count - PLACES);
 	causes = spell_causes(&time, SIZE_MAX);
 	fputc('\n', page->request->out);
-	output_field(page->request, idle ? "Idle" : "Others", "%s: %.3f s, %s",
-		     names->str, output_seconds(time.total), causes);
+	render_field(page->request, idle ? "Idle" : "Others", "%s: %.3f s, %s",
+		     model_list(page->request->model, names, PLACES),
+		     render_seconds(time.total), causes);
+}
+
+static uint64_t ran(const struct activity_process *process)
+{
+	return activity_running(&process->time) +
+	       activity_running(&process->idle_time);
+}
+
+static int ran_longer(const void *a, const void *b)
+{
+	return heavier_first(ran(*(void **)a), ran(*(void **)b));
+}
+
+/* The one row of the kernel's threads, or of sprof's own. */
+static void print_role(const struct page *page, enum activity_role role,
+		       const char *label)
+{
+	g_autoptr(GPtrArray) processes = g_ptr_array_new();
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	unsigned int threads = 0;
+	uint64_t time = 0;
+
+	for_each_pointer(struct activity_process, process,
+			 page->activity->processes)
+		if (process->role == role)
+			g_ptr_array_add(processes, process);
+	g_ptr_array_sort(processes, ran_longer);
+	for_each_pointer(const struct activity_process, process, processes) {
+		g_ptr_array_add(names, (char *)process->name);
+		threads += process->active->len + process->idle->len;
+		time += ran(process);
+	}
+	if (threads)
+		render_field(page->request, label,
+			     "%u thread%s ran for %.3f s: %s", threads,
+			     threads == 1 ? "" : "s", render_seconds(time),
+			     model_list(page->request->model, names, 2));
 }
 
 static void print_headline(const struct page *page)
 {
 	const struct activity *activity = page->activity;
-	g_autofree char *causes = spell_causes(
-		&activity->time, page->request->width - OUTPUT_INDENT);
+	g_autofree char *causes =
+		spell_causes(&page->time, page->request->width - RENDER_INDENT);
 	g_autofree char *note = NULL;
 	size_t active = 0, idle = 0;
 
-	for (size_t i = 0; i < activity->processes->len; i++) {
-		const struct activity_process *process =
-			activity->processes->pdata[i];
-
-		active += process->active->len;
-		idle += process->idle->len;
+	for_each_pointer(const struct activity_process, process,
+			 activity->processes) {
+		active += process->role ? 0 : process->active->len;
+		idle += process->role ? 0 : process->idle->len;
 	}
+	activity_print_verdict(page->request, activity, page->blamer);
 	if (active)
-		output_field(page->request, "Time", "%s", causes);
+		render_field(page->request, "Time", "%s", causes);
 	if (idle)
 		note = g_strdup_printf(
 			"; %zu idle, left out of the percentages", idle);
-	output_field(page->request, "Threads", "%zu active in %.2f s%s", active,
-		     output_seconds(activity->selection->duration), note ?: "");
-	stalls_print(page->ratios, page->request, NULL);
+	render_field(page->request, "Threads", "%zu active in %.2f s%s", active,
+		     render_seconds(activity->selection->duration), note ?: "");
+	if (stalls_by_process || ratios_event(page->ratios, RATIO_STALLED))
+		stalls_print(page->ratios, page->request, NULL);
 	summary_print_quality(page->request);
+}
+
+/* A process that only waited for another comes after it. */
+static GArray *rank_programs(const struct activity *activity)
+{
+	GArray *ranks = array_of(struct rank);
+
+	for_each_pointer(struct activity_process, process,
+			 activity->processes) {
+		struct rank rank = { process,
+				     elapsed_own_time(activity, process) };
+
+		if (!process->role)
+			g_array_append_val(ranks, rank);
+	}
+	sort_heaviest(ranks, struct rank, time);
+	return ranks;
 }
 
 static void print_text(const struct page *page)
 {
-	const struct activity *activity = page->activity;
-	size_t i;
+	g_autoptr(GArray) ranks = rank_programs(page->activity);
+	g_autoptr(GPtrArray) small = g_ptr_array_new();
+	g_autoptr(GPtrArray) idle = g_ptr_array_new();
+	size_t shown = 0;
 
 	print_headline(page);
-	for (i = 0; i < activity->processes->len; i++) {
-		const struct activity_process *process =
-			activity->processes->pdata[i];
+	for_each_item(const struct rank, rank, ranks) {
+		struct activity_process *process = rank->process;
 
-		if (!process->active->len ||
-		    (i && !is_shown(page, i, SIZE_MAX, process->time.total,
-				    activity->time.total)))
-			break;
-		print_process(page, process);
+		if (!process->active->len)
+			g_ptr_array_add(idle, process);
+		else if (shown++ && !is_shown(page, 0, 1, process->time.total,
+					      page->time.total))
+			g_ptr_array_add(small, process);
+		else
+			print_process(page, process);
 	}
-	print_others(page, i, false);
-	print_others(page, i, true);
+	print_others(page, small, false);
+	print_others(page, idle, true);
+	print_role(page, ACTIVITY_KTHREAD, "Kernel");
+	print_role(page, ACTIVITY_SPROF, "sprof");
 }
 
 static void print_json(const struct page *page)
@@ -400,24 +490,28 @@ static void print_json(const struct page *page)
 				    request->min_percent);
 
 	json_object_update_missing_new(own, summary_json(request->selection));
-	output_json(request, own);
+	render_json(request, own);
 }
 
 static bool run(const struct request *request, GError **error)
 {
-	struct activity *activity;
-	struct page page;
+	struct activity *activity = activity_create(request->selection);
+	struct page page = {
+		.request = request,
+		.activity = activity,
+		.blamer = blamer_create(activity),
+		.ratios = ratios_create(request->selection),
+	};
 
-	activity = activity_create(request->selection);
-	page = (struct page){ request, activity, blamer_create(activity),
-			      listings_create(request->model, request->sources),
-			      ratios_create(request->selection) };
+	for_each_pointer(const struct activity_process, process,
+			 activity->processes)
+		if (!process->role)
+			activity_add_time(&page.time, &process->time);
 	if (request->json)
 		print_json(&page);
 	else
 		print_text(&page);
 	ratios_destroy(page.ratios);
-	listings_destroy(page.listings);
 	blamer_destroy(page.blamer);
 	activity_destroy(activity);
 	return true;

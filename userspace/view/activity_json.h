@@ -2,8 +2,8 @@
 #ifndef VIEW_ACTIVITY_JSON_H
 #define VIEW_ACTIVITY_JSON_H
 
-#include "model/blame.h"
-#include "model/ratios.h"
+#include "analysis/blame.h"
+#include "analysis/ratios.h"
 
 /* "seconds", "threads" and "processes"; places and wakers from @min_percent. */
 json_t *activity_json(const struct activity *activity, struct blamer *blamer,

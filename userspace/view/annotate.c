@@ -2,7 +2,7 @@
 /* Functions, line by line or instruction by instruction: which, and in what form. */
 #include "view/annotate.h"
 
-#include "model/names.h"
+#include "query/patterns.h"
 #include "view/request.h"
 
 #define DEFAULT_CONTEXT 5
@@ -15,15 +15,13 @@ static char *pattern;
 static struct share *weigh_functions(const struct selection *selection)
 {
 	const struct model *model = selection->model;
-	g_autofree uint64_t *leaves = shares_leaves(selection, wants_assembly);
 	struct share *weights = g_new0(struct share, model->functions->len);
 	struct shares *shares = shares_create(selection);
 
 	for (uint32_t i = 1; i < model->frames->len; i++)
 		shares_add(shares, i, &weights[model_frame(model, i)->function],
 			   true);
-	shares_count(shares, leaves);
-	shares_destroy(shares);
+	shares_finish(shares, wants_assembly);
 	return weights;
 }
 
@@ -40,22 +38,16 @@ static void mark_hosts(const struct model *model, bool *marks)
 
 static bool *mark_named(const struct model *model, GError **error)
 {
-	g_autoptr(GArray) found = names_find_functions(model, pattern, error);
-	bool *marks;
+	bool *marks = pattern_mark_functions(model, pattern, error);
 
-	if (!found)
-		return NULL;
-	marks = g_new0(bool, model->functions->len);
-	for (size_t i = 0; i < found->len; i++)
-		marks[g_array_index(found, uint32_t, i)] = true;
-	if (wants_assembly)
+	if (marks && wants_assembly)
 		mark_hosts(model, marks);
 	return marks;
 }
 
 static int hotter(const void *a, const void *b)
 {
-	const struct annotate_page *x = a, *y = b;
+	const struct annotate_entry *x = a, *y = b;
 
 	return heavier_first(x->share.self, y->share.self) ?:
 		       heavier_first(x->share.total, y->share.total);
@@ -63,29 +55,29 @@ static int hotter(const void *a, const void *b)
 
 /* Unless -p was given, those named are shown however small, as is the hottest. */
 static bool is_shown(const struct request *request,
-		     const struct annotate_page *page, bool hottest)
+		     const struct annotate_entry *entry, bool hottest)
 {
 	if (!request->min_percent_given && (pattern || hottest))
 		return true;
-	return percent_of(pattern ? page->share.total : page->share.self,
+	return percent_of(pattern ? entry->share.total : entry->share.self,
 			  request->selection->weight) >= request->min_percent;
 }
 
-static void cut_off(struct annotate_book *book)
+static void cut_off(struct annotate_report *report)
 {
-	struct annotate_page *pages = (void *)book->pages->data;
+	struct annotate_entry *entries = (void *)report->entries->data;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < book->pages->len; i++)
-		if (is_shown(book->request, &pages[i], !i))
-			pages[kept++] = pages[i];
-	book->left_out = book->pages->len - kept;
-	g_array_set_size(book->pages, kept);
+	for (size_t i = 0; i < report->entries->len; i++)
+		if (is_shown(report->request, &entries[i], !i))
+			entries[kept++] = entries[i];
+	report->left_out = report->entries->len - kept;
+	g_array_set_size(report->entries, kept);
 }
 
-static bool choose(struct annotate_book *book, GError **error)
+static bool choose(struct annotate_report *report, GError **error)
 {
-	const struct selection *selection = book->request->selection;
+	const struct selection *selection = report->request->selection;
 	const struct model *model = selection->model;
 	g_autofree struct share *weights = weigh_functions(selection);
 	g_autofree bool *named = pattern ? mark_named(model, error) : NULL;
@@ -93,32 +85,40 @@ static bool choose(struct annotate_book *book, GError **error)
 	if (pattern && !named)
 		return false;
 	for (uint32_t i = 1; i < model->functions->len; i++) {
-		struct annotate_page page = { .function = i,
-					      .share = weights[i] };
+		struct annotate_entry entry = { .function = i,
+						.share = weights[i] };
 
 		if (model_function(model, i)->kind != MODEL_FUNCTION_MARKER &&
-		    (named ? named[i] && page.share.total : page.share.self))
-			g_array_append_val(book->pages, page);
+		    (named ? named[i] && entry.share.total : entry.share.self))
+			g_array_append_val(report->entries, entry);
 	}
-	if (pattern && !book->pages->len)
+	if (pattern && !report->entries->len)
 		return fail(
 			error,
-			"none of the selected samples is in code called '%s'; try without filters, or with --wall",
-			model_text(model, pattern));
-	g_array_sort(book->pages, hotter);
-	cut_off(book);
+			"none of the selected samples is in code called '%s'%s%s",
+			model_text(model, pattern),
+			filter_narrows(selection->filter) ?
+				"; try without filters" :
+				"",
+			selection->waits_left_out ?
+				"; --wall counts waits too" :
+				"");
+	g_array_sort(report->entries, hotter);
+	cut_off(report);
 	return true;
 }
 
 static bool needs_assembly(const struct model *model,
-			   const struct annotate_page *page)
+			   const struct annotate_entry *entry)
 {
+	if (model_is_script(model, entry->function))
+		return false;
 	return wants_assembly ||
-	       (page->no_source && !model_is_inlined(model, page->function));
+	       (entry->no_source && !model_is_inlined(model, entry->function));
 }
 
 /* NULL if some of its text can be shown. */
-static const char *why_no_source(const struct annotate_book *book,
+static const char *why_no_source(const struct annotate_report *report,
 				 const struct annotation *annotation)
 {
 	const struct source_file *file = NULL;
@@ -128,98 +128,95 @@ static const char *why_no_source(const struct annotate_book *book,
 			annotation->blocks->pdata[i];
 
 		file = block->file;
-		if (!block->inlined && listing_length(book->listings, file))
+		if (!block->inlined &&
+		    listing_length(report->request->model, file))
 			return NULL;
 	}
-	return listing_problem(book->listings, annotation->function, file);
+	return listing_problem(report->request->model, annotation->function,
+			       file);
 }
 
-static GPtrArray *add_sources(struct annotate_book *book)
+static GPtrArray *add_sources(struct annotate_report *report)
 {
-	g_autoptr(GArray) functions = g_array_new(0, 0, sizeof(uint32_t));
-	struct annotate_page *pages = (void *)book->pages->data;
+	g_autoptr(GArray) functions = array_of(uint32_t);
+	struct annotate_entry *entries = (void *)report->entries->data;
 	GPtrArray *all;
 
-	for (size_t i = 0; i < book->pages->len; i++)
-		g_array_append_val(functions, pages[i].function);
-	all = annotations_create(book->request->selection, functions);
+	for (size_t i = 0; i < report->entries->len; i++)
+		g_array_append_val(functions, entries[i].function);
+	all = annotations_create(report->request->selection, functions);
 	for (size_t i = 0; i < all->len; i++) {
-		pages[i].no_source = why_no_source(book, all->pdata[i]);
-		pages[i].annotation = wants_assembly ? NULL : all->pdata[i];
+		entries[i].no_source = why_no_source(report, all->pdata[i]);
+		entries[i].annotation =
+			wants_assembly && needs_assembly(report->request->model,
+							 &entries[i]) ?
+				NULL :
+				all->pdata[i];
 	}
 	return all;
 }
 
-static GPtrArray *add_assemblies(struct annotate_book *book)
+static GPtrArray *add_assemblies(struct annotate_report *report)
 {
-	g_autoptr(GArray) functions = g_array_new(0, 0, sizeof(uint32_t));
-	struct annotate_page *pages = (void *)book->pages->data;
-	const struct model *model = book->request->model;
+	g_autoptr(GArray) functions = array_of(uint32_t);
+	struct annotate_entry *entries = (void *)report->entries->data;
+	const struct model *model = report->request->model;
 	GPtrArray *all;
 
-	for (size_t i = 0; i < book->pages->len; i++)
-		if (needs_assembly(model, &pages[i]))
-			g_array_append_val(functions, pages[i].function);
-	all = assemblies_create(book->request->selection, functions);
-	for (size_t i = 0, next = 0; i < book->pages->len; i++)
-		if (needs_assembly(model, &pages[i]))
-			pages[i].assembly = all->pdata[next++];
+	for (size_t i = 0; i < report->entries->len; i++)
+		if (needs_assembly(model, &entries[i]))
+			g_array_append_val(functions, entries[i].function);
+	all = assemblies_create(report->request->selection, functions);
+	for (size_t i = 0, next = 0; i < report->entries->len; i++)
+		if (needs_assembly(model, &entries[i]))
+			entries[i].assembly = all->pdata[next++];
 	return all;
 }
 
 /* A stripped file's functions may have names in its debug file. */
-static void add_names(struct annotate_book *book)
+static const char *source_name(const struct model *model, uint32_t number)
 {
-	struct annotate_page *pages = (void *)book->pages->data;
-	const struct model *model = book->request->model;
+	bool unnamed = model_function(model, number)->kind ==
+		       MODEL_FUNCTION_UNNAMED;
+	const struct source_step *step = unnamed ? source_entry(model, number) :
+						   NULL;
 
-	for (size_t i = 0; i < book->pages->len; i++) {
-		uint32_t number = pages[i].function;
-		const struct model_function *function =
-			model_function(model, number);
-		const struct source_step *steps;
-		size_t count = 0;
-
-		if (function->kind == MODEL_FUNCTION_UNNAMED)
-			count = source_chain_in(model, number, function->start,
-						&steps);
-		pages[i].source_name =
-			count ? source_step_name(model, &steps[count - 1]) :
-				NULL;
-	}
+	return step ? source_symbol_name(model, step->raw_symbol) : NULL;
 }
 
 static bool run(const struct request *request, GError **error)
 {
-	g_autoptr(GArray) pages =
-		g_array_new(false, false, sizeof(struct annotate_page));
-	struct annotate_book book = { .request = request,
-				      .pages = pages,
-				      .relative = wants_relative,
-				      .context = context };
+	g_autoptr(GArray) entries = array_of(struct annotate_entry);
+	struct annotate_report report = { .request = request,
+					  .entries = entries,
+					  .relative = wants_relative,
+					  .context = context };
 	g_autoptr(GPtrArray) annotations = NULL, assemblies = NULL;
 
-	if (!choose(&book, error))
+	if (!choose(&report, error))
 		return false;
 
 	source_include_kernel(request->model);
-	book.ratios = ratios_create(request->selection);
-	book.listings = listings_create(request->model, request->sources);
-	annotations = add_sources(&book);
-	assemblies = add_assemblies(&book);
-	add_names(&book);
+	report.ratios = ratios_create(request->selection);
+	annotations = add_sources(&report);
+	assemblies = add_assemblies(&report);
+	for_each_item(struct annotate_entry, entry, entries)
+		entry->source_name =
+			source_name(request->model, entry->function);
 	if (request->json)
-		annotate_print_json(&book);
+		annotate_print_json(&report);
 	else
-		annotate_print_text(&book);
-	listings_destroy(book.listings);
-	ratios_destroy(book.ratios);
+		annotate_print_text(&report);
+	ratios_destroy(report.ratios);
 	return true;
 }
 
 static bool prepare(struct request *request, GError **error)
 {
-	return request_take_function(request, "annotate", &pattern, error);
+	if (!request_take_function(request, "annotate", error))
+		return false;
+	pattern = request->function;
+	return true;
 }
 
 static gboolean parse_context(const char *option, const char *value, void *data,
@@ -248,7 +245,7 @@ static const GOptionEntry options[] = {
 const struct view annotate_view = {
 	.name = "annotate",
 	.summary = "functions line by line, or instruction by instruction",
-	.operands = "[FUNCTION]",
+	.operands = "[FUNCTION] [FILE...]",
 	.examples =
 		"  sprofalyze annotate                    the hot functions, hottest first\n"
 		"  sprofalyze annotate -a parse           the instructions of one\n"

@@ -3,13 +3,13 @@
 #ifndef VIEW_ANNOTATE_H
 #define VIEW_ANNOTATE_H
 
-#include "model/annotation.h"
-#include "model/assembly.h"
-#include "model/listing.h"
-#include "view/efficiency.h"
+#include "analysis/annotation.h"
+#include "analysis/assembly.h"
+#include "source/listing.h"
+#include "view/render/efficiency.h"
 
 /* One function. */
-struct annotate_page {
+struct annotate_entry {
 	uint32_t function;
 	const char *source_name; /* if it has no symbol, but debug information */
 	struct share share;
@@ -18,17 +18,16 @@ struct annotate_page {
 	const char *no_source; /* why the source is not there, or NULL */
 };
 
-struct annotate_book {
+struct annotate_report {
 	const struct request *request;
-	struct listings *listings;
 	struct ratios *ratios;
-	GArray *pages; /* hottest first */
+	GArray *entries; /* hottest first */
 	size_t left_out; /* functions under the cut-off */
 	bool relative; /* text gives shares of the function's total */
 	uint32_t context; /* rows kept around those with samples */
 };
 
-void annotate_print_text(const struct annotate_book *book);
-void annotate_print_json(const struct annotate_book *book);
+void annotate_print_text(const struct annotate_report *report);
+void annotate_print_json(const struct annotate_report *report);
 
 #endif

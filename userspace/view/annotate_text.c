@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "view/amount.h"
 #include "view/annotate.h"
-#include "view/code.h"
-#include "view/output.h"
-#include "view/shorten.h"
-#include "view/summary.h"
+#include "view/render/code.h"
+#include "view/render/render.h"
+#include "view/render/shorten.h"
+#include "view/render/summary.h"
+#include "view/render/waiting.h"
 
 #define SHARES_WIDTH 16
 #define LEAST_FOLDED 4 /* fewer rows are not worth a line that hides them */
@@ -16,10 +16,10 @@
 #define MAX_WRAPS 3
 
 struct printer {
-	const struct annotate_book *book;
+	const struct annotate_report *report;
 	const struct request *request;
 	const struct model *model;
-	const struct annotate_page *page;
+	const struct annotate_entry *entry;
 	uint64_t whole;
 	int digits; /* of a line number or an address */
 };
@@ -57,7 +57,7 @@ static GString *start_row(const struct printer *printer, struct share share)
 static uint64_t fold(const struct printer *printer, uint64_t cold, bool first,
 		     bool last, uint64_t *kept)
 {
-	uint64_t context = printer->book->context;
+	uint64_t context = printer->report->context;
 	uint64_t shown;
 
 	*kept = first ? 0 : context;
@@ -68,7 +68,7 @@ static uint64_t fold(const struct printer *printer, uint64_t cold, bool first,
 static void put_fold(const struct printer *printer, uint64_t count,
 		     const char *things)
 {
-	output_line(printer->request, "%*s  (%" PRIu64 " %s without samples)",
+	render_line(printer->request, "%*s  (%" PRIu64 " %s without samples)",
 		    SHARES_WIDTH + printer->digits, "...", count, things);
 }
 
@@ -78,9 +78,8 @@ static void put_line(const struct printer *printer,
 {
 	struct share share = annotation_line_share(block, number);
 	g_autoptr(GString) head = start_row(printer, share);
-	g_autofree char *text =
-		listing_text(printer->book->listings,
-			     (struct source_line){ block->file, number });
+	g_autofree char *text = listing_text(
+		printer->model, (struct source_line){ block->file, number });
 	const char *rest = text ?: "";
 	size_t room;
 
@@ -91,12 +90,12 @@ static void put_line(const struct printer *printer,
 		g_autofree char *part = shorten_end(rest, room);
 		size_t length = strlen(part) - strlen("..");
 
-		output_line(printer->request, "%s%.*s \\", head->str,
+		render_line(printer->request, "%s%.*s \\", head->str,
 			    (int)length, rest);
 		memset(head->str, ' ', head->len);
 		rest += length;
 	}
-	output_line(printer->request, "%s%s", head->str, rest);
+	render_line(printer->request, "%s%s", head->str, rest);
 }
 
 /* The lines from @from until @to, which have no samples. */
@@ -104,7 +103,7 @@ static void put_cold_lines(const struct printer *printer,
 			   const struct annotation_block *block, uint64_t from,
 			   uint64_t to, bool last)
 {
-	uint64_t length = listing_length(printer->book->listings, block->file);
+	uint64_t length = listing_length(printer->model, block->file);
 	uint64_t kept, hidden;
 
 	to = MIN(to, length + 1);
@@ -127,9 +126,7 @@ static void put_block(struct printer *printer,
 	uint64_t next = block->first;
 
 	printer->digits = MAX(g_snprintf(NULL, 0, "%u", block->last), 4);
-	for (size_t i = 0; i < block->lines->len; i++) {
-		const struct annotation_line *line = block->lines->pdata[i];
-
+	for_each_pointer(const struct annotation_line, line, block->lines) {
 		put_cold_lines(printer, block, next, line->number, false);
 		put_line(printer, block, line->number);
 		next = line->number + 1ULL;
@@ -142,23 +139,23 @@ static void put_block_title(const struct printer *printer,
 {
 	const char *label = source_file_label(printer->model, block->file);
 	g_autoptr(GString) row = start_row(printer, block->share);
-	bool found = listing_length(printer->book->listings, block->file);
+	bool found = listing_length(printer->model, block->file);
 	g_autofree char *name = NULL, *tail = NULL;
 
 	tail = g_strdup_printf(", %s %s%s",
 			       block->inlined ? "inlined from" : "in", label,
 			       found ? "" : " (not found)");
 	name = shorten_name(annotation_block_name(printer->model,
-						  printer->page->annotation,
+						  printer->entry->annotation,
 						  block),
 			    room_after(printer, row->len + text_width(tail)));
 	fputc('\n', printer->request->out);
-	output_line(printer->request, "%s%s%s", row->str, name, tail);
+	render_line(printer->request, "%s%s%s", row->str, name, tail);
 }
 
 static void put_annotation(struct printer *printer)
 {
-	const struct annotation *annotation = printer->page->annotation;
+	const struct annotation *annotation = printer->entry->annotation;
 	double least = printer->request->min_percent;
 	size_t small = 0;
 
@@ -179,7 +176,7 @@ static void put_annotation(struct printer *printer)
 			path = text_shorten(block->file->path,
 					    room_after(printer,
 						       SHARES_WIDTH + 6));
-			output_line(printer->request,
+			render_line(printer->request,
 				    "  total    self line  %s", path);
 		}
 		put_block(printer, block);
@@ -188,10 +185,10 @@ static void put_annotation(struct printer *printer)
 		g_autoptr(GString) row =
 			start_row(printer, annotation->unplaced);
 
-		output_line(printer->request, "%s(at no known line)", row->str);
+		render_line(printer->request, "%s(at no known line)", row->str);
 	}
 	if (small)
-		output_line(
+		render_line(
 			printer->request,
 			"%*s(%zu more inlined, each under %g%% of the function)",
 			SHARES_WIDTH, "", small, least);
@@ -201,26 +198,26 @@ static void put_instruction(const struct printer *printer,
 			    const struct assembly_row *row, uint32_t *last_line)
 {
 	g_autoptr(GString) text = start_row(printer, row->share);
-	g_autofree char *origin =
-		code_origin(printer->model, printer->book->listings,
-			    printer->page->function, row->address, last_line);
+	g_autofree char *origin = code_origin(printer->model,
+					      printer->entry->function,
+					      row->address, last_line);
 
 	if (origin)
-		output_line(printer->request, "%*s%s", SHARES_WIDTH, "",
+		render_line(printer->request, "%*s%s", SHARES_WIDTH, "",
 			    origin);
-	code_append_row(printer->request, text, printer->page->assembly, row);
-	output_line(printer->request, "%s", text->str);
+	code_append_row(printer->request, text, printer->entry->assembly, row);
+	render_line(printer->request, "%s", text->str);
 }
 
 static void put_assembly(struct printer *printer)
 {
-	const GArray *list = printer->page->assembly->rows;
+	const GArray *list = printer->entry->assembly->rows;
 	const struct assembly_row *rows = (void *)list->data;
 	uint32_t last_line = 0;
 
-	printer->digits = code_digits(printer->page->assembly);
-	output_line(printer->request, "  total    self   %s",
-		    model_in_kernel(printer->model, printer->page->function) ?
+	printer->digits = code_digits(printer->entry->assembly);
+	render_line(printer->request, "  total    self   %s",
+		    model_in_kernel(printer->model, printer->entry->function) ?
 			    "offset" :
 			    "address");
 	for (size_t from = 0, to; from < list->len; from = to + 1) {
@@ -244,60 +241,58 @@ static void put_assembly(struct printer *printer)
 
 static void put_heading(const struct printer *printer)
 {
-	const struct annotate_page *page = printer->page;
+	const struct annotate_entry *entry = printer->entry;
 	const struct request *request = printer->request;
 	uint64_t all = request->selection->weight;
 	const struct model *model = printer->model;
-	const char *name = model_function_name(model, page->function);
+	const char *name = model_function_name(model, entry->function);
 	g_autofree char *fitted = shorten_name(
-		page->source_name ?: name, room_after(printer, OUTPUT_INDENT));
+		entry->source_name ?: name, room_after(printer, RENDER_INDENT));
 
 	fputc('\n', request->out);
-	output_field(request, "Function", "%s in %s", fitted,
-		     page->source_name ?
+	render_field(request, "Function", "%s in %s", fitted,
+		     entry->source_name ?
 			     name :
-			     model_object_name(model, page->function));
-	output_field(
+			     model_object_name(model, entry->function));
+	render_field(
 		request, "Share",
 		"%.2f%% total, %.2f%% self (%" PRIu64 " and %" PRIu64 " %s)%s",
-		percent_of(page->share.total, all),
-		percent_of(page->share.self, all),
-		selection_samples(request->selection, page->share.total),
-		selection_samples(request->selection, page->share.self),
+		percent_of(entry->share.total, all),
+		percent_of(entry->share.self, all),
+		selection_samples(request->selection, entry->share.total),
+		selection_samples(request->selection, entry->share.self),
 		amount_noun(request->selection),
-		printer->book->relative ? "; below, that total is 100%" : "");
+		printer->report->relative ? "; below, that total is 100%" : "");
 }
 
-void annotate_print_text(const struct annotate_book *book)
+void annotate_print_text(const struct annotate_report *report)
 {
 	g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
-	const struct request *request = book->request;
-	struct printer printer = { .book = book,
+	const struct request *request = report->request;
+	struct printer printer = { .report = report,
 				   .request = request,
 				   .model = request->model };
 
 	summary_print(request);
-	for (size_t i = 0; i < book->pages->len; i++) {
-		const struct annotate_page *page =
-			&g_array_index(book->pages, struct annotate_page, i);
-
-		printer.page = page;
-		printer.whole = book->relative ? page->share.total :
-						 request->selection->weight;
+	waiting_print(request);
+	for_each_item(const struct annotate_entry, entry, report->entries) {
+		printer.entry = entry;
+		printer.whole = report->relative ? entry->share.total :
+						   request->selection->weight;
 		put_heading(&printer);
-		efficiency_print(book->ratios, request,
+		efficiency_print(report->ratios, request,
 				 (struct ratio_key){ .function =
-							     page->function });
-		code_print_reasons(request, given, page->no_source,
-				   page->assembly);
+							     entry->function });
+		code_print_reasons(request, given, entry->no_source,
+				   entry->assembly);
 		fputc('\n', request->out);
-		if (page->assembly)
+		if (entry->assembly)
 			put_assembly(&printer);
 		else
 			put_annotation(&printer);
 	}
-	if (book->left_out)
-		output_line(request, "\n(%zu more function%s under %g%%)",
-			    book->left_out, book->left_out > 1 ? "s" : "",
+	if (report->left_out)
+		render_line(request, "\n(%zu more function%s under %g%%)",
+			    report->left_out, report->left_out > 1 ? "s" : "",
 			    request->min_percent);
 }

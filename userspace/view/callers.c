@@ -1,226 +1,201 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The butterfly of a function or a line: callers above, and callees below. */
-#include "model/butterfly.h"
-#include "model/locate.h"
-#include "view/amount.h"
-#include "view/output.h"
-#include "view/place.h"
+#include "analysis/butterfly.h"
+#include "source/locate.h"
+#include "view/render/code.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
+#include "view/render/waiting.h"
 #include "view/request.h"
-#include "view/summary.h"
 
-struct sheet {
+struct report {
 	const struct request *request;
 	struct butterfly butterfly;
 	uint32_t line; /* 0 for a function */
 	struct table *table;
 };
 
-static char *wanted;
-
-static void add_shares(const struct sheet *sheet, const char *title,
+static void add_shares(const struct report *report, const char *title,
 		       uint64_t weight)
 {
-	const struct selection *selection = sheet->request->selection;
-	g_autofree char *count = amount_count(selection, weight);
+	const struct selection *selection = report->request->selection;
 
-	table_add(sheet->table, "%s", title);
-	table_add_percent(sheet->table, weight, selection->weight);
-	table_add_percent(sheet->table, weight, sheet->butterfly.total);
-	table_add(sheet->table, "%s", count);
+	table_add(report->table, "%s", title);
+	table_add_percent(report->table, weight, selection->weight);
+	table_add_percent(report->table, weight, report->butterfly.total);
+	table_take(report->table, amount_count(selection, weight));
 }
 
-static void add_rows(const struct sheet *sheet, const char *title,
+static void add_rows(const struct report *report, const char *title,
 		     const GArray *array)
 {
 	const struct butterfly_row *rows = (struct butterfly_row *)array->data;
-	const struct request *request = sheet->request;
-	const struct model *model = request->model;
+	const struct request *request = report->request;
 	size_t i;
 
 	for (i = 0; i < array->len && request_shows(request, i, rows[i].weight,
-						    sheet->butterfly.total);
+						    report->butterfly.total);
 	     i++, title = "") {
 		uint32_t function = rows[i].function;
 
-		add_shares(sheet, title, rows[i].weight);
-		if (!function) {
-			table_add_rest(sheet->table,
+		add_shares(report, title, rows[i].weight);
+		if (function)
+			table_add_function(report->table, request->model,
+					   function);
+		else
+			table_add_rest(report->table,
 				       "(none: the stack begins)");
-			continue;
-		}
-		table_add(sheet->table, "%s",
-			  model_function_name(model, function));
-		table_add(sheet->table, "%s",
-			  model_object_name(model, function));
 	}
 	if (i == array->len)
 		return;
 
 	/* They may overlap, so they have no sum. */
-	for (int column = 0; column < 4; column++)
-		table_add(sheet->table, "%s", column ? "" : title);
-	table_add_rest(sheet->table, "(%zu under %g%% of it)", array->len - i,
+	table_add(report->table, "%s", title);
+	table_add_blanks(report->table, 3);
+	table_add_rest(report->table, "(%zu under %g%% of it)", array->len - i,
 		       request->min_percent);
 }
 
-static void print_table(struct sheet *sheet)
+static void print_table(struct report *report)
 {
 	const struct table_column columns[] = {
 		{ .title = "" },
 		{ .title = "of all", .right = true },
 		{ .title = "of it", .right = true },
-		{ .title = amount_noun(sheet->request->selection),
+		{ .title = amount_noun(report->request->selection),
 		  .right = true },
 		{ .title = "function", .share = 3 },
 		{ .title = "object", .share = 1 },
 	};
-	const struct butterfly *butterfly = &sheet->butterfly;
-	const struct request *request = sheet->request;
+	const struct butterfly *butterfly = &report->butterfly;
+	const struct request *request = report->request;
 
-	sheet->table = table_create(columns, G_N_ELEMENTS(columns));
-	add_rows(sheet, "Callers", butterfly->callers);
-	table_add_rest(sheet->table, "%s", "");
-	add_rows(sheet, "======>", butterfly->members);
-	add_shares(sheet, "", butterfly->self);
-	table_add_rest(sheet->table, "(self)");
+	report->table = table_create(columns, G_N_ELEMENTS(columns));
+	add_rows(report, "Callers", butterfly->callers);
+	table_add_rest(report->table, "%s", "");
+	add_rows(report, "======>", butterfly->members);
+	add_shares(report, "", butterfly->self);
+	table_add_rest(report->table, "(self)");
 	if (butterfly->callees->len)
-		table_add_rest(sheet->table, "%s", "");
-	add_rows(sheet, "Callees", butterfly->callees);
+		table_add_rest(report->table, "%s", "");
+	add_rows(report, "Callees", butterfly->callees);
 	fputc('\n', request->out);
-	table_print(sheet->table, request->out, request->width);
-	table_destroy(sheet->table);
+	table_finish(report->table, request);
 }
 
-static void print_line(const struct sheet *sheet)
+static void print_line(const struct report *report)
 {
-	const struct request *request = sheet->request;
+	const struct request *request = report->request;
 	const struct model *model = request->model;
-	struct listings *listings = listings_create(model, request->sources);
-	g_autofree char *label = place_label(model, sheet->line);
+	g_autofree char *label = place_label(model, report->line);
 	g_autofree char *text =
-		listing_text(listings, source_line(model, sheet->line));
+		listing_text(model, source_line(model, report->line));
 
-	output_field(request, "Line", "%s%s%s", label, text ? ": " : "",
+	render_field(request, "Line", "%s%s%s", label, text ? ": " : "",
 		     text ? g_strstrip(text) : "");
-	listings_destroy(listings);
 }
 
-static void print_text(struct sheet *sheet)
+static void print_text(struct report *report)
 {
-	const struct butterfly *butterfly = &sheet->butterfly;
-	const struct request *request = sheet->request;
+	const struct butterfly *butterfly = &report->butterfly;
+	const struct request *request = report->request;
 
 	summary_print(request);
-	if (sheet->line)
-		print_line(sheet);
+	waiting_print(request);
+	if (report->line)
+		print_line(report);
 	if (butterfly->members->len > 1)
-		output_field(request, "Matches",
+		render_field(request, "Matches",
 			     "%u functions, taken as one: %.1f%% of %s",
 			     butterfly->members->len,
 			     percent_of(butterfly->total,
 					request->selection->weight),
 			     amount_noun(request->selection));
 	if (butterfly->recursive)
-		output_field(
+		render_field(
 			request, "Overlap",
 			"%.1f%% of its stacks enter it again, and count in several rows",
 			percent_of(butterfly->recursive, butterfly->total));
-	print_table(sheet);
+	print_table(report);
 }
 
-static json_t *rows_json(const struct sheet *sheet, const GArray *rows)
+static json_t *rows_json(const struct report *report, const GArray *rows)
 {
-	const struct selection *selection = sheet->request->selection;
-	const struct model *model = selection->model;
+	const struct selection *selection = report->request->selection;
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < rows->len; i++) {
-		struct butterfly_row row =
-			g_array_index(rows, struct butterfly_row, i);
-		uint32_t function = row.function;
+	for_each_item(struct butterfly_row, row, rows) {
 		json_t *json;
 
-		if (percent_of(row.weight, sheet->butterfly.total) <
-		    sheet->request->min_percent)
+		if (percent_of(row->weight, report->butterfly.total) <
+		    report->request->min_percent)
 			break;
-		json = json_pack(
-			"{s:s?, s:s?, s:f}", "function",
-			function ? model_function_name(model, function) : NULL,
-			"object",
-			function ? model_object_name(model, function) : NULL,
-			"percent", percent_of(row.weight, selection->weight));
-		output_set_count(json, "samples",
-				 selection_samples(selection, row.weight));
+		json = render_function_json(selection->model, row->function);
+		render_set_weight(json, selection, row->weight);
 		json_array_append_new(list, json);
 	}
 	return list;
 }
 
-static void print_json(const struct sheet *sheet)
+static void print_json(const struct report *report)
 {
-	const struct butterfly *butterfly = &sheet->butterfly;
-	const struct selection *selection = sheet->request->selection;
+	const struct butterfly *butterfly = &report->butterfly;
+	const struct selection *selection = report->request->selection;
 	json_t *json = summary_json(selection);
 
-	output_set_shares(json, selection, butterfly->self, butterfly->total);
-	output_set_count(json, "recursive_samples",
+	render_set_shares(json, selection, butterfly->self, butterfly->total);
+	render_set_count(json, "recursive_samples",
 			 selection_samples(selection, butterfly->recursive));
-	json_object_update_new(
-		json, json_pack("{s:o, s:o, s:o}", "functions",
-				rows_json(sheet, butterfly->members), "callers",
-				rows_json(sheet, butterfly->callers), "callees",
-				rows_json(sheet, butterfly->callees)));
-	output_json(sheet->request, json);
+	json_extend(json, "{s:o, s:o, s:o}", "functions",
+		    rows_json(report, butterfly->members), "callers",
+		    rows_json(report, butterfly->callers), "callees",
+		    rows_json(report, butterfly->callees));
+	render_json(report->request, json);
 }
 
 static bool run(const struct request *request, GError **error)
 {
-	struct sheet sheet = { .request = request };
-	g_autofree bool *code =
-		locate_frames(request->selection, wanted, &sheet.line, error);
+	struct report report = { .request = request };
+	g_autofree bool *code = locate_frames(
+		request->selection, request->function, &report.line, error);
 
 	if (!code)
 		return false;
-	if (sheet.line && model_is_hooked(request->selection->event))
+	if (report.line &&
+	    !selection_has(request->selection, MODEL_HAS_ADDRESSES))
 		return fail(error,
 			    "a call profile knows no lines; name a function");
 
-	butterfly_init(&sheet.butterfly, request->selection, code);
-	if (!sheet.butterfly.total)
+	butterfly_init(&report.butterfly, request->selection, code);
+	if (!report.butterfly.total)
 		fail(error, "'%s' is in no selected sample%s",
-		     model_text(request->model, wanted),
+		     model_text(request->model, request->function),
 		     request->selection->waits_left_out ?
 			     "; --wall counts waits too" :
 			     "");
 	else if (request->json)
-		print_json(&sheet);
+		print_json(&report);
 	else
-		print_text(&sheet);
-	butterfly_deinit(&sheet.butterfly);
-	return sheet.butterfly.total;
+		print_text(&report);
+	butterfly_deinit(&report.butterfly);
+	return report.butterfly.total;
 }
 
 static bool prepare(struct request *request, GError **error)
 {
-	if (!request->operands[0])
-		return fail(error, "name a FUNCTION or a FILE:LINE");
-	if (request->operands[1])
-		return fail(
-			error,
-			"name one FUNCTION or FILE:LINE; a profile is given with -i");
-
-	wanted = g_steal_pointer(&request->operands[0]);
-	return true;
+	return request_take_function(request, "callers", error) &&
+	       (request->function ||
+		fail(error, "name a FUNCTION or a FILE:LINE"));
 }
 
 const struct view callers_view = {
 	.name = "callers",
 	.summary = "who calls a function or line, and what it calls",
-	.operands = "FUNCTION|FILE:LINE",
+	.operands = "FUNCTION|FILE:LINE [PROFILE...]",
 	.examples =
-		"  sprofalyze callers malloc             who allocates\n"
+		"  sprofalyze callers malloc             who spends time in it\n"
 		"  sprofalyze callers parse.c:120        who reaches a line\n"
-		"  sprofalyze callers 'json_*' -i a.out  into and out of a set of functions\n",
+		"  sprofalyze callers 'json_*' a.out     into and out of a set of functions\n",
 	.takes = VIEW_JSON | VIEW_MIN_PERCENT | VIEW_CALLS,
 	.prepare = prepare,
 	.run = run,

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-#include "view/amount.h"
-#include "view/output.h"
-#include "view/summary.h"
-#include "view/table.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
+#include "view/render/text_table.h"
 
 #define LARGE_CHANGE 0.2 /* of the total before */
+#define LARGE_RATIO 2
 #define LEAST_ROWS 10
 #define LEAST_PERCENT 0.1
 
@@ -36,6 +36,52 @@ static const struct change *change_at(const struct comparison *comparison,
 	return &g_array_index(comparison->changes, struct change, index);
 }
 
+/* "3.7 times faster", or for a smaller change or a count "10.2% up". The caller frees it. */
+static char *spell_growth(const struct change *total, bool timed)
+{
+	double before = total->mean[SIDE_BEFORE];
+	double after = total->mean[SIDE_AFTER];
+	double ratio;
+
+	if (before == after)
+		return g_strdup("the same");
+	if (!before || !after)
+		return changes_label(total);
+	ratio = MAX(before, after) / MIN(before, after);
+	if (timed && ratio >= LARGE_RATIO)
+		return g_strdup_printf("%.1f times %s", ratio,
+				       after > before ? "slower" : "faster");
+	return g_strdup_printf("%.1f%% %s%s",
+			       100 * fabs(after - before) / before,
+			       after > before ? "more" : "less",
+			       timed ? " time" : "");
+}
+
+static void print_total(const struct request *request,
+			const struct comparison *comparison)
+{
+	const struct selection *selection = request->selection;
+	const struct change *total = &comparison->total;
+	g_autofree char *growth = spell_growth(total, selection->event->timed);
+	g_autofree char *before =
+		amount_text(selection, ceil(total->mean[SIDE_BEFORE]));
+	g_autofree char *after =
+		amount_text(selection, ceil(total->mean[SIDE_AFTER]));
+	const char *judged = total->significant ? ", beyond noise" :
+						  ", within noise";
+
+	render_field(
+		request, "Total", "%s%s: from %s to %s%s", growth,
+		comparison->noise_unknown || !change_growth(total) ? "" :
+								     judged,
+		before, after,
+		!selection->event->timed ||
+				!selection_has(selection, MODEL_HAS_STATES) ?
+			"" :
+		selection->filter->wall ? " of wall-clock time" :
+					  " of CPU time");
+}
+
 static void print_side(const struct request *request, const struct runs *runs,
 		       enum side side)
 {
@@ -55,9 +101,9 @@ static void print_side(const struct request *request, const struct runs *runs,
 	extent = amount_extent(request->selection, picks / count,
 			       weight / count, duration / count);
 	if (count < 2)
-		output_field(request, label, "%s: %s", first->file, extent);
+		render_field(request, label, "%s: %s", first->file, extent);
 	else
-		output_field(request, label,
+		render_field(request, label,
 			     "%zu runs, %s first: on average %s", count,
 			     first->file, extent);
 }
@@ -71,10 +117,10 @@ static void print_noise(const struct request *request,
 			"by Welch's test, and at least sampling error";
 
 	if (comparison->exact && !comparison->welch) {
-		output_field(request, "Noise", "none, as the counts are exact");
+		render_field(request, "Noise", "none, as the counts are exact");
 		return;
 	}
-	output_field(
+	render_field(
 		request, "Noise",
 		"%s, at %g%% confidence for all rows together%s",
 		comparison->welch ? test : "sampling error only",
@@ -93,7 +139,7 @@ static void print_doubt(const struct request *request,
 	if (!total->significant &&
 	    fabs(change_growth(total)) >
 		    LARGE_CHANGE * total->mean[SIDE_BEFORE])
-		output_field(
+		render_field(
 			request, "Unsure",
 			"the total's change (%s) is large, but so is the noise; record more or longer runs, on a quiet machine",
 			label);
@@ -103,7 +149,7 @@ static void print_verdict(const struct request *request,
 			  const struct comparison *comparison)
 {
 	size_t count = comparison->changes->len, grown = 0, shrunk = 0;
-	bool timed = selection_is_timed(request->selection);
+	bool timed = request->selection->event->timed;
 
 	for (size_t i = 0; i < count && change_at(comparison, i)->significant;
 	     i++) {
@@ -111,14 +157,14 @@ static void print_verdict(const struct request *request,
 		shrunk += change_growth(change_at(comparison, i)) < 0;
 	}
 	if (grown || shrunk)
-		output_field(
+		render_field(
 			request, "Result",
 			"%zu %s and %zu %s beyond noise (*), of %zu function%s",
 			grown, timed ? "slower" : "up", shrunk,
 			timed ? "faster" : "down", count,
 			count == 1 ? "" : "s");
 	else
-		output_field(
+		render_field(
 			request, "Result", "%s beyond noise",
 			comparison->total.significant ?
 				"the total (*), but no one function, changed" :
@@ -130,15 +176,10 @@ static void print_verdict(const struct request *request,
 static void add_means(struct table *table, const struct selection *selection,
 		      const struct change *change)
 {
-	g_autofree char *label = changes_label(change);
-
-	for (int side = 0; side < NR_SIDES; side++) {
-		g_autofree char *text =
-			amount_text(selection, ceil(change->mean[side]));
-
-		table_add(table, "%s", text);
-	}
-	table_add(table, "%s", label);
+	for (int side = 0; side < NR_SIDES; side++)
+		table_take(table,
+			   amount_text(selection, ceil(change->mean[side])));
+	table_take(table, changes_label(change));
 }
 
 static void add_shares(struct table *table, const struct change *change)
@@ -150,6 +191,19 @@ static void add_shares(struct table *table, const struct change *change)
 	table_add(table, "%+.1f", fabs(points) < 0.05 ? 0 : points);
 }
 
+const char *changes_name(const struct model *model,
+			 const struct comparison *comparison,
+			 const struct change *change)
+{
+	const struct match *name = &change->name;
+
+	for_each_item(const struct change, other, comparison->changes)
+		if (other != change && other->name.function == name->function)
+			return model_format(model, "%s (%s)", name->function,
+					    name->object);
+	return name->function;
+}
+
 static void add_change(struct table *table, const struct request *request,
 		       const struct comparison *comparison,
 		       const struct change *change)
@@ -159,18 +213,20 @@ static void add_change(struct table *table, const struct request *request,
 
 	add_means(table, request->selection, change);
 	table_add(table, "%s", change->significant ? "*" : " ");
-	if (!comparison->blind && noise < 1000 * before)
+	if (!comparison->noise_unknown && noise < 1000 * before)
 		table_add(table, "%.*f%%", noise < 100 * before,
 			  noise / before);
 	else
-		table_add(table, "%s", "");
+		table_add_blanks(table, 1);
 	add_shares(table, change);
 	if (!g_strcmp0(change->name.function, MATCH_UNNAMED)) {
 		table_add_rest(table, MATCH_UNNAMED " in %s",
 			       change->name.object);
 		return;
 	}
-	table_add(table, "%s", change->name.function ?: "(total)");
+	table_add(table, "%s",
+		  changes_name(request->model, comparison, change) ?:
+								     "(total)");
 	table_add(table, "%s", change->name.object ?: "");
 }
 
@@ -218,29 +274,28 @@ static void print_table(const struct request *request,
 	}
 	if (small) {
 		add_means(table, request->selection, &rest);
-		table_add(table, "%s", "");
-		table_add(table, "%s", "");
+		table_add_blanks(table, 2);
 		add_shares(table, &rest);
 		table_add_rest(table, "(%zu under %g%%)", small,
 			       request->min_percent);
 	}
 	fputc('\n', request->out);
-	table_print(table, request->out, request->width);
-	table_destroy(table);
+	table_finish(table, request);
 }
 
 void changes_print(const struct request *request,
 		   const struct comparison *comparison)
 {
-	print_side(request, &comparison->runs, SIDE_BEFORE);
-	print_side(request, &comparison->runs, SIDE_AFTER);
-	summary_print_quality(request);
-	if (comparison->blind)
-		output_field(
+	print_total(request, comparison);
+	if (comparison->noise_unknown)
+		render_field(
 			request, "Noise",
 			"unknown, so no change is marked; give several runs a side, or compare counts with -e calls");
 	else
 		print_verdict(request, comparison);
+	print_side(request, &comparison->runs, SIDE_BEFORE);
+	print_side(request, &comparison->runs, SIDE_AFTER);
+	summary_print_quality(request);
 	if (comparison->changes->len)
 		print_table(request, comparison);
 }
@@ -258,7 +313,7 @@ static json_t *change_json(const struct comparison *comparison,
 		before ? json_real(100 * change_growth(change) / before) : NULL,
 		"before_percent", change->percent[SIDE_BEFORE], "after_percent",
 		change->percent[SIDE_AFTER], "noise_weight",
-		change_margin(comparison, change), "p_value", change->chance,
+		change_margin(comparison, change), "p_value", change->p_value,
 		"significant", change->significant);
 }
 
@@ -274,10 +329,10 @@ static json_t *side_json(const struct runs *runs, enum side side)
 			continue;
 		json = json_pack("{s:s, s:s, s:f, s:f, s:b}", "file", run->file,
 				 "host", run->host, "duration",
-				 output_seconds(run->duration), "lost_percent",
+				 render_seconds(run->duration), "lost_percent",
 				 run->lost_percent, "complete", run->complete);
-		output_set_count(json, "samples", run->picks);
-		output_set_count(json, "weight", run->weight);
+		render_set_count(json, "samples", run->picks);
+		render_set_count(json, "weight", run->weight);
 		json_array_append_new(list, json);
 	}
 	return list;
@@ -287,7 +342,7 @@ static const char *test_name(const struct comparison *comparison)
 {
 	if (comparison->welch)
 		return "welch";
-	if (comparison->blind)
+	if (comparison->noise_unknown)
 		return "none";
 	return comparison->exact ? "exact" : "sampling";
 }
@@ -297,20 +352,16 @@ json_t *changes_json(const struct request *request,
 {
 	json_t *json = summary_json(request->selection), *list = json_array();
 
-	for (size_t i = 0; i < comparison->changes->len; i++)
-		if (changes_reach(change_at(comparison, i),
-				  request->min_percent))
-			json_array_append_new(
-				list, change_json(comparison,
-						  change_at(comparison, i)));
-	json_object_update_new(
-		json,
-		json_pack("{s:o, s:o, s:s, s:f, s:o, s:o}", "before",
-			  side_json(&comparison->runs, SIDE_BEFORE), "after",
-			  side_json(&comparison->runs, SIDE_AFTER), "test",
-			  test_name(comparison), "confidence_percent",
-			  100 * (1 - comparison->risk), "total",
-			  change_json(comparison, &comparison->total),
-			  "functions", list));
+	for_each_item(struct change, change, comparison->changes)
+		if (changes_reach(change, request->min_percent))
+			json_array_append_new(list,
+					      change_json(comparison, change));
+	json_extend(json, "{s:o, s:o, s:s, s:f, s:o, s:o}", "before",
+		    side_json(&comparison->runs, SIDE_BEFORE), "after",
+		    side_json(&comparison->runs, SIDE_AFTER), "test",
+		    test_name(comparison), "confidence_percent",
+		    100 * (1 - comparison->risk), "total",
+		    change_json(comparison, &comparison->total), "functions",
+		    list);
 	return json;
 }

@@ -6,8 +6,10 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "load/series_files.h"
 #include "view/changes.h"
-#include "view/output.h"
+#include "view/render/render.h"
+#include "view/render/waiting.h"
 #include "view/request.h"
 
 #define LOST_PERCENT 1.0 /* that a run may lose and still be judged */
@@ -50,8 +52,25 @@ static void warn_of_runs(const struct model *model, const struct runs *runs)
 		model_warn(
 			model,
 			"the recordings last from %.2f to %.2f s; unless each covers the same work, compare shares, or give --time ,%.2f",
-			output_seconds(shortest), output_seconds(longest),
-			floor(100 * output_seconds(shortest)) / 100);
+			render_seconds(shortest), render_seconds(longest),
+			floor(100 * render_seconds(shortest)) / 100);
+}
+
+/* What one back end names and another cannot would pass for a change. */
+static void warn_of_backends(const struct model *model)
+{
+	const struct model_recording *first = model_recording(model, 0);
+
+	for_each_recording(recording, model) {
+		if (!g_strcmp0(recording->backend, first->backend) &&
+		    !g_strcmp0(recording->lacks, first->lacks))
+			continue;
+		model_warn(
+			model,
+			"%s and %s differ in their back end, or in what it could record, so kernel time and deep stacks may only seem to move",
+			first->file, recording->file);
+		return;
+	}
 }
 
 static bool regressed(const struct request *request,
@@ -72,7 +91,7 @@ static bool gate(const struct request *request,
 	g_autofree char *label = NULL, *others = NULL;
 	size_t count = 0;
 
-	if (comparison->blind)
+	if (comparison->noise_unknown)
 		return fail(
 			error,
 			"--fail-above cannot judge a call profile's times by one run; give several a side, or -e calls");
@@ -90,21 +109,22 @@ static bool gate(const struct request *request,
 				"--fail-above cannot judge, as %s %s; check the filters, or record it again",
 				run->file, flaw(run));
 	}
-	for (size_t i = 0; i < comparison->changes->len; i++) {
-		const struct change *change =
-			&g_array_index(comparison->changes, struct change, i);
-
+	/* An optimisation often moves some work to a function that had little. */
+	if (comparison->total.significant &&
+	    change_growth(&comparison->total) < 0)
+		return true;
+	for_each_item(const struct change, change, comparison->changes)
 		if (regressed(request, change) && !count++)
 			worst = change;
-	}
 	if (!worst && !regressed(request, &comparison->total))
 		return true;
 
 	label = changes_label(worst ?: &comparison->total);
 	others = count > 1 ? g_strdup_printf(" and %zu more", count - 1) : NULL;
 	return fail(error, "regression above %g%%: %s (%s)%s", limit,
-		    worst ? worst->name.function : "the total", label,
-		    others ?: "");
+		    worst ? changes_name(request->model, comparison, worst) :
+			    "the total",
+		    label, others ?: "");
 }
 
 static bool run(const struct request *request, GError **error)
@@ -117,8 +137,10 @@ static bool run(const struct request *request, GError **error)
 	comparison_init(&comparison, request->selection, files_before,
 			1 - confidence / 100);
 	warn_of_runs(request->model, &comparison.runs);
+	warn_of_backends(request->model);
+	waiting_warn(request->selection);
 	if (request->json)
-		output_json(request, changes_json(request, &comparison));
+		render_json(request, changes_json(request, &comparison));
 	else
 		changes_print(request, &comparison);
 	ok = isnan(limit) || gate(request, &comparison, error);
@@ -151,6 +173,27 @@ static void order_files(struct request *request)
 	request->operands = g_strv_builder_end(files);
 }
 
+/* Each file of a series is a run. */
+static void expand_series(struct request *request)
+{
+	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+	g_auto(GStrv) given = g_steal_pointer(&request->operands);
+	size_t sides = files_before;
+
+	files_before = 0;
+	for (size_t i = 0; given[i]; i++) {
+		g_auto(GStrv) series = series_files(given[i]);
+
+		if (series)
+			add_files(files, series, 0, length(series));
+		else
+			g_strv_builder_add(files, given[i]);
+		if (i < sides)
+			files_before += series ? length(series) : 1;
+	}
+	request->operands = g_strv_builder_end(files);
+}
+
 static bool prepare(struct request *request, GError **error)
 {
 	size_t count;
@@ -170,6 +213,7 @@ static bool prepare(struct request *request, GError **error)
 			return fail(error,
 				    "%s is given twice; each run counts once",
 				    *file);
+	expand_series(request);
 	return true;
 }
 

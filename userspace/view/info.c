@@ -3,17 +3,15 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "model/covered.h"
-#include "model/marks.h"
 #include "model/series.h"
-#include "view/guesses.h"
-#include "view/objects.h"
-#include "view/output.h"
+#include "view/info.h"
+#include "view/render/efficiency.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
 #include "view/request.h"
-#include "view/summary.h"
-
-#define PLAIN_IN_SHELL G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_"
 
 static const char *const cut_reasons[MODEL_END_LIMIT] = {
 	[PROF_END_DEPTH] = "at the depth limit (raise --depth)",
@@ -26,6 +24,12 @@ static const char *const cut_reasons[MODEL_END_LIMIT] = {
 	[PROF_END_COMPAT] = "in 32-bit code",
 	[PROF_END_MOVED] = "as the thread ran on before its stack was read",
 	[PROF_END_ENTRY] = "in the midst of a kernel entry, exit or switch",
+	[PROF_END_COPY] = "where perf's copy of the stack ended",
+	[PROF_END_CHAIN] =
+		"where frame pointers ran out, with no copy of the stack",
+	[PROF_END_ABSENT] = "as perf took no call stack",
+	[PROF_END_INTERPRETED] =
+		"where Python's frames were changing, or could not be read",
 	[MODEL_END_OTHER] = "for a reason that only a newer sprof knows",
 	[MODEL_END_DAMAGED] = "by damage to the file",
 };
@@ -33,16 +37,12 @@ static const char *const cut_reasons[MODEL_END_LIMIT] = {
 /* A string or a whole number; a file may hold anything under any key. */
 static const char *word_of(const struct model *model, json_t *value)
 {
-	char number[24];
-
 	if (json_is_string(value))
 		return model_text(model, json_string_value(value));
 	if (!json_is_integer(value))
 		return "?";
-
-	snprintf(number, sizeof(number), "%" JSON_INTEGER_FORMAT,
-		 json_integer_value(value));
-	return model_text(model, number);
+	return model_format(model, "%" JSON_INTEGER_FORMAT,
+			    json_integer_value(value));
 }
 
 /* One word, or a list as a shell would take it. Prints nothing for neither. */
@@ -56,14 +56,12 @@ static void print_words(const struct request *request, const char *label,
 	for (size_t i = 0; i < json_array_size(value); i++) {
 		const char *word =
 			word_of(request->model, json_array_get(value, i));
-		g_autofree char *quoted = g_shell_quote(word);
-		bool plain = *word && !word[strspn(word, PLAIN_IN_SHELL)];
+		g_autofree char *quoted = text_for_shell(word);
 
-		g_string_append_printf(text, "%s%s", i ? " " : "",
-				       plain ? word : quoted);
+		g_string_append_printf(text, "%s%s", i ? " " : "", quoted);
 	}
 	if (text->len)
-		output_field(request, label, "%s", text->str);
+		render_field(request, label, "%s", text->str);
 }
 
 static void print_start(const struct request *request, json_t *started)
@@ -74,7 +72,7 @@ static void print_start(const struct request *request, json_t *started)
 
 	if (seconds && localtime_r(&seconds, &local) &&
 	    strftime(text, sizeof(text), "%F %T %z", &local))
-		output_field(request, "Started", "%s", text);
+		render_field(request, "Started", "%s", text);
 }
 
 static void print_event(const struct request *request, json_t *event)
@@ -82,20 +80,20 @@ static void print_event(const struct request *request, json_t *event)
 	const struct model *model = request->model;
 	json_t *period = json_object_get(event, "period");
 	const char *unit = word_of(model, json_object_get(event, "unit"));
-	g_autofree char *pace = NULL;
+	g_autofree char *rate = NULL;
 
 	if (!period)
-		pace = g_strdup_printf(
+		rate = g_strdup_printf(
 			"%s a second",
 			word_of(model, json_object_get(event, "frequency")));
 	else if (!strcmp(unit, "count"))
-		pace = g_strdup_printf("one in %s", word_of(model, period));
+		rate = g_strdup_printf("one in %s", word_of(model, period));
 	else
-		pace = g_strdup_printf("every %s %s", word_of(model, period),
+		rate = g_strdup_printf("every %s %s", word_of(model, period),
 				       unit);
-	output_field(request, "Event", "%s (%s), %s",
+	render_field(request, "Event", "%s (%s), %s",
 		     word_of(model, json_object_get(event, "name")),
-		     word_of(model, json_object_get(event, "source")), pace);
+		     word_of(model, json_object_get(event, "source")), rate);
 }
 
 static void print_description(const struct request *request,
@@ -123,12 +121,12 @@ static void print_description(const struct request *request,
 		print_words(request, fields[i].label,
 			    json_object_get(description, fields[i].key));
 	if (memory > 0)
-		output_field(request, "Buffers", "%s", size);
+		render_field(request, "Buffers", "%s", size);
 
 	for (size_t i = 0; i < json_array_size(events); i++) {
 		json_t *event = json_array_get(events, i);
 
-		if (model_is_hooked(request->selection->event)) {
+		if (!selection_has(request->selection, MODEL_HAS_SAMPLING)) {
 			print_words(request, "Event",
 				    json_object_get(event, "name"));
 			continue;
@@ -138,28 +136,13 @@ static void print_description(const struct request *request,
 	}
 }
 
-static void print_marks(const struct request *request,
-			const struct model_recording *recording)
-{
-	g_autoptr(GArray) marks = marks_of(recording);
-
-	for (size_t i = 0; i < marks->len; i++)
-		output_field(request, "Mark", "at %.3f s: %s",
-			     output_seconds(marks_at(marks, i)->time),
-			     marks_at(marks, i)->text);
-}
-
 static json_t *marks_json(const struct model_recording *recording)
 {
-	g_autoptr(GArray) marks = marks_of(recording);
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < marks->len; i++)
-		json_array_append_new(
-			list,
-			json_pack("{s:f, s:s}", "time",
-				  output_seconds(marks_at(marks, i)->time),
-				  "text", marks_at(marks, i)->text));
+	for_each_mark(mark, recording)
+		json_push(list, "{s:f, s:s}", "time",
+			  render_seconds(mark->time), "text", mark->text);
 	return list;
 }
 
@@ -167,15 +150,15 @@ static void print_end(const struct request *request,
 		      const struct model_recording *recording)
 {
 	double seconds =
-		output_seconds(recording->begins + recording->duration);
+		render_seconds(recording->begins + recording->duration);
 
 	if (recording->end_reason)
-		output_field(request, "Ended", "after %.2f s: %s", seconds,
+		render_field(request, "Ended", "after %.2f s: %s", seconds,
 			     recording->end_reason);
 	else
-		output_field(request, "Ended",
+		render_field(request, "Ended",
 			     "not within the file, which holds %.2f s",
-			     output_seconds(recording->duration));
+			     render_seconds(recording->duration));
 }
 
 /* How many recordings from @first on are parts of one series, in their order. */
@@ -199,16 +182,18 @@ static void print_recording(const struct request *request,
 			    size_t count)
 {
 	if (count > 1)
-		output_field(request, "Files", "%zu of a series, from %s to %s",
+		render_field(request, "Files", "%zu of a series, from %s to %s",
 			     count, recording->file, recording[count - 1].file);
 	else
-		output_field(request, "File", "%s%s", recording->file,
+		render_field(request, "File", "%s%s", recording->file,
 			     recording->damaged ? " (damaged)" : "");
 	print_description(request, recording->description);
 	if (recording->wall)
-		output_field(request, "Waits", "recorded; --wall counts them");
+		render_field(request, "Waits", "recorded; --wall counts them");
 	for (size_t i = 0; i < count; i++)
-		print_marks(request, &recording[i]);
+		for_each_mark(mark, &recording[i])
+			render_field(request, "Mark", "at %.3f s: %s",
+				     render_seconds(mark->time), mark->text);
 	print_end(request, &recording[count - 1]);
 	fputc('\n', request->out);
 }
@@ -231,28 +216,39 @@ static void print_counts(const struct request *request)
 	const struct selection *selection = request->selection;
 	const struct prof_tally *tally = &selection->tally;
 
-	output_field(request, "Stacks",
+	render_field(request, "Stacks",
 		     "%" PRIu64 " whole, %" PRIu64 " cut, %" PRIu64
 		     " with no user part",
 		     selection->ends[PROF_END_WHOLE],
 		     selection->truncated.count,
 		     selection->ends[PROF_END_NONE]);
-	for (int end = PROF_END_NONE + 1; end < MODEL_END_LIMIT; end++)
+	if (selection->stackless.count)
+		render_field(request, "No stack",
+			     "%" PRIu64
+			     " waits, whose stacks perf events could not take",
+			     selection->stackless.count);
+	for (int end = PROF_END_NONE + 1; model_end_is_cut(end); end++)
 		if (selection->ends[end])
-			output_field(request, "Cut", "%" PRIu64 " %s",
+			render_field(request, "Cut", "%" PRIu64 " %s",
 				     selection->ends[end], cut_reasons[end]);
 	if (!selection->event->probe)
-		output_field(request, "Ticks",
+		render_field(request, "Ticks",
 			     "%" PRIu64 " taken, %" PRIu64 " lost, %" PRIu64
 			     " idle, %" PRIu64 " late, %" PRIu64 " slowed",
 			     tally->taken, tally->lost, tally->idle,
 			     tally->late, tally->slowed);
 	if (tally->waits_taken)
-		output_field(request, "Waits",
+		render_field(request, "Waits",
 			     "%" PRIu64 " taken, %" PRIu64 " lost",
 			     tally->waits_taken, tally->waits_lost);
+	if (selection->event->timed) {
+		struct ratios *ratios = ratios_create(selection);
+
+		stalls_print(ratios, request, NULL);
+		ratios_destroy(ratios);
+	}
 	if (tally->cost)
-		output_field(request, "Cost",
+		render_field(request, "Cost",
 			     "%.1f ms spent sampling, in the kernel",
 			     (double)tally->cost / NS_PER_MS);
 }
@@ -262,45 +258,56 @@ static json_t *info_json(const struct request *request)
 	json_t *json = summary_json(request->selection), *list = json_array();
 	g_autoptr(GArray) recordings = series_in_order(request->model);
 
-	for (size_t i = 0; i < recordings->len; i++) {
-		const struct model_recording *recording =
-			&g_array_index(recordings, struct model_recording, i);
-
-		json_array_append_new(
-			list,
-			json_pack("{s:s, s:s, s:f, s:f, s:s?, s:b, s:O?, s:o}",
-				  "file", recording->file, "host",
-				  recording->host, "time",
-				  output_seconds(recording->begins), "duration",
-				  output_seconds(recording->duration),
-				  "end_reason", recording->end_reason,
-				  "damaged", recording->damaged, "description",
-				  recording->description, "marks",
-				  marks_json(recording)));
-	}
+	for_each_item(const struct model_recording, recording, recordings)
+		json_push(list, "{s:s, s:s, s:f, s:f, s:s?, s:b, s:O?, s:o}",
+			  "file", recording->file, "host", recording->host,
+			  "time", render_seconds(recording->begins), "duration",
+			  render_seconds(recording->duration), "end_reason",
+			  recording->end_reason, "damaged", recording->damaged,
+			  "description", recording->description, "marks",
+			  marks_json(recording));
 	json_object_set_new(json, "recordings", list);
 	json_object_set_new(json, "guesses", guesses_json(request));
 	json_object_set_new(json, "objects", objects_json(request));
 	return json;
 }
 
+/* A program that only waited lacks names and lines all the same. */
+static void print_objects(const struct request *request)
+{
+	const struct selection *selection = request->selection;
+	struct selection *wall = !selection->count &&
+						 selection->waits_left_out ?
+					 selection_with_waits(selection) :
+					 NULL;
+	struct request shown = *request;
+
+	if (wall) {
+		shown.selection = wall;
+		render_field(request, "Table",
+			     "shares of the waits, since nothing ran");
+	}
+	objects_print(&shown, cut_reasons);
+	selection_destroy(wall);
+}
+
 static bool run(const struct request *request, GError **error)
 {
 	if (request->json) {
-		output_json(request, info_json(request));
+		render_json(request, info_json(request));
 		return true;
 	}
 
 	print_recordings(request);
 	if (covered_by_any(request->model))
-		output_field(request, "Coverage",
+		render_field(request, "Coverage",
 			     "recorded; 'sprofalyze coverage' shows it");
 	if (request_has_only_blocks(request))
 		return true;
-	summary_print(request);
-	if (!model_is_hooked(request->selection->event))
+	summary_print_full(request);
+	if (selection_has(request->selection, MODEL_HAS_SAMPLING))
 		print_counts(request);
-	objects_print(request, cut_reasons);
+	print_objects(request);
 	guesses_print(request);
 	return true;
 }
@@ -310,6 +317,7 @@ const struct view info_view = {
 	.summary = "how it was recorded, what is missing, and how to mend that",
 	.examples = "  sprofalyze info build.out\n"
 		    "  sprofalyze info --json | jq .lost\n",
-	.takes = VIEW_JSON | VIEW_CALLS | VIEW_BLOCKS | VIEW_MIN_PERCENT,
+	.takes = VIEW_JSON | VIEW_CALLS | VIEW_BLOCKS | VIEW_MIN_PERCENT |
+		 VIEW_BACK_OFF,
 	.run = run,
 };

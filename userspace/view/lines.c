@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The share of samples that each source line is on the stack of. */
-#include "model/calltree.h"
-#include "view/output.h"
-#include "view/place.h"
+#include "query/calltree.h"
+#include "view/render/code.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
+#include "view/render/waiting.h"
 #include "view/request.h"
-#include "view/summary.h"
 
 struct row {
 	uint32_t line;
@@ -14,13 +15,14 @@ struct row {
 	uint64_t total;
 };
 
-struct sheet {
+struct report {
 	const struct request *request;
 	GArray *rows; /* hottest first */
 	uint64_t lineless; /* the weight of stacks without any line */
 };
 
 static bool by_self;
+static gboolean all_code;
 
 static uint64_t rank(const struct row *row)
 {
@@ -72,53 +74,46 @@ static struct row *start_rows(const struct selection *selection,
 	for (size_t i = 1; i < model->frames->len; i++)
 		if (labels[i])
 			add_frame(model, &rows[labels[i]], labels[i], i);
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct pick *pick = &selection->picks[i];
-
+	for_each_pick(pick, selection)
 		rows[labels[model_stack(model, pick->sample->stack)->frame]]
 			.self += pick->weight;
-	}
 	return rows;
 }
 
-static void fill(struct sheet *sheet)
+static void fill(struct report *report)
 {
-	const struct selection *selection = sheet->request->selection;
+	const struct selection *selection = report->request->selection;
 	g_autofree uint32_t *labels = label_frames(selection);
 	g_autofree struct row *rows = start_rows(selection, labels);
 	struct calltree *tree = calltree_create(selection, NULL, labels);
-	g_autoptr(GArray) sums = calltree_sums(tree, tree->groups->root);
+	g_autoptr(GArray) sums = calltree_sums(tree, tree->groups);
 
-	sheet->lineless = tree->nodes[tree->groups->root].self;
-	for (size_t i = 0; i < sums->len; i++) {
-		struct calltree_sum *sum =
-			&g_array_index(sums, struct calltree_sum, i);
-
+	report->lineless = tree->nodes[tree->groups->root].self;
+	for_each_item(struct calltree_sum, sum, sums) {
 		rows[sum->label].total = sum->total;
-		g_array_append_val(sheet->rows, rows[sum->label]);
+		g_array_append_val(report->rows, rows[sum->label]);
 	}
-	g_array_sort(sheet->rows, hotter);
+	g_array_sort(report->rows, hotter);
 	calltree_destroy(tree);
 }
 
-static void print_rows(const struct sheet *sheet)
+static void print_rows(const struct report *report)
 {
 	static const struct table_column columns[] = {
 		{ .title = "total", .right = true },
 		{ .title = "self", .right = true },
-		{ .title = "line", .share = 3 },
-		{ .title = "function", .share = 2 },
-		{ .title = "source", .share = 3, .prose = true },
+		{ .title = "line", .share = 1 },
+		{ .title = "function", .share = 1 },
+		{ .title = "source", .prose = true, .below = true },
 	};
-	const struct request *request = sheet->request;
-	const struct row *rows = (struct row *)sheet->rows->data;
+	const struct request *request = report->request;
+	const struct row *rows = (struct row *)report->rows->data;
 	const struct model *model = request->model;
-	struct listings *listings = listings_create(model, request->sources);
 	struct table *table = table_create(columns, G_N_ELEMENTS(columns));
 	uint64_t whole = request->selection->weight;
 	size_t i;
 
-	for (i = 0; i < sheet->rows->len &&
+	for (i = 0; i < report->rows->len &&
 		    request_shows(request, i, rank(&rows[i]), whole);
 	     i++) {
 		table_add_percent(table, rows[i].total, whole);
@@ -127,45 +122,62 @@ static void print_rows(const struct sheet *sheet)
 		table_add(table, "%s%s",
 			  source_frame_name(model, rows[i].frame),
 			  rows[i].shared ? " and others" : "");
-		place_add_text(table, model, listings, rows[i].line);
+		place_add_text(table, model, rows[i].line);
 	}
-	if (i < sheet->rows->len) {
-		table_add(table, "%s", "");
-		table_add(table, "%s", "");
+	if (i < report->rows->len) {
+		table_add_blanks(table, 2);
 		table_add_rest(table, "(%zu more under %g%%)",
-			       sheet->rows->len - i, request->min_percent);
+			       report->rows->len - i, request->min_percent);
 	}
 	fputc('\n', request->out);
-	table_print(table, request->out, request->width);
-	table_destroy(table);
-	listings_destroy(listings);
+	table_finish(table, request);
 }
 
-static void print_text(const struct sheet *sheet)
+/* Drops the lines of libraries and headers, unless there are no others. Returns how many. */
+static size_t keep_own(const struct report *report)
 {
-	const struct request *request = sheet->request;
+	const struct model *model = report->request->model;
+	g_autofree bool *system = system_objects(model);
+	size_t count = report->rows->len, kept = 0;
+
+	for_each_item(const struct row, row, report->rows)
+		if (!system[model_frame(model, row->frame)->object] &&
+		    !source_line(model, row->line).file->system)
+			g_array_index(report->rows, struct row, kept++) = *row;
+	g_array_set_size(report->rows, kept ?: count);
+	return count - report->rows->len;
+}
+
+static void print_text(const struct report *report)
+{
+	const struct request *request = report->request;
+	size_t left_out = all_code ? 0 : keep_own(report);
 
 	summary_print(request);
-	if (sheet->lineless)
-		output_field(
+	waiting_print(request);
+	if (report->lineless)
+		render_field(
 			request, "No lines",
 			"%.1f%% of samples have no source line on their stack",
-			percent_of(sheet->lineless,
+			percent_of(report->lineless,
 				   request->selection->weight));
-	if (sheet->rows->len)
-		print_rows(sheet);
+	if (left_out)
+		render_field(
+			request, "Lines",
+			"your own; --all adds %zu of libraries and headers",
+			left_out);
+	if (report->rows->len)
+		print_rows(report);
 }
 
-static void print_json(const struct sheet *sheet)
+static void print_json(const struct report *report)
 {
-	const struct request *request = sheet->request;
+	const struct request *request = report->request;
 	const struct selection *selection = request->selection;
 	json_t *json = summary_json(selection), *lines = json_array();
 	const struct model *model = request->model;
 
-	for (size_t i = 0; i < sheet->rows->len; i++) {
-		const struct row *row =
-			&g_array_index(sheet->rows, struct row, i);
+	for_each_item(const struct row, row, report->rows) {
 		json_t *line;
 
 		if (percent_of(rank(row), selection->weight) <
@@ -179,27 +191,27 @@ static void print_json(const struct sheet *sheet)
 			row->line);
 		if (row->shared)
 			json_object_set_new(line, "shared", json_true());
-		output_set_shares(line, selection, row->self, row->total);
+		render_set_shares(line, selection, row->self, row->total);
 		json_array_append_new(lines, line);
 	}
 	json_object_set_new(json, "lines", lines);
 	json_object_set_new(
 		json, "no_line_percent",
-		json_real(percent_of(sheet->lineless, selection->weight)));
-	output_json(request, json);
+		json_real(percent_of(report->lineless, selection->weight)));
+	render_json(request, json);
 }
 
 static bool run(const struct request *request, GError **error)
 {
-	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
-	struct sheet sheet = { .request = request, .rows = rows };
+	g_autoptr(GArray) rows = array_of(struct row);
+	struct report report = { .request = request, .rows = rows };
 
 	if (request->selection->count)
-		fill(&sheet);
+		fill(&report);
 	if (request->json)
-		print_json(&sheet);
+		print_json(&report);
 	else
-		print_text(&sheet);
+		print_text(&report);
 	return true;
 }
 
@@ -214,6 +226,8 @@ static gboolean parse_sort(const char *option, const char *value, void *data,
 static const GOptionEntry options[] = {
 	{ "sort", 0, PARSED_BY(parse_sort),
 	  "Rank by 'total' (the default) or 'self'", "KEY" },
+	{ "all", 0, 0, G_OPTION_ARG_NONE, &all_code,
+	  "Also the lines of libraries and headers", NULL },
 	{}
 };
 

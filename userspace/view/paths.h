@@ -17,6 +17,7 @@ enum paths_order {
 struct paths_options {
 	enum paths_order order;
 	uint32_t limit; /* on a table's rows */
+	size_t width; /* to shorten paths to; 0 for none */
 	gboolean functions;
 	gboolean full;
 	gboolean threads;

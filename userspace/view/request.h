@@ -18,11 +18,11 @@ bool request_check_order(const struct request *request, GError **error);
 bool request_check_sides(const struct request *request, size_t before,
 			 GError **error);
 
-/* For prepare(): takes the operand of @view, if there is one, as a function. */
+/* For prepare(): moves the operand that is no profile, if there is one, to @function. */
 bool request_take_function(struct request *request, const char *view,
-			   char **pattern, GError **error);
+			   GError **error);
 
-/* For prepare(): the view will ask model/coverage.h, and not weigh samples. */
+/* For prepare(): the view will ask coverage/coverage.h, and not weigh samples. */
 void request_want_coverage(struct request *request);
 
 /* For a view that shows waits though --wall was not given. */

@@ -5,36 +5,21 @@
  */
 #include <inttypes.h>
 
-#include "model/blame.h"
-#include "view/output.h"
-#include "view/place.h"
-#include "view/summary.h"
+#include "analysis/blame.h"
+#include "base/sort.h"
+#include "view/render/code.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
 
 #define MAX_DRAWS 10000
 
 static guint64 draws = 10, seed;
 static bool seeded;
 
-/* The first pick whose running sum in @ends is above @point. */
-static size_t pick_at(const uint64_t *ends, size_t count, uint64_t point)
-{
-	size_t low = 0, high = count - 1;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ends[middle] > point)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
-}
-
 /* Of const struct model_sample. */
 static GPtrArray *draw(const struct selection *selection)
 {
-	g_autofree uint64_t *ends = g_new(uint64_t, selection->count);
+	g_autofree uint64_t *ends = g_new0(uint64_t, selection->count);
 	g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
 	GPtrArray *samples = g_ptr_array_new();
 	uint64_t sum = 0;
@@ -43,28 +28,33 @@ static GPtrArray *draw(const struct selection *selection)
 		ends[i] = sum += selection->picks[i].weight;
 	while (selection->count && samples->len < draws) {
 		uint64_t bits = (uint64_t)g_rand_int(dice) << 32, point;
+		size_t index;
 
 		bits |= g_rand_int(dice);
 		point = (unsigned __int128)bits * sum >> 64;
-		g_ptr_array_add(
-			samples,
-			(void *)selection
-				->picks[pick_at(ends, selection->count, point)]
-				.sample);
+		/* The first pick whose running sum is above the point. */
+		index = sorted_rank(ends, selection->count, sizeof(*ends),
+				    point);
+		g_ptr_array_add(samples,
+				(void *)selection->picks[index].sample);
 	}
 	return samples;
 }
 
 static char *ending(const struct model *model, const struct model_sample *wait)
 {
-	const struct model_thread *waker = model_thread(model, wait->waker);
+	const struct model_thread *waker =
+		model_thread(model, wait->attr->waker);
 
-	switch (blame_waker_kind(wait)) {
-	case BLAME_THREAD:
+	switch (model_waker_of(wait)) {
+	case MODEL_WAKER_THREAD:
 		return g_strdup_printf("woken by %s (TID %u)", waker->name,
 				       waker->tid);
-	case BLAME_INTERRUPT:
-		return g_strdup("woken by an interrupt");
+	case MODEL_WAKER_INTERRUPT:
+		return g_strdup(wait_timed_out(wait) ? "until a timeout" :
+						       "woken by an interrupt");
+	case MODEL_WAKER_UNKNOWN:
+		return g_strdup("its waker is unknown");
 	default:
 		return g_strdup("not woken");
 	}
@@ -75,21 +65,23 @@ static void print_state(const struct request *request,
 {
 	const char *cause = activity_cause_name(activity_cause_of(sample));
 	g_autofree char *end = ending(request->model, sample);
-	g_autofree char *span = output_duration(sample->span);
+	g_autofree char *span = render_duration(sample->attr->span);
 
-	if (sample->state == PROF_STATE_RUNNING)
-		output_field(request, "State", "running on CPU %u, in %s mode",
-			     sample->cpu, cause);
+	if (sample->state == PROF_STATE_RUNNING &&
+	    sample->attr->cpu == MODEL_NO_CPU)
+		render_field(request, "State", "running in %s mode", cause);
+	else if (sample->state == PROF_STATE_RUNNING)
+		render_field(request, "State", "running on CPU %u, in %s mode",
+			     sample->attr->cpu, cause);
 	else if (sample->state == PROF_STATE_RUNNABLE)
-		output_field(request, "State", "waiting for a CPU for %s",
+		render_field(request, "State", "waiting for a CPU for %s",
 			     span);
 	else
-		output_field(request, "State", "blocked (%s) for %s, %s", cause,
+		render_field(request, "State", "blocked (%s) for %s, %s", cause,
 			     span, end);
 }
 
 static void print_sample(const struct request *request,
-			 struct listings *listings,
 			 const struct model_sample *sample)
 {
 	static const struct table_column columns[] = {
@@ -115,36 +107,31 @@ static void print_sample(const struct request *request,
 				  source_frame_name(model, frame));
 		place_add_label(table, model, line,
 				model_object_name(model, function));
-		place_add_text(table, model, listings, line);
+		place_add_text(table, model, line);
 	}
-	table_print(table, request->out, request->width);
-	table_destroy(table);
+	table_finish(table, request);
 }
 
 static void print_text(const struct request *request, const GPtrArray *samples)
 {
-	struct listings *listings =
-		listings_create(request->model, request->sources);
-
 	summary_print(request);
-	output_field(request, "Drawn",
+	render_field(request, "Drawn",
 		     "%u at random, by weight; --seed %" PRIu64
 		     " draws them again",
 		     samples->len, seed);
 	for (size_t i = 0; i < samples->len; i++) {
 		const struct model_sample *sample = samples->pdata[i];
 		const struct model_thread *thread =
-			model_thread(request->model, sample->thread);
+			model_thread(request->model, sample->attr->thread);
 
 		fputc('\n', request->out);
-		output_field(request, "Sample",
+		render_field(request, "Sample",
 			     "%zu, at %.3f s, in %s (TID %u) of %s (PID %u)%s",
-			     i + 1, output_seconds(sample->time), thread->name,
+			     i + 1, render_seconds(sample->time), thread->name,
 			     thread->tid, thread->process, thread->pid,
 			     model_on_host(request->model, thread->host));
-		print_sample(request, listings, sample);
+		print_sample(request, sample);
 	}
-	listings_destroy(listings);
 }
 
 static json_t *frames_json(const struct model *model, uint32_t stack)
@@ -159,11 +146,9 @@ static json_t *frames_json(const struct model *model, uint32_t stack)
 					   model_object_name(model, function),
 					   source_line_of(model, number));
 
-		json_object_update_new(
-			frame,
-			json_pack("{s:b, s:b}", "kernel",
-				  model_in_kernel(model, function), "inlined",
-				  model_is_inlined(model, function)));
+		json_extend(frame, "{s:b, s:b}", "kernel",
+			    model_in_kernel(model, function), "inlined",
+			    model_is_inlined(model, function));
 		json_array_append_new(frames, frame);
 	}
 	return frames;
@@ -172,21 +157,22 @@ static json_t *frames_json(const struct model *model, uint32_t stack)
 static json_t *sample_json(const struct model *model,
 			   const struct model_sample *sample)
 {
-	json_t *json = model_thread_json(model_thread(model, sample->thread));
+	json_t *json =
+		model_thread_json(model_thread(model, sample->attr->thread));
 
-	output_set_count(json, "weight", sample->weight);
-	json_object_update_new(
-		json,
-		json_pack("{s:f, s:f, s:i, s:s, s:s, s:o?, s:o}", "time",
-			  output_seconds(sample->time), "span",
-			  output_seconds(sample->span), "cpu", sample->cpu,
-			  "state", model_state_name(sample->state), "cause",
-			  activity_cause_name(activity_cause_of(sample)),
-			  "waker",
-			  sample->state == PROF_STATE_BLOCKED ?
-				  model_waker_json(model, sample) :
-				  NULL,
-			  "frames", frames_json(model, sample->stack)));
+	render_set_count(json, "weight", sample->weight);
+	json_extend(
+		json, "{s:f, s:f, s:o, s:s, s:s, s:o?, s:o}", "time",
+		render_seconds(sample->time), "span",
+		render_seconds(sample->attr->span), "cpu",
+		model_cpu_json(sample), "state",
+		model_state_name(sample->state), "cause",
+		activity_cause_name(activity_coarse(activity_cause_of(sample))),
+		"waker",
+		sample->state == PROF_STATE_BLOCKED ?
+			model_waker_json(model, sample) :
+			NULL,
+		"frames", frames_json(model, sample->stack));
 	return json;
 }
 
@@ -198,9 +184,9 @@ static void print_json(const struct request *request, const GPtrArray *samples)
 		json_array_append_new(stacks, sample_json(request->model,
 							  samples->pdata[i]));
 	json = summary_json(request->selection);
-	output_set_count(json, "seed", seed);
+	render_set_count(json, "seed", seed);
 	json_object_set_new(json, "stacks", stacks);
-	output_json(request, json);
+	render_json(request, json);
 }
 
 static bool run(const struct request *request, GError **error)
@@ -250,7 +236,7 @@ const struct view stacks_view = {
 	.summary = "samples drawn at random, in full, with lines and state",
 	.examples =
 		"  sprofalyze stacks -n 20 --wall    as if paused 20 times in a debugger\n"
-		"  sprofalyze stacks --focus malloc  who allocates\n",
+		"  sprofalyze stacks --focus malloc  who spends time in malloc\n",
 	.takes = VIEW_JSON | VIEW_INLINE,
 	.options = options,
 	.run = run,

@@ -2,12 +2,11 @@
 /* Time per host, process, thread, cgroup and CPU. */
 #include <inttypes.h>
 
-#include "model/usage.h"
-#include "view/amount.h"
-#include "view/output.h"
+#include "analysis/breakdown.h"
+#include "view/render/render.h"
+#include "view/render/summary.h"
+#include "view/render/text_table.h"
 #include "view/request.h"
-#include "view/summary.h"
-#include "view/table.h"
 
 #define MAX_COLUMNS 11
 
@@ -18,25 +17,17 @@ struct part {
 	struct table_column columns[5];
 	void (*add_cells)(struct table *table,
 			  const struct selection *selection,
-			  const struct usage_row *row);
+			  const struct breakdown_row *row);
 	json_t *(*json)(const struct selection *selection,
-			const struct usage_row *row);
+			const struct breakdown_row *row);
 	bool waits;
 	bool folds; /* rows that are too small to show */
 };
 
 static const struct model_thread *thread_of(const struct selection *selection,
-					    const struct usage_row *row)
+					    const struct breakdown_row *row)
 {
-	return model_thread(selection->model, row->last->thread);
-}
-
-static void add_amount(struct table *table, const struct selection *selection,
-		       uint64_t weight)
-{
-	g_autofree char *text = amount_text(selection, weight);
-
-	table_add(table, "%s", text);
+	return model_thread(selection->model, row->last->attr->thread);
 }
 
 /* As "0,2-5", which --cpu takes. */
@@ -56,10 +47,10 @@ static void add_cpus(struct table *table, const GArray *array)
 }
 
 static void add_host(struct table *table, const struct selection *selection,
-		     const struct usage_row *row)
+		     const struct breakdown_row *row)
 {
 	if (selection->knows_idle)
-		add_amount(table, selection, row->idle);
+		table_take(table, amount_text(selection, row->idle));
 	table_add(table, row->host->cpu_count ? "%" PRIu64 : "-",
 		  row->host->cpu_count);
 	table_add(table, "%s", row->host->name);
@@ -67,33 +58,37 @@ static void add_host(struct table *table, const struct selection *selection,
 }
 
 static void add_whose(struct table *table, const struct selection *selection,
-		      const struct usage_row *row)
+		      const struct breakdown_row *row)
 {
 	if (selection->model->several_hosts)
 		table_add(table, "%s", row->host->name);
 }
 
 static void add_process(struct table *table, const struct selection *selection,
-			const struct usage_row *row)
+			const struct breakdown_row *row)
 {
 	add_whose(table, selection, row);
 	table_add(table, "%u", thread_of(selection, row)->pid);
-	table_add(table, "%s", thread_of(selection, row)->process);
+	table_add(table, "%s",
+		  model_process_label(selection->model,
+				      thread_of(selection, row)));
 	table_add(table, "%u", row->threads);
 }
 
 static void add_thread(struct table *table, const struct selection *selection,
-		       const struct usage_row *row)
+		       const struct breakdown_row *row)
 {
+	const struct model_thread *thread = thread_of(selection, row);
+
 	add_whose(table, selection, row);
-	table_add(table, "%u", thread_of(selection, row)->pid);
-	table_add(table, "%u", thread_of(selection, row)->tid);
-	table_add(table, "%s", thread_of(selection, row)->name);
+	table_add(table, "%u", thread->pid);
+	table_add(table, "%u", thread->tid);
+	table_add(table, "%s", model_thread_label(selection->model, thread));
 	add_cpus(table, row->cpus);
 }
 
 static void add_cgroup(struct table *table, const struct selection *selection,
-		       const struct usage_row *row)
+		       const struct breakdown_row *row)
 {
 	const char *path = thread_of(selection, row)->cgroup;
 
@@ -101,54 +96,56 @@ static void add_cgroup(struct table *table, const struct selection *selection,
 }
 
 static void add_cpu(struct table *table, const struct selection *selection,
-		    const struct usage_row *row)
+		    const struct breakdown_row *row)
 {
 	table_add(table, "%u", row->cpu);
 	if (selection->knows_idle)
-		add_amount(table, selection, row->idle);
+		table_take(table, amount_text(selection, row->idle));
 }
 
 static json_t *with_idle(json_t *json, const struct selection *selection,
-			 const struct usage_row *row)
+			 const struct breakdown_row *row)
 {
 	if (selection->knows_idle)
-		output_set_count(json, "idle_weight", row->idle);
+		render_set_count(json, "idle_weight", row->idle);
 	return json;
 }
 
 static json_t *host_json(const struct selection *selection,
-			 const struct usage_row *row)
+			 const struct breakdown_row *row)
 {
-	return with_idle(output_host_json(row->host), selection, row);
+	return with_idle(render_host_json(row->host), selection, row);
 }
 
 static json_t *process_json(const struct selection *selection,
-			    const struct usage_row *row)
+			    const struct breakdown_row *row)
 {
 	json_t *json = model_process_json(thread_of(selection, row));
 
-	output_set_count(json, "thread_count", row->threads);
-	json_object_set_new(json, "cpus", output_ids(row->cpus));
+	json_object_set_new(json, "args",
+			    json_string(thread_of(selection, row)->args));
+	render_set_count(json, "thread_count", row->threads);
+	json_object_set_new(json, "cpus", render_ids(row->cpus));
 	return json;
 }
 
 static json_t *thread_json(const struct selection *selection,
-			   const struct usage_row *row)
+			   const struct breakdown_row *row)
 {
 	json_t *json = model_thread_json(thread_of(selection, row));
 
-	json_object_set_new(json, "cpus", output_ids(row->cpus));
+	json_object_set_new(json, "cpus", render_ids(row->cpus));
 	return json;
 }
 
 static json_t *cgroup_json(const struct selection *selection,
-			   const struct usage_row *row)
+			   const struct breakdown_row *row)
 {
 	return json_pack("{s:s}", "cgroup", thread_of(selection, row)->cgroup);
 }
 
 static json_t *cpu_json(const struct selection *selection,
-			const struct usage_row *row)
+			const struct breakdown_row *row)
 {
 	return with_idle(json_pack("{s:s, s:I}", "host", row->host->name, "cpu",
 				   (json_int_t)row->cpu),
@@ -156,19 +153,20 @@ static json_t *cpu_json(const struct selection *selection,
 }
 
 static void add_weights(struct table *table, const struct selection *selection,
-			const struct part *part, const struct usage_row *row)
+			const struct part *part,
+			const struct breakdown_row *row)
 {
 	table_add_percent(table, row->weight, selection->weight);
-	add_amount(table, selection, row->weight);
-	add_amount(table, selection, row->user);
-	add_amount(table, selection, row->kernel);
+	table_take(table, amount_text(selection, row->weight));
+	table_take(table, amount_text(selection, row->user));
+	table_take(table, amount_text(selection, row->kernel));
 	if (part->waits && selection->filter->wall)
-		add_amount(table, selection, row->waiting);
+		table_take(table, amount_text(selection, row->waiting));
 	/* Over several hosts, the sum of their times would understate it. */
-	if (selection_is_timed(selection) && !row->host &&
+	if (selection->event->timed && !row->host &&
 	    selection->model->several_hosts)
 		table_add(table, "-");
-	else if (selection_is_timed(selection))
+	else if (selection->event->timed)
 		table_add(table, "%.0f%%",
 			  percent_of(row->user + row->kernel,
 				     row->host ? row->host->duration :
@@ -179,7 +177,7 @@ static struct table *start_table(const struct selection *selection,
 				 const struct part *part,
 				 struct table_column columns[MAX_COLUMNS])
 {
-	bool timed = selection_is_timed(selection);
+	bool timed = selection->event->timed;
 	const char *const titles[] = {
 		"share",
 		timed ? "time" : "count",
@@ -206,12 +204,16 @@ static void print_part(const struct request *request, const struct part *part,
 {
 	const struct selection *selection = request->selection;
 	struct table_column columns[MAX_COLUMNS];
-	struct table *table = start_table(selection, part, columns);
-	struct usage_row rest = {};
+	struct table *table;
+	struct breakdown_row rest = {};
 	size_t small = 0;
 
+	if (!rows->len || !part->heading)
+		return;
+	fprintf(request->out, "\n%s\n", part->heading);
+	table = start_table(selection, part, columns);
 	for (size_t i = 0; i < rows->len; i++) {
-		const struct usage_row *row = rows->pdata[i];
+		const struct breakdown_row *row = rows->pdata[i];
 
 		if (!part->folds ||
 		    request_shows(request, i, row->weight, selection->weight)) {
@@ -230,11 +232,7 @@ static void print_part(const struct request *request, const struct part *part,
 		table_add_rest(table, "(%zu under %g%%)", small,
 			       request->min_percent);
 	}
-	if (rows->len) {
-		fprintf(request->out, "\n%s\n", part->heading);
-		table_print(table, request->out, request->width);
-	}
-	table_destroy(table);
+	table_finish(table, request);
 }
 
 static json_t *part_json(const struct request *request, const struct part *part,
@@ -243,22 +241,19 @@ static json_t *part_json(const struct request *request, const struct part *part,
 	const struct selection *selection = request->selection;
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < rows->len; i++) {
-		const struct usage_row *row = rows->pdata[i];
-		double percent = percent_of(row->weight, selection->weight);
+	for_each_pointer(const struct breakdown_row, row, rows) {
 		json_t *json;
 
-		if (part->folds && percent < request->min_percent)
+		if (part->folds && percent_of(row->weight, selection->weight) <
+					   request->min_percent)
 			break;
 		json = part->json(selection, row);
-		json_object_set_new(json, "percent", json_real(percent));
-		output_set_count(json, "samples",
-				 selection_samples(selection, row->weight));
-		output_set_count(json, "weight", row->weight);
-		output_set_count(json, "user_weight", row->user);
-		output_set_count(json, "kernel_weight", row->kernel);
+		render_set_weight(json, selection, row->weight);
+		render_set_count(json, "weight", row->weight);
+		render_set_count(json, "user_weight", row->user);
+		render_set_count(json, "kernel_weight", row->kernel);
 		if (part->waits)
-			output_set_count(json, "wait_weight", row->waiting);
+			render_set_count(json, "wait_weight", row->waiting);
 		json_array_append_new(list, json);
 	}
 	return list;
@@ -273,14 +268,13 @@ static json_t *part_json(const struct request *request, const struct part *part,
 		.title = (text), .share = 2 \
 	}
 
-static void show(const struct request *request, const struct usage *usage)
+static void show(const struct request *request,
+		 const struct breakdown *breakdown)
 {
 	const char *idle = request->selection->knows_idle ? "idle" : NULL;
 	bool several = request->model->several_hosts;
 	const char *host = several ? "host" : NULL;
-	const GPtrArray *rows[] = { usage->hosts, usage->processes,
-				    usage->threads, usage->cgroups,
-				    usage->cpus };
+	/* In the order of enum breakdown_kind. */
 	const struct part parts[] = {
 		{ "hosts",
 		  several ? "By host:" : NULL,
@@ -331,24 +325,24 @@ static void show(const struct request *request, const struct usage *usage)
 	if (!request->json) {
 		summary_print(request);
 		for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-			if (parts[i].heading)
-				print_part(request, &parts[i], rows[i]);
+			print_part(request, &parts[i], breakdown->rows[i]);
 		return;
 	}
 	json = summary_json(request->selection);
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		json_object_set_new(json, parts[i].key,
-				    part_json(request, &parts[i], rows[i]));
-	output_json(request, json);
+				    part_json(request, &parts[i],
+					      breakdown->rows[i]));
+	render_json(request, json);
 }
 
 static bool run(const struct request *request, GError **error)
 {
-	struct usage usage;
+	struct breakdown breakdown;
 
-	usage_init(&usage, request->selection);
-	show(request, &usage);
-	usage_deinit(&usage);
+	breakdown_init(&breakdown, request->selection);
+	show(request, &breakdown);
+	breakdown_deinit(&breakdown);
 	return true;
 }
 

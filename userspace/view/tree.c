@@ -3,11 +3,11 @@
  * The call tree of each program. Real stacks are deeper than a terminal is wide,
  * so only a fork indents: a lone call goes straight below its caller.
  */
+#include "analysis/tree_rows.h"
 #include "base/text.h"
-#include "model/outline.h"
-#include "view/output.h"
-#include "view/shorten.h"
-#include "view/summary.h"
+#include "view/render/render.h"
+#include "view/render/shorten.h"
+#include "view/render/summary.h"
 
 #define STEP 2 /* columns of indentation a fork */
 
@@ -30,7 +30,7 @@ static gboolean reverse, fold;
 
 /* Makes @row the end of the path. */
 static struct level *descend(struct printer *printer,
-			     const struct outline_row *row)
+			     const struct tree_row *row)
 {
 	struct level level = { .function = row->function,
 			       .id = printer->rows++ };
@@ -41,7 +41,7 @@ static struct level *descend(struct printer *printer,
 }
 
 /* The lines that lead to @row, within @room; the caller frees them. */
-static char *draw_guides(struct printer *printer, const struct outline_row *row,
+static char *draw_guides(struct printer *printer, const struct tree_row *row,
 			 struct level *level, size_t room)
 {
 	GString *guides = printer->guides;
@@ -78,9 +78,8 @@ static const char *new_object(const struct model *model,
 	return object;
 }
 
-static char *describe(const struct request *request,
-		      const struct outline_row *row, const struct level *level,
-		      size_t room)
+static char *describe(const struct request *request, const struct tree_row *row,
+		      const struct level *level, size_t room)
 {
 	const char *name, *object;
 
@@ -99,7 +98,7 @@ static char *describe(const struct request *request,
 }
 
 static int print_shares(const struct request *request,
-			const struct outline_row *row)
+			const struct tree_row *row)
 {
 	uint64_t whole = request->selection->weight;
 	FILE *out = request->out;
@@ -112,7 +111,7 @@ static int print_shares(const struct request *request,
 	return used + fprintf(out, "%5.1f%% ", percent_of(row->self, whole));
 }
 
-static void print_row(const struct outline_row *row, void *data)
+static void print_row(const struct tree_row *row, void *data)
 {
 	g_autofree char *guides = NULL, *text = NULL, *shown = NULL;
 	struct printer *printer = data;
@@ -138,25 +137,25 @@ static void print_row(const struct outline_row *row, void *data)
 }
 
 static void print_text(struct printer *printer,
-		       const struct outline_options *options)
+		       const struct tree_options *options)
 {
 	const struct request *request = printer->request;
 
 	summary_print(request);
 	if (request->min_percent)
-		output_field(
+		render_field(
 			request, "Cut-off",
 			"branches under %g%% are left out; -p changes that",
 			request->min_percent);
-	outline_walk(request->selection, options, print_row, printer);
+	tree_rows_walk(request->selection, options, print_row, printer);
 	if (printer->recursive) {
 		fputc('\n', request->out);
-		output_field(request, "Hint",
+		render_field(request, "Hint",
 			     "--fold-recursion merges the recursive calls");
 	}
 }
 
-static void print_node(const struct outline_row *row, void *data)
+static void print_node(const struct tree_row *row, void *data)
 {
 	struct printer *printer = data;
 	const struct request *request = printer->request;
@@ -177,7 +176,7 @@ static void print_node(const struct outline_row *row, void *data)
 			 function ? model_function_name(model, function) : NULL,
 			 "object",
 			 function ? model_object_name(model, function) : NULL);
-	output_set_shares(json, request->selection, row->self, row->total);
+	render_set_shares(json, request->selection, row->self, row->total);
 	fputs(level->id ? ",\n    " : "\n    ", request->out);
 	json_dumpf(json, request->out,
 		   JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
@@ -189,7 +188,7 @@ static void print_node(const struct outline_row *row, void *data)
  * come, because there may be millions.
  */
 static void print_json(struct printer *printer,
-		       const struct outline_options *options)
+		       const struct tree_options *options)
 {
 	const struct request *request = printer->request;
 	json_auto_t *json = summary_json(request->selection);
@@ -200,17 +199,15 @@ static void print_json(struct printer *printer,
 		   JSON_EMBED | JSON_INDENT(2) | JSON_ENSURE_ASCII |
 			   JSON_REAL_PRECISION(12));
 	fputs("  , \"nodes\": [", request->out);
-	outline_walk(request->selection, options, print_node, printer);
+	tree_rows_walk(request->selection, options, print_node, printer);
 	fputs("\n  ]\n}\n", request->out);
 }
 
 static bool run(const struct request *request, GError **error)
 {
-	g_autoptr(GArray) path =
-		g_array_new(false, false, sizeof(struct level));
+	g_autoptr(GArray) path = array_of(struct level);
 	g_autoptr(GString) guides = g_string_new(NULL);
-	struct outline_options options = { reverse, fold,
-					   request->min_percent };
+	struct tree_options options = { reverse, fold, request->min_percent };
 	struct printer printer = { .request = request,
 				   .path = path,
 				   .guides = guides };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A view is one file that defines a struct view, and one line in the list in
- * cmd/sprofalyze/views.c. The command parses the options, loads and filters the
+ * cmd/sprofalyze/options.c. The command parses the options, loads and filters the
  * files, prints warnings, opens the output and checks that it was written.
  */
 #ifndef VIEW_VIEW_H
@@ -9,25 +9,31 @@
 
 #include <stdio.h>
 
-#include "model/select.h"
+#include "query/selection.h"
 
 /* What the user asked for, by the options that views share. */
 struct request {
 	char **inputs; /* given by -i */
 	char **operands; /* what prepare() leaves here are files too */
+	char *function; /* the operand of a view that takes one, or NULL */
+	char *same_samples; /* " FILE --comm x": what to give another view, for a shell */
 	char *output;
 	char **binaries; /* more places to look for them, or NULL */
-	char **sources; /* likewise, for model/listing.h */
+	char **sources; /* likewise, for source/listing.h */
 	struct filter filter;
 	double min_percent; /* by default 1, but 0 with --json and --dump */
 	int width; /* of the terminal, or 80 */
 	gboolean json;
 	gboolean dump;
 	gboolean inlines; /* inlined calls are frames */
+	gboolean native; /* an interpreter's own frames are kept */
 	gboolean paged;
+	bool no_inlines; /* not even if a name asks for them */
 	bool min_percent_given;
 	bool coverage; /* see request_want_coverage() */
 	bool apart; /* the files are compared, so each keeps its own clock */
+	/* By series: the offset of the first file given, where --time has spared its loading. */
+	GHashTable *series_starts;
 
 	/* These are set for run(). */
 	struct model *model;
@@ -54,6 +60,12 @@ struct request {
 
 /* Its output holds more than the profile does, so only its owner may read it. */
 #define VIEW_PRIVATE (1U << 8)
+
+/* It also warns that the sampling rate was reduced. */
+#define VIEW_BACK_OFF (1U << 9)
+
+/* It can do with a selection from selection_create_unlisted(). */
+#define VIEW_UNLISTED (1U << 10)
 
 /* The middle of a GOptionEntry whose text goes, unconverted, to a function. */
 #define PARSED_BY(function) \

@@ -43,6 +43,8 @@
 #define SPROF_IOC_COVERAGE _IO(SPROF_IOC_MAGIC, 11)
 #define SPROF_IOC_SPOOL _IO(SPROF_IOC_MAGIC, 12)
 #define SPROF_IOC_FETCH _IO(SPROF_IOC_MAGIC, 13)
+#define SPROF_IOC_LIST_WAITS _IO(SPROF_IOC_MAGIC, 14)
+#define SPROF_IOC_INTERPRETER _IO(SPROF_IOC_MAGIC, 15)
 
 /* SPROF_IOC_INFO, in any state: what this module can do. All output. */
 
@@ -61,6 +63,10 @@
 #define SPROF_FEATURE_SPOOL (1ULL << 11) /* SPROF_IOC_SPOOL and _FETCH */
 #define SPROF_FEATURE_NAMES (1ULL << 12) /* SPROF_SETUP_NAMES */
 #define SPROF_FEATURE_MORE_STACKS (1ULL << 13) /* SPROF_SETUP_MORE_STACKS */
+/* SPROF_IOC_LIST_WAITS, SPROF_SETUP_TASKS, and the fields that came with them. */
+#define SPROF_FEATURE_OPEN_WAITS (1ULL << 14)
+/* SPROF_SETUP_INTERPRETERS, SPROF_LIST_AGAIN, and the fields that came with them. */
+#define SPROF_FEATURE_INTERPRETERS (1ULL << 15)
 
 struct sprof_info {
 	__u32 size;
@@ -106,6 +112,10 @@ struct sprof_info {
 #define SPROF_SETUP_NAMES (1U << 1)
 /* A struct sprof_copy may have more than one stack. */
 #define SPROF_SETUP_MORE_STACKS (1U << 2)
+/* While the session has a WAIT source, send SPROF_RECORD_FORK and _ARGS. */
+#define SPROF_SETUP_TASKS (1U << 3)
+/* Allow SPROF_IOC_INTERPRETER, after which samples may have a struct sprof_interpreted. */
+#define SPROF_SETUP_INTERPRETERS (1U << 4)
 
 struct sprof_setup {
 	__u32 size;
@@ -130,34 +140,39 @@ struct sprof_setup {
 #define SPROF_SOURCE_F_TRY (1U << 0)
 
 /*
- * A timer on each CPU. Intervals are uniform between a half and one and a half
- * of @period, so that no periodic program stays in step with it. A sample's
- * weight is in nanoseconds: the period in force, times the ticks it stands for
- * if the timer was late or the capture long. While sampling takes more than @budget percent of a
- * CPU, or all sessions together take more than that and 40 percent, that CPU's
- * period doubles.
+ * A timer on each CPU, which fires at the session's ticks: sprof_stats.started plus
+ * sprof_tick_time() of <sprof/ticks.h>. There is one tick, at a random place, in each
+ * interval of @period, so no periodic program stays in step with them. A sample's
+ * weight is in nanoseconds: the period in force, times the ticks it stands for if the
+ * timer was late or the capture long. While sampling takes more than @budget percent of
+ * a CPU, or all sessions together take more than that and 40 percent, that CPU's period
+ * doubles, and it keeps one tick in two.
  */
 #define SPROF_SOURCE_TIMER 1
 
 /*
  * The time that threads spend off the CPU, as SPROF_RECORD_WAIT. A wait has two
  * parts, blocked and then runnable, each weighed in nanoseconds. A part that
- * lasts @period or more weighs its own length. Shorter ones are sampled: each
- * thread has a jittered clock that runs only during them, and a part weighs one
- * period for each of its ticks. A wait that weighs nothing has no record.
- * @budget works as for the timer.
+ * lasts a period or more weighs its own length. A shorter one weighs a period for each
+ * tick in it, counting its first instant and not its last. So every part that holds a
+ * tick has weight. The ticks are a timer's of the same @period, doubled @shift times, and
+ * further by @budget as for the timer. A wait that weighs nothing has no record, unless
+ * it has had an OPEN one.
  *
  * Waits are clipped to the time from START to STOP. Those in progress at STOP
  * follow it, as fast as the reader makes room. A wait belongs to the CPU on which it
- * ends, or the thread was at STOP, and has no record if the session leaves that out.
+ * ends, or the thread was at STOP, and has no record if the session leaves that out
+ * and it has had no OPEN one.
  *
- * EEXIST: the session has such a source.
+ * EEXIST: the session has such a source.  EINVAL: @shift is over 8.
  */
 #define SPROF_SOURCE_WAIT 2
 
 /*
  * As the timer, but each CPU is sampled from an NMI that another's timer sends,
  * and so also where interrupts are off. A sender that has them off is late. The
+ * senders take turns, up to three eighths of a period after each tick (but 60 to 750
+ * microseconds), so that none is sampled in its own timer's interrupt. The
  * senders are the session's CPUs; if it has only one, another that is not isolated
  * is borrowed. A CPU that hotplug leaves with no sender has its time counted as
  * unsampled. Until STOP, an NMI from elsewhere that reaches a sampled CPU passes for
@@ -269,6 +284,8 @@ struct sprof_source {
 	__aligned_u64 sites; /* pointer to struct sprof_site[nr_sites] */
 	__u32 nr_sites; /* at least 1; @place rises strictly */
 	__s32 fd;
+	__u32 shift; /* WAIT: its period is doubled so many times from the start */
+	__u32 reserved;
 };
 
 /*
@@ -342,6 +359,8 @@ struct sprof_tally {
 	__aligned_u64 failures; /* to get a counter for a CPU that came online */
 	__aligned_u64 owed; /* weight that is waiting for a next sample to join */
 	__aligned_u64 hindered; /* see the probes */
+	/* The most that the budget has doubled the period in the last second or two. */
+	__aligned_u64 shift;
 };
 
 struct sprof_stats {
@@ -358,7 +377,28 @@ struct sprof_stats {
 	__aligned_u64 threads_missed;
 	__aligned_u64 objects_missed; /* look-ups that found too many */
 	__aligned_u64 pins_expired; /* files let go before they were claimed */
-	__aligned_u64 notes_lost; /* MAPS and KMOD records; memory ran out */
+	__aligned_u64 notes_lost; /* MAPS, KMOD, FORK and ARGS; memory ran out */
+	__aligned_u64 seed; /* of the ticks; fixed at SETUP */
+	__aligned_u64 waits_listed; /* see SPROF_IOC_LIST_WAITS */
+};
+
+/*
+ * SPROF_IOC_LIST_WAITS, when running with a WAIT source: report the waits in progress
+ * that began before @before, each once, with SPROF_WAIT_OPEN. It does not block. When the
+ * last such record can be read, and those of the waits that ended too soon to be listed,
+ * sprof_stats.waits_listed becomes @before, and poll() reports input until the next
+ * read(). A request that comes during a listing follows it.
+ *
+ * EBADFD: also without a WAIT source.
+ */
+
+/* Also report those that have been already, with the stacks that can be read by now. */
+#define SPROF_LIST_AGAIN (1U << 0)
+
+struct sprof_list_waits {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 before;
 };
 
 /*
@@ -517,6 +557,99 @@ struct sprof_rule {
 };
 
 /*
+ * SPROF_IOC_INTERPRETER, once set up with SPROF_SETUP_INTERPRETERS: an object is an
+ * interpreter, and @layout says how to find the frames of the code that it interprets. It
+ * need not have its unwind table yet. The structures are CPython's, but the module knows
+ * no version of it.
+ *
+ * ENOENT: no such object.  EEXIST: it has a layout already.
+ * EINVAL: a field lies outside its structure, or lacks one that it needs.
+ * ENOSPC: the session has 1,024 layouts that differ.
+ * EBADFD: also without SPROF_SETUP_INTERPRETERS.
+ */
+
+#define SPROF_LAYOUT_SEGMENTS 4
+
+/*
+ * Members are offsets into the structure that their group is named for, unless they say
+ * otherwise. One that is called optional is 0 where the interpreter has no such field.
+ */
+struct sprof_layout {
+	/* The object's segments of code, by file offset. Unused ones are zero. */
+	struct {
+		__u32 offset;
+		__u32 size;
+		/* The runtime's address, less the one that file offset 0 would have. */
+		__s64 runtime __attribute__((aligned(8)));
+	} segments[SPROF_LAYOUT_SEGMENTS];
+	struct {
+		__u16 interpreters; /* the head of their list */
+	} runtime;
+	struct {
+		__u16 next;
+		__u16 threads; /* the head of their list */
+		__u16 gil; /* optional; without it, the GIL's fields are in the runtime */
+	} interpreter;
+	struct {
+		__u16 holder; /* a thread; the next 32 bits are 1 while it holds the GIL */
+		__u16 size; /* the bytes from @holder on, which include its futexes */
+	} gil;
+	struct {
+		__u16 next;
+		__u16 id; /* less than 4,096 below the thread pointer, or equal to it */
+		__u16 top; /* its innermost frame, or cframe if there are such */
+	} thread;
+	/* One lies on the native stack for each call of the interpreter's loop. */
+	struct {
+		__u16 frame; /* the innermost of that call */
+		__u16 previous; /* optional; without it, there are no cframes */
+	} cframe;
+	struct {
+		__u16 size;
+		__u16 previous;
+		__u16 code; /* the pointer's two lowest bits are ignored */
+		__u16 instruction; /* a pointer with @code.bytecode; else a 32-bit index */
+		__u16 copy; /* optional: a 32-bit index into @code.copies, or 0 */
+		__u16 owner; /* optional: a byte */
+		/* From this value of @owner up, it is a shim on the native stack. */
+		__u16 shim;
+	} frame;
+	struct {
+		__u16 size; /* which its type must confirm */
+		__u16 type;
+		__u16 type_size; /* where a type has the size of its objects */
+		__u16 name;
+		__u16 file;
+		__u16 first_line; /* 32 bits */
+		__u16 table; /* of lines: a bytes object */
+		__u16 version; /* optional: 32 bits that no other code has had, or 0 */
+		__u16 bytecode; /* optional */
+		__u16 copies; /* optional: points to a count, and then to bytecodes */
+	} code;
+	struct {
+		__u16 length;
+		__u16 state;
+		/* The bit in @state at which width (3 bits), "compact" and "ASCII" begin. */
+		__u16 shift;
+		__u16 ascii; /* the characters, if they are that */
+		__u16 wide; /* and if not */
+	} string;
+	struct {
+		__u16 size;
+		__u16 data;
+	} bytes;
+	__u16 format; /* up to 255: the caller's word for its tables of lines */
+};
+
+struct sprof_interpreter {
+	__u32 size;
+	__u32 flags;
+	__u32 object;
+	__u32 reserved;
+	struct sprof_layout layout;
+};
+
+/*
  * SPROF_IOC_KSYM, in any state: name the kernel function that now holds
  * @address. Names are NUL-terminated; @module is empty outside modules.
  *
@@ -540,7 +673,9 @@ struct sprof_ksym {
  * KMOD record comes before any sample taken after it.
  *
  * poll() reports input once a ring passes its watermark, an OBJECT, MAPS or
- * KMOD record waits, or the session has stopped and no more records will come;
+ * KMOD record waits, many FORK and ARGS records do, a sample is the first to lack
+ * an object's table, a listing of waits is complete, or the session has stopped and
+ * no more records will come;
  * before SETUP it reports POLLERR, and read() EBADFD. A blocking read() with
  * nothing to return waits for input; a non-blocking one gets EAGAIN. After the
  * last record comes end of file. EMSGSIZE: the next record does not fit.
@@ -555,6 +690,8 @@ struct sprof_ksym {
 #define SPROF_RECORD_KMOD 4
 #define SPROF_RECORD_WAIT 5
 #define SPROF_RECORD_CGROUP 6
+#define SPROF_RECORD_FORK 7
+#define SPROF_RECORD_ARGS 8
 
 struct sprof_record {
 	__u16 type;
@@ -564,7 +701,7 @@ struct sprof_record {
 
 /*
  * A user frame is 64 bits: an object and a file offset or, for code with no
- * file, SPROF_FRAME_ADDRESS and a virtual address. Bit 59 is reserved.
+ * file, SPROF_FRAME_ADDRESS and a virtual address. Bit 59 is clear.
  */
 #define SPROF_FRAME_ADDRESS (1ULL << 63)
 #define SPROF_FRAME_EXACT (1ULL << 62) /* not a return address */
@@ -573,6 +710,18 @@ struct sprof_record {
 #define SPROF_FRAME_VALUE(frame) ((frame) & ((1ULL << 59) - 1))
 #define SPROF_FRAME_OBJECT(frame) ((__u32)(SPROF_FRAME_VALUE(frame) >> 32))
 #define SPROF_FRAME_OFFSET(frame) ((__u32)(frame))
+
+/*
+ * An interpreted frame is 64 bits too: this flag, the number of its code, and its
+ * position in that. The position is 2 more than the frame's instruction index, or than
+ * its offset in the bytecode, or else SPROF_NO_POSITION. Code 0 could not be described.
+ */
+#define SPROF_FRAME_INTERPRETED (1ULL << 59)
+#define SPROF_POSITION_BITS 24
+#define SPROF_NO_POSITION ((1U << SPROF_POSITION_BITS) - 1)
+#define SPROF_FRAME_CODE(frame) \
+	(SPROF_FRAME_VALUE(frame) >> SPROF_POSITION_BITS)
+#define SPROF_FRAME_POSITION(frame) ((__u32)(frame)&SPROF_NO_POSITION)
 
 /* How the user stack ended. Anything after NONE, known or not, is a cut. */
 #define SPROF_END_WHOLE 0
@@ -587,6 +736,13 @@ struct sprof_record {
 #define SPROF_END_COMPAT 9 /* a 32-bit program's frame pointers ran out */
 #define SPROF_END_MOVED 10 /* a waiting thread ran before its stack was read */
 #define SPROF_END_ENTRY 11 /* in the midst of a kernel entry, exit or switch */
+/* The module sends none of these three; the recorder makes them of perf's records. */
+#define SPROF_END_COPY 12 /* the stack goes on past its copy */
+#define SPROF_END_CHAIN \
+	13 /* there were only frame pointers, and they ran out */
+#define SPROF_END_ABSENT 14 /* no call stack was taken */
+/* Only in a struct sprof_interpreted: its frames were changing, damaged or not in memory. */
+#define SPROF_END_INTERPRETED 15
 
 #define SPROF_SAMPLE_KERNEL (1U << 0) /* in kernel mode */
 #define SPROF_SAMPLE_SOFTIRQ (1U << 1) /* serving a softirq */
@@ -597,12 +753,14 @@ struct sprof_record {
 #define SPROF_SAMPLE_NMI (1U << 6) /* taken in an NMI */
 /* The CPU was running a virtual machine. The stacks are the host's that entered it. */
 #define SPROF_SAMPLE_GUEST (1U << 7)
+#define SPROF_SAMPLE_INTERPRETED \
+	(1U << 8) /* it has a struct sprof_interpreted */
 
 /*
  * The variable part is @nr_kernel kernel addresses and then @nr_user user
- * frames, each leaf first, and then perhaps a copy. Kernel addresses after the
- * first are return addresses. With SPROF_SETUP_NAMES, the record's last @name_bytes are
- * a series of struct sprof_kmod_function.
+ * frames, each leaf first, then perhaps interpreted frames, and then perhaps a copy.
+ * Kernel addresses after the first are return addresses. With SPROF_SETUP_NAMES, the
+ * record's last @name_bytes are a series of struct sprof_kmod_function.
  *
  * This structure never grows, as sprof_wait embeds it. A new field goes at the
  * end of each record's fixed part.
@@ -626,6 +784,57 @@ struct sprof_sample {
 	__aligned_u64 cgroup; /* version 2's ID, which is its folder's inode */
 };
 
+/*
+ * Followed by @description_bytes of struct sprof_description, and then by @nr_entries
+ * entries of 64 bits, leaf first. An entry is an interpreted frame, or else ends a run: the
+ * frames that one call of the interpreter's loop is executing. With SPROF_RUN_PLACED, the
+ * rest of it is the index of that call among the user frames. Without, it is an address
+ * within that call's part of the stack, which the walk did not get to. If the layout has
+ * neither cframes nor shims, there are no such entries, and each frame has its own call.
+ *
+ * The frames number at most sprof_setup.depth, and 2,048.
+ */
+struct sprof_interpreted {
+	__u32 object; /* the interpreter */
+	__u32 description_bytes;
+	__u16 nr_entries;
+	__u8 end; /* SPROF_END_WHOLE, _DEPTH or _INTERPRETED */
+	__u8 reserved[5];
+};
+
+#define SPROF_RUN_PLACED (1ULL << 63)
+
+#define SPROF_MAX_TEXT_BYTES 1024
+#define SPROF_MAX_LINE_TABLE_BYTES 65536
+
+/*
+ * What a number of code stands for. It comes before any other use of the number, in the
+ * first sample that has it. A number is never given to other code, and is out of use after
+ * nine seconds; the same code then gets another, as it does on each CPU.
+ *
+ * Followed by the name, the file's name and the table of lines, each padded to 8 bytes. A
+ * part is cut at the limits above, and is empty if it was not in memory or found no room.
+ */
+struct sprof_description {
+	__aligned_u64 code;
+	__u32 first_line;
+	__u32 table_bytes;
+	__u16 name_bytes;
+	__u16 file_bytes;
+	__u8 name_width; /* each character is a code point of 1, 2 or 4 bytes */
+	__u8 file_width;
+	__u8 format; /* as in the layout */
+	__u8 table_cut; /* 1 unless the table is whole, which an empty one may be */
+};
+
+struct sprof_task {
+	__aligned_u64 born;
+	__u32 pid;
+	__u32 tid;
+	char comm[16];
+	char process[16];
+};
+
 #define SPROF_WAKER_THREAD (1U << 0) /* the thread itself did it */
 #define SPROF_WAKER_SOFTIRQ (1U << 1) /* a softirq, run on that thread */
 #define SPROF_WAKER_IRQ (1U << 2) /* an interrupt of that thread */
@@ -646,6 +855,22 @@ struct sprof_waker {
 
 #define SPROF_WAIT_IO (1U << 0) /* the kernel counts it as waiting for I/O */
 #define SPROF_WAIT_UNFINISHED (1U << 1) /* it went on past STOP */
+/*
+ * The wait was still in progress at @sample.time. It was blocked if @woken equals that,
+ * and is reported once more if a later listing finds it runnable. This record has no
+ * weight, and is in no tally. One with WAS_OPEN and the same @began always follows when the
+ * wait ends, or at STOP, though the two may be read in either order. That one stands for
+ * the whole wait, and may weigh nothing. It has the same @pid, @tid and @born. If it finds
+ * no room it comes with a later listing or after STOP, without stacks.
+ */
+#define SPROF_WAIT_OPEN (1U << 2)
+#define SPROF_WAIT_WAS_OPEN (1U << 3)
+/* For most of the runnable part, a cgroup's CPU quota kept the thread from running. */
+#define SPROF_WAIT_THROTTLED (1U << 4)
+/* It was in futex(2), and the @futex_ fields are set. */
+#define SPROF_WAIT_FUTEX (1U << 5)
+/* It waited on that futex, which is part of an interpreter's global lock. */
+#define SPROF_WAIT_GIL (1U << 6)
 
 /*
  * The thread was blocked from @began to @woken, and then runnable until
@@ -660,6 +885,36 @@ struct sprof_wait {
 	__u32 flags;
 	__u32 reserved;
 	struct sprof_waker waker; /* only if @blocked_weight is not 0 */
+	__u32 futex_op;
+	__u32 futex_value; /* that the word was expected to have */
+	__aligned_u64 futex_address;
+	struct sprof_task holder; /* of the GIL, at @sample.time; or all zero */
+};
+
+/*
+ * A thread whose waits are recorded has created another, or a process. Like the next, it
+ * comes before any record about the new thread, unless notes_lost counts it.
+ */
+struct sprof_fork_record {
+	struct sprof_record head;
+	__aligned_u64 time;
+	struct sprof_task creator;
+	struct sprof_task child;
+};
+
+#define SPROF_ARGS_BYTES 4096
+
+/*
+ * Followed by the first @length bytes of a process's arguments, each with its NUL, and
+ * padding. It comes at each exec, and for any other process before its first OPEN wait or
+ * its wait at STOP, unless the process is outside the session's PID namespace. The bytes
+ * end early at a page that is not in memory.
+ */
+struct sprof_args_record {
+	struct sprof_record head;
+	struct sprof_task task;
+	__u32 length; /* SPROF_ARGS_BYTES at most */
+	__u32 reserved;
 };
 
 #define SPROF_REGS_COMPAT (1U << 0) /* a 32-bit program */

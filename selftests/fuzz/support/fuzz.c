@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "model/load.h"
+#include "load/load.h"
 
 int fuzz_file(const void *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the fuzz targets share. Documentation/fuzzing.md describes them. */
+/* What the fuzz targets share. See Documentation/internals/testing.md. */
 #ifndef FUZZ_SUPPORT_FUZZ_H
 #define FUZZ_SUPPORT_FUZZ_H
 

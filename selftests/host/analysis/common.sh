@@ -64,12 +64,12 @@ profile_store() {
 
 # blocked CAUSE MS: the keys of a sample that is one whole wait.
 blocked() {
-	local causes=(none runqueue file network lock pipe child sleep poll paging other)
+	local causes=(none runqueue file network lock pipe child sleep poll paging other throttled unknown)
 	local i state=2
 
 	for i in "${!causes[@]}"; do
 		[[ ${causes[i]} != "$1" ]] || break
 	done
-	[[ $1 != runqueue ]] || state=1
+	[[ $1 != runqueue && $1 != throttled ]] || state=1
 	echo "state=$state cause=$i weight=${2}000000 span=${2}000000 time=${3-$2}000000"
 }

@@ -24,6 +24,15 @@ place() {
 	(cd "$TEST_DIR/coverage" && grep -nF "/* $1 */" branches.[ch] | cut -d: -f1,2)
 }
 
+# heads FUNCTION...: "FILE:LINE" of the line that declares each.
+heads() {
+	local function
+
+	for function; do
+		(cd "$TEST_DIR/coverage" && grep -nE "^[a-z_].* $function\(" branches.[ch] | cut -d: -f1,2)
+	done
+}
+
 # mark_of COMMENT [ARGUMENT...]
 mark_of() {
 	marks "${@:2}" | awk -v place="$(place "$1")" '$1 == place { print $2 }'
@@ -36,15 +45,29 @@ exported() {
 		$1 == "DA" { print file ":" $2, $3 }' run.info | sort
 }
 
-# What genhtml makes of run.info, as "lines HIT of FOUND|functions ...".
+genhtml_2() {
+	local lcov
+
+	lcov=$("$TEST_DIR/../vm/fetch" lcov)
+	# Its own "use lib" would put this machine's module first, if that has one.
+	perl -I"$lcov/usr/lib/lcov" -Mlcovutil "$lcov/usr/bin/genhtml" "$@"
+}
+
+# Sets $rates to what this machine's genhtml and Debian 13's both make of run.info, as
+# "lines HIT of FOUND|functions ...".
 rendered() {
-	run genhtml --branch-coverage -o html run.info
-	assert_eq "$status" 0
-	# lcov 2 would like each function's last line, which lcov 1 cannot read.
-	assert_eq "$(grep_any -v 'unsupported' <<<"$err")" ""
-	# shellcheck disable=SC2034
-	rates=$(sed -nE 's/^ *(lines|functions)\.+: .*\(([0-9]+ of [0-9]+) .*/\1 \2/p' <<<"$out" |
-		paste -sd'|')
+	local program before=
+
+	for program in genhtml genhtml_2; do
+		run "$program" --branch-coverage -o html run.info
+		assert_eq "$status" 0
+		# lcov 2 would like each function's last line, which lcov 1 cannot read.
+		assert_eq "$(grep_any -v 'unsupported' <<<"$err")" ""
+		rates=$(sed -nE 's/^ *(lines|functions)\.+: .*\(([0-9]+ of [0-9]+) .*/\1 \2/p' <<<"$out" |
+			paste -sd'|')
+		assert_eq "$rates" "${before:-$rates}"
+		before=$rates
+	done
 }
 
 # instructions FILE FUNCTION: "ADDRESS MNEMONIC OPERAND" for each.

@@ -3,7 +3,7 @@
 #ifndef SUPPORT_DIGESTS_H
 #define SUPPORT_DIGESTS_H
 
-#include "elf/digest.h"
+#include "digest/digest.h"
 
 /* Each exits with the reason if it fails. The caller frees the bytes. */
 GBytes *digest_of_path(struct digest *digest, const char *path);

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
-#include "elf/digest.h"
+#include "digest/digest.h"
 
 struct tracee_place {
 	const char *path; /* "" for generated code */

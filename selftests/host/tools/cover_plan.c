@@ -12,8 +12,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cover/choose.h"
-#include "cover/plan.h"
+#include "record/kcov/kcov.h"
+#include "record/kcov/plan.h"
 
 static uint32_t measure(void *context, uint64_t address)
 {
@@ -24,7 +24,7 @@ static void print_block(const struct block *block)
 {
 	printf("block %" PRIx64 " %u%s%s at", block->address, block->size,
 	       block->undecoded ? " undecoded" : "",
-	       block->leads_on ? " leads-on" : "");
+	       block->dominates_next ? " leads-on" : "");
 	for (int i = 0; i < block->nr_sites; i++)
 		printf(" %" PRIx64, block->sites[i]);
 	putchar('\n');
@@ -72,7 +72,7 @@ int main(int argc, char **argv)
 	request.kcore = argv[2];
 	request.max_blocks = argc > 4 ? strtoul(argv[4], NULL, 10) : INT32_MAX;
 	request.context = kallsyms_read(argv[1], &error);
-	if (request.context && choose_parse(argv[3], patterns, &error))
+	if (request.context && kcov_parse(argv[3], patterns, &error))
 		plan = plan_create(&request, &error);
 	for (guint i = 0; plan && i < plan->functions->len; i++)
 		print_function(plan, &g_array_index(plan->functions,

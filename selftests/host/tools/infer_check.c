@@ -25,7 +25,7 @@ static const struct sprof_rule *rule_at(const struct digest *digest,
 					uint64_t address)
 {
 	for (uint32_t i = 0; i < digest->nr_segments; i++) {
-		const struct digest_segment *segment = &digest->segments[i];
+		const struct elf_segment *segment = &digest->segments[i];
 
 		if (address - segment->address < segment->size)
 			return sprof_rows_find(&digest->rows,

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "elf/lines.h"
+#include "debuginfo/lines.h"
 
 static void print_frames(struct lines *lines, uint64_t address)
 {

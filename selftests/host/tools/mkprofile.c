@@ -17,6 +17,7 @@
  *   block OFFSET SIZE STATE [KEY=VALUE...]        of the last covered; STATE is
  *                                                 not-run, unknown or run
  *   instruction OFFSET SIZE MNEMONIC [KEY=VALUE...]   likewise
+ *   birth TIME CREATOR                   of the current thread, by that earlier TID
  *   warn TEXT | mark TEXT
  *   flush | segment
  *   cut                                  leaves out the closing note
@@ -70,6 +71,7 @@ static const struct field function_fields[] = { NUMBER(prof_function, start),
 static const struct field thread_fields[] = { NUMBER(prof_thread, born),
 					      STRING(prof_thread, process),
 					      STRING(prof_thread, cgroup),
+					      STRING(prof_thread, args),
 					      {} };
 
 static const struct field sample_fields[] = { NUMBER(prof_sample, time),
@@ -102,14 +104,18 @@ static const struct field tally_fields[] = { NUMBER(prof_tally, since),
 						    waits_lost_weight),
 					     NUMBER(prof_tally, unsampled),
 					     NUMBER(prof_tally, throttled),
+					     NUMBER(prof_tally, wait_shift),
 					     {} };
 
-static const struct field code_fields[] = {
-	NUMBER(prof_code, pid),	    NUMBER(prof_code, born),
-	NUMBER(prof_code, start),   NUMBER(prof_code, size),
-	NUMBER(prof_code, rank),    NUMBER(prof_code, since),
-	NUMBER(prof_code, settled), {}
-};
+static const struct field code_fields[] = { NUMBER(prof_code, pid),
+					    NUMBER(prof_code, born),
+					    NUMBER(prof_code, start),
+					    NUMBER(prof_code, size),
+					    NUMBER(prof_code, rank),
+					    NUMBER(prof_code, since),
+					    NUMBER(prof_code, settled),
+					    STRING(prof_code, lines),
+					    {} };
 
 static const struct field covered_fields[] = { NUMBER(prof_covered, owner),
 					       NUMBER(prof_covered, namesakes),
@@ -397,6 +403,11 @@ static void obey(char **words, int count)
 		add_block(words + 1);
 	else if (!strcmp(words[0], "instruction") && count > 3)
 		add_instruction(words + 1);
+	else if (!strcmp(words[0], "birth") && count == 3)
+		prof_add_birth(
+			writer,
+			&(struct prof_birth){ number(words[1]), thread,
+					      *row_of("thread %s", words[2]) });
 	else if (!strcmp(words[0], "warn") && count == 2)
 		add_note(PROF_NOTE_WARNING, words[1]);
 	else if (!strcmp(words[0], "mark") && count == 2)

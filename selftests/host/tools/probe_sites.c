@@ -7,7 +7,7 @@
  */
 #include <stdio.h>
 
-#include "record/probe.h"
+#include "record/events/probe.h"
 
 int main(int argc, char **argv)
 {

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cover/kcore.h"
 #include "process.h"
+#include "record/kcov/kcore.h"
 
 #define KPROBES "/sys/kernel/debug/kprobes/"
 

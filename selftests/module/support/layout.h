@@ -55,7 +55,9 @@ AT(source, cpus, 40);
 AT(source, sites, 48);
 AT(source, nr_sites, 56);
 AT(source, fd, 60);
-SIZE(source, 64);
+AT(source, shift, 64);
+AT(source, reserved, 68);
+SIZE(source, 72);
 
 AT(site, semaphore, 8);
 AT(site, flags, 16);
@@ -87,7 +89,8 @@ AT(tally, throttled, 80);
 AT(tally, failures, 88);
 AT(tally, owed, 96);
 AT(tally, hindered, 104);
-SIZE(tally, 112);
+AT(tally, shift, 112);
+SIZE(tally, 120);
 
 AT(stats, flags, 4);
 AT(stats, tallies, 8);
@@ -102,7 +105,13 @@ AT(stats, threads_missed, 64);
 AT(stats, objects_missed, 72);
 AT(stats, pins_expired, 80);
 AT(stats, notes_lost, 88);
-SIZE(stats, 96);
+AT(stats, seed, 96);
+AT(stats, waits_listed, 104);
+SIZE(stats, 112);
+
+AT(list_waits, flags, 4);
+AT(list_waits, before, 8);
+SIZE(list_waits, 16);
 
 AT(object_id, flags, 4);
 AT(object_id, object, 8);
@@ -194,7 +203,58 @@ AT(wait, blocked_weight, 112);
 AT(wait, flags, 120);
 AT(wait, reserved, 124);
 AT(wait, waker, 128);
-SIZE(wait, 440);
+AT(wait, futex_op, 440);
+AT(wait, futex_value, 444);
+AT(wait, futex_address, 448);
+AT(wait, holder, 456);
+SIZE(wait, 504);
+
+AT(layout, runtime, 64);
+AT(layout, interpreter, 66);
+AT(layout, gil, 72);
+AT(layout, thread, 76);
+AT(layout, cframe, 82);
+AT(layout, frame, 86);
+AT(layout, code, 100);
+AT(layout, string, 120);
+AT(layout, bytes, 130);
+AT(layout, format, 134);
+SIZE(layout, 136);
+
+AT(interpreter, object, 8);
+AT(interpreter, layout, 16);
+SIZE(interpreter, 152);
+
+AT(interpreted, description_bytes, 4);
+AT(interpreted, nr_entries, 8);
+AT(interpreted, end, 10);
+SIZE(interpreted, 16);
+
+AT(description, first_line, 8);
+AT(description, table_bytes, 12);
+AT(description, name_bytes, 16);
+AT(description, file_bytes, 18);
+AT(description, name_width, 20);
+AT(description, file_width, 21);
+AT(description, format, 22);
+AT(description, table_cut, 23);
+SIZE(description, 24);
+
+AT(task, pid, 8);
+AT(task, tid, 12);
+AT(task, comm, 16);
+AT(task, process, 32);
+SIZE(task, 48);
+
+AT(fork_record, time, 8);
+AT(fork_record, creator, 16);
+AT(fork_record, child, 64);
+SIZE(fork_record, 112);
+
+AT(args_record, task, 8);
+AT(args_record, length, 56);
+AT(args_record, reserved, 60);
+SIZE(args_record, 64);
 
 AT(regs, valid, 8);
 AT(regs, flags, 12);

@@ -5,7 +5,7 @@
 
 #include <sys/stat.h>
 
-#include "elf/digest.h"
+#include "digest/digest.h"
 #include "session.h"
 
 /* A followed process that runs workloads/tower.c for ever. */

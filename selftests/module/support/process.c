@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -67,6 +68,21 @@ void await_stop(pid_t child)
 	int status;
 
 	must(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
+}
+
+static bool is_asleep(pid_t child)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/stat", child);
+	g_autofree char *text = NULL;
+
+	must(g_file_get_contents(path, &text, NULL, NULL));
+	return strrchr(text, ')')[2] == 'S';
+}
+
+void await_sleep(pid_t child)
+{
+	until(is_asleep(child) && (nap(), is_asleep(child)))
+		nap();
 }
 
 pid_t fork_paused(void)

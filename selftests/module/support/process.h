@@ -35,6 +35,8 @@ pid_t fork_child(void);
 /* The same, and the child waits for resume(). */
 pid_t fork_paused(void);
 void await_stop(pid_t child);
+/* Returns once it is in an interruptible sleep, and has left the CPU. */
+void await_sleep(pid_t child);
 void suspend(pid_t child);
 void resume(pid_t child);
 /* Returns its exit status, or 128 plus the signal. */

@@ -25,6 +25,9 @@ struct session *session_open(void)
 	must(!session_call(s, SPROF_IOC_INFO, &s->info));
 	s->samples = g_ptr_array_new();
 	s->waits = g_ptr_array_new();
+	s->open_waits = g_ptr_array_new();
+	s->forks = g_ptr_array_new();
+	s->args = g_ptr_array_new();
 	s->objects = g_ptr_array_new();
 	s->maps = g_ptr_array_new();
 	s->kmods = g_ptr_array_new();
@@ -42,6 +45,7 @@ struct session *session_prepare(struct plan plan)
 		.ring_bytes = plan.ring_bytes ?: 4 * MIB,
 		.depth = plan.depth ?: 128,
 		.copy_bytes = plan.copy_bytes,
+		.cgroup = plan.cgroup,
 	};
 	cpu_set_t cpus = {};
 	int result;
@@ -70,6 +74,31 @@ struct session *session_run(struct plan plan)
 
 	session_start(s);
 	return s;
+}
+
+struct session *session_run_waits(pid_t pid, struct plan plan)
+{
+	struct session *s;
+
+	plan.flags |= pid ? SPROF_SETUP_FOLLOW : 0;
+	s = session_prepare(plan);
+	must(CALL(s, SOURCE, source, .type = SPROF_SOURCE_WAIT,
+		  .period = plan.period ?: PERIOD, .budget = plan.budget ?: 50,
+		  .shift = plan.shift) == 1);
+	if (pid)
+		session_follow(s, pid, 0);
+	session_start(s);
+	return s;
+}
+
+void session_list_waits(struct session *s)
+{
+	uint64_t before = now();
+
+	must(!CALL(s, LIST_WAITS, list_waits, .before = before));
+	until(session_stats(s).waits_listed == before)
+		session_wait(s);
+	session_read(s);
 }
 
 void session_start(struct session *s)
@@ -126,6 +155,7 @@ struct sprof_tally session_source_tally(struct session *s, int cpu, int source)
 		sum.failures += t->failures;
 		sum.owed += t->owed;
 		sum.hindered += t->hindered;
+		sum.shift = MAX(sum.shift, t->shift);
 	}
 	return sum;
 }

@@ -25,6 +25,9 @@ struct session {
 	/* What has been read so far, by type. */
 	GPtrArray *samples;
 	GPtrArray *waits;
+	GPtrArray *open_waits; /* these are not in @waits */
+	GPtrArray *forks;
+	GPtrArray *args;
 	GPtrArray *objects;
 	GPtrArray *maps;
 	GPtrArray *kmods;
@@ -40,6 +43,8 @@ struct plan {
 	uint32_t copy_bytes;
 	uint64_t period;
 	uint32_t budget;
+	uint32_t shift; /* of the waits */
+	uint64_t cgroup;
 	bool this_cpu; /* stay on this CPU, and sample no other */
 };
 
@@ -66,6 +71,12 @@ struct session *session_prepare(struct plan plan);
 struct session *session_run(struct plan plan);
 #define PREPARE(...) session_prepare((struct plan){ __VA_ARGS__ })
 #define RUN(...) session_run((struct plan){ __VA_ARGS__ })
+
+/* With waits as source 1, and following @pid unless that is 0. */
+struct session *session_run_waits(pid_t pid, struct plan plan);
+#define RUN_WAITS(pid, ...) session_run_waits(pid, (struct plan){ __VA_ARGS__ })
+/* Lists the waits that began before now, and reads them. */
+void session_list_waits(struct session *s);
 
 void session_start(struct session *s);
 /* Also reads to the end of the file. */
@@ -104,12 +115,29 @@ static inline const uint64_t *user_frames(const struct sprof_sample *sample)
 	return kernel_frames(sample) + sample->nr_kernel;
 }
 
+static inline const struct sprof_interpreted *
+interpreted_of(const struct sprof_sample *sample)
+{
+	if (!(sample->flags & SPROF_SAMPLE_INTERPRETED))
+		return NULL;
+	return (const void *)(user_frames(sample) + sample->nr_user);
+}
+
+/* Of all kinds. */
+static inline const void *end_of_frames(const struct sprof_sample *sample)
+{
+	const struct sprof_interpreted *part = interpreted_of(sample);
+
+	if (!part)
+		return user_frames(sample) + sample->nr_user;
+	return (const void *)(part + 1) + part->description_bytes +
+	       part->nr_entries * sizeof(uint64_t);
+}
+
 static inline const struct sprof_copy *
 copy_of(const struct sprof_sample *sample)
 {
-	if (!(sample->flags & SPROF_SAMPLE_COPY))
-		return NULL;
-	return (const void *)(user_frames(sample) + sample->nr_user);
+	return sample->flags & SPROF_SAMPLE_COPY ? end_of_frames(sample) : NULL;
 }
 
 static inline const struct sprof_mapping *

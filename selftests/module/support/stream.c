@@ -28,14 +28,14 @@ static void check_sample(struct session *s, const struct sprof_sample *sample)
 {
 	const uint64_t *frames = user_frames(sample);
 	const struct sprof_copy *copy = copy_of(sample);
-	const void *end = frames + sample->nr_user;
+	const void *end = end_of_frames(sample);
 
 	must(sample->head.fixed >= sizeof(*sample) && !sample->name_bytes);
 	if (copy)
 		end += sizeof(*copy) + copy->length;
 	must(end == (const void *)sample + sample->head.size);
 	must(knows_cgroup(s, sample->cgroup));
-	must(sample->weight && sample->cpu < s->info.nr_cpus);
+	must(sample->cpu < s->info.nr_cpus);
 	must(!(sample->flags & SPROF_SAMPLE_KERNEL) == !sample->nr_kernel);
 	for (unsigned int i = 0; i < sample->nr_user; i++)
 		must(frames[i] & SPROF_FRAME_ADDRESS ||
@@ -53,8 +53,20 @@ static void check_wait(struct session *s, const struct sprof_wait *wait)
 	check_sample(s, &wait->sample);
 	must(wait->sample.head.fixed >= sizeof(*wait) && !wait->reserved);
 	must(wait->began <= wait->woken && wait->woken <= wait->sample.time);
+	if (wait->flags & SPROF_WAIT_OPEN)
+		must(!wait->sample.weight &&
+		     !(wait->flags & SPROF_WAIT_WAS_OPEN));
+	else
+		must(wait->sample.weight || wait->flags & SPROF_WAIT_WAS_OPEN);
 	must(wait->blocked_weight <= wait->sample.weight);
 	must(wait->waker.nr_kernel <= SPROF_WAKER_DEPTH);
+}
+
+static void check_args(const struct sprof_args_record *args)
+{
+	must(args->head.fixed >= sizeof(*args) && !args->reserved);
+	must(args->length <= SPROF_ARGS_BYTES);
+	must(args->head.size == args->head.fixed + (args->length + 7) / 8 * 8);
 }
 
 static void check_object(const struct session *s,
@@ -84,13 +96,24 @@ static void keep(struct session *s, void *record)
 {
 	switch (((struct sprof_record *)record)->type) {
 	case SPROF_RECORD_SAMPLE:
+		must(((struct sprof_sample *)record)->weight);
 		check_sample(s, record);
 		check_order(s, record);
 		g_ptr_array_add(s->samples, record);
 		break;
 	case SPROF_RECORD_WAIT:
 		check_wait(s, record);
-		g_ptr_array_add(s->waits, record);
+		if (((struct sprof_wait *)record)->flags & SPROF_WAIT_OPEN)
+			g_ptr_array_add(s->open_waits, record);
+		else
+			g_ptr_array_add(s->waits, record);
+		break;
+	case SPROF_RECORD_FORK:
+		g_ptr_array_add(s->forks, record);
+		break;
+	case SPROF_RECORD_ARGS:
+		check_args(record);
+		g_ptr_array_add(s->args, record);
 		break;
 	case SPROF_RECORD_OBJECT:
 		check_object(s, record);

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "model/load.h"
-#include "record/control.h"
+#include "load/load.h"
+#include "record/control/control.h"
 #include "round.h"
 #include "sources.h"
 #include "watchdog.h"
@@ -108,8 +108,8 @@ static char *choose_start(const struct recording *r)
 
 static json_int_t status_of(const struct recording *r, const char *key)
 {
-	json_auto_t *status =
-		control_ask(r->name, "status", NULL, ANSWER_SECONDS, NULL);
+	json_auto_t *status = control_ask(r->name, "status", NULL,
+					  ANSWER_SECONDS, NULL, NULL);
 
 	expect(r, status && !json_object_get(status, "error"));
 	return json_integer_value(json_object_get(status, key));
@@ -119,7 +119,7 @@ static json_int_t status_of(const struct recording *r, const char *key)
 static bool is_excused(const struct recording *r)
 {
 	return g_regex_match_simple(
-		"which is the limit|another recording uses --nmi|at the same time|a second CPU|half of the free memory",
+		"which is the limit|another recording uses --nmi|at the same time|being probed already|a second CPU|half of the free memory",
 		said(r), 0, 0);
 }
 
@@ -149,7 +149,8 @@ static void kill_the_start(struct recording *r)
 	if (kill(-starter, SIGKILL))
 		kill(starter, SIGKILL);
 	reap(starter);
-	status = control_ask(r->name, "status", NULL, ANSWER_SECONDS, NULL);
+	status = control_ask(r->name, "status", NULL, ANSWER_SECONDS, NULL,
+			     NULL);
 	if (status)
 		kill(json_integer_value(json_object_get(status, "pid")),
 		     SIGKILL);
@@ -197,7 +198,7 @@ static void check_balance(const struct recording *r, const struct model *model)
 		totals->lost += tally->lost;
 	}
 	for (guint i = 0; i < model->samples->len; i++)
-		missing[model_sample(model, i)->event] -=
+		missing[model_sample(model, i)->attr->event] -=
 			model_sample(model, i)->state == PROF_STATE_RUNNING;
 	for (guint i = 0; i < model->events->len; i++) {
 		dprintf(r->log, "%s: %ld samples are missing\n",

@@ -35,7 +35,9 @@ static void add_source(struct recording *r, uint32_t type)
 	source_describe(&source, &r->s->info, type);
 	narrate("adding %s: event %llu, place %#llx", source_name(type),
 		source.arg.event_config, source.sites[0].place);
-	result = session_call(r->s, SPROF_IOC_SOURCE, &source.arg);
+	/* The storm takes most of the memory away, for a second at a time. */
+	until((result = session_call(r->s, SPROF_IOC_SOURCE, &source.arg)) !=
+	      -ENOMEM) dawdle(1000);
 	if (type == SPROF_SOURCE_NMI && (result == -EBUSY || result == -ENODEV))
 		return;
 	if ((type == SPROF_SOURCE_KPROBE || type == SPROF_SOURCE_COVER) &&

@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cmd/defaults.h"
-#include "cmd/help.h"
 #include "cmd/message.h"
 #include "view/paths.h"
 #include "view/request.h"
@@ -103,15 +101,12 @@ static char *const *input_paths(void)
 
 static void check_kind(const struct model *model)
 {
-	for (size_t i = 0; i < model->recordings->len; i++) {
-		const struct model_recording *recording =
-			model_recording(model, i);
-
+	for_each_recording(recording, model) {
 		if (!recording->description)
 			die(EXIT_FAILURE,
 			    "%s is too damaged to tell calls from times; 'sprofalyze info' shows what is left",
 			    recording->file);
-		if (g_strcmp0(model_described(recording, "kind"), "calls"))
+		if (!recording->counts_calls)
 			die(EXIT_FAILURE,
 			    "%s is a sampled profile, and counts no calls; read it with sprofalyze",
 			    recording->file);
@@ -144,6 +139,7 @@ int main(int argc, char **argv)
 	if (!model->samples->len)
 		complain("warning: there are no calls");
 
+	options.width = terminal_columns();
 	paths_print(model, &options, stdout);
 	if (fflush(stdout) || ferror(stdout))
 		die(EXIT_FAILURE, "the output is incomplete: %s",

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cmd/profile/profile.h"
-#include "record/output.h"
+#include "record/output/output.h"
 
 static int execute(const struct record_config *config, const struct user *user)
 {
@@ -40,12 +40,10 @@ void command_spawn(struct command *command, const struct record_config *config,
 	char byte;
 
 	sigemptyset(&command->received);
-	command->pid = !witness_start(&command->witness, config->argv) ||
-				       socketpair(AF_UNIX,
-						  SOCK_STREAM | SOCK_CLOEXEC, 0,
-						  gate) ?
-			       -1 :
-			       fork();
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
+		die(EXIT_RECORD_FAILED, "cannot make a socket: %s",
+		    g_strerror(errno));
+	command->pid = fork();
 	if (command->pid < 0)
 		die(EXIT_RECORD_FAILED, "cannot start a process: %s",
 		    g_strerror(errno));
@@ -59,6 +57,13 @@ void command_spawn(struct command *command, const struct record_config *config,
 	status = execute(config, user);
 	send(gate[1], "", 1, MSG_NOSIGNAL);
 	_exit(status);
+}
+
+int command_catch_signals(struct command *command, GError **error)
+{
+	command->witness = helper_start(&signal_witness,
+					&(struct helper_request){}, error);
+	return command->witness ? signals_catch(error) : -1;
 }
 
 bool command_let_go(const struct command *command)
@@ -79,7 +84,7 @@ void command_reap(struct command *command, int flags)
 	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	command->status = command->signal ? 128 + command->signal :
 					    WEXITSTATUS(status);
-	witness_stop(&command->witness);
+	g_clear_pointer(&command->witness, helper_stop);
 }
 
 /* Takes the second copy of one that was sent to this process and then to its group. */
@@ -99,7 +104,7 @@ static void pass_on(const struct command *command,
 	union sigval value = { .sival_ptr = (void *)info->ssi_ptr };
 	int number = (int)info->ssi_signo;
 
-	if (!witness_had(&command->witness, number)) {
+	if (!witness_had(command->witness, number)) {
 		if (info->ssi_code == SI_QUEUE)
 			sigqueue(command->pid, number, value);
 		else

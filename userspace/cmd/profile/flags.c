@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/profile/flags.h"
-
 #include "cmd/profile/profile.h"
 
 #define TO_FILE (VERB_START | VERB_RECORD)
@@ -10,7 +8,8 @@ const struct flag all_flags[] = {
 	{ "output", 'o', VERBS_RECORDING | VERB_SNAPSHOT, "FILE",
 	  "write the profile here; an older one becomes FILE.old" },
 	{ "frequency", 'f', VERBS_RECORDING, "HZ",
-	  "samples a second on each CPU (default 997)" },
+	  "samples a second on each CPU (default 997); perf's -F\n"
+	  "is the same, and its -g is accepted" },
 	{ "rtc", OPT_RTC, VERBS_RECORDING, NULL,
 	  "-f is MINIX's rate code: 3 to 15, 65536/2^n Hz" },
 	{ "event", 'e', VERBS_RECORDING, "EVENT,...",
@@ -30,14 +29,23 @@ const struct flag all_flags[] = {
 	  "count every call of a program that was built with\n"
 	  "-finstrument-functions, into " DEFAULT_CALL_OUTPUT },
 	{ "pid", 'p', OF_OTHERS, "PID,...",
-	  "only these processes and their descendants" },
+	  "only these processes, by ID or by name, and their\n"
+	  "descendants" },
 	{ "cgroup", OPT_CGROUP, OF_OTHERS, "PATH",
 	  "only this cgroup and those in it" },
 	{ "cpu", 'C', VERBS_RECORDING, "CPUS", "only these CPUs, as in 0,2-5" },
 	{ "wall", OPT_WALL, VERBS_RECORDING, NULL,
-	  "record waits too (the default for record and with -p)" },
+	  "record waits too (the default for record, -p and --keep)" },
 	{ "no-wall", OPT_NO_WALL, VERBS_RECORDING, NULL,
 	  "record only running time" },
+	{ "args", OPT_ARGS, VERBS_RECORDING, NULL,
+	  "store whole command lines, which may hold secrets" },
+	{ "jit", OPT_JIT, VERBS_RECORDING, NULL,
+	  "name Java and JavaScript functions: sets a command's\n"
+	  "environment, and asks running JVMs for their names" },
+	{ "backend", OPT_BACKEND, VERBS_RECORDING | VERB_LIST, "NAME",
+	  "module, or perf for perf events (default auto: the\n"
+	  "module if it can be used)" },
 	{ "memory", 'm', VERBS_RECORDING, "SIZE",
 	  "buffer over all CPUs; a bare number is MiB (default 64M,\n"
 	  "16M up to 250 Hz, and at least 1M for each CPU)" },
@@ -60,7 +68,14 @@ const struct flag all_flags[] = {
 	  "run PROGRAM with each finished file as its argument" },
 	{ "user", OPT_USER, VERB_RECORD, "USER",
 	  "run COMMAND as USER, not as who called sudo" },
-	{ "name", OPT_NAME, ~0U, "NAME",
+	{ "memory", 'm', VERB_GET, "SIZE",
+	  "most data to take; a bare number is MiB (default 64M)" },
+	{ "output", 'o', VERB_GET, "FILE",
+	  "default " DEFAULT_CALL_OUTPUT "; an older one becomes FILE.old" },
+	{ "pid", 'p', VERB_GET | VERB_RESET, "PID,...",
+	  "only these processes, by ID or by name" },
+	{ "json", OPT_JSON, VERB_LIST, NULL, "print JSON, for programs" },
+	{ "name", OPT_NAME, ~(VERB_LIST | VERB_GET | VERB_RESET), "NAME",
 	  "tells recordings apart that run side by side" },
 	{ "help", 'h', ~0U, NULL, "show this" },
 	{ "version", OPT_VERSION, ~0U, NULL, "show the version" },

@@ -4,93 +4,12 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "calls/save.h"
-#include "cmd/profile/calls.h"
+#include "calls/calls.h"
+#include "cmd/profile/profile.h"
 #include "record/describe.h"
-#include "record/rescue.h"
-#include "record/user.h"
+#include "record/output/output.h"
 
 #define MAX_WARNINGS 100
-
-static struct record_config settings = { .memory = RECORD_DEFAULT_MEMORY };
-static char *output_name;
-
-static gboolean take_memory(const char *option, const char *value, void *data,
-			    GError **error)
-{
-	return units_parse_size(value, &settings.memory, error) &&
-	       (settings.memory ||
-		fail(error, "the size for %s must be above zero", option));
-}
-
-static gboolean take_pids(const char *option, const char *value, void *data,
-			  GError **error)
-{
-	return parse_pids(value, settings.pids, error);
-}
-
-/* reset takes only the last. */
-static const GOptionEntry flags[] = {
-	{ "memory", 'm', 0, G_OPTION_ARG_CALLBACK, take_memory,
-	  "Most data to take (default 64M; a bare number is MiB)", "SIZE" },
-	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_name,
-	  "Default " DEFAULT_CALL_OUTPUT "; an older one becomes FILE.old",
-	  "FILE" },
-	{ "pid", 'p', 0, G_OPTION_ARG_CALLBACK, take_pids,
-	  "Only these processes", "PID,..." },
-	{}
-};
-
-static void parse(char **argv, const GOptionEntry *entries, const char *summary,
-		  const char *examples)
-{
-	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-	g_autofree char *name = g_strconcat("profile ", argv[1], NULL);
-	g_auto(GStrv) words = g_strdupv(argv + 1);
-	GError *error = NULL;
-
-	g_set_prgname(name);
-	settings.argv = argv;
-	settings.pids = g_array_new(false, false, sizeof(uint32_t));
-	describe_command(context, entries, summary, examples);
-	if (!g_option_context_parse_strv(context, &words, &error))
-		die(EXIT_USAGE, "%s; see '%s --help'", error->message, name);
-	if (words[1])
-		die(EXIT_USAGE,
-		    "it takes only options, not '%s'; see '%s --help'",
-		    words[1], name);
-	if (output_name && !*output_name)
-		die(EXIT_USAGE, "-o needs the name of a file");
-}
-
-static bool is_listed(const GArray *entries, uint32_t pid)
-{
-	for (size_t i = 0; i < entries->len; i++)
-		if (g_array_index(entries, struct folder_entry, i).pid == pid)
-			return true;
-	return false;
-}
-
-/* Exits unless every process that was named is there. */
-static GArray *list_processes(struct folder *folder)
-{
-	GError *error = NULL;
-	GArray *entries;
-
-	if (!user_behind_sudo(&settings.owner, &settings.group, &error) ||
-	    !folder_open(folder, &error))
-		die(EXIT_FAILURE, "%s", error->message);
-	entries = folder_list(folder, settings.pids, settings.owner);
-	for (size_t i = 0; i < settings.pids->len; i++) {
-		uint32_t pid = g_array_index(settings.pids, uint32_t, i);
-
-		if (!is_listed(entries, pid))
-			die(EXIT_FAILURE,
-			    "no calls of process %u are counted; it must be yours, built with -finstrument-functions and linked with -lcprof",
-			    pid);
-	}
-	return entries;
-}
 
 void print_call_warnings(const struct collection *collection)
 {
@@ -145,12 +64,12 @@ bool save_calls(struct collection *collection, struct output *output,
 }
 
 static bool check_collection(const struct collection *collection,
-			     GError **error)
+			     uint64_t limit, GError **error)
 {
 	g_autofree char *needed = units_format_size(collection->needed);
-	g_autofree char *given = units_format_size(settings.memory);
+	g_autofree char *given = units_format_size(limit);
 
-	if (collection->needed > settings.memory)
+	if (collection->needed > limit)
 		return fail(
 			error,
 			"the data needs %s, and -m allows %s; nothing was written; give -m %" PRIu64
@@ -166,44 +85,38 @@ static bool check_collection(const struct collection *collection,
 		"no calls have been counted; build a program with -finstrument-functions, link it with -lcprof, and run it first");
 }
 
-/* The summary must not go into a profile that is written to standard output. */
-static FILE *summary_stream(const struct output *output)
-{
-	return output->in_place ? stderr : stdout;
-}
-
-static bool get(struct collection *collection, GError **error)
+static bool get(struct collection *collection,
+		const struct record_config *config, GError **error)
 {
 	struct output output;
 	bool ok;
 
-	if (!check_collection(collection, error))
+	if (!check_collection(collection, config->memory, error))
 		return false;
-	ok = output_open(&output, output_name ?: DEFAULT_CALL_OUTPUT,
-			 settings.owner, settings.group, error);
-	ok = ok && save_calls(collection, &output, &settings,
-			      summary_stream(&output), error);
+	ok = output_open(&output,
+			 config->chose_output ? config->output :
+						DEFAULT_CALL_OUTPUT,
+			 config->owner, config->group, error);
+	/* The summary must not go into a profile on standard output. */
+	ok = ok && save_calls(collection, &output, config,
+			      output.in_place ? stderr : stdout, error);
 	output_close(&output);
 	return ok;
 }
 
-int run_get(char **argv)
+int run_get(struct options *options)
 {
+	struct record_config *config = &options->config;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GArray) entries = NULL;
 	struct collection collection;
-	struct folder folder;
 
-	parse(argv, flags,
-	      "Saves the calls of your instrumented processes, live or ended.",
-	      "  ./app; profile get; cprofalyze\n"
-	      "  profile get -p \"$(pgrep -d, server)\" -o server.out");
+	config->memory = config->memory ?: RECORD_DEFAULT_MEMORY;
 	signals_prepare();
-	entries = list_processes(&folder);
 	collection_init(&collection);
-	collection_take(&collection, &folder, entries, settings.memory);
-	folder_close(&folder);
-	get(&collection, &error);
+	if (!calls_get(&collection, config->pids, config->owner, config->memory,
+		       &error))
+		die(EXIT_FAILURE, "%s", error->message);
+	get(&collection, config, &error);
 	print_call_warnings(&collection);
 	collection_deinit(&collection);
 	if (error)
@@ -211,23 +124,16 @@ int run_get(char **argv)
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int run_reset(char **argv)
+int run_reset(struct options *options)
 {
-	g_autoptr(GArray) entries = NULL;
+	struct record_config *config = &options->config;
+	g_autoptr(GError) error = NULL;
 	struct collection collection;
-	struct folder folder;
 
-	parse(argv, flags + G_N_ELEMENTS(flags) - 2,
-	      "Zeroes your live instrumented processes, and forgets the ended ones.",
-	      "  profile reset; ./load; profile get\n"
-	      "  profile reset -p \"$(pgrep -d, server)\"");
 	signals_prepare();
-	entries = list_processes(&folder);
 	collection_init(&collection);
-	collection_reset(&collection, &folder, entries);
-	if (!settings.pids->len)
-		folder_sweep(&folder, settings.owner);
-	folder_close(&folder);
+	if (!calls_reset(&collection, config->pids, config->owner, &error))
+		die(EXIT_FAILURE, "%s", error->message);
 	print_call_warnings(&collection);
 	printf("Processes: %u live zeroed, %u ended forgotten\n",
 	       collection.live, collection.ended);

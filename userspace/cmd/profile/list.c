@@ -4,23 +4,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/spelling.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "cmd/profile/profile.h"
-#include "record/binary.h"
-#include "record/describe.h"
-#include "record/sites.h"
-#include "record/sources.h"
-#include "record/tracefs.h"
+#include "record/capture/backend.h"
+#include "record/capture/sources.h"
+#include "record/events/probe.h"
 
 #define WILDCARDS "*?["
 
-static gboolean as_json;
-
-static const GOptionEntry flags[] = { { "json", 0, 0, G_OPTION_ARG_NONE,
-					&as_json, "Print JSON, for programs",
-					NULL },
-				      {} };
+static bool as_json;
 
 static const struct {
 	uint64_t feature;
@@ -56,7 +49,7 @@ static int show(json_t *list, void (*print_text)(const json_t *list))
 
 static json_t *add_event(json_t *events, const char *name, const char *source)
 {
-	json_t *event = json_pack("{so ss}", "name", describe_text(name),
+	json_t *event = json_pack("{so ss}", "name", text_to_json(name),
 				  "source", source);
 
 	json_array_append_new(events, event);
@@ -97,15 +90,13 @@ static void print_machine(const json_t *list)
 }
 
 /* Returns whether any is a hardware counter. */
-static bool try_events(struct device *device, json_t *events)
+static bool try_events(struct capture *capture, json_t *events)
 {
 	g_autoptr(GArray) all = events_all();
 	bool hardware = false;
 
-	for (guint i = 0; i < all->len; i++) {
-		const struct event *event =
-			&g_array_index(all, struct event, i);
-		const char *source = sources_try_event(device, event);
+	for_each_item(const struct event, event, all) {
+		const char *source = sources_try_event(capture, event);
 
 		if (!source)
 			continue;
@@ -116,27 +107,31 @@ static bool try_events(struct device *device, json_t *events)
 	return hardware;
 }
 
-static int list_machine(void)
+static int list_machine(const struct record_config *config)
 {
 	json_t *events = json_array(), *probes = json_object(), *list;
 	g_autofree char *stalls = NULL;
 	GError *error = NULL;
-	struct device device;
+	struct capture capture;
 	bool hardware;
 
-	if (!device_open(&device, &error) ||
-	    !device_set_up_bare(&device, &error))
+	if (!backend_open(&capture, config, &error) ||
+	    !capture.ops->set_up(&capture, NULL, capture.info.min_ring_bytes,
+				 &error))
 		die(EXIT_FAILURE, "%s", error->message);
-	hardware = try_events(&device, events);
-	stalls = sources_try_stalls(&device);
+	if (capture.why_chosen)
+		complain("this is what perf events offer (%s)",
+			 capture.why_chosen);
+	hardware = try_events(&capture, events);
+	stalls = sources_try_stalls(&capture);
 	for (size_t i = 0; i < G_N_ELEMENTS(probe_kinds); i++)
 		json_object_set_new(probes, probe_kinds[i].source,
-				    json_boolean(device.info.features &
+				    json_boolean(capture.info.features &
 						 probe_kinds[i].feature));
 	list = json_pack("{so sb so ss? ss?}", "events", events, "hardware",
 			 hardware, "probes", probes, "nmi",
-			 sources_try_nmi(&device), "stalls", stalls);
-	device_close(&device);
+			 sources_try_nmi(&capture), "stalls", stalls);
+	capture_close(&capture);
 	return show(list, print_machine);
 }
 
@@ -172,9 +167,9 @@ static int list_tracepoints(const char *pattern, bool could_be_file)
 		complain("%s: %s%s", shown, no_file, error->message);
 		return EXIT_FAILURE;
 	}
-	for (guint i = 0; i < names->len; i++)
-		if (matches(pattern, names->pdata[i]))
-			add_event(events, names->pdata[i], "tracepoint");
+	for_each_pointer(const char, name, names)
+		if (matches(pattern, name))
+			add_event(events, name, "tracepoint");
 	if (json_array_size(events))
 		return show(json_pack("{sO}", "events", events),
 			    print_tracepoints);
@@ -218,6 +213,7 @@ static void print_probes(const json_t *list)
 static int list_probes(const char *binary, const char *path)
 {
 	g_autofree char *shown = text_printable(path);
+	const struct event all = { .sdt = true, .target = "" };
 	json_auto_t *probes = NULL;
 	json_t *events, *probe;
 	GError *error = NULL;
@@ -225,7 +221,7 @@ static int list_probes(const char *binary, const char *path)
 	size_t i;
 
 	if (fd >= 0)
-		probes = sites_list(fd, path, &error);
+		probes = sites_find(fd, path, &all, &error);
 	if (!probes)
 		die(EXIT_FAILURE, "%s: %s", shown, error->message);
 	close(fd);
@@ -240,7 +236,7 @@ static int list_probes(const char *binary, const char *path)
 		json_object_set(add_event(events, name, "sdt"), "sites",
 				json_object_get(probe, "sites"));
 	}
-	return show(json_pack("{so so}", "file", describe_text(path), "events",
+	return show(json_pack("{so so}", "file", text_to_json(path), "events",
 			      events),
 		    print_probes);
 }
@@ -261,28 +257,9 @@ static int list_named(const char *word)
 	return EXIT_FAILURE;
 }
 
-int run_list(char **argv)
+int run_list(struct options *options)
 {
-	g_autoptr(GOptionContext) context =
-		g_option_context_new("[BINARY | PATTERN]");
-	g_auto(GStrv) words = g_strdupv(argv + 1);
-	GError *error = NULL;
-	char **operands;
-
-	g_set_prgname("profile list");
-	describe_command(
-		context, flags,
-		"Shows what -e can name: this machine's events, the SDT probes of a program or\n"
-		"library, or the tracepoints that match a pattern such as 'sched:*'.",
-		"  sudo profile list\n"
-		"  sudo profile list 'sched:*'\n"
-		"  profile list libstdc++.so.6");
-	if (!g_option_context_parse_strv(context, &words, &error))
-		die(EXIT_USAGE, "%s; see 'profile list --help'",
-		    error->message);
-	operands = words + 1 + !g_strcmp0(words[1], "--");
-	if (operands[0] && operands[1])
-		die(EXIT_USAGE,
-		    "it takes one binary or pattern; quote a pattern, as in 'sched:*'");
-	return operands[0] ? list_named(operands[0]) : list_machine();
+	as_json = options->json;
+	return options->operand ? list_named(options->operand) :
+				  list_machine(&options->config);
 }

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/message.h"
 #include "cmd/profile/profile.h"
+#include "helper/fork_server.h"
 
 static const struct {
 	const char *name;
@@ -19,6 +21,9 @@ static const struct {
 	{ "mark", VERB_MARK, run_mark },
 	{ "snapshot", VERB_SNAPSHOT, run_snapshot },
 	{ "top", VERB_TOP, run_top },
+	{ "list", VERB_LIST, run_list },
+	{ "get", VERB_GET, run_get },
+	{ "reset", VERB_RESET, run_reset },
 };
 
 /* Or the profile could become descriptor 2, and get messages written into it. */
@@ -43,15 +48,9 @@ static int dispatch(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (!strcmp(argv[1], "--version")) {
-		print_version();
+		help_print_version();
 		return EXIT_SUCCESS;
 	}
-	if (!strcmp(argv[1], "list"))
-		return run_list(argv);
-	if (!strcmp(argv[1], "get"))
-		return run_get(argv);
-	if (!strcmp(argv[1], "reset"))
-		return run_reset(argv);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
 		if (strcmp(argv[1], commands[i].name))
 			continue;
@@ -67,12 +66,14 @@ int main(int argc, char **argv)
 {
 	int status;
 
+	fork_server_main();
 	g_set_prgname("profile");
 	exit_when_out_of_memory(g_strcmp0(argv[1], "record") ?
 					EXIT_FAILURE :
 					EXIT_RECORD_FAILED);
 	fill_standard_streams();
 	status = dispatch(argc, argv);
+	fork_server_stop();
 	if (fflush(stdout))
 		die(EXIT_FAILURE, "cannot write the output: %s",
 		    g_strerror(errno));

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd/profile/flags.h"
+#include "base/portable.h"
+#include "cmd/message.h"
 #include "cmd/profile/profile.h"
-#include "cover/choose.h"
-#include "record/cgroups.h"
-#include "record/registry.h"
-#include "record/user.h"
+#include "helper/user.h"
+#include "record/capture/backend.h"
+#include "record/control/registry.h"
+#include "record/kcov/kcov.h"
 
 #define DEFAULT_FREQUENCY 997
 #define MAX_MARK 200
@@ -19,7 +20,7 @@
 #define RTC_DEFAULT 6
 #define RTC_HZ(code) (65536U >> (code))
 
-#define LETTERS ":C:c:e:f:hm:o:p:"
+#define LETTERS ":C:c:e:F:f:ghm:o:p:"
 #define OPERAND 1 /* what getopt returns for one, if asked to with "-" */
 
 struct parser {
@@ -44,10 +45,9 @@ static bool parse_number(const char *text, const char *what, uint32_t *number,
 }
 
 /* Spaces and newlines separate too, as pidof and pgrep print them. */
-bool parse_pids(const char *text, GArray *pids, GError **error)
+static bool parse_pids(const char *text, GArray *pids, GError **error)
 {
-	g_auto(GStrv) words = g_strsplit_set(text, "\n, ", -1);
-	guint before = pids->len;
+	g_auto(GStrv) words = g_strsplit_set(text, "\n ", -1);
 
 	for (char **word = words; *word; word++) {
 		uint32_t pid;
@@ -60,8 +60,28 @@ bool parse_pids(const char *text, GArray *pids, GError **error)
 			return false;
 		g_array_append_val(pids, pid);
 	}
+	return true;
+}
+
+static bool take_processes(const struct parser *parser, const char *text,
+			   GError **error)
+{
+	GArray *pids = parser->options->config.pids;
+	g_auto(GStrv) items = g_strsplit(text, ",", -1);
+	guint before = pids->len;
+
+	for (char **item = items; *item; item++) {
+		bool is_name = (*item)[strspn(*item, G_CSET_DIGITS "\n ")];
+
+		if (is_name ?
+			    !pids_by_name(*item, parser->verb & VERBS_RECORDING,
+					  pids, error) :
+			    !parse_pids(*item, pids, error))
+			return false;
+	}
 	return pids->len > before ||
-	       fail(error, "-p names no process; write them like 412,977");
+	       fail(error,
+		    "-p names no process; give a name, or IDs like 412,977");
 }
 
 static bool above_zero(uint64_t value, const char *flag, GError **error)
@@ -108,7 +128,7 @@ static bool take_stalls(struct record_config *config, const char *text,
 		    "--stalls takes one hardware counter with no modifier, as in --stalls=r140014a3");
 }
 
-/* The recorder runs it later, and from another folder. */
+/* The recorder runs it later, and from another directory. */
 static bool take_program(struct record_config *config, const char *text,
 			 GError **error)
 {
@@ -159,7 +179,9 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		config->chose_output = true;
 		return *text || fail(error, "-o needs the name of a file");
 	case 'p':
-		return parse_pids(text, config->pids, error);
+		return take_processes(parser, text, error);
+	case OPT_BACKEND:
+		return backend_parse(text, &config->backend, error);
 	case OPT_CALLS:
 		parser->options->calls = true;
 		return true;
@@ -173,7 +195,7 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_COVER:
 		if (!config->cover)
 			config->cover = g_ptr_array_new_with_free_func(g_free);
-		return choose_parse(text, config->cover, error);
+		return kcov_parse(text, config->cover, error);
 	case OPT_DELAY:
 		return units_parse_time(text, &config->delay, error);
 	case OPT_DEPTH:
@@ -183,6 +205,12 @@ static bool take_option(struct parser *parser, int key, const char *text,
 	case OPT_DURATION:
 		return units_parse_time(text, &config->duration, error) &&
 		       above_zero(config->duration, "--duration", error);
+	case OPT_JIT:
+		config->jit = true;
+		return true;
+	case OPT_JSON:
+		parser->options->json = true;
+		return true;
 	case OPT_KEEP:
 		return take_stretch(text, "--keep", &config->keep, error);
 	case OPT_MAX_FILES:
@@ -196,6 +224,9 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		return registry_check_name(text, error);
 	case OPT_NMI:
 		config->nmi = true;
+		return true;
+	case OPT_ARGS:
+		config->args = true;
 		return true;
 	case OPT_NO_WALL:
 	case OPT_WALL:
@@ -216,7 +247,7 @@ static bool take_option(struct parser *parser, int key, const char *text,
 		parser->options->user = text;
 		return true;
 	case OPT_VERSION:
-		print_version();
+		help_print_version();
 		exit(EXIT_SUCCESS);
 	}
 	print_verb_help(parser->verb);
@@ -272,18 +303,38 @@ static bool settle_wall(const struct parser *parser, GError **error)
 	struct record_config *config = &parser->options->config;
 
 	if (!parser->chose_wall)
-		config->wall = (config->command || config->pids->len) &&
+		config->wall = (config->command || config->pids->len ||
+				config->keep) &&
 			       !config->cpu_list && is_about_time(config) &&
 			       config_takes_samples(config);
+	if (config->args && !config->wall)
+		return fail(
+			error,
+			"arguments are recorded along with waits; add --wall, or leave out --args");
 	return !config->wall || !config->cpu_list ||
 	       fail(error,
 		    "a waiting thread is on no CPU, so --wall cannot go with -C; leave one out");
+}
+
+static bool take_environment(struct record_config *config, GError **error)
+{
+	const char *name = getenv("SPROF_BACKEND");
+
+	if (!name || !*name || backend_parse(name, &config->backend, NULL))
+		return true;
+	return fail(
+		error,
+		"SPROF_BACKEND names no back end; set it to module, perf or auto");
 }
 
 static bool settle_calls(const struct parser *parser, GError **error)
 {
 	if (!parser->options->calls)
 		return true;
+	if (is_portable())
+		return fail(
+			error,
+			"--calls needs libcprof, which the portable programs lack; install sprof");
 	if (!parser->options->config.chose_output)
 		parser->options->config.output = DEFAULT_CALL_OUTPUT;
 	return !parser->sampling_flag ||
@@ -325,13 +376,15 @@ static bool is_abbreviated(const char *word, int key)
 
 static bool check_verb(struct parser *parser, int key, GError **error)
 {
-	const struct flag *flag = flag_of(key);
+	const char *name = flag_of(key)->name;
 
 	if (key != OPT_CALLS && key != OPT_USER && key != 'o')
-		parser->sampling_flag = flag->name;
-	return flag->verbs & parser->verb ||
-	       fail(error, "'%s' does not take --%s; see 'profile %s --help'",
-		    parser->verb_name, flag->name, parser->verb_name);
+		parser->sampling_flag = name;
+	for (const struct flag *flag = all_flags; flag->name; flag++)
+		if (flag->key == key && flag->verbs & parser->verb)
+			return true;
+	return fail(error, "'%s' does not take --%s; see 'profile %s --help'",
+		    parser->verb_name, name, parser->verb_name);
 }
 
 static bool take_mark(struct options *options, char **words, GError **error)
@@ -349,8 +402,24 @@ static bool take_mark(struct options *options, char **words, GError **error)
 		return fail(
 			error,
 			"a comma parts the ends of --time, so a mark cannot have one; leave it out");
-	options->mark = text;
+	options->operand = text;
 	return true;
+}
+
+static bool take_operands(struct parser *parser, char **words, GError **error)
+{
+	if (parser->verb == VERB_MARK)
+		return take_mark(parser->options, words, error);
+	if (parser->verb == VERB_LIST) {
+		parser->options->operand = words[0];
+		return !words[0] || !words[1] ||
+		       fail(error,
+			    "'list' takes one binary or pattern; quote a pattern, as in 'sched:*'");
+	}
+	return !words[0] ||
+	       fail(error,
+		    "'%s' takes only options, not '%s'; see 'profile %s --help'",
+		    parser->verb_name, words[0], parser->verb_name);
 }
 
 static GArray *list_options(void)
@@ -374,9 +443,9 @@ static bool take_arguments(struct parser *parser, int argc, char **argv,
 			   GError **error)
 {
 	g_autoptr(GArray) known = list_options();
-	/* Options may follow a mark's text, but not a command. */
-	const char *letters = parser->verb == VERB_MARK ? "-" LETTERS :
-							  "+" LETTERS;
+	/* Options may follow an operand, unless it begins a command. */
+	const char *letters = parser->verb != VERB_RECORD ? "-" LETTERS :
+							    "+" LETTERS;
 	g_autoptr(GPtrArray) texts = g_ptr_array_new();
 
 	for (;;) {
@@ -386,11 +455,17 @@ static bool take_arguments(struct parser *parser, int argc, char **argv,
 
 		if (key < 0)
 			break;
+		/* perf's ways to give the rate, and to ask for the stacks that are always taken. */
+		if (key == 'F')
+			key = 'f';
+		if (key == 'g' && parser->verb & VERBS_RECORDING)
+			continue;
 		if (key == ':')
 			return fail(error,
 				    "%s needs a value; see 'profile %s --help'",
 				    word, argv[0]);
-		if (key == '?' || (key != OPERAND && is_abbreviated(word, key)))
+		if (key == '?' || key == 'g' ||
+		    (key != OPERAND && is_abbreviated(word, key)))
 			return fail(
 				error,
 				"unknown option '%s'; see 'profile %s --help'",
@@ -401,16 +476,11 @@ static bool take_arguments(struct parser *parser, int argc, char **argv,
 			 !take_option(parser, key, optarg, error))
 			return false;
 	}
-	if (parser->verb == VERB_MARK) {
+	if (parser->verb != VERB_RECORD) {
 		while (optind <= argc)
 			g_ptr_array_add(texts, argv[optind++]);
-		return take_mark(parser->options, (char **)texts->pdata, error);
+		return take_operands(parser, (char **)texts->pdata, error);
 	}
-	if (parser->verb != VERB_RECORD)
-		return optind == argc ||
-		       fail(error,
-			    "'%s' takes only options, not '%s'; see 'profile %s --help'",
-			    argv[0], argv[optind], argv[0]);
 	parser->options->config.command = argv + optind;
 	return optind < argc ||
 	       fail(error,
@@ -434,14 +504,16 @@ void options_parse(struct options *options, enum verb verb, int argc,
 		.argv = argv,
 		.tell = complain,
 	};
-	if (!take_arguments(&parser, argc - 1, argv + 1, &error) ||
+	if ((verb & (VERBS_RECORDING | VERB_LIST) &&
+	     !take_environment(config, &error)) ||
+	    !take_arguments(&parser, argc - 1, argv + 1, &error) ||
 	    !settle_calls(&parser, &error) ||
 	    (config->cgroup &&
 	     !cgroup_find(config->cgroup, &config->cgroup_id, &error)) ||
 	    !check_always_on(config, &error) ||
 	    !settle_frequency(&parser, &error) ||
 	    !check_period(config, &error) || !settle_wall(&parser, &error) ||
-	    (verb & (VERBS_RECORDING | VERB_SNAPSHOT) &&
+	    (verb & (VERBS_RECORDING | VERB_SNAPSHOT | VERB_GET | VERB_RESET) &&
 	     !user_behind_sudo(&config->owner, &config->group, &error)))
 		die(verb == VERB_RECORD ? EXIT_RECORD_FAILED : EXIT_USAGE, "%s",
 		    error->message);

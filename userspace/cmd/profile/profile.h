@@ -5,12 +5,13 @@
 
 #include <jansson.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
 
-#include "cmd/defaults.h"
 #include "cmd/message.h"
-#include "record/config.h"
+#include "record/events/config.h"
+#include "record/output/output.h"
 
 /* As env and timeout have them; all other statuses are the command's. */
 #define EXIT_RECORD_FAILED 125
@@ -25,6 +26,9 @@ enum verb {
 	VERB_MARK = 1 << 4,
 	VERB_TOP = 1 << 5,
 	VERB_SNAPSHOT = 1 << 6,
+	VERB_LIST = 1 << 7,
+	VERB_GET = 1 << 8,
+	VERB_RESET = 1 << 9,
 };
 
 #define VERBS_RECORDING (VERB_START | VERB_RECORD | VERB_TOP)
@@ -32,23 +36,18 @@ enum verb {
 struct options {
 	struct record_config config; /* its name, and top's output, may be NULL */
 	const char *user;
-	const char *mark;
+	const char *operand; /* mark's text, or what to list; may be NULL */
+	bool json;
 	bool calls; /* count calls, and take no samples */
 };
 
 /* options.c. @argv is the whole command line. Exits if that is wrong. */
 void options_parse(struct options *options, enum verb verb, int argc,
 		   char **argv);
-/* Appends to @pids, which holds uint32_t. */
-bool parse_pids(const char *text, GArray *pids, GError **error);
 
 /* usage.c */
 void print_help(FILE *to);
 void print_verb_help(enum verb verb);
-void print_version(void);
-/* For a command that GLib parses: its options, its help, and --version. */
-void describe_command(GOptionContext *context, const GOptionEntry *entries,
-		      const char *summary, const char *examples);
 
 /* Each returns the exit status. */
 int run_start(struct options *options);
@@ -58,11 +57,15 @@ int run_status(struct options *options);
 int run_mark(struct options *options);
 int run_snapshot(struct options *options);
 int run_top(struct options *options);
+int run_list(struct options *options);
+int run_get(struct options *options);
+int run_reset(struct options *options);
 
-/* These parse the whole command line themselves. */
-int run_list(char **argv);
-int run_get(char **argv);
-int run_reset(char **argv);
+/* get.c. Writes and commits @output, and tells @to what it holds. */
+struct collection;
+bool save_calls(struct collection *collection, struct output *output,
+		const struct record_config *config, FILE *to, GError **error);
+void print_call_warnings(const struct collection *collection);
 
 /* preload.c */
 struct user;
@@ -72,7 +75,7 @@ int record_calls(const struct record_config *config, const struct user *user);
 void signals_prepare(void);
 void signals_restore(void);
 /* Blocks all but those of job control, and returns a signalfd. */
-int signals_catch(void);
+int signals_catch(GError **error);
 /* Waits for one. False if it is nothing to act on. */
 bool signals_read(int signals, struct signalfd_siginfo *info);
 /* Whether it is one of those with which a program is ended. */
@@ -86,5 +89,56 @@ void print_status(const json_t *status);
 void print_snapshot(FILE *to, const json_t *saved);
 /* @remarks are an output's, or NULL. */
 void print_remarks(const GPtrArray *remarks);
+
+/* by_name.c. Appends to @pids, and says what it found. Several must be of one family. */
+bool pids_by_name(const char *name, bool with_descendants, GArray *pids,
+		  GError **error);
+
+/* analyser.c */
+#define ANALYSER "sprofalyze"
+/* Its path, or NULL. The caller frees it. */
+char *find_analyser(void);
+/* Of an ended recording, if @to is a terminal. Nothing that goes wrong here is an error. */
+void print_findings(FILE *to, const json_t *result);
+
+/* flags.c. The options of the commands in enum verb: who takes each, and its help. */
+
+/* An option with a letter goes by that. */
+enum {
+	OPT_ARGS = 256,
+	OPT_BACKEND,
+	OPT_CALLS,
+	OPT_CGROUP,
+	OPT_COVER,
+	OPT_DELAY,
+	OPT_DEPTH,
+	OPT_DURATION,
+	OPT_JIT,
+	OPT_JSON,
+	OPT_KEEP,
+	OPT_MAX_FILES,
+	OPT_MAX_SIZE,
+	OPT_NAME,
+	OPT_NMI,
+	OPT_NO_WALL,
+	OPT_ON_ROTATE,
+	OPT_ROTATE,
+	OPT_RTC,
+	OPT_STALLS,
+	OPT_USER,
+	OPT_VERSION,
+	OPT_WALL,
+};
+
+struct flag {
+	const char *name;
+	int key;
+	unsigned int verbs;
+	const char *value; /* NULL if it takes none; in brackets if optional */
+	const char *help;
+};
+
+/* In the order of the help. An option may have a row for each meaning. NULL ends them. */
+extern const struct flag all_flags[];
 
 #endif

@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cmd/profile/profile.h"
-#include "record/control.h"
-#include "record/describe.h"
-#include "record/registry.h"
-#include "record/snapshot.h"
-#include "record/syncer.h"
+#include "record/control/control.h"
+#include "record/control/registry.h"
+#include "record/output/flight.h"
 
 #define STATUS_SECONDS 10
 #define SNAPSHOT_SECONDS 120
@@ -19,7 +18,7 @@
 static json_t *ask(const char *name, const char *request, int seconds,
 		   GError **error)
 {
-	json_t *answer = control_ask(name, request, NULL, seconds, error);
+	json_t *answer = control_ask(name, request, NULL, seconds, NULL, error);
 
 	if (!g_error_matches(*error, SPROF_ERROR, ENOENT))
 		return answer;
@@ -37,16 +36,26 @@ static GStrv list_names(void)
 	return names;
 }
 
-static G_NORETURN void nothing_to_stop(const char *name)
+/* Who has started a recording with sudo, and forgets it now, must not think it gone. */
+static const char *of_others(void)
 {
-	GStrv others = list_names();
+	return geteuid() ? ", or add sudo to reach root's" : "";
+}
+
+static int nothing_to_stop(const char *name)
+{
+	g_auto(GStrv) names = list_names();
+	g_autofree char *others = g_strjoinv(", ", names);
 
 	if (*others)
-		die(EXIT_FAILURE,
-		    "nothing to stop under the name '%s'; give --name one of: %s",
-		    name, g_strjoinv(", ", others));
-	die(EXIT_FAILURE,
-	    "nothing to stop: no recording is running; begin one with 'profile start'");
+		complain(
+			"nothing to stop under the name '%s'; give --name one of: %s",
+			name, others);
+	else
+		complain(
+			"nothing to stop: no recording is running; begin one with 'profile start'%s",
+			of_others());
+	return EXIT_FAILURE;
 }
 
 int run_stop(struct options *options)
@@ -58,9 +67,12 @@ int run_stop(struct options *options)
 	if (error)
 		die(EXIT_FAILURE, "%s", error->message);
 	if (!result)
-		nothing_to_stop(name);
+		return nothing_to_stop(name);
 	registry_drop_result(name);
-	return print_summary(stdout, result) ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!print_summary(stdout, result))
+		return EXIT_FAILURE;
+	print_findings(stdout, result);
+	return EXIT_SUCCESS;
 }
 
 int run_status(struct options *options)
@@ -88,7 +100,9 @@ int run_status(struct options *options)
 		    "there is no recording '%s'; 'profile status' lists them all",
 		    only);
 	if (!any)
-		puts("No recording is running.");
+		puts(geteuid() ?
+			     "No recording of yours is running; add sudo to see root's." :
+			     "No recording is running.");
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -104,7 +118,7 @@ static bool is_running(const char *name)
 static bool keeps(const char *name)
 {
 	json_auto_t *status =
-		control_ask(name, "status", NULL, STATUS_SECONDS, NULL);
+		control_ask(name, "status", NULL, STATUS_SECONDS, NULL, NULL);
 
 	return json_object_get(status, "keep");
 }
@@ -135,14 +149,15 @@ int run_mark(struct options *options)
 {
 	g_autofree char *name = g_strdup(options->config.name) ?:
 					choose_recording(is_running);
-	json_auto_t *arguments = json_pack("{ss}", "text", options->mark);
+	json_auto_t *arguments = json_pack("{ss}", "text", options->operand);
 	GError *error = NULL;
 
 	if (!name)
 		die(EXIT_FAILURE,
-		    "nothing to mark: no recording is running; begin one with 'profile start'");
-	json_decref(
-		control_ask(name, "mark", arguments, STATUS_SECONDS, &error));
+		    "nothing to mark: no recording is running; begin one with 'profile start'%s",
+		    of_others());
+	json_decref(control_ask(name, "mark", arguments, STATUS_SECONDS, NULL,
+				&error));
 	if (g_error_matches(error, SPROF_ERROR, ENOENT))
 		die(EXIT_FAILURE,
 		    "nothing to mark: recording '%s' is not running; 'profile status' lists them all",
@@ -158,8 +173,8 @@ static bool save_snapshot(const char *name, struct output *output,
 	/* The summary must not go into a profile on standard output. */
 	FILE *to = output->in_place ? stderr : stdout;
 	struct packet_fds pieces = {};
-	json_auto_t *plan = control_fetch(name, "snapshot", NULL,
-					  SNAPSHOT_SECONDS, &pieces, error);
+	json_auto_t *plan = control_ask(name, "snapshot", NULL,
+					SNAPSHOT_SECONDS, &pieces, error);
 	json_auto_t *saved = NULL;
 
 	if (plan)
@@ -167,8 +182,8 @@ static bool save_snapshot(const char *name, struct output *output,
 	packet_close_fds(&pieces);
 	if (!saved || !output_commit(output, error))
 		return false;
-	sync_names(output->folder);
-	json_object_set_new(saved, "file", describe_text(output->path));
+	sync_directory(output->directory);
+	json_object_set_new(saved, "file", text_to_json(output->path));
 	print_snapshot(to, saved);
 	print_remarks(output->remarks);
 	return true;
@@ -184,7 +199,8 @@ int run_snapshot(struct options *options)
 
 	if (!name)
 		die(EXIT_FAILURE,
-		    "nothing to save: no recording with --keep is running; begin one with 'profile start --keep 1m'");
+		    "nothing to save: no recording with --keep is running; begin one with 'profile start --keep 1m'%s",
+		    of_others());
 	signals_prepare();
 	if (output_open(&output, config->output, config->owner, config->group,
 			&error)) {

@@ -7,6 +7,8 @@
 
 #include "cmd/profile/command.h"
 #include "cmd/profile/profile.h"
+#include "record/jit/cleaner.h"
+#include "record/jit/environment.h"
 #include "record/recorder.h"
 
 static int supervise(struct recorder *recorder, struct command *command,
@@ -27,6 +29,8 @@ static int supervise(struct recorder *recorder, struct command *command,
 	/* A limit ends the recording, not the command. */
 	while (!command->ended)
 		command_take_signal(command, signals);
+	if (complete)
+		print_findings(stderr, result);
 	return complete ? command->status : EXIT_RECORD_FAILED;
 }
 
@@ -34,10 +38,8 @@ static int record(const struct record_config *config, struct command *command)
 {
 	g_autoptr(GError) error = NULL;
 	struct recorder *recorder = recorder_create(config, &error);
-	int signals = signals_catch();
+	int signals = recorder ? command_catch_signals(command, &error) : -1;
 
-	if (recorder && signals < 0)
-		fail_errno(&error, "cannot catch signals");
 	if (!error && command_let_go(command) &&
 	    recorder_commit(recorder, &error))
 		return supervise(recorder, command, signals);
@@ -52,15 +54,40 @@ static int record(const struct record_config *config, struct command *command)
 	return error ? EXIT_RECORD_FAILED : command->status;
 }
 
+/* Returns the cleaner, or NULL. No problem here is worth losing the recording for. */
+static struct helper *prepare_runtimes(struct record_config *config,
+				       const struct user *user)
+{
+	g_autoptr(GError) error = NULL;
+	struct helper *cleaner;
+
+	if (!jit_environment_set(config->command, user, &error))
+		complain("%s", error->message);
+	g_clear_error(&error);
+	cleaner = jit_cleaner_start(config->command, user, &error);
+	if (cleaner)
+		config->jit_cleaner = cleaner->pid;
+	else
+		complain(
+			"the files that --jit makes runtimes write will stay: %s",
+			error->message);
+	return cleaner;
+}
+
 static int record_samples(struct record_config *config, const struct user *user)
 {
 	g_autofree char *name = g_strdup_printf("record-%d", getpid());
+	struct helper *cleaner = config->jit ? prepare_runtimes(config, user) :
+					       NULL;
 	struct command command = {};
+	int status;
 
 	command_spawn(&command, config, user);
 	config->name = config->name ?: name;
 	g_array_append_val(config->pids, command.pid);
-	return command_pass_on_end(&command, record(config, &command));
+	status = record(config, &command);
+	g_clear_pointer(&cleaner, jit_cleaner_finish);
+	return command_pass_on_end(&command, status);
 }
 
 int run_record(struct options *options)
@@ -75,6 +102,7 @@ int run_record(struct options *options)
 	else if (!user_by_name(&user, options->user, &error))
 		die(EXIT_RECORD_FAILED, "%s", error->message);
 	signals_prepare();
+	fork_server_start(false);
 	status = options->calls ? record_calls(config, &user) :
 				  record_samples(config, &user);
 	user_deinit(&user);

@@ -31,17 +31,21 @@ void signals_restore(void)
 		signal(dispositions[i].number, dispositions[i].inherited);
 }
 
-int signals_catch(void)
+int signals_catch(GError **error)
 {
 	/* Job control stops and continues this process with the rest of its group. */
 	static const int left[] = { SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU };
 	sigset_t set;
+	int fd;
 
 	sigfillset(&set);
 	for (size_t i = 0; i < G_N_ELEMENTS(left); i++)
 		sigdelset(&set, left[i]);
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC);
+	fd = signalfd(-1, &set, SFD_CLOEXEC);
+	if (fd < 0)
+		fail_errno(error, "cannot catch signals");
+	return fd;
 }
 
 bool signals_read(int signals, struct signalfd_siginfo *info)

@@ -13,27 +13,28 @@
 
 #include "base/text.h"
 #include "cmd/profile/profile.h"
-#include "record/output.h"
+#include "helper/fork_server.h"
+#include "record/control/registry.h"
+#include "record/output/output.h"
 #include "record/recorder.h"
-#include "record/registry.h"
 
 /* They stay open at first, because -o may name one of them. */
 static GArray *inherited_descriptors(void)
 {
 	GArray *fds = g_array_new(false, false, sizeof(int));
-	DIR *folder = opendir("/proc/self/fd");
+	DIR *directory = opendir("/proc/self/fd");
 	const struct dirent *entry;
 
-	if (!folder)
+	if (!directory)
 		die(EXIT_FAILURE, "cannot read /proc/self/fd: %s; mount /proc",
 		    g_strerror(errno));
-	while ((entry = readdir(folder))) {
+	while ((entry = readdir(directory))) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
 
-		if (fd > STDERR_FILENO && fd != dirfd(folder))
+		if (fd > STDERR_FILENO && fd != dirfd(directory))
 			g_array_append_val(fds, fd);
 	}
-	closedir(folder);
+	closedir(directory);
 	return fds;
 }
 
@@ -66,10 +67,8 @@ static int run_recorder(const struct record_config *config,
 {
 	g_autoptr(GError) error = NULL;
 	struct recorder *recorder = recorder_create(config, &error);
-	int signals = signals_catch();
+	int signals = recorder ? signals_catch(&error) : -1;
 
-	if (recorder && signals < 0)
-		fail_errno(&error, "cannot catch signals");
 	if (!error && recorder_commit(recorder, &error) &&
 	    detach(inherited, &error)) {
 		/* If the caller has gone, so has the wish for a recording. */
@@ -134,8 +133,10 @@ int run_start(struct options *options)
 		die(EXIT_FAILURE, "cannot start the recorder: %s",
 		    g_strerror(errno));
 	close(ready[child ? 1 : 0]);
-	if (!child)
+	if (!child) {
+		fork_server_start(true);
 		return run_recorder(config, inherited, ready[1]);
+	}
 
 	if (read(ready[0], &byte, 1) == 1) {
 		/* It must not go into the profile. */

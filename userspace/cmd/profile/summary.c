@@ -2,7 +2,6 @@
 /* Prints what recorder_status() describes. */
 #include "base/text.h"
 #include "cmd/profile/profile.h"
-#include "record/describe.h"
 #include "record/recorder.h"
 
 static json_int_t number(const json_t *status, const char *key)
@@ -104,7 +103,7 @@ static void print_warnings(const json_t *texts)
 
 void print_remarks(const GPtrArray *remarks)
 {
-	json_auto_t *texts = describe_list(remarks);
+	json_auto_t *texts = texts_to_json(remarks);
 
 	print_texts("", texts);
 }
@@ -168,7 +167,10 @@ bool print_summary(FILE *to, const json_t *result)
 		return false;
 	}
 	if (number(result, "lost") || number(result, "waits_lost"))
-		complain("warning: samples were lost; give a larger -m or %s",
+		complain("warning: samples were lost; give %s%s",
+			 number(result, "memory") < (json_int_t)AMPLE_BUFFER ?
+				 "a larger -m or " :
+				 "",
 			 thinning_flag(json_object_get(result, "events")));
 	if (strcmp(reason, RECORDER_STOPPED) &&
 	    strcmp(reason, RECORDER_COMMAND_ENDED) &&
@@ -209,6 +211,7 @@ void print_status(const json_t *status)
 	g_autofree char *why = field(
 		status, json_object_get(status, "error") ? "error" : "reason");
 	g_autofree char *death = explain_death(status);
+	g_autofree char *backend = field(status, "backend");
 
 	if (death) {
 		printf("%s: ended because %s\n", name, death);
@@ -217,7 +220,8 @@ void print_status(const json_t *status)
 	if (!strcmp(state, "ended"))
 		printf("%s: ended because %s\n  ", name, why);
 	else
-		printf("%s: %s, %sprocess %lld\n  ", name, state, events,
+		printf("%s: %s, %s%sprocess %lld\n  ", name, state, events,
+		       strcmp(backend, "perf") ? "" : "perf events, ",
 		       number(status, "pid"));
 	print_figures(stdout, status);
 	print_coverage(stdout, status, "  ");

@@ -12,9 +12,8 @@
 
 #include "base/text.h"
 #include "cmd/profile/profile.h"
+#include "helper/fork_server.h"
 #include "record/recorder.h"
-
-#define VIEWER "sprofalyze"
 
 struct viewer {
 	pid_t pid;
@@ -25,15 +24,11 @@ struct viewer {
 
 static char *find_viewer(void)
 {
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *folder = g_path_get_dirname(self ?: "/");
-	g_autofree char *beside = g_build_filename(folder, VIEWER, NULL);
-	char *path = g_find_program_in_path(beside) ?:
-			     g_find_program_in_path(VIEWER);
+	char *path = find_analyser();
 
 	if (!path)
 		die(EXIT_FAILURE,
-		    "'top' needs " VIEWER
+		    "'top' needs " ANALYSER
 		    ", which is neither beside this program nor in PATH; install it");
 	return path;
 }
@@ -56,13 +51,9 @@ static char *create_nameless_file(void)
 	return g_strdup_printf("/proc/%s/fd/%d", self, fd);
 }
 
-static pid_t spawn_viewer(const char *program, const char *file)
+static void before_viewer(void *parent)
 {
-	pid_t parent = getpid(), child = fork();
 	sigset_t none;
-
-	if (child)
-		return child;
 
 	signals_restore();
 	/* On this, the view puts the terminal back as it was. */
@@ -70,11 +61,23 @@ static pid_t spawn_viewer(const char *program, const char *file)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (getppid() == parent) {
-		execl(program, VIEWER, "top", "-i", file, NULL);
-		complain("cannot run %s: %s", program, g_strerror(errno));
-	}
-	_exit(EXIT_FAILURE);
+	if (getppid() != GPOINTER_TO_INT(parent))
+		_exit(EXIT_FAILURE);
+}
+
+static void spawn_viewer(struct viewer *viewer, const char *program,
+			 const char *file, GError **error)
+{
+	const char *const argv[] = {
+		program, ANALYSER, "top", "-i", file, NULL
+	};
+
+	g_spawn_async(NULL, (char **)argv, NULL,
+		      G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD |
+			      G_SPAWN_CHILD_INHERITS_STDIN |
+			      G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+		      before_viewer, GINT_TO_POINTER(getpid()), &viewer->pid,
+		      error);
 }
 
 static void take_signal(struct viewer *viewer, int signals)
@@ -112,16 +115,12 @@ static int watch(const struct record_config *config, const char *program,
 {
 	g_autoptr(GError) error = NULL;
 	struct recorder *recorder = recorder_create(config, &error);
-	int signals = signals_catch();
+	int signals = recorder ? signals_catch(&error) : -1;
 	json_auto_t *result = NULL;
 	struct viewer viewer = {};
 
-	if (recorder && signals < 0)
-		fail_errno(&error, "cannot catch signals");
 	if (!error && recorder_commit(recorder, &error))
-		viewer.pid = spawn_viewer(program, config->output);
-	if (viewer.pid < 0)
-		fail_errno(&error, "cannot start a process");
+		spawn_viewer(&viewer, program, config->output, &error);
 	if (error) {
 		if (recorder)
 			recorder_destroy(recorder);
@@ -158,5 +157,6 @@ int run_top(struct options *options)
 		config->output = nameless = create_nameless_file();
 	config->name = config->name ?: name;
 	signals_prepare();
+	fork_server_start(true);
 	return watch(config, program, !nameless);
 }

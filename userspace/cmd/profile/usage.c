@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* --help and --version. */
-#include <stdlib.h>
+/* --help. */
 
-#include "cmd/help.h"
-#include "cmd/profile/flags.h"
 #include "cmd/profile/profile.h"
 
 #define HELP_COLUMN 24
@@ -16,7 +13,7 @@ static const struct {
 	  "Samples the whole system in the background, into " DEFAULT_OUTPUT
 	  ".",
 	  "  sudo profile start; sleep 10; sudo profile stop; sprofalyze\n"
-	  "  sudo profile start -p \"$(pgrep -d, nginx)\" --duration 30s\n"
+	  "  sudo profile start -p nginx --duration 30s\n"
 	  "  sudo profile start --keep 1m\n"
 	  "  sudo profile start -f 99 --rotate 1m --max-files 60 -o /var/tmp/web\n" },
 	{ VERB_STOP, "stop [--name NAME]",
@@ -46,7 +43,21 @@ static const struct {
 	{ VERB_TOP, "top [OPTION]...",
 	  "Shows the system's hottest functions live. Only -o keeps a file.",
 	  "  sudo profile top\n"
-	  "  sudo profile top -p \"$(pgrep -d, nginx)\" -o nginx.out\n" },
+	  "  sudo profile top -p nginx -o nginx.out\n" },
+	{ VERB_LIST, "list [--json] [BINARY | PATTERN]",
+	  "Shows what -e can name: this machine's events, the SDT probes of a program or\n"
+	  "library, or the tracepoints that match a pattern such as 'sched:*'.",
+	  "  sudo profile list\n"
+	  "  sudo profile list 'sched:*'\n"
+	  "  profile list libstdc++.so.6\n" },
+	{ VERB_GET, "get [OPTION]...",
+	  "Saves the calls of your instrumented processes, live or ended.",
+	  "  ./app; profile get; cprofalyze\n"
+	  "  profile get -p \"$(pgrep -d, server)\" -o server.out\n" },
+	{ VERB_RESET, "reset [-p PID,...]",
+	  "Zeroes your live instrumented processes, and forgets the ended ones.",
+	  "  profile reset; ./load; profile get\n"
+	  "  profile reset -p \"$(pgrep -d, server)\"\n" },
 };
 
 void print_help(FILE *to)
@@ -82,8 +93,8 @@ void print_help(FILE *to)
 static void print_flag(const struct flag *flag)
 {
 	g_auto(GStrv) lines = g_strsplit(flag->help, "\n", -1);
-	int column = flag->key < OPT_CALLS ? printf("  -%c, ", flag->key) :
-					     printf("      ");
+	int column = flag->key < OPT_ARGS ? printf("  -%c, ", flag->key) :
+					    printf("      ");
 
 	column += printf("--%s%s%s", flag->name,
 			 flag->value && *flag->value != '[' ? " " : "",
@@ -108,33 +119,4 @@ void print_verb_help(enum verb verb)
 		if (flag->verbs & verb)
 			print_flag(flag);
 	printf("\nExamples:\n%s", pages[i].examples);
-}
-
-void print_version(void)
-{
-	puts("profile (sprof) " SPROF_VERSION);
-}
-
-static gboolean take_version(const char *option, const char *value, void *data,
-			     GError **error)
-{
-	print_version();
-	exit(EXIT_SUCCESS);
-}
-
-void describe_command(GOptionContext *context, const GOptionEntry *entries,
-		      const char *summary, const char *examples)
-{
-	static const GOptionEntry version[] = {
-		{ "version", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,
-		  take_version, "Show the version", NULL },
-		{}
-	};
-	g_autofree char *end = g_strconcat("Examples:\n", examples, NULL);
-
-	help_use_ascii();
-	g_option_context_set_summary(context, summary);
-	g_option_context_set_description(context, end);
-	g_option_context_add_main_entries(context, entries, NULL);
-	g_option_context_add_main_entries(context, version, NULL);
 }

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packs profiles with the files that their views need, for another machine. */
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/tar.h"
 #include "cmd/message.h"
-#include "cmd/sprofalyze/inputs.h"
-#include "model/bundle.h"
-#include "model/load.h"
+#include "cmd/sprofalyze/sprofalyze.h"
+#include "load/load.h"
+#include "source/bundle.h"
 #include "view/request.h"
 
 static gboolean with_source = true, with_kernel;
@@ -35,7 +36,8 @@ static bool prepare(struct request *request, GError **error)
 			return fail(
 				error,
 				"standard input cannot be packed; save it, and name the file");
-		if (!stat(*path, &status) && !S_ISREG(status.st_mode))
+		if (!stat(*path, &status) && !S_ISREG(status.st_mode) &&
+		    !S_ISDIR(status.st_mode))
 			return fail(
 				error,
 				"only a regular file can be packed, and %s is none",
@@ -59,7 +61,33 @@ static char *top_folder(const struct request *request)
 	return g_steal_pointer(&name);
 }
 
-/* Runs that are compared often have one name, in different folders. */
+/* The path of a file in memory that holds @bytes until the program ends; or NULL. */
+static char *keep_in_memory(GBytes *bytes)
+{
+	int fd = memfd_create("profile", MFD_CLOEXEC);
+	size_t size;
+	const void *data = g_bytes_get_data(bytes, &size);
+
+	return fd >= 0 && write(fd, data, size) == (ssize_t)size ?
+		       g_strdup_printf("/proc/self/fd/%d", fd) :
+		       NULL;
+}
+
+/* A perf.data goes as a profile: it holds stacks' contents, and needs its machine. */
+static struct tar_member member_of(const struct model_recording *recording,
+				   const char *path)
+{
+	g_autofree char *base = g_path_get_basename(path);
+
+	if (!recording->converted)
+		return (struct tar_member){ g_strdup(base), g_strdup(path), 0 };
+	return (struct tar_member){ g_strconcat(base, ".out", NULL),
+				    keep_in_memory(recording->converted) ?:
+					    g_strdup(""),
+				    0 };
+}
+
+/* Runs that are compared often have one name, in different directories. */
 static void add_profiles(const struct request *request, GArray *members)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -75,9 +103,8 @@ static void add_profiles(const struct request *request, GArray *members)
 		/* A file may hold several recordings. */
 		if (!path)
 			continue;
-		base = g_path_get_basename(path);
-		member = (struct tar_member){ g_strdup(base), g_strdup(path),
-					      0 };
+		member = member_of(model_recording(model, i), path);
+		base = g_strdup(member.name);
 
 		for (int n = 2; g_hash_table_contains(names, member.name);
 		     n++) {
@@ -112,7 +139,7 @@ static bool run(const struct request *request, GError **error)
 {
 	struct bundle_request wanted = { .model = request->model,
 					 .filter = &request->filter,
-					 .places = request->binaries,
+					 .sources = with_source,
 					 .kernel = with_kernel };
 	g_autoptr(GArray) members = tar_members_create();
 	g_autofree char *top = top_folder(request);
@@ -124,12 +151,8 @@ static bool run(const struct request *request, GError **error)
 		model_warn(
 			request->model,
 			"the covered functions will have no source lines; --kernel packs their files");
-	if (with_source)
-		wanted.listings =
-			listings_create(request->model, request->sources);
 	add_profiles(request, members);
 	counts = bundle_collect(&wanted, members);
-	g_clear_pointer(&wanted.listings, listings_destroy);
 	if (!tar_write(request->out, top, members, error))
 		return false;
 	if (fflush(request->out))

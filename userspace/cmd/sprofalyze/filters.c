@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/sprofalyze/filters.h"
+/* The options that choose samples, which every view takes. */
+#include "cmd/sprofalyze/sprofalyze.h"
 
 #include "base/units.h"
 #include "view/view.h"
@@ -11,7 +12,7 @@ static bool add_ids(GArray **ids, const char *option, const char *value,
 	g_auto(GStrv) words = g_strsplit_set(*value ? value : ",", "\n, ", -1);
 
 	if (!*ids)
-		*ids = g_array_new(false, false, sizeof(uint32_t));
+		*ids = array_of(uint32_t);
 	for (char **word = words; *word; word++) {
 		guint64 number;
 		uint32_t id;
@@ -57,17 +58,36 @@ static void parse_moment(const char *text, uint64_t *time, const char **mark)
 		*mark = g_intern_string(text + (*text == '@'));
 }
 
+/* Whether either of @ends is a clock time. Both must be, unless one is left out. */
+static bool parse_clock(char **ends, struct clock_range *range, bool *mixed)
+{
+	bool from = clock_time_parse(ends[0], &range->from);
+	bool until = clock_time_parse(ends[1], &range->until);
+
+	*mixed = (!from && *ends[0]) || (!until && *ends[1]);
+	return from || until;
+}
+
 static gboolean parse_time(const char *option, const char *value,
 			   struct filter *filter, GError **error)
 {
 	g_auto(GStrv) ends = g_strsplit(value, ",", 0);
+	bool mixed;
 
 	if (g_strv_length(ends) != 2)
 		return fail(
 			error,
-			"%s takes FROM,TO, each a time or a mark, such as 1.5s,2m; either may be left out",
+			"%s takes FROM,TO, each a time or a mark, such as 1.5s,2m or 14:05,14:10; either may be left out",
 			option);
 
+	if (parse_clock(ends, &filter->clock, &mixed)) {
+		filter->from = filter->until = 0;
+		filter->from_mark = filter->until_mark = NULL;
+		return !mixed ||
+		       fail(error,
+			    "%s takes a clock time at both ends, or at neither",
+			    option);
+	}
 	parse_moment(ends[0], &filter->from, &filter->from_mark);
 	parse_moment(ends[1], &filter->until, &filter->until_mark);
 	return !*ends[1] || filter->until_mark ||
@@ -102,6 +122,13 @@ static gboolean parse_wall(const char *option, const char *value,
 	return true;
 }
 
+static gboolean parse_critical_path(const char *option, const char *value,
+				    struct filter *filter, GError **error)
+{
+	filter->wall = filter->critical_path = true;
+	return true;
+}
+
 GOptionGroup *filter_options(struct filter *filter)
 {
 	const GOptionEntry entries[] = {
@@ -122,7 +149,7 @@ GOptionGroup *filter_options(struct filter *filter)
 		{ "cpu", 0, PARSED_BY(parse_cpus),
 		  "Only these CPUs, such as 0,2-5", "CPUS" },
 		{ "time", 0, PARSED_BY(parse_time),
-		  "Only between times or marks, as in 1.5s,2m", "FROM,TO" },
+		  "Only 1.5s,2m or 14:05,14:10, or between marks", "FROM,TO" },
 		{ "mode", 0, PARSED_BY(parse_mode),
 		  "Only samples in 'user' or 'kernel' mode", "MODE" },
 		{ "irqs", 0, PARSED_BY(parse_irqs),
@@ -131,6 +158,9 @@ GOptionGroup *filter_options(struct filter *filter)
 		  "Count this event, and not the first", "EVENT" },
 		{ "wall", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK,
 		  parse_wall, "Count wall-clock time, waits included", NULL },
+		{ "critical-path", 0, G_OPTION_FLAG_NO_ARG,
+		  G_OPTION_ARG_CALLBACK, parse_critical_path,
+		  "Count only the time on the critical path", NULL },
 		{}
 	};
 	GOptionGroup *group = g_option_group_new(

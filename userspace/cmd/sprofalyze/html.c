@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Presents the web page as a view, which holds both clocks whichever is asked. */
+/* Presents the web page as a view, which holds every clock whichever is asked. */
 #include "html/html.h"
 
 #include <unistd.h>
 
+#include "view/critical_path.h"
+#include "view/render/code.h"
+#include "view/render/summary.h"
 #include "view/request.h"
-#include "view/summary.h"
 
 static gboolean with_source = true;
 
@@ -22,57 +24,88 @@ static bool prepare(struct request *request, GError **error)
 	return true;
 }
 
-/* The summary as report prints it, but with no line broken. */
-static char *summarise(struct request request, struct selection *selection)
+/* What @print writes for @selection, if there is one, with no line broken. */
+static char *capture(struct request request, struct selection *selection,
+		     void (*print)(const struct request *request))
 {
 	char *text;
 	size_t size;
 
+	if (!selection)
+		return NULL;
 	request.selection = selection;
 	request.width = INT_MAX;
 	request.out = open_memstream(&text, &size);
 	if (!request.out)
 		g_error("out of memory");
-	summary_print(&request);
+	print(&request);
 	fclose(request.out);
 	return text;
 }
 
-/* The same samples by the other clock; NULL if that would be no different. */
-static struct selection *select_other(const struct request *request,
-				      struct filter *filter)
-{
-	if (!request->filter.wall && !request->selection->waits_left_out)
-		return NULL;
+enum clock {
+	CPU,
+	WALL,
+	PATH,
+	CLOCKS,
+};
 
-	*filter = request->filter;
-	filter->wall = !filter->wall;
-	filter->event = request->selection->event->name;
-	return selection_create(request->model, filter, NULL);
+/* The samples that were asked for, by another clock; NULL if that cannot be had. */
+static struct selection *select_by(const struct selection *asked,
+				   enum clock clock)
+{
+	struct filter filter = *asked->filter;
+
+	/* These said only where the path starts. */
+	if (asked->path) {
+		filter.pids = filter.tids = NULL;
+		filter.comms = NULL;
+	}
+	/* The path would bring back what the user has left out of the page. */
+	if (clock == PATH && filter_picks_tasks(&filter))
+		return NULL;
+	if (!filter.wall && !asked->waits_left_out)
+		return NULL;
+	filter.event = asked->event->name;
+	filter.wall = clock != CPU;
+	filter.critical_path = clock == PATH;
+	return selection_create(asked->model, &filter, NULL);
 }
 
 static bool run(const struct request *request, GError **error)
 {
-	struct filter filter;
-	struct selection *other = select_other(request, &filter);
-	g_autofree char *summary = summarise(*request, request->selection);
-	g_autofree char *other_summary = other ? summarise(*request, other) :
-						 NULL;
-	struct html_clock asked = { request->selection, summary };
-	struct html_clock spare = { other, other_summary };
-	bool wall = request->filter.wall && other, ok;
-	struct html_page page = { .cpu = wall ? spare : asked,
-				  .wall = wall ? asked : spare,
-				  .opens_on_wall = wall };
+	struct selection *asked = request->selection, *selections[CLOCKS];
+	enum clock opening = asked->path	 ? PATH :
+			     asked->filter->wall ? WALL :
+						   CPU;
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(free);
+	struct html_page page = {
+		.with_source = with_source &&
+			       selection_has(asked, MODEL_HAS_ADDRESSES),
+		.spell_place = place_spell_function,
+	};
+	struct html_clock *clocks[CLOCKS] = { &page.cpu, &page.wall,
+					      &page.path };
+	bool ok;
 
-	if (other && !wall)
+	for (enum clock i = 0; i < CLOCKS; i++) {
+		selections[i] = i == opening ? asked : select_by(asked, i);
+		g_ptr_array_add(texts, capture(*request, selections[i],
+					       summary_print_full));
+		*clocks[i] =
+			(struct html_clock){ selections[i], texts->pdata[i] };
+	}
+	g_ptr_array_add(texts, capture(*request, selections[PATH],
+				       critical_path_print));
+	page.chains = texts->pdata[CLOCKS];
+	page.opens_on = clocks[opening];
+	if (page.wall.selection && opening == CPU)
 		request_warn_of_waits(request->model);
-	if (with_source && !model_is_hooked(request->selection->event))
-		page.listings =
-			listings_create(request->model, request->sources);
+
 	ok = html_write(&page, request->out, error);
-	g_clear_pointer(&page.listings, listings_destroy);
-	selection_destroy(other);
+	for (enum clock i = 0; i < CLOCKS; i++)
+		if (i != opening)
+			selection_destroy(selections[i]);
 	return ok;
 }
 

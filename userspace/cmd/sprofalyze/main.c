@@ -2,53 +2,89 @@
 /* Loads and filters the profiles, and runs one view on them. */
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cmd/message.h"
-#include "cmd/sprofalyze/inputs.h"
-#include "cmd/sprofalyze/options.h"
-#include "cmd/sprofalyze/output_file.h"
-#include "cmd/sprofalyze/pager.h"
-#include "cmd/sprofalyze/progress.h"
+#include "cmd/sprofalyze/sprofalyze.h"
 #include "model/covered.h"
-#include "model/events.h"
-#include "model/source.h"
+#include "source/missing.h"
 #include "view/request.h"
 
+/* The weights make up for a reduced rate, so the recorder's notes of one are for "info". */
+static bool tells_of_back_off(const char *warning)
+{
+	return strstr(warning, ": sampling took too much of a CPU") ||
+	       strstr(warning, ": there were so many waits that");
+}
+
 /* Those that have not been printed yet. */
-static void print_warnings(const struct model *model)
+static void print_warnings(const struct view *view, const struct model *model)
 {
 	static size_t printed;
 
-	for (; printed < model->warnings->len; printed++)
-		complain("warning: %s",
-			 (char *)model->warnings->pdata[printed]);
+	for (; printed < model->warnings->len; printed++) {
+		const char *warning = model->warnings->pdata[printed];
+
+		if (view->takes & VIEW_BACK_OFF || !tells_of_back_off(warning))
+			complain("warning: %s", warning);
+	}
 }
 
-static bool load(const struct view *view, struct request *request, char **paths,
+static void warn_of_missing_event(const struct model *model,
+				  const struct model_event *event)
+{
+	const struct model_recording *example = NULL;
+	size_t lacking = 0;
+
+	for_each_recording(recording, model)
+		if (recording->description &&
+		    !model_has_event(recording, event) && !lacking++)
+			example = recording;
+	if (example && model->recordings->len > 1)
+		model_warn(
+			model,
+			"the event '%s' is missing from %zu of the %u recordings, such as %s%s, so those add nothing",
+			event->name, lacking, model->recordings->len,
+			example->file, model_on_host(model, example->host));
+}
+
+static bool load(const struct view *view, struct request *request,
 		 GError **error)
 {
-	request->model = request_load(request, paths, error);
+	if (!inputs_narrow(request, error))
+		return false;
+	request->model = request_load(request, request->inputs, error);
 	if (!request->model || !request_check_kind(request, view, error))
 		return false;
-	filter_check_names(&request->filter, request->model);
-	print_warnings(request->model);
+	g_ptr_array_extend_and_steal(request->model->warnings,
+				     filter_check_names(&request->filter,
+							request->model));
+	print_warnings(view, request->model);
 
-	request->selection =
-		selection_create(request->model, &request->filter, error);
+	request->selection = view->takes & VIEW_UNLISTED ?
+				     selection_create_unlisted(request->model,
+							       &request->filter,
+							       error) :
+				     selection_create(request->model,
+						      &request->filter, error);
 	if (!request->selection)
 		return false;
 
 	/* Of coverage, only that from samples goes by the selection. */
 	if (request_has_only_blocks(request) ||
-	    (request->coverage && (covered_by_any(request->model) ||
-				   model_is_hooked(request->selection->event))))
+	    (request->coverage &&
+	     (covered_by_any(request->model) ||
+	      selection_has(request->selection, MODEL_HAS_CALL_COUNTS))))
 		return true;
-	model_check_event(request->model, request->selection->event);
-	print_warnings(request->model);
+	warn_of_missing_event(request->model, request->selection->event);
+	print_warnings(view, request->model);
 	if (!request->filter.event && request->model->events->len > 1)
 		complain("counting the event '%s' only; -e picks another",
 			 request->selection->event->name);
-	if (!request->selection->count)
+	if (!request->selection->count && request->selection->waits_left_out)
+		complain(
+			"warning: there are waits but no CPU samples; --wall counts the waits");
+	else if (!request->selection->count)
 		complain("warning: %s", filter_narrows(&request->filter) ?
 						"no sample passes the filters" :
 						"there are no samples");
@@ -85,7 +121,7 @@ static bool run(const struct view *view, const struct request *request,
 	ok = close_output(request->out, ok ? error : NULL) && ok;
 	pager_show();
 	source_warn(request->selection);
-	print_warnings(request->model);
+	print_warnings(view, request->model);
 	return ok;
 }
 
@@ -94,6 +130,9 @@ static const char *remedy(const struct request *request, char **paths,
 {
 	if (request->model)
 		return "";
+	if (error->code == ENOENT && !strcmp(*paths, DEFAULT_OUTPUT) &&
+	    !access("perf.data", F_OK))
+		return "\nTo read perf's recording, name it: 'sprofalyze perf.data'.";
 	if (error->code == ENOENT)
 		return "\nName a profile, or make one with 'profile record -- COMMAND'.";
 	if (error->code == EACCES)
@@ -119,7 +158,7 @@ static int run_live(const struct view *view, struct request request,
 int main(int argc, char **argv)
 {
 	static struct request request;
-	g_autofree char **paths = NULL;
+	static char **paths; /* also those that --time spares */
 	const struct view *view;
 	GError *error = NULL;
 
@@ -128,13 +167,16 @@ int main(int argc, char **argv)
 	/* A closed pipe ends the program quietly, whatever its parent ignores. */
 	signal(SIGPIPE, SIG_DFL);
 	view = parse_command_line(argv, &request);
+	if (!(view->takes & VIEW_LIVE))
+		inputs_expand_series(&request);
 	paths = inputs_list(&request);
 	inputs_add_unpacked(&request, paths);
+	inputs_accept_perf_data(&request);
 
 	if (view->takes & VIEW_LIVE)
 		return run_live(view, request, paths);
 	progress_show_downloads();
-	if (!load(view, &request, paths, &error) ||
+	if (!load(view, &request, &error) ||
 	    !open_output(view, &request, paths, &error) ||
 	    !run(view, &request, &error))
 		die(EXIT_FAILURE, "%s%s", error->message,

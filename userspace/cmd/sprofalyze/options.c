@@ -1,21 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line: the choice of view, the shared options and the help. */
-#include "cmd/sprofalyze/options.h"
+#include "cmd/sprofalyze/sprofalyze.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cmd/defaults.h"
-#include "cmd/help.h"
 #include "cmd/message.h"
-#include "cmd/sprofalyze/filters.h"
-#include "cmd/sprofalyze/views.h"
-#include "model/load.h"
+#include "load/load.h"
+#include "load/series_files.h"
 
 #define DEFAULT_WIDTH 80
 #define MIN_WIDTH 40
+
+/* In the order of --help. The first is the default. */
+#define VIEWS(X)         \
+	X(report)        \
+	X(activity)      \
+	X(critical_path) \
+	X(lines)         \
+	X(stacks)        \
+	X(tree)          \
+	X(callers)       \
+	X(threads)       \
+	X(annotate)      \
+	X(coverage)      \
+	X(diff)          \
+	X(top)           \
+	X(info)          \
+	X(html)          \
+	X(export)        \
+	X(archive)       \
+	/* end */
+
+#define DECLARE(name) extern const struct view name##_view;
+#define ENTRY(name) &name##_view,
+
+VIEWS(DECLARE)
+
+static const struct view *const views[] = { VIEWS(ENTRY) NULL };
+
+static const struct view *view_find(const char *name)
+{
+	const struct view *const *view = views;
+
+	while (*view && strcmp((*view)->name, name))
+		view++;
+	return *view;
+}
 
 static gboolean wants_help, wants_version;
 
@@ -47,6 +79,15 @@ static gboolean parse_width(const char *option, const char *value,
 	return true;
 }
 
+static gboolean parse_inline(const char *option, const char *value,
+			     struct request *request, GError **error)
+{
+	request->inlines = !strcmp(option, "--inline");
+	request->no_inlines = !request->inlines;
+	return true;
+}
+
+#define BARE(function) G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, function
 #define FLAG(variable) 0, G_OPTION_ARG_NONE, &(variable)
 #define UNFLAG(variable) G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &(variable)
 
@@ -75,10 +116,12 @@ static GOptionGroup *shared_options(const struct view *view,
 		  "Also look here for binaries or debug files", "PATH" },
 		{ "source", 's', 0, G_OPTION_ARG_FILENAME_ARRAY,
 		  &request->sources, "Also look here for source files", "DIR" },
-		{ "inline", 0, FLAG(request->inlines),
+		{ "inline", 0, BARE(parse_inline),
 		  "Show inlined calls as frames", NULL },
-		{ "no-inline", 0, UNFLAG(request->inlines),
+		{ "no-inline", 0, BARE(parse_inline),
 		  "Count them as the function they are in", NULL },
+		{ "native", 0, FLAG(request->native),
+		  "Keep the Python interpreter's own frames", NULL },
 		{ "no-pager", 0, UNFLAG(request->paged),
 		  "Do not page on a terminal", NULL },
 		{ "width", 0, PARSED_BY(parse_width),
@@ -116,7 +159,7 @@ static void print_help(GOptionContext *context, const struct view *view,
 		puts("Shows what 'profile' recorded. Several files are summed.\n\n"
 		     "Views ('sprofalyze VIEW --help' has more; the first is the default):");
 		for (const struct view *const *each = views; *each; each++)
-			printf("  %-10s %s\n", (*each)->name, (*each)->summary);
+			printf("  %-13s %s\n", (*each)->name, (*each)->summary);
 	}
 	/* GLib's own first paragraph is a usage line that knows no views. */
 	printf("%sExamples:\n%s", strstr(help, "\n\n") + 1, view->examples);
@@ -124,18 +167,17 @@ static void print_help(GOptionContext *context, const struct view *view,
 
 static int terminal_width(const struct request *request)
 {
-	struct winsize size;
+	int columns = request->output ? 0 : terminal_columns();
 
-	if (request->output || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ||
-	    !size.ws_col)
-		return DEFAULT_WIDTH;
-	return MAX(size.ws_col, MIN_WIDTH);
+	return columns ? MAX(columns, MIN_WIDTH) : DEFAULT_WIDTH;
 }
 
 /* A bare word that is no file was most likely meant as the view. */
 static bool check_first_operand(const char *word, GError **error)
 {
-	if (!word || strpbrk(word, "./") || model_is_stdin(word) ||
+	g_auto(GStrv) series = word ? series_files(word) : NULL;
+
+	if (!word || series || strpbrk(word, "./") || model_is_stdin(word) ||
 	    !access(word, F_OK))
 		return true;
 	if (view_find(word))
@@ -163,6 +205,10 @@ static bool settle(const struct view *view, struct request *request,
 {
 	if (request->json && request->dump)
 		return fail(error, "give either --json or --dump");
+	if (request->filter.critical_path && view->takes & VIEW_LIVE)
+		return fail(
+			error,
+			"the critical path is known only once the waits have ended; use --critical-path with another view");
 	if (!check_places("-b", request->binaries, false, error) ||
 	    !check_places("-s", request->sources, true, error))
 		return false;
@@ -204,6 +250,36 @@ static bool parse(char **argv, const struct view *view, bool named,
 	       settle(view, request, error);
 }
 
+/* How many of @words, from the first, are an option that only shapes the output. */
+static int count_shaping(char **words)
+{
+	static const char *const with_values[] = { "-o",     "--output",
+						   "-p",     "--min-percent",
+						   "--sort", "--width" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(with_values); i++) {
+		if (!strcmp(*words, with_values[i]))
+			return words[1] ? 2 : 1;
+		if (g_str_has_prefix(*words, with_values[i]))
+			return 1;
+	}
+	return !strcmp(*words, "--brief") || !strcmp(*words, "--no-pager");
+}
+
+static char *spell_same_samples(char **words)
+{
+	GString *text = g_string_new(NULL);
+
+	for (; *words; words += MAX(count_shaping(words), 1)) {
+		g_autofree char *printable = text_printable(*words);
+		g_autofree char *quoted = text_for_shell(printable);
+
+		if (!count_shaping(words))
+			g_string_append_printf(text, " %s", quoted);
+	}
+	return g_string_free(text, false);
+}
+
 const struct view *parse_command_line(char **argv, struct request *request)
 {
 	const struct view *named = argv[0] && argv[1] ? view_find(argv[1]) :
@@ -217,5 +293,6 @@ const struct view *parse_command_line(char **argv, struct request *request)
 		die(EXIT_USAGE, "%s\nTry 'sprofalyze %s%s--help'.",
 		    text_printable(error->message), named ? view->name : "",
 		    named ? " " : "");
+	request->same_samples = spell_same_samples(argv + !!*argv + !!named);
 	return view;
 }

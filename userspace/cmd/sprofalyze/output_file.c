@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/sprofalyze/output_file.h"
+/* The file that -o names. Nobody may read it who cannot read all the profiles. */
+#include "cmd/sprofalyze/sprofalyze.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "model/load.h"
+#include "load/load.h"
 
 /* With an ACL, a mode's group bits are a mask, and do not say who may read. */
 #define ACL_NAME "system.posix_acl_access"

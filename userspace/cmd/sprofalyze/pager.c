@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/sprofalyze/pager.h"
+/* Holds output for a terminal back, to page it only if it is too long. */
+#include "cmd/sprofalyze/sprofalyze.h"
 
 #include <glib.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A terminal gets one line that is redrawn; a log gets its start and its end. */
-#include "cmd/sprofalyze/progress.h"
+#include "cmd/sprofalyze/sprofalyze.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/message.h"
-#include "elf/servers.h"
+#include "debuginfo/servers.h"
 
 #define NAME_WIDTH 24
 #define REDRAW_US 100000

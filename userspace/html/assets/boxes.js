@@ -4,6 +4,9 @@
  * into children, so the work follows the screen and not the profile.
  */
 
+/** In place of a function: the box stands for all its siblings that are too narrow. */
+const REMAINDER = -1;
+
 class Box {
 	/** @param {number} func @param {?Box} parent */
 	constructor(func, parent) {
@@ -12,12 +15,16 @@ class Box {
 		/** @type {number} */
 		this.depth = parent ? parent.depth + 1 : 0;
 		this.weight = 0;
+		/** The part of that whose stacks have a match, here or further from the root. */
+		this.found = 0;
 		/** @type {number[]} of the tree, until it is split */
 		this.nodes = [];
 		/** @type {number[]} if inverted: the weight that came through each */
 		this.shares = [];
 		/** @type {?Box[]} */
 		this.children = null;
+		/** @type {Box[]} that a remainder stands for */
+		this.members = [];
 	}
 
 	/** The functions from below the root down to it. */
@@ -31,11 +38,16 @@ class Box {
 }
 
 class Boxes {
-	/** @param {Weights} weights @param {boolean} inverted */
-	constructor(weights, inverted) {
+	/** @param {Weights} weights @param {Search} search @param {boolean} inverted */
+	constructor(weights, search, inverted) {
+		const below = search.matches && search.below(weights);
+
 		this.weights = weights;
 		this.inverted = inverted;
+		/** By node. If inverted, it says only whether there is a match. */
+		this.found = below && (inverted ? search.above() : below);
 		this.root = new Box(0, null);
+		this.root.found = below?.[0] ?? 0;
 		this.root.weight = weights.whole;
 		this.root.nodes = [0];
 		/** @type {(Box|undefined)[]} by function: the last box made */
@@ -71,6 +83,8 @@ class Boxes {
 			box.children?.push(child);
 		}
 		child.weight += weight;
+		if (this.found)
+			child.found += this.found[node] * (this.inverted ? weight : 1);
 		child.nodes.push(node);
 		if (this.inverted)
 			child.shares.push(weight);
@@ -105,42 +119,42 @@ class Boxes {
 	}
 
 	/**
-	 * The box at as much of a path as there is.
-	 * @param {number[]} path
+	 * The children of a box, with one remainder for those that are lighter than this.
+	 * @param {Box} box @param {number} least
 	 */
-	find(path) {
-		let box = this.root;
+	visibleChildren(box, least) {
+		const children = this.children(box), count = children.findIndex(each => each.weight < least);
 
-		for (const func of path) {
-			const child = this.children(box).find(each => each.func === func);
+		if (count < 0)
+			return children;
 
-			if (!child)
-				break;
-			box = child;
+		const rest = new Box(REMAINDER, box);
+
+		rest.children = [];
+		rest.members = children.slice(count);
+		for (const { weight, found } of rest.members) {
+			rest.weight += weight;
+			rest.found += found;
 		}
-		return box;
+		return [...children.slice(0, count), rest];
 	}
 
 	/**
-	 * Places boxes, by depth, so that one and its ancestors fill the width.
-	 * @param {Box} focus @param {number} width
+	 * Places the boxes, by depth.
+	 * @param {number} width
 	 */
-	layOut(focus, width) {
-		const scale = width / focus.weight, narrowest = 1;
+	layOut(width) {
+		const scale = width / this.root.weight, narrowest = 1;
 		/** @type {{box: Box, x: number, width: number}[][]} */
 		const rows = [];
 
-		for (let box = focus.parent; box; box = box.parent)
-			rows.push([{ box, x: 0, width }]);
-		rows.reverse();
-
-		for (let row = [{ box: focus, x: 0, width }]; row.length;) {
+		for (let row = [{ box: this.root, x: 0, width }]; row.length;) {
 			rows.push(row);
 			row = [];
-			for (let { box: above, x } of rows[rows.length - 1]) {
-				for (const box of this.children(above)) {
-					if (box.weight * scale < narrowest)
-						break;
+			for (const above of rows.at(-1)) {
+				let { x } = above;
+
+				for (const box of this.visibleChildren(above.box, narrowest / scale)) {
 					row.push({ box, x, width: box.weight * scale });
 					x += box.weight * scale;
 				}

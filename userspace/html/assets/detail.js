@@ -13,34 +13,43 @@ function centre(selector, row) {
 	pane.scrollTop = row ? row.offsetTop - (pane.clientHeight - row.offsetHeight) / 2 : 0;
 }
 
-/** @param {Node|string} content */
-function breakRow(content) {
-	const cell = element("td", "", content);
-
-	cell.setAttribute("colspan", "4");
-	return element("tr", "break", cell);
-}
-
 class Detail {
 	/** @param {App} app */
 	constructor(app) {
 		this.app = app;
 		/** The function whose callers and callees are all shown. */
 		this.unfolded = 0;
+		this.list = new ItemList("#butterfly-pane");
 	}
 
 	update() {
 		const { profile, weights, chosen } = this.app;
+		const around = chosen ? weights.around(chosen) : null;
 
-		for (const body of $("#detail").querySelectorAll("tbody"))
-			body.replaceChildren();
+		this.list.rebuild(() => {
+			for (const body of $("#detail").querySelectorAll("tbody"))
+				body.replaceChildren();
+			return around && this.showButterfly(around);
+		});
 		$("#source-note").textContent = "";
 		$("#source-pane").hidden = !profile.excerpts.some(({ func }) => func === chosen);
-		if (!chosen)
-			return;
+		centre("#butterfly-pane", $("#chosen tr"));
+		if (around)
+			this.showSource(around.sites);
+	}
 
-		const { callers, callees, sites } = weights.around(chosen);
-		const { self, total } = weights.functions;
+	/** Brings the source into view, and the keyboard to it. */
+	reveal() {
+		$("#detail").scrollIntoView({ block: "nearest" });
+		$($("#source-pane").hidden ? "#chosen tr" : "#source-pane")?.focus({ preventScroll: true });
+	}
+
+	/**
+	 * Returns the function's own row.
+	 * @param {{callers: Sums, callees: Sums}} around
+	 */
+	showButterfly({ callers, callees }) {
+		const { chosen, weights: { functions: { self, total } } } = this.app;
 		const row = this.row("", chosen, total[chosen]);
 
 		row.classList.add("chosen");
@@ -49,16 +58,15 @@ class Detail {
 		if (self[chosen])
 			$("#chosen").append(this.row("self", chosen, self[chosen]));
 		$("#callees").append(...this.rows("callee", callees));
-		centre("#butterfly-pane", row);
-		this.showSource(sites);
+		return row;
 	}
 
 	/** @param {string} role @param {number} func @param {number} weight */
 	row(role, func, weight) {
-		const { weights, chosen } = this.app;
+		const { app, app: { weights, chosen } } = this;
 
-		return functionRow(this.app, func, [element("td", "role", role),
-			shareCell(weights, weight, weights.functions.total[chosen])]);
+		return functionRow(app, func, [element("td", "role", role),
+			shareCell(app, weight, weights.functions.total[chosen])], !role);
 	}
 
 	/**
@@ -75,18 +83,17 @@ class Detail {
 			const more = element("button", "",
 				`Show ${counted(all.length - shown.length, `more ${role}`)}`);
 
-			more.onclick = () => {
+			rows.push(breakRow(listItem(more, () => {
 				this.unfolded = this.app.chosen;
 				this.update();
-			};
-			rows.push(breakRow(more));
+			})));
 		}
 		return rows;
 	}
 
 	/** @param {Sums} sites */
 	showSource(sites) {
-		const { profile, weights, chosen } = this.app, body = $("#source tbody");
+		const { app, app: { profile, weights, chosen, view } } = this, body = $("#source tbody");
 		const excerpts = profile.excerpts.filter(({ func }) => func === chosen);
 		const full = weights.functions.total[chosen];
 		let hottest = null, most = 0, placed = 0;
@@ -96,13 +103,14 @@ class Detail {
 				path : `${path} (not found; -s names a folder with it)`));
 			for (const [i, [number, site, text]] of lines.entries()) {
 				const row = element("tr", "",
-					shareCell(weights, sites.self[site], full),
-					shareCell(weights, sites.total[site], full),
+					shareCell(app, sites.self[site], full),
+					shareCell(app, sites.total[site], full),
 					element("td", "count", String(number)),
-					element("td", "", text ?? ""));
+					element("td", "code", text ?? ""));
 
 				if (i && text !== null && number > lines[i - 1][0] + 1)
 					body.append(breakRow("\u22ef"));
+				row.classList.toggle("chosen", site > 0 && number === view.line);
 				body.append(row);
 				placed += sites.self[site];
 				if (sites.total[site] > most)
@@ -112,7 +120,7 @@ class Detail {
 		$("#source-note").textContent = excerpts.length ?
 			this.sourceNote(excerpts, weights.functions.self[chosen] - placed) :
 			this.noSource();
-		centre("#source-pane", hottest);
+		centre("#source-pane", $("#source .chosen") ?? hottest);
 	}
 
 	/** @param {Excerpt[]} excerpts @param {number} lineless weight */
@@ -129,7 +137,7 @@ class Detail {
 			return "None: a call profile knows no lines";
 		if (!profile.about.hasSource)
 			return "Left out by --no-source";
-		if (profile.functions[chosen].kind === "marker")
+		if (["marker", "process"].includes(profile.functions[chosen].kind))
 			return "None: this is not code";
 		return "None: no debug information was found, or it is under 0.1% of the profile";
 	}

@@ -1,124 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rows of the timeline: which threads each has, and their weight over time. */
+/* The rows of the timeline: which tracks each has, and their weight over time. */
 
 /** A process with more threads than this starts folded. */
 const OPEN_THREADS = 8;
 
-/** @param {Profile} profile @param {Thread} thread */
-function threadId(profile, thread) {
-	return profile.hosts.length > 1 ? `${thread.tid} on ${thread.host}` : thread.tid;
-}
-
-/** @param {Profile} profile @param {Thread} thread */
-function threadLabel(profile, thread) {
-	return `${thread.name} (${threadId(profile, thread)})`;
+/** @param {Profile} profile @param {Track} track */
+function threadId(profile, { tid, host }) {
+	return profile.hosts.length > 1 ? `${tid} on ${host}` : tid;
 }
 
 /**
- * A round time that is at most a hundredth of a period.
- * @param {Period} period
+ * By track: its weight, whichever threads are selected.
+ * @param {Profile} profile @param {View} view @param {?Period} period
  */
-function timeStep({ from, until }) {
-	return 10 ** Math.max(0, Math.floor(Math.log10((until - from) / 100)));
-}
+function weighTracks(profile, { clock, host }, period) {
+	const weights = new Float64Array(profile.tracks.length);
 
-/** @param {Period} period */
-function describePeriod(period) {
-	const step = Math.max(1, timeStep(period) / 10);
-
-	return `${moment(period.from, step)} to ${moment(period.until, step)}`;
+	for (const track of selectedTracks(profile, { ...NO_FILTERS, host }))
+		profile.pick(track, clock, period, (_, weight) => weights[track] += weight);
+	return weights;
 }
 
 class Lane {
-	/**
-	 * @param {Profile} profile @param {string} label
-	 * @param {number} first thread @param {number} count
-	 */
-	constructor(profile, label, first, count) {
+	/** @param {Profile} profile @param {string} label @param {number[]} tracks */
+	constructor(profile, label, tracks) {
 		this.profile = profile;
 		this.label = label;
-		this.threads = Array.from({ length: count }, (_, i) => first + i);
-		this.start = profile.firstSample[first];
-		this.end = profile.firstSample[first + count];
+		this.tracks = tracks;
 		/** @type {Lane[]} */
 		this.children = [];
-		this.open = count <= OPEN_THREADS;
+		this.open = tracks.length <= OPEN_THREADS;
 		this.nested = false;
-		/** The weight of running, and that with waits. */
-		this.cpu = this.wall = 0;
-		for (let i = this.start; i < this.end; i++) {
-			this.wall += profile.weight[i];
-			if (profile.cause[i] < FIRST_WAIT)
-				this.cpu += profile.weight[i];
-		}
+	}
+
+	/** @param {Float64Array} weights by track */
+	weight(weights) {
+		return sum(this.tracks.map(track => weights[track]));
+	}
+
+	/** @param {Set<number>} tracks */
+	allAmong(tracks) {
+		return this.tracks.every(track => tracks.has(track));
+	}
+
+	/** @param {Set<number>} tracks */
+	anyAmong(tracks) {
+		return this.tracks.some(track => tracks.has(track));
 	}
 
 	/**
 	 * Weights in equal steps of time: a run of one for each cause, for each bin.
-	 * @param {Period} period @param {number} bins @param {boolean} wall
+	 * @param {Period} period @param {number} bins @param {View} view
 	 */
-	histogram({ from, until }, bins, wall) {
-		const { time, span, weight, cause, about } = this.profile;
+	histogram({ from, until }, bins, { clock, host }) {
+		const { profile, profile: { time, span, weight, cause, about } } = this;
 		const causes = about.causes.length, scale = bins / (until - from);
 		const sums = new Float64Array(bins * causes);
-
-		for (let i = this.start; i < this.end; i++) {
-			if (cause[i] >= FIRST_WAIT && !wall)
-				continue;
-
+		const add = (/** @type {number} */ i) => {
 			/* Spreading a tick over the time it stands for avoids a comb. */
-			const length = span[i] || (about.unit === "ns" ? weight[i] : 1);
+			const length = Math.min(span[i], time[i]) || (about.unit === "ns" ? weight[i] : 1);
 			const right = (time[i] - from) * scale, left = right - length * scale;
 			const last = Math.min(right, bins);
 
 			for (let bin = Math.max(0, Math.floor(left)); bin < last; bin++)
 				sums[bin * causes + cause[i]] += weight[i] / (right - left) *
 					(Math.min(right, bin + 1) - Math.max(left, bin));
-		}
+		};
+
+		for (const track of this.tracks)
+			if (host === null || profile.tracks[track].host === host)
+				profile.pick(track, clock, null, add);
 		return sums;
 	}
 }
 
 /**
  * A lane for each process name, with one for each of its threads if several.
- * @param {Profile} profile
+ * @param {Profile} profile @param {Map<string, number[]>} processes their tracks
  */
-function processLanes(profile) {
-	const { threads } = profile, lanes = [];
+function processLanes(profile, processes) {
+	return [...processes].map(([process, tracks]) => {
+		const ids = tracks.map(track => profile.tracks[track]);
 
-	for (let first = 0, end = 0; first < threads.length; first = end) {
-		const { process } = threads[first];
+		if (ids.length === 1) {
+			const name = ids[0].thread === process ? process : `${process}/${ids[0].thread}`;
 
-		while (threads[end]?.process === process)
-			end++;
-
-		const count = end - first;
-		const noun = threads.slice(first, end).every(each => each.pid === each.tid) ?
-			"processes" : "threads";
-		const lane = new Lane(profile,
-			`${process} (${count > 1 ? `${grouped(count)} ${noun}` : threadId(profile, threads[first])})`,
-			first, count);
-
-		for (const thread of count > 1 ? lane.threads : []) {
-			const child = new Lane(profile, threadLabel(profile, threads[thread]), thread, 1);
-
-			child.nested = true;
-			lane.children.push(child);
+			return new Lane(profile, `${name} (${threadId(profile, ids[0])})`, tracks);
 		}
-		lanes.push(lane);
-	}
-	return lanes;
+
+		const noun = ids.every(({ pid, tid }) => pid === tid) ? "processes" : "threads";
+		const lane = new Lane(profile, `${process} (${grouped(ids.length)} ${noun})`, tracks);
+
+		lane.children = ids.map((id, i) => Object.assign(
+			new Lane(profile, `${id.thread} (${threadId(profile, id)})`, [tracks[i]]),
+			{ nested: true }));
+		return lane;
+	});
+}
+
+/**
+ * The fewest lanes that have just these tracks.
+ * @param {Lane[]} lanes @param {Set<number>} tracks
+ * @returns {Lane[]}
+ */
+function coveringLanes(lanes, tracks) {
+	return lanes.flatMap(lane =>
+		lane.allAmong(tracks) ? [lane] : coveringLanes(lane.children, tracks));
 }
 
 /**
  * Those to show, in order. By wall-clock that is the given one, with idle threads last.
- * @param {Lane[]} lanes @param {boolean} wall
+ * @param {Lane[]} lanes @param {Float64Array} weights by track @param {Clock} clock
  * @returns {Lane[]}
  */
-function visibleLanes(lanes, wall) {
-	const shown = wall ? lanes :
-		lanes.filter(lane => lane.cpu).sort((a, b) => b.cpu - a.cpu);
+function visibleLanes(lanes, weights, clock) {
+	const shown = lanes.map(lane => ({ lane, weight: lane.weight(weights) }))
+		.filter(({ weight }) => weight);
 
-	return shown.flatMap(lane =>
-		lane.open ? [lane, ...visibleLanes(lane.children, wall)] : [lane]);
+	if (clock !== "wall")
+		shown.sort((a, b) => b.weight - a.weight);
+	return shown.flatMap(({ lane }) =>
+		lane.open ? [lane, ...visibleLanes(lane.children, weights, clock)] : [lane]);
 }

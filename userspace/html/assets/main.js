@@ -1,84 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds what the user has chosen, and keeps the panels in step with it. */
-
-/**
- * Text is found in any case; a /regular expression/ is taken as it is.
- * @param {string} query
- * @returns {(name: string) => boolean}
- */
-function searchTest(query) {
-	const lower = query.toLowerCase();
-
-	if (!/^\/.+\/$/.test(query))
-		return name => name.toLowerCase().includes(lower);
-
-	const pattern = new RegExp(query.slice(1, -1));
-
-	return name => pattern.test(name);
-}
-
-const EVERYTHING = { period: null, threads: new Set(), host: null };
+/* Holds the view, and keeps the address and the panels in step with it. */
 
 class App {
 	/** @param {Profile} profile */
 	constructor(profile) {
 		this.profile = profile;
-		/** @type {Filter} */
-		this.filter = { wall: profile.about.opensOnWall, ...EVERYTHING };
-		this.weights = new Weights(profile, this.filter);
-		/** @type {?Uint8Array} by function: whether the search finds it */
-		this.matches = null;
-		this.searchError = "";
-		/** The function in the detail panel; the hottest, until the user picks one. */
+		this.units = new Units(profile.about);
+		this.address = new Address(profile);
+		/** @type {View} */
+		this.view = null;
+		/** The last step in the history is a search, which more typing replaces. */
+		this.typing = false;
+
+		/* show() derives these from the view. */
+		/** @type {Float64Array} */
+		this.selected = null;
+		/** @type {Activity} */
+		this.activity = null;
+		/** @type {Weights} */
+		this.weights = null;
+		/** @type {Search} */
+		this.search = null;
+		/** The function in the detail panel. */
 		this.chosen = 0;
-		this.picked = false;
-		this.hostList = /** @type {HTMLSelectElement} */ ($("#host"));
 
 		this.summary = new Summary(this);
+		this.causes = new ActivityPanel(this);
 		this.timeline = new Timeline(this);
 		this.flame = new Flame(this);
 		this.table = new FunctionTable(this);
 		this.detail = new Detail(this);
-		this.bindControls();
+		this.bindClocks();
+		this.bindSearch();
 		this.listHosts();
 		if (profile.about.hooked)
 			this.adaptToCalls();
 		if (profile.about.probe)
 			$("#count-title").textContent = "Hits";
+		addEventListener("popstate", () => this.followAddress());
+		this.followAddress();
 		this.followTheme();
-		this.update();
 	}
 
-	bindControls() {
-		const search = /** @type {HTMLInputElement} */ ($("#search"));
-
-		search.oninput = () => this.search(search.value);
-		$("#cpu").onclick = () => this.select({ wall: false });
-		$("#wall").onclick = () => this.select({ wall: true });
-		$("#clear").onclick = () => this.select(EVERYTHING);
-		if (!this.profile.about.wallSummary) {
-			$("#wall").toggleAttribute("disabled");
-			$("#wall").title = "The page holds no waits";
+	bindClocks() {
+		for (const [clock, summary] of Object.entries(this.profile.about.summaries)) {
+			$(`#${clock}`).onclick = () => this.go({ clock });
+			$(`#${clock}`).disabled = summary === null;
 		}
+		if ($("#wall").disabled)
+			$("#wall").title = "The page holds no waits";
+		if ($("#path").disabled)
+			$("#path").title = $("#wall").title ||
+				"Make the page with --critical-path, and --comm, --pid or --tid for its start";
+	}
+
+	bindSearch() {
+		const input = /** @type {HTMLInputElement} */ ($("#search"));
+
+		input.oninput = () => this.go({ search: input.value }, true);
 		document.onkeydown = event => {
-			if (event.target === search)
-				return;
-			if (event.key === "Escape")
-				this.flame.zoom([]);
-			if (event.key === "/") {
+			if (event.key === "Escape") {
+				this.go(event.target === input ? { search: "" } : NO_ZOOM);
+			} else if (event.key === "/" && event.target !== input) {
 				event.preventDefault();
-				search.select();
+				input.focus();
+				input.select();
 			}
 		};
 	}
 
 	listHosts() {
-		const { hosts } = this.profile;
+		const { hosts } = this.profile, list = $("#host");
 
-		this.hostList.hidden = hosts.length < 2;
-		this.hostList.append(...hosts.map(host => element("option", "", host)));
-		this.hostList.onchange = () =>
-			this.select({ host: hosts[this.hostList.selectedIndex - 1] ?? null });
+		list.hidden = hosts.length < 2;
+		list.append(...hosts.map(host => element("option", "", host)));
+		list.onchange = () => this.go({ host: hosts[list.selectedIndex - 1] ?? null });
 	}
 
 	adaptToCalls() {
@@ -102,57 +98,81 @@ class App {
 		setDark(system.matches);
 	}
 
-	/** @param {Partial<Filter>} change */
-	select(change) {
-		this.filter = { ...this.filter, ...change };
-		this.weights = new Weights(this.profile, this.filter);
-		this.update();
+	followAddress() {
+		const { view, unknown } = this.address.read(location.hash);
+
+		this.typing = false;
+		$("#ignored").textContent = unknown.length ?
+			`Ignored, as this page has nothing of the kind: ${unknown.join(", ")}` : "";
+		this.show(view);
 	}
 
-	update() {
-		if (!this.picked)
-			this.chosen = this.weights.hottest();
-		$("#cpu").setAttribute("aria-pressed", String(!this.filter.wall));
-		$("#wall").setAttribute("aria-pressed", String(this.filter.wall));
-		this.hostList.selectedIndex =
-			this.profile.hosts.findIndex(host => host === this.filter.host) + 1;
-		this.showMatched();
-		for (const panel of [this.summary, this.timeline, this.flame, this.table, this.detail])
-			panel.update();
+	/**
+	 * Changes the view, as a step that Back undoes.
+	 * @param {Partial<View>} change @param {boolean} typing
+	 */
+	go(change, typing = false) {
+		const view = { ...this.view, ...change }, fragment = this.address.write(view);
+
+		if (fragment === this.address.write(this.view))
+			return;
+		$("#ignored").textContent = "";
+		this.show(view);
+		history[typing && this.typing ? "replaceState" : "pushState"](null, "", fragment);
+		this.typing = typing;
 	}
 
-	/** @param {number} func */
-	choose(func) {
-		this.chosen = func;
-		this.picked = true;
-		this.flame.draw();
-		this.table.markChosen();
-		this.detail.update();
-	}
+	/**
+	 * Works out and draws only what differs from the last view.
+	 * @param {View} view
+	 */
+	show(view) {
+		const { profile, view: old } = this;
+		const changed = (/** @type {string[]} */ ...members) =>
+			!old || members.some(member => view[member] !== old[member]);
+		const selection = changed("clock", "host", "tracks", "period");
+		const samples = selection || changed("roots", "leaves");
 
-	/** @param {string} query */
-	search(query) {
-		this.matches = null;
-		this.searchError = "";
-		try {
-			const test = searchTest(query);
-
-			if (query)
-				this.matches = Uint8Array.from(this.profile.functions,
-					({ name, kind }) => Number(kind !== "process" && test(name)));
-		} catch {
-			this.searchError = "Not a valid regular expression";
+		this.view = view;
+		if (selection) {
+			this.selected = weighNodes(profile, view);
+			this.activity = new Activity(profile, view);
+			this.timeline.weigh();
+			this.causes.showBar();
 		}
-		this.showMatched();
-		this.flame.draw();
-		this.table.update();
+		if (samples)
+			this.weights = new Weights(profile, this.selected, view);
+		if (changed("search"))
+			this.search = new Search(profile, view.search);
+		this.chosen = view.func || this.weights.hottest();
+
+		this.showControls();
+		this.summary.update();
+		if (selection || changed("cause"))
+			this.causes.showCause();
+		if (selection || changed("timeline"))
+			this.timeline.update();
+		if (samples || changed("search", "inverted"))
+			this.flame.update();
+		else
+			this.flame.draw();
+		if (samples || changed("search", "sort", "reversed"))
+			this.table.update();
+		else
+			this.table.markChosen();
+		if (samples || changed("func", "line"))
+			this.detail.update();
 	}
 
-	showMatched() {
-		const { weights, matches } = this;
+	showControls() {
+		const { view, profile: { about, hosts } } = this;
 
-		$("#matched").textContent = matches ?
-			`Matched ${weights.percent(weights.matching(matches))}` : this.searchError;
+		for (const clock of Object.keys(about.summaries))
+			$(`#${clock}`).setAttribute("aria-pressed", String(clock === view.clock));
+		$("#host").selectedIndex = hosts.indexOf(view.host) + 1;
+		/* Setting it would move the caret. */
+		if ($("#search").value !== view.search)
+			$("#search").value = view.search;
 	}
 }
 

@@ -5,13 +5,15 @@
  *
  * The stacks form one tree. Node 0 is its root and process names come next.
  * Nodes are in depth-first order, so those below n are n + 1 to end[n] - 1.
- * Samples are in order of thread, then time. Times are in nanoseconds.
+ * Samples are in order of track, then time. Times are in nanoseconds.
  */
 "use strict";
 
 /**
  * @typedef {{name: string, object: string, kind: string}} Func
  * @typedef {{time: number, text: string}} Mark
+ * @typedef {{from: number, until: number}} Period
+ * @typedef {"cpu"|"wall"|"path"} Clock
  *
  * @typedef {object} Recording
  * @property {string} file
@@ -19,15 +21,19 @@
  * @property {string} host
  * @property {string} kernel
  * @property {number} started
+ * @property {number} begins
  * @property {number} ends
  *
  * @typedef {object} About
- * @property {string} cpuSummary
- * @property {?string} wallSummary null if there are no waits
- * @property {boolean} opensOnWall
+ * @property {Record<Clock, ?string>} summaries null for a clock that the page lacks
+ * @property {?string} chains of the critical path, as text
+ * @property {Clock} opensOn
+ * @property {string[]} filters of the command line
+ * @property {boolean} wholeSystem was recorded, and none of those picks threads
  * @property {boolean} hooked a call profile: no samples, moments, states or lines
  * @property {boolean} probe weights are hits
  * @property {boolean} hasSource
+ * @property {string} event
  * @property {string} unit of weights
  * @property {number} period the nominal weight of a sample
  * @property {number} from
@@ -37,13 +43,17 @@
  * @property {Mark[]} marks
  * @property {string[]} warnings
  *
- * @typedef {object} Thread
+ * @typedef {object} Track the part of a thread that ran under one process name
  * @property {string} host
- * @property {string} name
+ * @property {string} thread its last name
  * @property {string} process
  * @property {number} pid
  * @property {number} tid
- * @property {boolean} idle
+ * @property {number} identity of the thread
+ * @property {number} processId tells apart processes that had one PID
+ * @property {string} lastProcess the name that its process had in the end
+ * @property {boolean} ofSystem the kernel's or sprof's own; only with wholeSystem
+ * @property {boolean} leadsCommand
  * @property {number} samples
  *
  * @typedef {object} Excerpt
@@ -54,7 +64,9 @@
  * @typedef {object} Head
  * @property {About} about
  * @property {number} nodes
- * @property {Thread[]} threads those of one process name are together
+ * @property {Track[]} tracks those of one process name are together
+ * @property {[string, string, string, number][]} places line or object, function,
+ *	the line's text, and site
  * @property {[string, string, string][]} functions
  * @property {number[]} sites the function of each
  * @property {Excerpt[]} excerpts
@@ -62,6 +74,21 @@
 
 /** The causes before this one are running, in user and in kernel mode. */
 const FIRST_WAIT = 2;
+
+/** Bits that describe a sample. All but the first are for idle.js. */
+const TRAIT = {
+	/** It is a stretch of the critical path, and counts on that clock alone. */
+	onPath: 1,
+	/** It is a wait that is part of some work, and not a wait for work. */
+	work: 2,
+	workIfShort: 4,
+	lock: 8,
+	/** A thread that was killed in a wait could still have such a sample. */
+	mayBeDying: 16,
+	/** It held its thread up, and nothing ended it. */
+	mayBeStuck: 32,
+	unfinished: 64,
+};
 
 class Columns {
 	/** @param {Uint8Array} bytes */
@@ -96,11 +123,12 @@ class Profile {
 	/** @param {Head} head @param {Columns} columns */
 	constructor(head, columns) {
 		this.about = head.about;
-		this.threads = head.threads;
+		this.tracks = head.tracks;
+		this.places = head.places;
 		this.hosts = [...new Set(head.about.recordings.map(each => each.host))]
 			.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 		this.excerpts = head.excerpts;
-		this.siteCount = head.sites.length;
+		this.sites = head.sites;
 		/** @type {Func[]} */
 		this.functions = head.functions.map(
 			([name, object, kind]) => ({ name, object, kind }));
@@ -114,18 +142,24 @@ class Profile {
 		this.end = new Uint32Array(head.nodes).fill(head.nodes);
 		this.linkNodes(climbs, head.sites);
 
-		/** By thread, and one more: where its samples begin. */
+		/** By track, and one more: where its samples begin. */
 		this.firstSample = [0];
 		let count = 0;
 
-		for (const thread of head.threads)
-			this.firstSample.push(count += thread.samples);
+		for (const track of head.tracks)
+			this.firstSample.push(count += track.samples);
 		this.time = columns.read(new Float64Array(count));
 		/** A wait's weight is spread over this long before its time. */
 		this.span = columns.read(new Float64Array(count));
 		this.weight = columns.read(new Float64Array(count));
 		this.node = columns.read(new Uint32Array(count));
 		this.cause = columns.read(new Uint8Array(count));
+		this.traits = columns.read(new Uint8Array(count));
+		this.place = columns.read(new Uint32Array(count));
+		/** The identity of the thread that ended the wait, or 0. */
+		this.waker = columns.read(new Uint32Array(count));
+		/** After a timeout: how much longer the thread went on trying. */
+		this.retries = columns.read(new Float64Array(count));
 
 		const last = Math.max(this.addUpTimes(),
 			...this.about.recordings.map(each => each.ends));
@@ -151,27 +185,59 @@ class Profile {
 		}
 	}
 
-	/** Each is stored as the delay since its thread's last. Returns the latest. */
+	/** Each is stored as the delay since its track's last. Returns the latest. */
 	addUpTimes() {
 		const { time, firstSample } = this;
 		let latest = 0;
 
-		for (let thread = 0; thread < this.threads.length; thread++) {
-			const end = firstSample[thread + 1];
+		for (let track = 0; track < this.tracks.length; track++) {
+			const end = firstSample[track + 1];
 
-			for (let i = firstSample[thread] + 1; i < end; i++)
+			for (let i = firstSample[track] + 1; i < end; i++)
 				time[i] += time[i - 1];
 			latest = Math.max(latest, time[end - 1]);
 		}
 		return latest;
 	}
 
+	/** @param {number} sample @param {Clock} clock */
+	counts(sample, clock) {
+		if (this.traits[sample] & TRAIT.onPath)
+			return clock === "path";
+		return clock === "wall" || clock === "cpu" && this.cause[sample] < FIRST_WAIT;
+	}
+
 	/**
-	 * As selection_samples() counts them.
-	 * @param {number} weight
+	 * The part of a sample's weight that lies before a moment, as in query/filter.c.
+	 * @param {number} sample @param {number} limit
 	 */
-	samples(weight) {
-		return weight && Math.max(1, Math.round(weight / this.about.period));
+	partBefore(sample, limit) {
+		const time = this.time[sample], since = Math.max(0, time - this.span[sample]);
+
+		if (limit <= since)
+			return 0;
+		if (limit >= time)
+			return this.weight[sample];
+		return Math.floor(this.weight[sample] * (limit - since) / (time - since));
+	}
+
+	/**
+	 * Calls a function for each sample of a track that has weight in a period.
+	 * @param {number} track @param {Clock} clock @param {?Period} period null for all
+	 * @param {(sample: number, weight: number) => void} take
+	 */
+	pick(track, clock, period, take) {
+		const { from, until } = period ?? this;
+
+		for (let i = this.firstSample[track]; i < this.firstSample[track + 1]; i++) {
+			if (!this.counts(i, clock))
+				continue;
+
+			const weight = this.partBefore(i, until) - this.partBefore(i, from);
+
+			if (weight)
+				take(i, weight);
+		}
 	}
 
 	/** @param {string} base64 */

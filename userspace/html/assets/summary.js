@@ -1,27 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The title, the summary and the activity bar. */
+/* The title, the summary, the total and the filters that apply to it. */
 
 const FILES_NAMED = 4;
+const THREADS_NAMED = 3;
 
-/** @type {Record<string, string>} */
-const CAUSE_LABELS = { runqueue: "waiting for a CPU" };
-
-/**
- * The causes that have any weight, heaviest first.
- * @param {Profile} profile @param {Float64Array} weights by cause
- */
-function rankCauses(profile, weights) {
-	const whole = weights.reduce((sum, weight) => sum + weight, 0);
-
-	return profile.about.causes
-		.map((name, cause) => ({
-			color: `cause-${name}`,
-			weight: weights[cause],
-			text: `${percent(weights[cause], whole)} ${CAUSE_LABELS[name] ?? name}`,
-		}))
-		.filter(cause => cause.weight)
-		.sort((a, b) => b.weight - a.weight);
-}
+/** @type {Record<Clock, string>} */
+const CLOCK_LABELS = {
+	cpu: " of CPU time",
+	wall: " of wall-clock time",
+	path: " on the critical path",
+};
 
 /** @param {Recording} recording */
 function describeRecording({ file, started, host, kernel }) {
@@ -34,81 +22,90 @@ function describeRecording({ file, started, host, kernel }) {
 class Summary {
 	/** @param {App} app */
 	constructor(app) {
-		const { recordings, warnings } = app.profile.about;
+		const { recordings, warnings, filters, chains } = app.profile.about;
 		const [{ command, file }] = recordings;
 		const [path = file, ...words] = command;
 		const title = [path.split("/").at(-1), ...words].join(" ");
 		const others = recordings.length - 1;
 
 		this.app = app;
+		$("#chains pre").textContent = chains;
 		$("#title").textContent = $("#title").title =
 			others ? `${title} and ${others} more` : title;
 		document.title = `${$("#title").title} - sprof`;
+		$("#made-with").hidden = !filters.length;
+		$("#made-with").textContent = `Only ${filters.join(" ")}`;
 		$("#warnings").hidden = !warnings.length;
 		$("#warnings summary").textContent = counted(warnings.length, "warning");
 		$("#warnings").toggleAttribute("open", warnings.length < 3);
 		for (const warning of warnings)
 			$("#warnings ul").append(element("li", "", warning));
+		$("#clear").onclick = () => app.go(NO_FILTERS);
 	}
 
 	update() {
+		const { view, weights, units, profile: { about } } = this.app;
+		const label = about.unit === "ns" ? CLOCK_LABELS[about.hooked ? "wall" : view.clock] : "";
+		const filters = this.filters();
+
+		$("#chains").hidden = view.clock !== "path";
+		$("#total").textContent = units.describe(weights.whole, label);
+		$("#filters").replaceChildren(...filters);
+		$("#clear").hidden = filters.length < 2;
 		this.showFields();
-		this.showSelection();
-		this.showActivity();
 	}
 
 	showFields() {
-		const { profile: { about }, filter } = this.app;
-		const text = filter.wall && about.wallSummary || about.cpuSummary;
+		const { profile: { about }, view } = this.app;
 		const more = about.recordings.length - FILES_NAMED;
 		const lines = about.recordings.slice(0, FILES_NAMED)
 			.map(recording => `File: ${describeRecording(recording)}`)
 			.concat(more > 0 ? [`Others: ${counted(more, "more recording")}`] : [])
-			.concat(text.trimEnd().split("\n"));
+			.concat(about.summaries[view.clock].trimEnd().split("\n"));
 
 		$("#summary").replaceChildren(...lines.flatMap(line => {
-			const colon = line.indexOf(":");
+			const [, label = "", text] = line.match(/^(?:(\w+):)?\s*(.*)/);
 
-			return [element("dt", "", line.slice(0, colon)),
-				element("dd", "", line.slice(colon + 1).trim())];
+			return [element("dt", "", label), element("dd", "", text)];
 		}));
 	}
 
-	showSelection() {
-		const { weights, profile, filter: { period, threads, host } } = this.app;
-		const limits = [];
+	/** A button for each filter, which names it and removes it. */
+	filters() {
+		const { period, tracks, host, roots, leaves, search } = this.app.view;
 
-		if (threads.size === 1)
-			limits.push(threadLabel(profile, profile.threads[[...threads][0]]));
-		else if (threads.size)
-			limits.push(counted(threads.size, "thread"));
-		if (host !== null)
-			limits.push(`host ${host}`);
-		if (period)
-			limits.push(describePeriod(period));
-		$("#selection").textContent = weights.describe(weights.whole) +
-			(limits.length ? ` in ${limits.join(", ")}` : "");
-		$("#selection").classList.toggle("narrowed", limits.length > 0);
-		$("#clear").hidden = !limits.length;
+		return [
+			period && ["Time", describePeriod(period), { period: null }],
+			tracks.size && ["Threads", this.describeTracks(), { tracks: NO_FILTERS.tracks }],
+			host !== null && ["Host", host, { host: null }],
+			roots.length && ["Zoom", this.describeZoom(roots), { roots: NO_ZOOM.roots }],
+			leaves.length && ["Ends in", this.describeLeaves(), { leaves: NO_ZOOM.leaves }],
+			search.trim() && ["Search", search.trim(), { search: "" }],
+		].filter(Boolean).map(([label, text, change]) => {
+			const button = element("button", "", element("span", "", `${label}: ${text}`));
+
+			button.title = `Remove this filter\n${label}: ${text}`;
+			button.onclick = () => this.app.go(change);
+			return button;
+		});
 	}
 
-	showActivity() {
-		const { weights, profile } = this.app;
-		const causes = rankCauses(profile, weights.activity);
-		const idle = weights.idleThreads;
+	describeTracks() {
+		const labels = coveringLanes(this.app.timeline.processes, this.app.view.tracks)
+			.map(lane => lane.label);
+		const more = labels.length - THREADS_NAMED;
 
-		$("#activity-bar").replaceChildren(...causes.map(cause => {
-			const part = element("div", "");
+		return labels.slice(0, THREADS_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+	}
 
-			part.style.flexGrow = String(1000 * cause.weight / causes[0].weight);
-			part.style.background = `var(--${cause.color})`;
-			part.title = `${cause.text}, ${weights.amount(cause.weight)}`;
-			return part;
-		}));
-		$("#activity-key").replaceChildren(
-			...causes.map(cause => keyEntry(cause.color, cause.text)));
-		$("#activity-note").textContent = !profile.about.wallSummary ?
-			"Running only, as the page holds no waits" :
-			`By wall-clock${idle ? `, without ${counted(idle, "idle thread")}` : ""}`;
+	/** @param {number[]} path */
+	describeZoom(path) {
+		return shortName(this.app.profile.functions[path.at(-1)].name);
+	}
+
+	describeLeaves() {
+		const { leaves } = this.app.view, leaf = this.describeZoom(leaves.slice(0, 1));
+
+		return leaves.length > 1 ? `${leaf}, from ${this.describeZoom(leaves)}` : leaf;
 	}
 }

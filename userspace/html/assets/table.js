@@ -7,11 +7,10 @@ class FunctionTable {
 	/** @param {App} app */
 	constructor(app) {
 		this.app = app;
-		this.key = "self";
-		this.reversed = false;
 		/** @type {number[]} the functions that pass the search, sorted */
 		this.order = [];
 		this.body = $("#table tbody");
+		this.list = new ItemList("#table-pane", () => this.extend());
 		this.buttons = [...$("#table thead").querySelectorAll("button")];
 		for (const button of this.buttons)
 			button.onclick = () => this.sortBy(String(button.dataset.key));
@@ -20,14 +19,14 @@ class FunctionTable {
 
 	/** @param {string} key */
 	sortBy(key) {
-		this.reversed = key === this.key && !this.reversed;
-		this.key = key;
-		this.update();
+		const { sort, reversed } = this.app.view;
+
+		this.app.go({ sort: key, reversed: key === sort && !reversed });
 	}
 
 	/** @returns {(a: number, b: number) => number} */
 	comparison() {
-		const { profile: { functions }, weights } = this.app, { key } = this;
+		const { profile: { functions }, weights, view: { sort: key } } = this.app;
 		const { self, total } = weights.functions, { compare } = new Intl.Collator();
 
 		if (key === "name" || key === "object")
@@ -39,17 +38,19 @@ class FunctionTable {
 	}
 
 	update() {
-		const { profile: { functions }, weights, matches } = this.app;
-		const descending = ["self", "total"].includes(this.key) !== this.reversed;
+		const { profile: { functions }, weights, search: { matches } } = this.app;
+		const { sort, reversed } = this.app.view;
+		const descending = ["self", "total"].includes(sort) !== reversed;
 
-		this.order = [...functions.keys()].filter(func =>
-			weights.functions.total[func] && functions[func].kind !== "process" &&
-			(!matches || matches[func])).sort(this.comparison());
-		if (this.reversed)
+		/* A process has a row only when the search finds it. */
+		this.order = [...functions.keys()].filter(func => weights.functions.total[func] &&
+			(matches ? matches[func] : functions[func].kind !== "process"))
+			.sort(this.comparison());
+		if (reversed)
 			this.order.reverse();
 
 		for (const { dataset, parentElement } of this.buttons) {
-			if (dataset.key === this.key)
+			if (dataset.key === sort)
 				parentElement?.setAttribute("aria-sort",
 					descending ? "descending" : "ascending");
 			else
@@ -57,20 +58,23 @@ class FunctionTable {
 		}
 		$("#table-note").textContent =
 			grouped(this.order.length) + (matches ? " found" : "");
-		this.body.replaceChildren();
-		this.extend();
+		this.list.rebuild(() => {
+			this.body.replaceChildren();
+			this.extend();
+		});
+		$("#table-pane").scrollTop = 0;
 	}
 
 	extend() {
-		const { app, app: { weights } } = this, { self, total } = weights.functions;
+		const { app, app: { weights, units } } = this, { self, total } = weights.functions;
 		const shown = this.body.children.length;
 
 		for (const func of this.order.slice(shown, shown + Math.max(TABLE_PAGE, shown)))
 			this.body.append(functionRow(app, func, [
-				shareCell(weights, self[func]),
-				shareCell(weights, total[func]),
-				element("td", "count", weights.count(self[func])),
-			]));
+				shareCell(app, self[func]),
+				shareCell(app, total[func]),
+				element("td", "count", units.count(self[func])),
+			], app.search.needsFullName(func)));
 		$("#more").hidden = this.body.children.length === this.order.length;
 		this.markChosen();
 	}

@@ -1,27 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sums over the selected samples, by the rules of model/select.c and calltree.c. */
+/* Sums over the selected samples, by the rules of query/selection.c and calltree.c. */
+
+/** @param {Iterable<number>} numbers */
+function sum(numbers) {
+	let total = 0;
+
+	for (const number of numbers)
+		total += number;
+	return total;
+}
+
+/** @param {Profile} profile @param {View} view */
+function selectedTracks({ tracks }, view) {
+	return [...tracks.keys()].filter(track =>
+		(!view.tracks.size || view.tracks.has(track)) &&
+		(view.host === null || tracks[track].host === view.host));
+}
 
 /**
- * @typedef {{from: number, until: number}} Period
- *
- * @typedef {object} Filter
- * @property {boolean} wall
- * @property {?Period} period
- * @property {Set<number>} threads empty for all
- * @property {?string} host
+ * By node: the weight of the selected samples that end in it, whatever the zoom.
+ * @param {Profile} profile @param {View} view
  */
+function weighNodes(profile, view) {
+	const self = new Float64Array(profile.parent.length), { node } = profile;
+
+	for (const track of selectedTracks(profile, view))
+		profile.pick(track, view.clock, view.period,
+			(sample, weight) => self[node[sample]] += weight);
+	return self;
+}
 
 /**
- * The part of a sample's weight that lies before a moment.
- * @param {number} moment @param {number} weight
- * @param {number} span @param {number} time
+ * Keeps the stacks that begin with some functions.
+ * @param {Profile} profile @param {Float64Array} self @param {number[]} roots
  */
-function partBefore(moment, weight, span, time) {
-	if (moment <= time - span)
-		return 0;
-	if (moment >= time)
+function keepRoots({ func, end }, self, roots) {
+	const kept = new Float64Array(self.length);
+	let nodes = [0];
+
+	for (const wanted of roots) {
+		const children = [];
+
+		for (const node of nodes)
+			for (let child = node + 1; child < end[node]; child = end[child])
+				if (func[child] === wanted)
+					children.push(child);
+		nodes = children;
+	}
+	for (const node of nodes)
+		kept.set(self.subarray(node, end[node]), node);
+	return kept;
+}
+
+/**
+ * Keeps the stacks that end in some functions.
+ * @param {Profile} profile @param {Float64Array} self
+ * @param {number[]} leaves innermost first
+ */
+function keepLeaves({ func, parent }, self, leaves) {
+	return self.map((weight, leaf) => {
+		for (let i = 0, node = leaf; weight && i < leaves.length; i++, node = parent[node])
+			if (func[node] !== leaves[i])
+				return 0;
 		return weight;
-	return Math.floor(weight * (moment - (time - span)) / span);
+	});
 }
 
 /** Weights by key, where a stack counts once however often it has the key. */
@@ -47,25 +89,25 @@ class Sums {
 	}
 }
 
+/** The selected samples that are in the zoom, by node and by function. */
 class Weights {
-	/** @param {Profile} profile @param {Filter} filter */
-	constructor(profile, filter) {
+	/**
+	 * @param {Profile} profile @param {Float64Array} selected from weighNodes()
+	 * @param {View} view
+	 */
+	constructor(profile, selected, { roots, leaves }) {
 		const { parent, func } = profile;
+		const rooted = roots.length ? keepRoots(profile, selected, roots) : selected;
 
 		this.profile = profile;
-		this.filter = filter;
-		/** By node. */
-		this.self = new Float64Array(parent.length);
-		/** By cause, with waits on either clock, but without idle threads. */
-		this.activity = new Float64Array(profile.about.causes.length);
-		this.idleThreads = 0;
-		this.addThreads();
+		this.self = leaves.length ? keepLeaves(profile, rooted, leaves) : rooted;
 
 		const total = this.total = this.self.slice();
 
 		for (let node = total.length - 1; node; node--)
 			total[parent[node]] += total[node];
 		this.whole = total[0];
+		this.unzoomed = this.self === selected ? this.whole : sum(selected);
 
 		this.functions = new Sums(profile.functions.length);
 		for (let node = 0; node < total.length; node = this.next(node))
@@ -77,49 +119,31 @@ class Weights {
 	 * @param {number} node
 	 */
 	next(node) {
-		for (node++; node < this.total.length && !this.total[node];)
-			node = this.profile.end[node];
-		return node;
+		let next = node + 1;
+
+		while (next < this.total.length && !this.total[next])
+			next = this.profile.end[next];
+		return next;
 	}
 
-	addThreads() {
-		const all = this.profile.threads, picked = this.filter.threads;
-		const { host } = this.filter;
-		const numbers = (picked.size ? [...picked] : [...all.keys()])
-			.filter(number => host === null || all[number].host === host);
-		const someActive = numbers.some(number => !all[number].idle);
-		const unshown = this.activity.slice();
-
-		for (const number of numbers) {
-			const idle = someActive && all[number].idle;
-
-			this.addThread(number, idle ? unshown : this.activity);
-			this.idleThreads += Number(idle);
-		}
-	}
-
-	/** @param {number} thread @param {Float64Array} activity */
-	addThread(thread, activity) {
-		const { time, span, weight, node, cause, firstSample } = this.profile;
-		const { from, until } = this.filter.period ?? this.profile;
-		const { self, filter: { wall } } = this;
-
-		for (let i = firstSample[thread]; i < firstSample[thread + 1]; i++) {
-			const part = partBefore(until, weight[i], span[i], time[i]) -
-				partBefore(from, weight[i], span[i], time[i]);
-
-			activity[cause[i]] += part;
-			if (wall || cause[i] < FIRST_WAIT)
-				self[node[i]] += part;
-		}
-	}
-
-	/** The function with most self weight that is code, or 0. */
+	/**
+	 * The function with most self weight, or 0. A wait ends in a marker, which is no code,
+	 * so it counts for the innermost function of the program.
+	 */
 	hottest() {
-		const { self } = this.functions, { functions } = this.profile;
+		const { func, parent, functions } = this.profile, { self } = this;
+		const weights = new Float64Array(functions.length);
 
-		return self.reduce((best, weight, func) =>
-			weight > self[best] && functions[func].kind !== "marker" ? func : best, 0);
+		for (let leaf = 1; leaf < self.length; leaf++) {
+			let node = leaf;
+
+			if (self[leaf] && functions[func[leaf]].kind === "marker")
+				while (node && functions[func[node]].kind !== "program")
+					node = parent[node];
+			if (node)
+				weights[func[node]] += self[leaf];
+		}
+		return weights.reduce((best, weight, each) => weight > weights[best] ? each : best, 0);
 	}
 
 	/**
@@ -127,10 +151,10 @@ class Weights {
 	 * @param {number} chosen
 	 */
 	around(chosen) {
-		const { func, parent, site, functions, siteCount } = this.profile;
+		const { func, parent, site, functions } = this.profile;
 		const callers = new Sums(functions.length);
 		const callees = new Sums(functions.length);
-		const sites = new Sums(siteCount);
+		const sites = new Sums(this.profile.sites.length);
 
 		for (let node = 0; node < func.length; node = this.next(node)) {
 			if (func[node] === chosen) {
@@ -143,51 +167,8 @@ class Weights {
 		return { callers, callees, sites };
 	}
 
-	/**
-	 * Of the stacks with any of these functions.
-	 * @param {Uint8Array} marked
-	 */
-	matching(marked) {
-		const { func, end } = this.profile;
-		let sum = 0;
-
-		for (let node = 0; node < func.length; node = this.next(node)) {
-			if (marked[func[node]]) {
-				sum += this.total[node];
-				node = end[node] - 1;
-			}
-		}
-		return sum;
-	}
-
 	/** @param {number} weight */
 	percent(weight) {
 		return percent(weight, this.whole);
-	}
-
-	/** @param {number} weight */
-	amount(weight) {
-		const { hooked, probe, unit } = this.profile.about;
-
-		if (unit === "ns")
-			return duration(weight);
-		if (probe)
-			return counted(weight, "hit");
-		return hooked ? counted(weight, "call") : `${grouped(weight)} ${unit}`;
-	}
-
-	/** @param {number} weight */
-	describe(weight) {
-		if (this.profile.about.hooked || this.profile.about.probe)
-			return this.amount(weight);
-		return `${this.amount(weight)}, ` +
-			counted(this.profile.samples(weight), "sample");
-	}
-
-	/** For the table's column of counts. @param {number} weight */
-	count(weight) {
-		const { hooked, unit } = this.profile.about;
-
-		return hooked && unit === "ns" ? duration(weight) : grouped(this.profile.samples(weight));
 	}
 }

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The perf events of a recording: which there are, their rings, and what they are open on. */
+#ifndef RECORD_CAPTURE_PERF_EVENTS_H
+#define RECORD_CAPTURE_PERF_EVENTS_H
+
+#include "record/capture/capture.h"
+#include "record/perf/access.h"
+#include "record/perf/rings.h"
+
+#define PERF_MAX_SOURCES 8
+
+/* In the order that records of one instant must come in. */
+enum feed_kind {
+	FEED_TASKS, /* mappings, names, births and ends */
+	FEED_SAMPLES,
+	FEED_STACKS, /* a sample of each thread that leaves the CPU */
+	FEED_SWITCHES,
+};
+
+/* One event, on every CPU and thread. */
+struct feed {
+	struct perf_stream stream; /* first, so that a ring leads here */
+	enum feed_kind kind;
+	GArray *fds; /* struct feed_fd */
+};
+
+struct feed_fd {
+	int fd;
+	uint32_t ring;
+};
+
+struct perf_events {
+	struct perf_access access;
+	const struct record_config
+		*config; /* NULL while sources are only tried */
+	uint64_t budget; /* for all rings */
+	struct feed feeds[PERF_MAX_SOURCES + FEED_SWITCHES];
+	unsigned int nr_feeds;
+	uint8_t nr_sources;
+	struct ring *rings;
+	size_t nr_rings;
+	uint8_t online[UNITS_MAX_CPUS / 8];
+
+	uint64_t timer_period; /* of the first timer; or 0 */
+	uint8_t timer_source;
+	uint64_t wait_period; /* or 0 */
+	uint8_t wait_source;
+
+	bool from_exec; /* the kernel enables them when the command starts */
+	bool may_repeat; /* a thread may have an event twice */
+	uint64_t threads_missed;
+};
+
+/* One more than the highest possible CPU. */
+unsigned int perf_events_count_cpus(void);
+
+/* The first of that kind, or NULL. */
+struct feed *perf_events_feed(struct perf_events *events, enum feed_kind kind);
+
+/* Refuses, by name, what @events->config asks for and perf events cannot give. */
+bool perf_events_check(const struct perf_events *events, GError **error);
+
+/* As capture_ops.add_source. */
+int perf_events_add(struct perf_events *events,
+		    const struct sprof_source *source);
+
+/* Opens them all, disabled, with their rings. Close them even after a failure. */
+bool perf_events_open(struct perf_events *events, struct capture *capture,
+		      GError **error);
+void perf_events_close(struct perf_events *events);
+
+/* The PIDs that are sampled from the start. Any other is looked up by its first record. */
+GArray *perf_events_processes(const struct perf_events *events);
+
+void feed_enable(const struct feed *feed, bool enable);
+
+/* Whether any thread still has the events. */
+bool perf_events_are_alive(struct perf_events *events);
+
+/* Whether a CPU has come online that has no events. */
+bool perf_events_miss_a_cpu(const struct perf_events *events);
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/perf/drainer.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "record/perf/threading.h"
+
+/* Of all that is spilled. Past the first the reader is woken, past the second rings fill. */
+#define WAKE_BYTES (2 * MIB)
+#define MAX_BYTES (64 * MIB)
+
+/* Each has a fair share of its own. While one waits for a CPU, epoll wakes the next. */
+#define NR_THREADS 4
+
+#define MAX_EVENTS 64
+
+struct drainer {
+	struct ring *rings;
+	size_t count;
+	int epoll; /* of the rings, and of @stop without one */
+	int stop;
+	int wake;
+	GThread *threads[NR_THREADS];
+};
+
+static uint64_t count_spilled(const struct drainer *drainer)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < drainer->count; i++)
+		bytes += ring_spilled(&drainer->rings[i]);
+	return bytes;
+}
+
+static void *run(void *data)
+{
+	struct epoll_event events[MAX_EVENTS];
+	struct drainer *drainer = data;
+
+	threading_raise_priority();
+	for (;;) {
+		int ready = epoll_wait(drainer->epoll, events, MAX_EVENTS, -1);
+		uint64_t bytes = count_spilled(drainer);
+
+		for (int i = 0; i < ready; i++) {
+			if (!events[i].data.ptr)
+				return NULL;
+			if (bytes < MAX_BYTES)
+				bytes += ring_spill(events[i].data.ptr,
+						    MAX_BYTES - bytes);
+		}
+		if (bytes >= WAKE_BYTES)
+			eventfd_write(drainer->wake, 1);
+	}
+}
+
+static bool watch(struct drainer *drainer, int fd, struct ring *ring)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.ptr = ring };
+
+	return !epoll_ctl(drainer->epoll, EPOLL_CTL_ADD, fd, &event);
+}
+
+static bool set_up(struct drainer *drainer, GError **error)
+{
+	bool watched = drainer->epoll >= 0 && drainer->stop >= 0 &&
+		       drainer->wake >= 0 &&
+		       watch(drainer, drainer->stop, NULL);
+
+	for (size_t i = 0; watched && i < drainer->count; i++)
+		watched = watch(drainer, drainer->rings[i].fd,
+				&drainer->rings[i]);
+	if (!watched)
+		return fail_errno(error, "cannot wait for perf events");
+	for (int i = 0; i < NR_THREADS; i++)
+		drainer->threads[i] =
+			threading_start("profile-drain", run, drainer);
+	return drainer->threads[0] ||
+	       fail(error,
+		    "cannot start a thread; raise 'ulimit -u', or the cgroup's pids.max");
+}
+
+struct drainer *drainer_create(struct ring *rings, size_t count, GError **error)
+{
+	struct drainer *drainer = g_new(struct drainer, 1);
+
+	*drainer = (struct drainer){
+		.rings = rings,
+		.count = count,
+		.epoll = epoll_create1(EPOLL_CLOEXEC),
+		.stop = eventfd(0, EFD_CLOEXEC),
+		.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+	};
+	if (!set_up(drainer, error))
+		g_clear_pointer(&drainer, drainer_destroy);
+	return drainer;
+}
+
+void drainer_destroy(struct drainer *drainer)
+{
+	if (!drainer)
+		return;
+	eventfd_write(drainer->stop, 1);
+	for (int i = 0; i < NR_THREADS; i++)
+		if (drainer->threads[i])
+			g_thread_join(drainer->threads[i]);
+	if (drainer->epoll >= 0)
+		close(drainer->epoll);
+	if (drainer->stop >= 0)
+		close(drainer->stop);
+	if (drainer->wake >= 0)
+		close(drainer->wake);
+	g_free(drainer);
+}
+
+int drainer_fd(const struct drainer *drainer)
+{
+	return drainer->wake;
+}
