@@ -28,7 +28,7 @@ struct thread {
 	uint64_t ended_at;
 	GList in_process;
 	GList in_ended;
-	struct schedule *schedule; /* switches.c's, or NULL */
+	struct schedule *schedule; /* or NULL */
 };
 
 struct decoder {
