@@ -45,10 +45,8 @@ exported() {
 		$1 == "DA" { print file ":" $2, $3 }' run.info | sort
 }
 
+# From the package that is unpacked in $lcov.
 genhtml_2() {
-	local lcov
-
-	lcov=$("$TEST_DIR/../vm/fetch" lcov)
 	# Its own "use lib" would put this machine's module first, if that has one.
 	perl -I"$lcov/usr/lib/lcov" -Mlcovutil "$lcov/usr/bin/genhtml" "$@"
 }
@@ -56,8 +54,10 @@ genhtml_2() {
 # Sets $rates to what this machine's genhtml and Debian 13's both make of run.info, as
 # "lines HIT of FOUND|functions ...".
 rendered() {
-	local program before=
+	local lcov program before=
 
+	# The first fetch says so, which must not pass for a complaint of genhtml's.
+	lcov=$("$TEST_DIR/../vm/fetch" lcov)
 	for program in genhtml genhtml_2; do
 		run "$program" --branch-coverage -o html run.info
 		assert_eq "$status" 0
