@@ -64,6 +64,7 @@ struct slot {
 static struct slot slots[SLOTS];
 static struct sprof_info info;
 static pid_t victims[2];
+static uint32_t first_seed;
 static atomic_bool done;
 static atomic_ulong calls, samples, steps;
 static __thread struct arena *arena;
@@ -408,8 +409,7 @@ static void *make_calls(void *number)
 	must(place == mmap(place, size, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	arena = place + size - sizeof(*arena);
-	dice_seed(setting("STRESS_SEED", 1) * THREADS +
-		  GPOINTER_TO_UINT(number));
+	dice_seed(first_seed + GPOINTER_TO_UINT(number));
 	while (!done) {
 		struct call *call = any_call();
 		int result = call->make(&ANY_OF(slots));
@@ -472,6 +472,7 @@ static void run_threads(void)
 	uint64_t end = now() + setting("STRESS_SECONDS", 0) * NS_PER_S;
 	pthread_t threads[THREADS];
 
+	first_seed = setting("STRESS_SEED", 1) * THREADS;
 	for (unsigned int i = 0; i < THREADS; i++)
 		must(!pthread_create(&threads[i], NULL, make_calls,
 				     GUINT_TO_POINTER(i)));

@@ -7,7 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A number from the environment. */
+/*
+ * A number from the environment. Call it before starting threads: GLib's first conversion
+ * takes a lock, and mistakes the errno of a contended one for a bad number.
+ */
 uint32_t setting(const char *name, uint32_t fallback);
 
 void dice_seed(uint32_t seed);
