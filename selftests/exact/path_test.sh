@@ -4,9 +4,10 @@
 
 . "$(dirname "$(realpath "$0")")/../profile/lib.sh"
 
-# Short waits are kept at every second tick, and so 400 us apart. Each run is long enough
-# for 3 points to be four standard deviations.
-RATE=5000
+# Short waits are kept at every second tick, and so 1 ms apart. Each run is long enough
+# for 3 points to be four standard deviations. The workload cannot see exactly when a
+# thread is woken or blocks, so its hops are long beside those few microseconds.
+RATE=2000
 
 # relay MODE SECONDS: each thread has its true share of the path, to 3 points, and one
 # that the work never passed through has under 1%.
@@ -35,18 +36,18 @@ relay() {
 }
 
 test_a_chain_of_short_hops_has_its_true_shares() {
-	relay chain 2
+	relay chain 5
 	assert_eq "$(sprofalyze threads --json | jq -r '.threads | max_by(.percent).thread')" bystander
 }
 
 # The workload's clock counts the capture of four waits after each tick, which no tick
-# sees. At the full rate that is 7% of the time, and shifts the shares by 2 points.
+# sees. At 5,000 Hz that is 7% of the time, and shifts the shares by 2 points.
 test_a_lock_convoy_has_its_true_shares() {
 	RATE=1500 relay convoy 6
 }
 
 test_a_fork_and_join_follows_the_slow_worker_and_its_creator() {
-	relay fork 0.4
+	RATE=5000 relay fork 0.4
 }
 
 run_tests

@@ -93,17 +93,17 @@ static pid_t start_helper(int runner, const char *name)
 
 static FRAME void compose(void)
 {
-	spin(8 * US);
+	spin(16 * US);
 }
 
 static FRAME void handle(void)
 {
-	spin(32 * US);
+	spin(64 * US);
 }
 
 static FRAME void query(void)
 {
-	spin(55 * US);
+	spin(110 * US);
 }
 
 static void chain(void)
@@ -140,7 +140,7 @@ static sem_t turns[QUEUERS];
 static FRAME void hold_lock(int self)
 {
 	sem_wait(&turns[self]);
-	spin((15 + 30 * self) * US);
+	spin((30 + 60 * self) * US);
 	pass_to((self + 1) % QUEUERS);
 	sem_post(&turns[(self + 1) % QUEUERS]);
 }
@@ -198,9 +198,25 @@ static void fork_and_join(double seconds)
 	work_until(deadline);
 }
 
+/*
+ * A thread runs on after passing the baton, until it blocks, and the work is still waiting
+ * for it. The scheduler tells how long that took the main thread in all. @loser is the
+ * thread that had the baton meanwhile, or the end of a chain in which each does the same.
+ */
+static void count_handovers(struct account began, int loser)
+{
+	struct account end = account_now();
+	double lag = end.running - began.running + end.runqueue -
+		     began.runqueue - baton->runners[0].held;
+
+	baton->runners[0].held += lag;
+	baton->runners[loser].held -= lag;
+}
+
 int main(int argc, char **argv)
 {
 	double seconds = argument(argc, argv, 2, 1);
+	struct account began;
 
 	baton = mmap(NULL, sizeof(*baton), PROT_READ | PROT_WRITE,
 		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -210,7 +226,8 @@ int main(int argc, char **argv)
 	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}))
 		err(1, "SCHED_BATCH");
 	enter(0, strcmp(argv[1], "chain") ? "main" : "client");
-	baton->since = wall_seconds();
+	began = account_now();
+	baton->since = began.wall;
 	deadline = baton->since + seconds;
 	if (!start_helper(BYSTANDER, "bystander")) {
 		for (;;)
@@ -225,6 +242,7 @@ int main(int argc, char **argv)
 	else
 		fork_and_join(seconds);
 	pass_to(0);
+	count_handovers(began, strcmp(argv[1], "chain") ? 1 : 2);
 	for (int i = 0; i < RUNNERS; i++)
 		if (baton->runners[i].tid)
 			printf("%s %d %.6f\n", baton->runners[i].name,
