@@ -26,10 +26,9 @@ struct numbered_rows {
 enum table {
 	THREADS,
 	FRAMES, /* those that no number identifies */
-	KERNEL_FUNCTIONS,
+	FUNCTIONS, /* likewise: those of the kernel and of scripts */
 	MODULES,
 	SCRIPTS,
-	SCRIPT_FUNCTIONS,
 	PROCESSES,
 	NR_TABLES,
 };
@@ -89,6 +88,23 @@ static gboolean same_frame(const void *a, const void *b)
 
 	return x->object == y->object && x->function == y->function &&
 	       x->address == y->address && x->flags == y->flags;
+}
+
+static guint hash_function(const void *key)
+{
+	const struct prof_function *function = key;
+
+	return g_str_hash(function->name) +
+	       pair_hash((struct pair){ function->object, function->start });
+}
+
+static gboolean same_function(const void *a, const void *b)
+{
+	const struct prof_function *x = a, *y = b;
+
+	return x->object == y->object && x->start == y->start &&
+	       x->size == y->size && x->slot == y->slot &&
+	       !strcmp(x->name, y->name);
 }
 
 static uint32_t find(const struct dictionary *d, enum table table,
@@ -329,18 +345,20 @@ static uint32_t script_row(struct dictionary *d, const char *path)
 					     prof_add_object(d->writer, &row));
 }
 
-static uint32_t script_function_row(struct dictionary *d, uint32_t object,
-				    const struct code_place *place)
+static uint32_t named_function_row(struct dictionary *d,
+				   const struct prof_function *function)
 {
-	struct prof_function function = { .object = object,
-					  .start = place->first_line,
-					  .name = place->name };
-	g_autofree char *key = g_strdup_printf("%x %x %s", object,
-					       place->first_line, place->name);
+	uint32_t row = find(d, FUNCTIONS, function);
+	struct prof_function *key;
+	size_t size;
 
-	return find(d, SCRIPT_FUNCTIONS, key) ?:
-		       keep(d, SCRIPT_FUNCTIONS, g_strdup(key),
-			    prof_add_function(d->writer, &function));
+	if (row)
+		return row;
+	size = strlen(function->name) + 1;
+	key = g_malloc(sizeof(*key) + size);
+	*key = *function;
+	key->name = memcpy(key + 1, function->name, size);
+	return keep(d, FUNCTIONS, key, prof_add_function(d->writer, function));
 }
 
 static G_GNUC_NO_INLINE uint32_t add_interpreted_frame(struct dictionary *d,
@@ -353,9 +371,12 @@ static G_GNUC_NO_INLINE uint32_t add_interpreted_frame(struct dictionary *d,
 		.address = *place.file ? place.line : 0,
 		.flags = raw & SPROF_FRAME_GUESSED ? PROF_FRAME_GUESSED : 0,
 	};
+	struct prof_function function = { .object = frame.object,
+					  .start = place.first_line,
+					  .name = place.name };
 
 	if (*place.name)
-		frame.function = script_function_row(d, frame.object, &place);
+		frame.function = named_function_row(d, &function);
 	return keep_number(d, USER_FRAMES, raw, frame_row(d, &frame));
 }
 
@@ -433,13 +454,8 @@ static uint32_t kernel_function_row(struct dictionary *d, uint32_t object,
 		.name = found->name,
 		.slot = prof_slot(found->name, found->start)
 	};
-	g_autofree char *key = g_strdup_printf("%x %x %x %s", object,
-					       function.size, function.slot,
-					       found->name);
 
-	return find(d, KERNEL_FUNCTIONS, key) ?:
-		       keep(d, KERNEL_FUNCTIONS, g_strdup(key),
-			    prof_add_function(d->writer, &function));
+	return named_function_row(d, &function);
 }
 
 /* An address with no name is left out: it would give the kernel's layout away. */
@@ -536,7 +552,9 @@ struct dictionary *dictionary_create(struct prof_writer *writer,
 		g_hash_table_new_full(hash_thread, same_thread, g_free, NULL);
 	d->tables[FRAMES] =
 		g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
-	for (int i = KERNEL_FUNCTIONS; i <= SCRIPT_FUNCTIONS; i++)
+	d->tables[FUNCTIONS] = g_hash_table_new_full(
+		hash_function, same_function, g_free, NULL);
+	for (int i = MODULES; i <= SCRIPTS; i++)
 		d->tables[i] = g_hash_table_new_full(g_str_hash, g_str_equal,
 						     g_free, NULL);
 	return d;
