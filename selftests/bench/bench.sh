@@ -146,5 +146,5 @@ bench_main() {
 	mkdir -p "$folder"
 	cd "$folder" || exit
 	host
-	return "$missed"
+	exit "$missed"
 }

@@ -17,10 +17,11 @@ guest() {
 	done
 }
 
-# count FILE: sprof's share of the samples, its samples, and all samples.
+# count FILE: sprof's share of the samples, its samples, and all samples. The fork server
+# is called "exe" until its libraries are loaded.
 count() {
 	sprofalyze export -t jsonl "$1" 2>/dev/null | jq -r .process |
-		awk '/^(profile|sprof)(-|$)/ { own++ } END { print own / NR, own, NR }'
+		awk '/^(profile|sprof|exe)(-|$)/ { own++ } END { print own / NR, own, NR }'
 }
 
 host() {
