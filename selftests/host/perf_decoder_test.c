@@ -367,9 +367,26 @@ TEST(short_waits_add_up_to_their_time)
 		switch_at(now + MS / 10, 1, 0);
 	}
 	read_output();
-	/* One in twenty is kept, so the deviation is 62 ms. */
-	EXPECT_LT(1750 * MS, total_weight(SPROF_RECORD_WAIT, false));
-	EXPECT_GT(2250 * MS, total_weight(SPROF_RECORD_WAIT, false));
+	/* The thread never runs, so chance has no part in the sum. */
+	EXPECT_EQ(2000 * MS, total_weight(SPROF_RECORD_WAIT, false));
+	decoder_destroy(decoder);
+}
+
+TEST(short_waits_that_keep_step_with_the_period_get_their_share)
+{
+	struct switches_config config = { .wait_period = 2 * MS,
+					  .wait_source = 1 };
+
+	start(0);
+	switches_enable(decoder, &config);
+	for (uint64_t i = 0; i < 10000; i++) {
+		switch_at(i * 2 * MS, 1, PERF_RECORD_MISC_SWITCH_OUT);
+		switch_at(now + MS / 5, 1, 0);
+	}
+	read_output();
+	/* One in ten is kept, so the deviation is 60 ms. */
+	EXPECT_LT(1760 * MS, total_weight(SPROF_RECORD_WAIT, false));
+	EXPECT_GT(2240 * MS, total_weight(SPROF_RECORD_WAIT, false));
 	decoder_destroy(decoder);
 }
 

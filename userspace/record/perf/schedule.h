@@ -45,7 +45,6 @@ struct switches {
 	uint64_t blind; /* the total time in which switches were lost */
 	uint64_t blind_until;
 	uint64_t last_blocked;
-	uint64_t draws;
 	int64_t surplus; /* of samples, in threads that have ended */
 	size_t kept_bytes;
 	GQueue blocked; /* threads whose waits have no stacks, oldest first */

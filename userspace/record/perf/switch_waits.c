@@ -95,15 +95,25 @@ static void emit_wait(struct decoder *d, struct thread *thread, uint64_t time,
 		held_waits_add(d, wait);
 }
 
-/* The choice depends only on the length, so totals are unbiased. */
-static uint64_t weigh(struct switches *s, uint64_t length)
+/*
+ * As in the module, a short wait weighs a period for each tick in it. Each period has one
+ * tick, so a thread's waits add up far more exactly than if each had a draw of its own.
+ */
+static uint64_t weigh(const struct switches *s, uint64_t since, uint64_t length)
 {
-	uint64_t period = s->config.wait_period;
-	uint64_t draw = sprof_tick_hash(s->config.start, s->draws++);
+	uint64_t period = s->config.wait_period, seed = s->config.start;
+	uint64_t from = since - s->config.start, weight = 0;
 
 	if (length >= period)
 		return length;
-	return draw * period >> 32 < length ? period : 0;
+	for (int i = 0; i < 2; i++) {
+		uint64_t tick =
+			sprof_tick_time(seed, period, 0, from / period + i);
+
+		if (tick >= from && tick - from < length)
+			weight += period;
+	}
+	return weight;
 }
 
 /* The thread may have run while switches were lost, so that time is not the wait's. */
@@ -119,7 +129,7 @@ static void record_wait(struct decoder *d, struct thread *thread, uint64_t time,
 	/* A wait that outlasts the recording may be all that there is of its thread. */
 	uint64_t weight = flags & SPROF_WAIT_UNFINISHED ?
 				  length - blind :
-				  weigh(s, length - blind);
+				  weigh(s, schedule->since, length - blind);
 
 	if (!s->config.wait_period ||
 	    !(schedule->listed || is_sampled(s, schedule->cpu)))

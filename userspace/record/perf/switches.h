@@ -28,7 +28,7 @@ struct switches_config {
 	void (*inferred)(void *context, const struct sprof_task *task,
 			 uint64_t total);
 
-	/* A shorter wait is kept by chance, and weighs this much. 0 for no waits. */
+	/* A shorter wait weighs this much for each tick in it. 0 for no waits. */
 	uint64_t wait_period;
 	uint8_t wait_source;
 };
