@@ -26,7 +26,9 @@ assert_known() {
 test_every_kind_counts_exactly_under_the_right_callers() {
 	need_tripper
 	need_second_cpu
+	# With both overloads probed, their names do not depend on where the timer lands.
 	run profile record -e timer -e sdt:libstdc++.so.6:libstdcxx:throw \
+		-e "uprobe:$TRIPPER:shop::buy(int)" \
 		-e "sdt:$TRIPPER:tripper:step,uprobe:$TRIPPER:shop::buy(int, char)" \
 		-e "syscalls:sys_enter_getppid,kprobe:$GETPPID,uprobe:$TRIPPER:flood" \
 		-- "$TRIPPER" known
@@ -34,7 +36,8 @@ test_every_kind_counts_exactly_under_the_right_callers() {
 	assert_match "$err" ':flood was never hit; the file probed was /'
 	assert_known throw ';refuse;__cxa_throw'
 	assert_known step ''
-	assert_known 'shop::buy(int, char)' ';shop::buy'
+	assert_known 'shop::buy(int)' ';shop::buy\(int\)'
+	assert_known 'shop::buy(int, char)' ';shop::buy\(int, char\)'
 	assert_known sys_enter_getppid ';getppid'
 	assert_known "$GETPPID" ';getppid;.*;[^;]*sys_getppid_\[k\]'
 }
