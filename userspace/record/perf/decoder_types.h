@@ -45,6 +45,27 @@ struct decoder_config {
 	void *context;
 };
 
+/* For switches_enable(). */
+struct switches_config {
+	uint64_t start; /* nothing before this counts */
+	const uint8_t
+		*cpus; /* a bitmap of those that are sampled; NULL for all */
+	bool of_command;
+	bool of_some; /* of the threads whose births are recorded, as in a cgroup */
+
+	uint64_t timer_period; /* or 0 */
+	uint8_t timer_source;
+	bool timer_per_cpu; /* else each thread has its own */
+	bool timer_skips_kernel;
+	/* Optional, with the decoder's context: a thread's kernel time has grown to @total. */
+	void (*inferred)(void *context, const struct sprof_task *task,
+			 uint64_t total);
+
+	/* A shorter wait weighs this much for each tick in it. 0 for no waits. */
+	uint64_t wait_period;
+	uint8_t wait_source;
+};
+
 /* The event that a record comes from. */
 struct perf_stream {
 	struct perf_event_attr attr;

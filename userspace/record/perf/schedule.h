@@ -4,7 +4,6 @@
 #define RECORD_PERF_SCHEDULE_H
 
 #include "record/perf/state.h"
-#include "record/perf/switches.h"
 
 enum state {
 	UNKNOWN,

@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "record/perf/schedule.h"
+#include "record/perf/switches.h"
 
 /* Of the stack copies of threads that are waiting. Past it, waits have no stacks. */
 #define KEPT_BYTES (256 * MIB)

@@ -11,6 +11,7 @@
 #include "base/sort.h"
 #include "base/units.h"
 #include "record/perf/schedule.h"
+#include "record/perf/switches.h"
 
 /* More ticks than this at once, as after the recorder was stopped, share samples. */
 #define MAX_TICKS 4096
