@@ -119,27 +119,31 @@ TEST(every_cpu_has_the_full_rate)
 	}
 }
 
-/* The CPUs share their ticks, so each could be sending just as it is sampled. */
+/*
+ * The CPUs share their ticks, so each could be sending just as it is sampled. One CPU
+ * is busy at a time: an emulator with no core to spare fires all timers together.
+ */
 TEST(samples_do_not_land_in_the_senders_own_timer)
 {
 	const struct sprof_sample *sample;
 	unsigned int all = 0, masked = 0;
 	struct session *s;
+	pid_t loop;
 
 	if (!has_nmis())
 		SKIP(return, NO_NMIS);
-	for (int i = 0; i < 2; i++) {
-		pid_t child = fork_child();
-
-		if (!child)
-			compute_for_ever();
-		move_to_cpu(child, allowed_cpu(i));
-	}
+	loop = fork_child();
+	if (!loop)
+		compute_for_ever();
 	s = run_nmi((struct plan){ .period = 2 * PERIOD }, 2 * PERIOD);
-	sleep(2);
+	for (int i = 0; i < 2; i++) {
+		move_to_cpu(loop, allowed_cpu(i));
+		sleep(1);
+	}
 	session_stop(s);
 	for_each_record(sample, s->samples) {
-		if (sample->source != NMI_SOURCE)
+		/* Other programs turn interrupts off themselves, as for I/O. */
+		if (sample->source != NMI_SOURCE || sample->pid != loop)
 			continue;
 		all++;
 		masked += !!(sample->flags & SPROF_SAMPLE_IRQS_OFF);
