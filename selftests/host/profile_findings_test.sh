@@ -64,6 +64,14 @@ test_an_analyser_that_fails_changes_nothing_but_the_findings() {
 	done
 }
 
+test_an_analyser_that_has_closed_its_output_may_finish() {
+	need_perf_events
+	with_analyser <<<'puts("Next: -"); fclose(stdout); usleep(200000); fopen("finished", "w");'
+	chmod a+rwx .
+	on_terminal "bin/profile record --backend perf -- $WORKLOADS/brief 0.1"
+	assert_eq "$status $(echo finish*)" '0 finished'
+}
+
 is_called() {
 	[[ $(<"/proc/$1/comm") == "$2" ]]
 }

@@ -74,6 +74,8 @@ static G_NORETURN void execute(const struct run *run, int output)
 	unsetenv("DEBUGINFOD_URLS");
 	for (int fd = STDERR_FILENO + 1; fd < descriptors; fd++)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	/* It is killed when the pipe ends, so a spare end stays open until it exits. */
+	fcntl(output, F_SETFD, 0);
 	if (setsid() >= 0 && dup2(run->profile, STDIN_FILENO) >= 0 &&
 	    dup2(output, STDOUT_FILENO) >= 0 &&
 	    dup2(null, STDERR_FILENO) >= 0 && become_reader(&run->status) &&
