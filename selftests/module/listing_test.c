@@ -245,7 +245,7 @@ TEST(wait_is_listed_again_once_it_is_runnable)
 
 TEST(end_that_finds_the_ring_full_comes_with_the_next_listing)
 {
-	const struct sprof_wait *end;
+	const struct sprof_wait *open, *end;
 	struct session *s;
 	pid_t child;
 
@@ -254,16 +254,18 @@ TEST(end_that_finds_the_ring_full_comes_with_the_next_listing)
 	s = RUN_WAITS(getpid(), .ring_bytes = 64 * KIB);
 	session_list_waits(s);
 	ASSERT_EQ(1, count_of(s->open_waits, child));
+	for_each_record(open, s->open_waits)
+		if (open->sample.tid == child)
+			break;
 	until(session_tally(s, allowed_cpu(0)).lost)
 		usleep(2000);
 	end_child(child);
 	session_read(s);
-	EXPECT_EQ(0, count_of(s->waits, child));
+	/* The child may have other waits, for the CPU, while it exits. */
+	EXPECT_EQ(NULL, end_of(s, open));
 	session_list_waits(s);
-	ASSERT_EQ(1, count_of(s->waits, child));
-	for_each_record(end, s->waits)
-		if (end->sample.tid == child)
-			break;
+	end = end_of(s, open);
+	ASSERT_NE(NULL, end);
 	EXPECT_EQ(0, end->sample.nr_kernel + end->sample.nr_user);
 	EXPECT_EQ(gettid(), end->waker.tid);
 	session_stop(s);
