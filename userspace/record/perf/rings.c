@@ -190,7 +190,6 @@ static struct ring_copy *copy_record(const struct ring *ring, uint64_t position)
 	struct stack_field stack = {};
 	struct ring_copy *copy;
 	uint32_t size, rest;
-	uint64_t head;
 	void *end;
 
 	read_bytes(ring, position, &header, sizeof(header));
@@ -208,19 +207,28 @@ static struct ring_copy *copy_record(const struct ring *ring, uint64_t position)
 	memcpy(copy->record, &header, sizeof(header));
 	if (stack.room)
 		memcpy(copy->record + stack.start - WORD, &stack.used, WORD);
+	return copy;
+}
 
-	/* The kernel tells of a loss only with its next record, so a full ring is noticed here. */
-	head = load_head(ring);
-	if (head - position + ring->largest + LOST_BYTES > ring->size) {
+/*
+ * The kernel tells of a loss only with its next record, so a full ring is noticed here. It
+ * can fill up until the very moment of a claim, so @tail is the one from before the latest.
+ */
+static void note_if_full(const struct ring *ring, uint64_t tail,
+			 struct ring_copy *copy)
+{
+	uint64_t head = load_head(ring);
+
+	if (head - tail + ring->largest + LOST_BYTES > ring->size) {
 		copy->full_head = head;
 		copy->full_until = access_now();
 	}
-	return copy;
 }
 
 uint64_t ring_spill(struct ring *ring, uint64_t room)
 {
 	uint64_t position = load_tail(ring), head = load_head(ring), moved = 0;
+	uint64_t before = position;
 
 	if (head - position < ring->size / 4)
 		return 0;
@@ -228,12 +236,17 @@ uint64_t ring_spill(struct ring *ring, uint64_t room)
 		struct ring_copy *copy = copy_record(ring, position);
 		uint32_t size = copy->size;
 
+		note_if_full(ring, before, copy);
 		moved += copy->length;
 		__atomic_add_fetch(&ring->spilled, copy->length,
 				   __ATOMIC_RELAXED);
 		g_async_queue_push(ring->spill, copy);
 		claim(ring, position, size);
+		before = position;
 		position = load_tail(ring);
+		/* Another thread has gone further, and has noticed for itself. */
+		if (position != before + size)
+			before = position;
 	}
 	return moved;
 }
@@ -250,8 +263,10 @@ static struct ring_copy *fetch(struct ring *ring)
 
 	if (load_tail(ring) == ring->tail) {
 		copy = copy_record(ring, ring->tail);
-		if (claim(ring, ring->tail, copy->size))
+		if (claim(ring, ring->tail, copy->size)) {
+			note_if_full(ring, ring->tail, copy);
 			return copy;
+		}
 	}
 	do {
 		g_free(copy);
