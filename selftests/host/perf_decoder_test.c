@@ -340,6 +340,22 @@ TEST(time_in_which_records_were_lost_is_neither_kernel_time_nor_a_wait)
 	decoder_destroy(decoder);
 }
 
+TEST(loss_is_no_more_than_the_time_that_ran_unless_that_is_unknown)
+{
+	start_switches();
+	switch_at(0, 1, 0);
+	switches_miss_samples(decoder, 0, 10 * MS, 90 * MS);
+	switch_at(30 * MS, 1, PERF_RECORD_MISC_SWITCH_OUT);
+	switch_at(50 * MS, 2, 0);
+	EXPECT_EQ(60, switches_bound_loss(decoder, 0, 91 * MS, 120));
+	switches_miss_samples(decoder, 0, 100 * MS, 150 * MS);
+	EXPECT_EQ(45, switches_bound_loss(decoder, 0, 151 * MS, 45));
+	switches_miss_samples(decoder, 0, 200 * MS, 250 * MS);
+	switches_miss_switches(decoder, 0, 210 * MS, 250 * MS);
+	EXPECT_EQ(50, switches_bound_loss(decoder, 0, 251 * MS, 50));
+	decoder_destroy(decoder);
+}
+
 TEST(where_the_kernel_is_sampled_a_late_sample_stands_for_the_missed_ticks)
 {
 	/* The third stands for five ticks. The fifth is late, but has missed none. */

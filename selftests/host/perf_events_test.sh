@@ -149,6 +149,19 @@ test_root_gets_the_stacks_of_short_waits() {
 	assert_eq "$(samples 'wait:unknown')" 0
 }
 
+# Unlike the recorder of "profile start", this one is in the crowd's session, so no autogroup
+# gives it a share of its own.
+test_roots_recorder_keeps_up_with_a_flood_of_waits() {
+	((EUID == 0)) || skip "needs root"
+	[[ $(nice -n -1 nice) != "$(nice)" ]] || skip "needs root, with its capabilities"
+	need_perf_events
+	run profile record --backend perf -f 9973 -- timeout 2 "$WORKLOADS/waiters" crowd 0.002 200
+	assert_eq "$status" 124
+	assert_match "$err" "so many waits"
+	# A twentieth of one CPU's ticks.
+	assert_between "$(info .lost)" 0 1000
+}
+
 test_short_processes_are_named_and_what_they_lack_is_counted() {
 	prepare brief
 	# Their lengths span a period, or all could end just after a sample.

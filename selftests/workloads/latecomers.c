@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * latecomers FILE: starts a thread every millisecond, 300 at most, until FILE exists. Then
- * each computes for 10 ms. Prints "late SECONDS" for each.
+ * each computes for 10 ms, four at a time. Prints "late SECONDS" for each.
  */
 #include <pthread.h>
 #include <semaphore.h>
@@ -10,6 +10,7 @@
 #include "burn.h"
 
 #define MOST 300
+#define AT_ONCE 4
 
 static sem_t go;
 
@@ -17,6 +18,7 @@ static FRAME void *late(void *unused)
 {
 	sem_wait(&go);
 	report("late", burn(0.01));
+	sem_post(&go);
 	return NULL;
 }
 
@@ -30,7 +32,7 @@ int main(int argc, char **argv)
 		if (count < MOST &&
 		    !pthread_create(&threads[count], NULL, late, NULL))
 			count++;
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < AT_ONCE; i++)
 		sem_post(&go);
 	while (count)
 		pthread_join(threads[--count], NULL);

@@ -400,16 +400,34 @@ static bool is_repeat(struct live *live, const struct ring *ring,
 	return *ids != fields.id;
 }
 
+static bool is_of_timer(const struct live *live, const struct ring *ring)
+{
+	const struct feed *feed = (const struct feed *)ring->stream;
+
+	return feed->kind == FEED_SAMPLES && live->events.timer_period &&
+	       feed->stream.source == live->events.timer_source;
+}
+
+static void count_stacks(struct live *live, const struct ring *ring,
+			 uint64_t count)
+{
+	if (ration_spend(&live->ration, ring->cpu, count, ring->time))
+		perf_warn(live->capture, PERF_WARN_MANY_WAITS);
+}
+
 /* A wait that has lost its stack is still recorded. One takes two switches. */
 static void lose(struct live *live, struct ring *ring, uint64_t count)
 {
 	const struct feed *feed = (const struct feed *)ring->stream;
 
 	ring->lost += count;
+	if (live->owners && is_of_timer(live, ring))
+		count = switches_bound_loss(live->decoder, ring->cpu,
+					    ring->time, count);
 	if (feed->kind == FEED_SAMPLES)
 		decoder_lose(live->decoder, ring->stream, ring->cpu, count);
 	if (feed->kind == FEED_STACKS)
-		ration_spend(&live->ration, ring->cpu, count);
+		count_stacks(live, ring, count);
 	if (feed->kind == FEED_SWITCHES && live->events.wait_period)
 		switches_lose(live->decoder, ring->cpu, (count + 1) / 2);
 }
@@ -425,7 +443,7 @@ static bool on_record(void *context, struct ring *ring, const void *record)
 		lose(live, ring, count);
 	} else if (!live->owners || !is_repeat(live, ring, record)) {
 		if (ring->stream->of_waits)
-			ration_spend(&live->ration, ring->cpu, 1);
+			count_stacks(live, ring, 1);
 		decoder_add(live->decoder, ring->stream, record);
 	}
 	return decoder_pending(live->decoder) < live->wanted;
@@ -444,8 +462,7 @@ static void on_full(void *context, struct ring *ring, uint64_t from,
 		switches_miss_switches(live->decoder, ring->cpu, from, until);
 		if (live->events.wait_period || !live->events.access.kernel)
 			perf_warn(live->capture, PERF_WARN_SWITCHES_LOST);
-	} else if (feed->kind == FEED_SAMPLES &&
-		   ring->stream->source == live->events.timer_source) {
+	} else if (is_of_timer(live, ring)) {
 		switches_miss_samples(live->decoder, ring->cpu, from, until);
 	}
 }
@@ -474,6 +491,7 @@ static void catch_up(struct live *live, uint64_t horizon, bool seen_all)
 {
 	uint64_t waited = horizon - MIN(horizon, live->waits_asked);
 
+	drainer_caught_up(live->drainer);
 	switches_advance(live->decoder, horizon);
 	if (live->stopped) {
 		switches_stop(live->decoder, live->capture->command_killed);
@@ -484,8 +502,7 @@ static void catch_up(struct live *live, uint64_t horizon, bool seen_all)
 		return;
 	}
 	observer_look(&live->observer, live->decoder);
-	if (ration_update(&live->ration, horizon))
-		perf_warn(live->capture, PERF_WARN_MANY_WAITS);
+	ration_resume(&live->ration, horizon);
 	set_timer(live, horizon);
 	if (live->waits_listed < live->waits_asked &&
 	    waited >= (seen_all ? LISTING_DELAY : LISTING_PATIENCE)) {

@@ -16,23 +16,36 @@ void ration_deinit(struct ration *ration)
 	g_free(ration->counts);
 }
 
-void ration_spend(struct ration *ration, uint32_t cpu, uint64_t count)
+static void pause_feed(struct ration *ration, bool paused)
 {
-	ration->counts[cpu] += count;
-	ration->spent |= ration->counts[cpu] > STACKS_PER_S;
+	if (paused != ration->paused)
+		feed_enable(ration->feed, !paused);
+	ration->paused = paused;
 }
 
-bool ration_update(struct ration *ration, uint64_t now)
+static void renew(struct ration *ration, uint64_t time)
 {
-	if (now - ration->since >= NS_PER_S) {
-		ration->since = now;
-		ration->spent = false;
-		memset(ration->counts, 0,
-		       ration->nr_cpus * sizeof(*ration->counts));
-	}
-	if (ration->feed && ration->spent != ration->paused) {
-		ration->paused = ration->spent;
-		feed_enable(ration->feed, !ration->paused);
-	}
-	return ration->paused;
+	if (time < ration->since + NS_PER_S)
+		return;
+	ration->since = time;
+	ration->spent = false;
+	memset(ration->counts, 0, ration->nr_cpus * sizeof(*ration->counts));
+}
+
+bool ration_spend(struct ration *ration, uint32_t cpu, uint64_t count,
+		  uint64_t time)
+{
+	renew(ration, time);
+	ration->counts[cpu] += count;
+	if (ration->spent || ration->counts[cpu] <= STACKS_PER_S)
+		return false;
+	ration->spent = true;
+	pause_feed(ration, true);
+	return true;
+}
+
+void ration_resume(struct ration *ration, uint64_t now)
+{
+	renew(ration, now);
+	pause_feed(ration, ration->spent);
 }

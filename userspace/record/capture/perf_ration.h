@@ -21,8 +21,13 @@ void ration_init(struct ration *ration, const struct feed *feed,
 		 uint32_t nr_cpus);
 void ration_deinit(struct ration *ration);
 
-void ration_spend(struct ration *ration, uint32_t cpu, uint64_t count);
-/* Pauses or resumes the feed. Returns whether it is paused. */
-bool ration_update(struct ration *ration, uint64_t now);
+/*
+ * True if these stacks, taken at @time, overdraw the budget. The feed then pauses at once,
+ * since a reader that is flooded might otherwise never catch up.
+ */
+bool ration_spend(struct ration *ration, uint32_t cpu, uint64_t count,
+		  uint64_t time);
+/* For a reader that has caught up. Resumes the feed if its second is over. */
+void ration_resume(struct ration *ration, uint64_t now);
 
 #endif

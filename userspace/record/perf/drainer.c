@@ -3,17 +3,19 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "record/perf/threading.h"
 
-/* Of all that is spilled. Past the first the reader is woken, past the second rings fill. */
+/* Of all that is spilled. Past these the reader is woken, it is hurried, and rings fill. */
 #define WAKE_BYTES (2 * MIB)
+#define HURRY_BYTES (8 * MIB)
 #define MAX_BYTES (64 * MIB)
 
 /* Each has a fair share of its own. While one waits for a CPU, epoll wakes the next. */
-#define NR_THREADS 4
+#define NR_THREADS 16
 
 #define MAX_EVENTS 64
 
@@ -23,6 +25,9 @@ struct drainer {
 	int epoll; /* of the rings, and of @stop without one */
 	int stop;
 	int wake;
+	pid_t reader;
+	int reader_nice; /* its usual value */
+	bool hurried; /* atomic; set after the priority, so that none is left raised */
 	GThread *threads[NR_THREADS];
 };
 
@@ -33,6 +38,14 @@ static uint64_t count_spilled(const struct drainer *drainer)
 	for (size_t i = 0; i < drainer->count; i++)
 		bytes += ring_spilled(&drainer->rings[i]);
 	return bytes;
+}
+
+/* A wait that loses its stack is still recorded, so those give way to the rest. */
+static uint64_t spill(struct ring *ring, uint64_t spilled)
+{
+	uint64_t most = ring->stream->of_waits ? MAX_BYTES / 2 : MAX_BYTES;
+
+	return spilled < most ? ring_spill(ring, most - spilled) : 0;
 }
 
 static void *run(void *data)
@@ -48,9 +61,12 @@ static void *run(void *data)
 		for (int i = 0; i < ready; i++) {
 			if (!events[i].data.ptr)
 				return NULL;
-			if (bytes < MAX_BYTES)
-				bytes += ring_spill(events[i].data.ptr,
-						    MAX_BYTES - bytes);
+			bytes += spill(events[i].data.ptr, bytes);
+		}
+		if (bytes >= HURRY_BYTES) {
+			threading_hurry(drainer->reader);
+			__atomic_store_n(&drainer->hurried, true,
+					 __ATOMIC_RELEASE);
 		}
 		if (bytes >= WAKE_BYTES)
 			eventfd_write(drainer->wake, 1);
@@ -93,6 +109,8 @@ struct drainer *drainer_create(struct ring *rings, size_t count, GError **error)
 		.epoll = epoll_create1(EPOLL_CLOEXEC),
 		.stop = eventfd(0, EFD_CLOEXEC),
 		.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.reader = gettid(),
+		.reader_nice = getpriority(PRIO_PROCESS, gettid()),
 	};
 	if (!set_up(drainer, error))
 		g_clear_pointer(&drainer, drainer_destroy);
@@ -107,6 +125,7 @@ void drainer_destroy(struct drainer *drainer)
 	for (int i = 0; i < NR_THREADS; i++)
 		if (drainer->threads[i])
 			g_thread_join(drainer->threads[i]);
+	drainer_caught_up(drainer);
 	if (drainer->epoll >= 0)
 		close(drainer->epoll);
 	if (drainer->stop >= 0)
@@ -119,4 +138,10 @@ void drainer_destroy(struct drainer *drainer)
 int drainer_fd(const struct drainer *drainer)
 {
 	return drainer->wake;
+}
+
+void drainer_caught_up(struct drainer *drainer)
+{
+	if (__atomic_exchange_n(&drainer->hurried, false, __ATOMIC_ACQUIRE))
+		threading_set_nice(drainer->reader_nice);
 }

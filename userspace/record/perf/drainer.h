@@ -10,12 +10,15 @@
 #include "base/error.h"
 #include "record/perf/rings.h"
 
-/* Nobody else may poll the rings. Destroy it before they are closed. */
+/* The caller is the reader. Nobody else may poll the rings. Destroy it before they are closed. */
 struct drainer *drainer_create(struct ring *rings, size_t count,
 			       GError **error);
 void drainer_destroy(struct drainer *drainer);
 
 /* An eventfd, which counts up when so much is spilled that it should be read now. */
 int drainer_fd(const struct drainer *drainer);
+
+/* A reader that is far behind gets the highest priority, if it may, until it calls this. */
+void drainer_caught_up(struct drainer *drainer);
 
 #endif

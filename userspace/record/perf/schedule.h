@@ -36,6 +36,7 @@ struct cpu {
 	struct thread *current;
 	uint64_t quiet_since; /* its timer has run since then with no sample; or 0 */
 	uint64_t full_from, full_until; /* the latest loss of samples */
+	uint64_t missed; /* running time within losses that have not been counted */
 };
 
 struct switches {

@@ -34,6 +34,12 @@ void switches_miss_samples(struct decoder *d, uint32_t cpu, uint64_t from,
 void switches_miss_switches(struct decoder *d, uint32_t cpu, uint64_t from,
 			    uint64_t until);
 
+/*
+ * The kernel says at @time that @cpu has lost @count of the timer's samples, but counts
+ * double for a thread that has the event twice. Returns how many the running time explains.
+ */
+uint64_t switches_bound_loss(struct decoder *d, uint32_t cpu, uint64_t time,
+			     uint64_t count);
 /* So many waits were lost on @cpu. */
 void switches_lose(struct decoder *d, uint32_t cpu, uint64_t count);
 /* Adds up the timer's time that is in samples, kept or lost, and that which is not. */

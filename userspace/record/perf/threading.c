@@ -3,6 +3,7 @@
 
 #include <linux/sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -38,15 +39,36 @@ GThread *threading_start(const char *name, GThreadFunc run, void *data)
 	return thread;
 }
 
-/* A policy that the user has chosen, as with chrt, stays. */
+/* False for a policy that the user has chosen, as with chrt, which stays. */
+static bool get_scheduling(pid_t tid, struct scheduling *now)
+{
+	return !syscall(SYS_sched_getattr, tid, now, sizeof(*now), 0) &&
+	       now->policy == SCHED_NORMAL;
+}
+
 void threading_raise_priority(void)
 {
 	struct scheduling now = {};
 
-	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
-	if (syscall(SYS_sched_getattr, 0, &now, sizeof(now), 0) ||
-	    now.policy != SCHED_NORMAL)
+	threading_set_nice(PRIO_MIN);
+	if (!get_scheduling(0, &now))
 		return;
 	now.slice = SHORT_SLICE;
 	syscall(SYS_sched_setattr, 0, &now, 0);
+}
+
+void threading_hurry(pid_t tid)
+{
+	struct scheduling now = {};
+
+	if (!get_scheduling(tid, &now) || now.nice == PRIO_MIN)
+		return;
+	now.nice = PRIO_MIN;
+	now.flags |= SCHED_FLAG_RESET_ON_FORK;
+	syscall(SYS_sched_setattr, tid, &now, 0);
+}
+
+void threading_set_nice(int nice)
+{
+	setpriority(PRIO_PROCESS, gettid(), nice);
 }

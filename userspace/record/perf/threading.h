@@ -15,4 +15,11 @@ GThread *threading_start(const char *name, GThreadFunc run, void *data);
  */
 void threading_raise_priority(void);
 
+/*
+ * Gives thread @tid the lowest nice value, if this user may, until threading_set_nice().
+ * The threads and processes that it starts meanwhile do not inherit that.
+ */
+void threading_hurry(pid_t tid);
+void threading_set_nice(int nice);
+
 #endif

@@ -80,9 +80,10 @@ void timer_debt_charge(struct decoder *d, struct thread *thread, uint64_t time)
 {
 	struct switches *s = d->switches;
 	struct schedule *schedule = thread->schedule;
-	const struct cpu *cpu = &s->cpus[schedule->cpu];
+	struct cpu *cpu = &s->cpus[schedule->cpu];
 	uint64_t from = MAX(schedule->since, cpu->full_from);
 	uint64_t until = MIN(time, cpu->full_until);
+	uint64_t missed = until > from ? until - from : 0;
 	struct debt *debt;
 
 	if (time <= schedule->since)
@@ -90,8 +91,8 @@ void timer_debt_charge(struct decoder *d, struct thread *thread, uint64_t time)
 	if (s->config.timer_period && !s->config.timer_per_cpu &&
 	    is_sampled(s, schedule->cpu)) {
 		debt = debt_on(schedule, schedule->cpu);
-		debt->owed += time - schedule->since;
-		debt->owed -= until > from ? until - from : 0;
+		debt->owed += time - schedule->since - missed;
+		cpu->missed += missed;
 		pay(d, thread, debt, s->config.timer_period / 2, time);
 	}
 	schedule->since = time;
@@ -137,6 +138,21 @@ uint64_t timer_count_late(const struct switches *s, struct cpu *cpu,
 		ticks = (time - since) / period;
 	cpu->quiet_since = ticks ? since + ticks * period : time;
 	return ticks ? ticks - 1 : 0;
+}
+
+uint64_t switches_bound_loss(struct decoder *d, uint32_t cpu, uint64_t time,
+			     uint64_t count)
+{
+	struct switches *s = d->switches;
+	struct cpu *state = &s->cpus[cpu];
+	uint64_t period = s->config.timer_period, ticks;
+
+	if (state->current)
+		timer_debt_charge(d, state->current, time);
+	ticks = MAX((state->missed + period / 2) / period, 1);
+	state->missed = 0;
+	/* If switches were lost too, the running time is not known. */
+	return s->blind_until > state->full_from ? count : MIN(ticks, count);
 }
 
 void switches_count_time(struct decoder *d, uint64_t *taken,
