@@ -212,14 +212,15 @@ static struct ring_copy *copy_record(const struct ring *ring, uint64_t position)
 
 /*
  * The kernel tells of a loss only with its next record, so a full ring is noticed here. It
- * can fill up until the very moment of a claim, so @tail is the one from before the latest.
+ * can fill up until the very moment of a claim, so the bytes just @freed count as in use.
  */
-static void note_if_full(const struct ring *ring, uint64_t tail,
+static void note_if_full(const struct ring *ring, uint32_t freed,
 			 struct ring_copy *copy)
 {
 	uint64_t head = load_head(ring);
+	uint64_t end = load_tail(ring) + ring->size;
 
-	if (head - tail + ring->largest + LOST_BYTES > ring->size) {
+	if (head + freed + ring->largest + LOST_BYTES > end) {
 		copy->full_head = head;
 		copy->full_until = access_now();
 	}
@@ -228,7 +229,7 @@ static void note_if_full(const struct ring *ring, uint64_t tail,
 uint64_t ring_spill(struct ring *ring, uint64_t room)
 {
 	uint64_t position = load_tail(ring), head = load_head(ring), moved = 0;
-	uint64_t before = position;
+	uint32_t freed = 0;
 
 	if (head - position < ring->size / 4)
 		return 0;
@@ -236,17 +237,13 @@ uint64_t ring_spill(struct ring *ring, uint64_t room)
 		struct ring_copy *copy = copy_record(ring, position);
 		uint32_t size = copy->size;
 
-		note_if_full(ring, before, copy);
+		note_if_full(ring, freed, copy);
 		moved += copy->length;
 		__atomic_add_fetch(&ring->spilled, copy->length,
 				   __ATOMIC_RELAXED);
 		g_async_queue_push(ring->spill, copy);
-		claim(ring, position, size);
-		before = position;
+		freed = claim(ring, position, size) ? size : 0;
 		position = load_tail(ring);
-		/* Another thread has gone further, and has noticed for itself. */
-		if (position != before + size)
-			before = position;
 	}
 	return moved;
 }
@@ -264,7 +261,7 @@ static struct ring_copy *fetch(struct ring *ring)
 	if (load_tail(ring) == ring->tail) {
 		copy = copy_record(ring, ring->tail);
 		if (claim(ring, ring->tail, copy->size)) {
-			note_if_full(ring, ring->tail, copy);
+			note_if_full(ring, copy->size, copy);
 			return copy;
 		}
 	}
