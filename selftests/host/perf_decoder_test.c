@@ -340,19 +340,37 @@ TEST(time_in_which_records_were_lost_is_neither_kernel_time_nor_a_wait)
 	decoder_destroy(decoder);
 }
 
-TEST(loss_is_no_more_than_the_time_that_ran_unless_that_is_unknown)
+TEST(loss_is_the_time_that_ran_unless_that_is_unknown)
 {
 	start_switches();
 	switch_at(0, 1, 0);
 	switches_miss_samples(decoder, 0, 10 * MS, 90 * MS);
 	switch_at(30 * MS, 1, PERF_RECORD_MISC_SWITCH_OUT);
 	switch_at(50 * MS, 2, 0);
-	EXPECT_EQ(60, switches_bound_loss(decoder, 0, 91 * MS, 120));
+	EXPECT_EQ(60, switches_count_loss(decoder, 0, 91 * MS, 120));
 	switches_miss_samples(decoder, 0, 100 * MS, 150 * MS);
-	EXPECT_EQ(45, switches_bound_loss(decoder, 0, 151 * MS, 45));
+	EXPECT_EQ(50, switches_count_loss(decoder, 0, 151 * MS, 45));
 	switches_miss_samples(decoder, 0, 200 * MS, 250 * MS);
 	switches_miss_switches(decoder, 0, 210 * MS, 250 * MS);
-	EXPECT_EQ(50, switches_bound_loss(decoder, 0, 251 * MS, 50));
+	EXPECT_EQ(70, switches_count_loss(decoder, 0, 251 * MS, 70));
+	decoder_destroy(decoder);
+}
+
+/* As with a reader that takes one sample in the time of four. */
+TEST(samples_that_fit_now_and_then_are_not_counted_as_lost_too)
+{
+	uint64_t lost = 0;
+
+	start_switches();
+	switch_at(0, 1, 0);
+	switches_miss_samples(decoder, 0, 0, 401 * MS);
+	for (now = 4 * MS; now <= 400 * MS; now += 4 * MS) {
+		lost += switches_count_loss(decoder, 0, now, 3);
+		begin_sample(1, CODE);
+		send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	}
+	EXPECT_LE(300, lost);
+	EXPECT_GE(301, lost);
 	decoder_destroy(decoder);
 }
 

@@ -421,8 +421,8 @@ static void lose(struct live *live, struct ring *ring, uint64_t count)
 	const struct feed *feed = (const struct feed *)ring->stream;
 
 	ring->lost += count;
-	if (live->owners && is_of_timer(live, ring))
-		count = switches_bound_loss(live->decoder, ring->cpu,
+	if (live->events.config->pids->len && is_of_timer(live, ring))
+		count = switches_count_loss(live->decoder, ring->cpu,
 					    ring->time, count);
 	if (feed->kind == FEED_SAMPLES)
 		decoder_lose(live->decoder, ring->stream, ring->cpu, count);
@@ -491,7 +491,7 @@ static void catch_up(struct live *live, uint64_t horizon, bool seen_all)
 {
 	uint64_t waited = horizon - MIN(horizon, live->waits_asked);
 
-	drainer_caught_up(live->drainer);
+	drainer_caught_up(live->drainer, horizon);
 	switches_advance(live->decoder, horizon);
 	if (live->stopped) {
 		switches_stop(live->decoder, live->capture->command_killed);

@@ -26,6 +26,10 @@
 #define RING_SAMPLES 16
 #define RING_TIME (20 * NS_PER_MS)
 
+/* Half of such a ring is time enough to start draining it, with half the wake-ups. */
+#define ROOMY_BYTES (8 * MIB)
+#define ROOMY_TIME (100 * NS_PER_MS)
+
 /* Threads that are born while events are being opened are found by the next listing. */
 #define MAX_LISTINGS 8
 
@@ -250,14 +254,22 @@ static bool is_on_cpu(const struct perf_events *events,
 		has_cpu(capture->cpus.bitmap, cpu));
 }
 
+/* A guess, for an event whose rate is not known. */
+static uint64_t samples_in(const struct feed *feed, uint64_t time)
+{
+	const struct perf_event_attr *attr = &feed->stream.attr;
+
+	if (attr->type == PERF_TYPE_SOFTWARE &&
+	    attr->config == PERF_COUNT_SW_CPU_CLOCK)
+		return time / attr->sample_period;
+	return attr->freq ? time * attr->sample_freq / NS_PER_S :
+			    4 * RING_SAMPLES;
+}
+
 static void size_copies(struct feed *feed, uint64_t ring)
 {
 	struct perf_event_attr *attr = &feed->stream.attr;
-	bool is_timer = attr->type == PERF_TYPE_SOFTWARE &&
-			attr->config == PERF_COUNT_SW_CPU_CLOCK;
-	uint64_t count = is_timer   ? RING_TIME / attr->sample_period :
-			 attr->freq ? RING_TIME * attr->sample_freq / NS_PER_S :
-				      4 * RING_SAMPLES;
+	uint64_t count = samples_in(feed, RING_TIME);
 	uint64_t each = ring / MAX(count, RING_SAMPLES);
 
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
@@ -273,6 +285,12 @@ static uint32_t largest_record(const struct feed *feed)
 		return 64;
 	return MIN(feed->stream.attr.sample_stack_user + SAMPLE_BYTES,
 		   UINT16_MAX);
+}
+
+static bool is_roomy(const struct feed *feed, uint64_t ring)
+{
+	return ring >= ROOMY_BYTES &&
+	       ring / largest_record(feed) >= samples_in(feed, ROOMY_TIME);
 }
 
 static void close_rings(struct perf_events *events)
@@ -323,6 +341,7 @@ static int map_rings(struct perf_events *events, const struct capture *capture,
 					       .cpu = cpu,
 					       .largest =
 						       largest_record(feed) };
+			ring->roomy = is_roomy(feed, plans[i].size);
 			code = ring_open(ring, plans[i].size);
 			events->nr_rings++;
 		}

@@ -7,12 +7,19 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "record/perf/access.h"
 #include "record/perf/threading.h"
 
 /* Of all that is spilled. Past these the reader is woken, it is hurried, and rings fill. */
 #define WAKE_BYTES (2 * MIB)
 #define HURRY_BYTES (8 * MIB)
 #define MAX_BYTES (64 * MIB)
+
+/*
+ * A reader that loses its CPU with a lock of the queue or of malloc holds these threads up.
+ * So one that has been far behind, and may soon be again, keeps its priority for this long.
+ */
+#define HURRY_TIME (1 * NS_PER_S)
 
 /* Each has a fair share of its own. While one waits for a CPU, epoll wakes the next. */
 #define NR_THREADS 16
@@ -27,7 +34,7 @@ struct drainer {
 	int wake;
 	pid_t reader;
 	int reader_nice; /* its usual value */
-	bool hurried; /* atomic; set after the priority, so that none is left raised */
+	uint64_t hurried; /* when, or 0; atomic, and set after the priority */
 	GThread *threads[NR_THREADS];
 };
 
@@ -65,7 +72,7 @@ static void *run(void *data)
 		}
 		if (bytes >= HURRY_BYTES) {
 			threading_hurry(drainer->reader);
-			__atomic_store_n(&drainer->hurried, true,
+			__atomic_store_n(&drainer->hurried, access_now(),
 					 __ATOMIC_RELEASE);
 		}
 		if (bytes >= WAKE_BYTES)
@@ -125,7 +132,7 @@ void drainer_destroy(struct drainer *drainer)
 	for (int i = 0; i < NR_THREADS; i++)
 		if (drainer->threads[i])
 			g_thread_join(drainer->threads[i]);
-	drainer_caught_up(drainer);
+	drainer_caught_up(drainer, UINT64_MAX);
 	if (drainer->epoll >= 0)
 		close(drainer->epoll);
 	if (drainer->stop >= 0)
@@ -140,8 +147,13 @@ int drainer_fd(const struct drainer *drainer)
 	return drainer->wake;
 }
 
-void drainer_caught_up(struct drainer *drainer)
+void drainer_caught_up(struct drainer *drainer, uint64_t now)
 {
-	if (__atomic_exchange_n(&drainer->hurried, false, __ATOMIC_ACQUIRE))
-		threading_set_nice(drainer->reader_nice);
+	uint64_t hurried = __atomic_load_n(&drainer->hurried, __ATOMIC_ACQUIRE);
+
+	if (!hurried || now < hurried + HURRY_TIME)
+		return;
+	/* In this order, a thread that hurries it meanwhile cannot leave it raised for good. */
+	__atomic_store_n(&drainer->hurried, 0, __ATOMIC_SEQ_CST);
+	threading_set_nice(drainer->reader_nice);
 }

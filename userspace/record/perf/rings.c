@@ -19,9 +19,6 @@
 /* The LOST record that the kernel puts before the first one that fits again. */
 #define LOST_BYTES 64
 
-/* Half of such a ring is time enough to start draining it, with half the wake-ups. */
-#define ROOMY_BYTES (8 * MIB)
-
 /* Those of a sample's fields that take a word each, and come before its call chain. */
 #define PLAIN_FIELDS                                           \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -80,7 +77,7 @@ int ring_open(struct ring *ring, uint64_t size)
 		.use_clockid = true,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = true,
-		.wakeup_watermark = size / (size < ROOMY_BYTES ? 4 : 2),
+		.wakeup_watermark = size / (ring->roomy ? 2 : 4),
 	};
 	int fd = access_open_event(&attr, 0, ring->cpu, 0), code;
 	void *page;

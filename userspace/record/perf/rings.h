@@ -28,6 +28,7 @@ struct ring {
 	const struct perf_stream *stream;
 	uint32_t cpu;
 	uint32_t largest; /* of its records */
+	bool roomy; /* it need not be drained until it is half full */
 
 	int fd; /* for PERF_EVENT_IOC_SET_OUTPUT and poll() */
 	struct perf_event_mmap_page *page;

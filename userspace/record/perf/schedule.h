@@ -36,7 +36,7 @@ struct cpu {
 	struct thread *current;
 	uint64_t quiet_since; /* its timer has run since then with no sample; or 0 */
 	uint64_t full_from, full_until; /* the latest loss of samples */
-	uint64_t missed; /* running time within losses that have not been counted */
+	int64_t missed; /* running time in losses, less the samples that stand for it */
 };
 
 struct switches {
@@ -64,9 +64,9 @@ static inline bool is_waiting(const struct schedule *schedule)
 /* timer_debt.c */
 
 void timer_debt_charge(struct decoder *d, struct thread *thread, uint64_t time);
-/* A sample on @cpu has stood for so many of the thread's ticks. */
+/* A sample at @time on @cpu has stood for so many of the thread's ticks. */
 void timer_debt_credit(struct decoder *d, struct thread *thread, uint32_t cpu,
-		       uint64_t ticks);
+		       uint64_t time, uint64_t ticks);
 /* At the end of the thread or of the recording. */
 void timer_debt_settle(struct decoder *d, struct thread *thread);
 /* How many ticks the timer missed before its sample at @time. */

@@ -131,7 +131,7 @@ uint64_t switches_add_sample(struct decoder *d, struct thread *thread,
 			begin_running(d, thread, fields->cpu, fields->time);
 		return 0;
 	}
-	timer_debt_credit(d, thread, fields->cpu, 1 + late);
+	timer_debt_credit(d, thread, fields->cpu, fields->time, 1 + late);
 	return late;
 }
 

@@ -35,10 +35,10 @@ void switches_miss_switches(struct decoder *d, uint32_t cpu, uint64_t from,
 			    uint64_t until);
 
 /*
- * The kernel says at @time that @cpu has lost @count of the timer's samples, but counts
- * double for a thread that has the event twice. Returns how many the running time explains.
+ * Returns how many ticks of the threads' own timers @cpu has lost by @time. The kernel's
+ * @count lacks those that it drops anyway, and is double for a thread with the event twice.
  */
-uint64_t switches_bound_loss(struct decoder *d, uint32_t cpu, uint64_t time,
+uint64_t switches_count_loss(struct decoder *d, uint32_t cpu, uint64_t time,
 			     uint64_t count);
 /* So many waits were lost on @cpu. */
 void switches_lose(struct decoder *d, uint32_t cpu, uint64_t count);

@@ -99,11 +99,16 @@ void timer_debt_charge(struct decoder *d, struct thread *thread, uint64_t time)
 }
 
 void timer_debt_credit(struct decoder *d, struct thread *thread, uint32_t cpu,
-		       uint64_t ticks)
+		       uint64_t time, uint64_t ticks)
 {
-	struct debt *debt = debt_on(thread->schedule, cpu);
+	struct cpu *state = &d->switches->cpus[cpu];
+	int64_t paid = ticks * d->switches->config.timer_period;
 
-	debt->owed -= ticks * d->switches->config.timer_period;
+	/* A ring that is read too slowly counts as full, yet takes a sample now and then. */
+	if (time > state->full_from && time <= state->full_until)
+		state->missed -= paid;
+	else
+		debt_on(thread->schedule, cpu)->owed -= paid;
 }
 
 void timer_debt_settle(struct decoder *d, struct thread *thread)
@@ -140,19 +145,23 @@ uint64_t timer_count_late(const struct switches *s, struct cpu *cpu,
 	return ticks ? ticks - 1 : 0;
 }
 
-uint64_t switches_bound_loss(struct decoder *d, uint32_t cpu, uint64_t time,
+uint64_t switches_count_loss(struct decoder *d, uint32_t cpu, uint64_t time,
 			     uint64_t count)
 {
 	struct switches *s = d->switches;
 	struct cpu *state = &s->cpus[cpu];
-	uint64_t period = s->config.timer_period, ticks;
+	int64_t period = s->config.timer_period, ticks;
 
 	if (state->current)
 		timer_debt_charge(d, state->current, time);
-	ticks = MAX((state->missed + period / 2) / period, 1);
-	state->missed = 0;
 	/* If switches were lost too, the running time is not known. */
-	return s->blind_until > state->full_from ? count : MIN(ticks, count);
+	if (s->blind_until > state->full_from) {
+		state->missed = 0;
+		return count;
+	}
+	ticks = MAX((state->missed + period / 2) / period, 1);
+	state->missed -= ticks * period;
+	return ticks;
 }
 
 void switches_count_time(struct decoder *d, uint64_t *taken,
