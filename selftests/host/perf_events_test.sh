@@ -238,6 +238,26 @@ test_threads_born_while_it_attaches_count_once() {
 		0.008 0.016
 }
 
+is_recording() {
+	[[ $("${user[@]}" ./profile status --name "$1") == "$1: recording"* ]]
+}
+
+# The kernel does not enable the event of a thread that is being born at that moment.
+test_threads_born_as_the_recording_begins_are_sampled() {
+	prepare relay
+	"${user[@]}" ./relay start stop >truth &
+	await grep -qx relay "/proc/$!/comm"
+	"${user[@]}" ./profile start --backend perf --name "relay-$$" --delay 300ms -p $!
+	: >start
+	await is_recording "relay-$$"
+	: >stop
+	wait $!
+	"${user[@]}" ./profile stop --name "relay-$$"
+	fold_stacks
+	assert_time ';hand_over;finish' "$(truth finish)"
+	assert_between "$(info .lost)" 0 300
+}
+
 test_running_process_that_stays_in_the_kernel_does_not_look_idle() {
 	needs_level_2
 	prepare

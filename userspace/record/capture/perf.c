@@ -332,14 +332,6 @@ static void enable_switches(struct live *live)
 	switches_enable(live->decoder, &config);
 }
 
-static void enable(struct perf_events *events, enum feed_kind kind)
-{
-	for (unsigned int i = 0; !events->from_exec && i < events->nr_feeds;
-	     i++)
-		if (events->feeds[i].kind == kind)
-			feed_enable(&events->feeds[i], true);
-}
-
 /* Whatever changes while /proc is read is in a record, since those come first. */
 static int perf_start(struct capture *capture)
 {
@@ -347,20 +339,20 @@ static int perf_start(struct capture *capture)
 	struct perf_events *events = &live->events;
 	g_autoptr(GArray) pids = NULL;
 
-	enable(events, FEED_TASKS);
+	perf_events_begin(events, FEED_TASKS);
 	pids = perf_events_processes(events);
 	for_each_item(uint32_t, pid, pids)
 		procfs_describe(live->decoder, *pid);
-	enable(events, FEED_SWITCHES);
+	perf_events_begin(events, FEED_SWITCHES);
 	enable_switches(live);
 	if (!events->from_exec && perf_events_feed(events, FEED_SWITCHES))
 		for_each_item(uint32_t, pid, pids)
 			procfs_find_states(live->decoder, *pid);
 	/* However short the recording, a thread that sleeps through it has a stack. */
 	observer_look_at_all(&live->observer, live->decoder);
-	enable(events, FEED_STACKS);
+	perf_events_begin(events, FEED_STACKS);
 	live->started = access_now();
-	enable(events, FEED_SAMPLES);
+	perf_events_begin(events, FEED_SAMPLES);
 	switches_start(live->decoder, live->started);
 	set_timer(live, live->started);
 	return 0;
@@ -421,6 +413,9 @@ static void lose(struct live *live, struct ring *ring, uint64_t count)
 	const struct feed *feed = (const struct feed *)ring->stream;
 
 	ring->lost += count;
+	/* A ring that has held nothing has not been full. It was paused, before the start. */
+	if (!ring->tail)
+		return;
 	if (live->events.config->pids->len && is_of_timer(live, ring))
 		count = switches_count_loss(live->decoder, ring->cpu,
 					    ring->time, count);

@@ -230,9 +230,10 @@ static void add_other_feeds(struct perf_events *events)
 				  PERF_COUNT_SW_CONTEXT_SWITCHES));
 }
 
-static void set_common(const struct perf_events *events,
-		       struct perf_event_attr *attr)
+static void set_common(const struct perf_events *events, struct feed *feed)
 {
+	struct perf_event_attr *attr = &feed->stream.attr;
+
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			     PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	if (follows(events) && !events->config->command)
@@ -242,6 +243,14 @@ static void set_common(const struct perf_events *events,
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->inherit = follows(events);
 	attr->enable_on_exec = events->from_exec;
+	/*
+	 * Enabling an inherited event misses a thread that is being born, and all that descend
+	 * from it. So these run from the outset, into paused rings. The stacks of waits cost
+	 * too much to run through a delay, and a wait that lacks one says so.
+	 */
+	if (attr->inherit && !events->from_exec &&
+	    !(feed->kind == FEED_STACKS && events->config->delay))
+		attr->disabled = false;
 }
 
 /* A mapping that is made on any CPU may be run on one that is sampled. */
@@ -343,6 +352,8 @@ static int map_rings(struct perf_events *events, const struct capture *capture,
 						       largest_record(feed) };
 			ring->roomy = is_roomy(feed, plans[i].size);
 			code = ring_open(ring, plans[i].size);
+			if (!code && !feed->stream.attr.disabled)
+				code = ring_pause(ring, true);
 			events->nr_rings++;
 		}
 	}
@@ -556,7 +567,7 @@ bool perf_events_open(struct perf_events *events, struct capture *capture,
 	read_online(events->online);
 	add_other_feeds(events);
 	for (unsigned int i = 0; i < events->nr_feeds; i++)
-		set_common(events, &events->feeds[i].stream.attr);
+		set_common(events, &events->feeds[i]);
 	if (!open_rings(events, capture, error))
 		return false;
 	if (!follows(events))
@@ -618,6 +629,20 @@ void feed_enable(const struct feed *feed, bool enable)
 		ioctl(event->fd,
 		      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
 		      0);
+}
+
+void perf_events_begin(struct perf_events *events, enum feed_kind kind)
+{
+	if (events->from_exec)
+		return;
+	for (unsigned int i = 0; i < events->nr_feeds; i++)
+		if (events->feeds[i].kind == kind &&
+		    events->feeds[i].stream.attr.disabled)
+			feed_enable(&events->feeds[i], true);
+	for (size_t i = 0; i < events->nr_rings; i++)
+		if (((const struct feed *)events->rings[i].stream)->kind ==
+		    kind)
+			ring_pause(&events->rings[i], false);
 }
 
 /* An event hangs up once its thread and all that inherited it have ended. */

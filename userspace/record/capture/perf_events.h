@@ -72,6 +72,8 @@ void perf_events_close(struct perf_events *events);
 /* The PIDs that are sampled from the start. Any other is looked up by its first record. */
 GArray *perf_events_processes(const struct perf_events *events);
 
+/* Records of this kind flow from now on, unless a command's exec starts them. */
+void perf_events_begin(struct perf_events *events, enum feed_kind kind);
 void feed_enable(const struct feed *feed, bool enable);
 
 /* Whether any thread still has the events. */

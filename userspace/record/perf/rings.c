@@ -8,6 +8,7 @@
  */
 #include "record/perf/rings.h"
 
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -107,6 +108,11 @@ void ring_close(struct ring *ring)
 	close(ring->fd);
 	g_async_queue_unref(ring->spill);
 	g_free(ring->next);
+}
+
+int ring_pause(struct ring *ring, bool paused)
+{
+	return ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, paused) ? errno : 0;
 }
 
 /*

@@ -52,6 +52,8 @@ struct ring {
 /* Returns an errno, or 0. EPERM means that no more memory may be locked. */
 int ring_open(struct ring *ring, uint64_t size);
 void ring_close(struct ring *ring);
+/* The kernel counts what a paused ring refuses as lost. Returns an errno, or 0. */
+int ring_pause(struct ring *ring, bool paused);
 
 /*
  * For any thread beside the reader, which it never waits for. If the reader is behind, it
