@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The perf events of a recording: which there are, their rings, and what they are open on. */
+/* The perf events of a recording: which there are, and what they are open on. */
 #ifndef RECORD_CAPTURE_PERF_EVENTS_H
 #define RECORD_CAPTURE_PERF_EVENTS_H
 
@@ -18,7 +18,7 @@ bool perf_events_check(const struct perf_events *events, GError **error);
 int perf_events_add(struct perf_events *events,
 		    const struct sprof_source *source);
 
-/* Opens them all, disabled, with their rings. Close them even after a failure. */
+/* Opens them all, with rings that stay empty for now. Close them even after a failure. */
 bool perf_events_open(struct perf_events *events, struct capture *capture,
 		      GError **error);
 void perf_events_close(struct perf_events *events);
