@@ -356,6 +356,19 @@ TEST(loss_is_the_time_that_ran_unless_that_is_unknown)
 	decoder_destroy(decoder);
 }
 
+/* The thread stays in the kernel, which therefore has no sample to refuse. */
+TEST(time_beside_a_full_ring_is_counted_though_nothing_was_lost)
+{
+	start_switches();
+	switch_at(0, 1, 0);
+	switches_miss_samples(decoder, 0, 10 * MS, 90 * MS);
+	switches_advance(decoder, 100 * MS);
+	switches_stop(decoder, false);
+	switches_settle_losses(decoder);
+	EXPECT_EQ(80 * MS, tally_of(0).unsampled);
+	decoder_destroy(decoder);
+}
+
 /* As with a reader that takes one sample in the time of four. */
 TEST(samples_that_fit_now_and_then_are_not_counted_as_lost_too)
 {

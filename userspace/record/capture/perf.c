@@ -486,11 +486,12 @@ static void catch_up(struct live *live, uint64_t horizon, bool seen_all)
 {
 	uint64_t waited = horizon - MIN(horizon, live->waits_asked);
 
-	drainer_caught_up(live->drainer, horizon);
+	drainer_caught_up(live->drainer, live->stopped ? UINT64_MAX : horizon);
 	switches_advance(live->decoder, horizon);
 	if (live->stopped) {
 		switches_stop(live->decoder, live->capture->command_killed);
 		count_last_losses(live);
+		switches_settle_losses(live->decoder);
 		perf_warn_of_unsampled(live->capture, live->decoder,
 				       live->events.timer_period);
 		live->ended = true;

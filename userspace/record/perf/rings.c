@@ -263,6 +263,8 @@ static struct ring_copy *fetch(struct ring *ring)
 
 	if (load_tail(ring) == ring->tail) {
 		copy = copy_record(ring, ring->tail);
+		/* After the claim, another thread may empty the ring first. */
+		note_if_full(ring, 0, copy);
 		if (claim(ring, ring->tail, copy->size)) {
 			note_if_full(ring, copy->size, copy);
 			return copy;

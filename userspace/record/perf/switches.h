@@ -40,6 +40,8 @@ void switches_miss_switches(struct decoder *d, uint32_t cpu, uint64_t from,
  */
 uint64_t switches_count_loss(struct decoder *d, uint32_t cpu, uint64_t time,
 			     uint64_t count);
+/* After the last of those. Running time beside a full ring that no loss explains is unsampled. */
+void switches_settle_losses(struct decoder *d);
 /* So many waits were lost on @cpu. */
 void switches_lose(struct decoder *d, uint32_t cpu, uint64_t count);
 /* Adds up the timer's time that is in samples, kept or lost, and that which is not. */

@@ -164,6 +164,16 @@ uint64_t switches_count_loss(struct decoder *d, uint32_t cpu, uint64_t time,
 	return ticks;
 }
 
+void switches_settle_losses(struct decoder *d)
+{
+	struct switches *s = d->switches;
+
+	for (uint32_t cpu = 0; cpu < d->config.nr_cpus; cpu++)
+		if (s->cpus[cpu].missed > 0)
+			decoder_tally(d, cpu, s->config.timer_source)
+				->unsampled += s->cpus[cpu].missed;
+}
+
 void switches_count_time(struct decoder *d, uint64_t *taken,
 			 uint64_t *unsampled)
 {
