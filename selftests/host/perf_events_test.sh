@@ -244,15 +244,15 @@ is_recording() {
 
 # The kernel does not enable the event of a thread that is being born at that moment.
 test_threads_born_as_the_recording_begins_are_sampled() {
-	prepare relay
-	"${user[@]}" ./relay start stop >truth &
-	await grep -qx relay "/proc/$!/comm"
-	"${user[@]}" ./profile start --backend perf --name "relay-$$" --delay 300ms -p $!
+	prepare successors
+	"${user[@]}" ./successors start stop >truth &
+	await grep -qx successors "/proc/$!/comm"
+	"${user[@]}" ./profile start --backend perf --name "born-$$" --delay 300ms -p $!
 	: >start
-	await is_recording "relay-$$"
+	await is_recording "born-$$"
 	: >stop
 	wait $!
-	"${user[@]}" ./profile stop --name "relay-$$"
+	"${user[@]}" ./profile stop --name "born-$$"
 	fold_stacks
 	assert_time ';hand_over;finish' "$(truth finish)"
 	assert_between "$(info .lost)" 0 300
