@@ -34,6 +34,11 @@ bool units_parse_time(const char *text, uint64_t *ns, GError **error);
 bool units_parse_cpus(const char *text, uint8_t bitmap[UNITS_MAX_CPUS / 8],
 		      GError **error);
 
+static inline bool units_has_cpu(const uint8_t *bitmap, unsigned int cpu)
+{
+	return cpu < UNITS_MAX_CPUS && bitmap[cpu / 8] >> cpu % 8 & 1;
+}
+
 /* "5" or "2.5%"; NAN for anything else. */
 double units_percentage(const char *text);
 

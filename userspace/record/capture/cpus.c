@@ -18,11 +18,6 @@ static const char *const isolation_files[] = {
 	"fs/cgroup/cpuset.cpus.isolated",
 };
 
-static bool has_cpu(const uint8_t *bitmap, unsigned int cpu)
-{
-	return cpu < UNITS_MAX_CPUS && bitmap[cpu / 8] >> cpu % 8 & 1;
-}
-
 /* Adds to @bitmap. For no CPUs, the kernel writes an empty line or "(null)". */
 static bool read_list(const char *sysfs, const char *name, uint8_t *bitmap,
 		      GError **error)
@@ -41,12 +36,12 @@ static char *format_list(const uint8_t *bitmap)
 	GString *list = g_string_new(NULL);
 
 	for (unsigned int cpu = 0; cpu < UNITS_MAX_CPUS; cpu++) {
-		if (!has_cpu(bitmap, cpu))
+		if (!units_has_cpu(bitmap, cpu))
 			continue;
-		if (!has_cpu(bitmap, cpu - 1))
+		if (!units_has_cpu(bitmap, cpu - 1))
 			g_string_append_printf(list, "%s%u",
 					       list->len ? "," : "", cpu);
-		else if (!has_cpu(bitmap, cpu + 1))
+		else if (!units_has_cpu(bitmap, cpu + 1))
 			g_string_append_printf(list, "-%u", cpu);
 	}
 	return g_string_free(list, !list->len);
@@ -57,7 +52,7 @@ static bool take_named(struct cpu_choice *choice,
 		       unsigned int nr_cpus, GError **error)
 {
 	for (unsigned int cpu = nr_cpus; cpu < UNITS_MAX_CPUS; cpu++)
-		if (has_cpu(config->cpus, cpu))
+		if (units_has_cpu(config->cpus, cpu))
 			return out_of_range(
 				error, "there is no CPU %u; choose from %s",
 				cpu, online);
@@ -88,7 +83,8 @@ static void spare_isolated(struct cpu_choice *choice,
 		return;
 	}
 	for (unsigned int cpu = 0; cpu < MIN(nr_cpus, UNITS_MAX_CPUS); cpu++)
-		choice->bitmap[cpu / 8] |= !has_cpu(isolated, cpu) << cpu % 8;
+		choice->bitmap[cpu / 8] |= !units_has_cpu(isolated, cpu)
+					   << cpu % 8;
 	choice->list = format_list(choice->bitmap) ?: g_strdup("none");
 	choice->remark = g_strdup_printf(
 		"the isolated or nohz_full CPUs (%s) are not sampled; -C %s includes them",
@@ -123,8 +119,8 @@ bool cpus_choose(struct cpu_choice *choice, const struct record_config *config,
 		return false;
 	for (unsigned int cpu = 0; cpu < UNITS_MAX_CPUS; cpu++)
 		choice->online +=
-			has_cpu(online, cpu) &&
-			(!choice->list || has_cpu(choice->bitmap, cpu));
+			units_has_cpu(online, cpu) &&
+			(!choice->list || units_has_cpu(choice->bitmap, cpu));
 	return choice->online ||
 	       out_of_range(error, "no CPU in %s is online; choose from %s",
 			    choice->list ?: "the machine", list);

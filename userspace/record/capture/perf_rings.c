@@ -14,19 +14,14 @@
 #define ROOMY_BYTES (8 * MIB)
 #define ROOMY_TIME (100 * NS_PER_MS)
 
-static bool has_cpu(const uint8_t *bitmap, unsigned int cpu)
-{
-	return bitmap[cpu / 8] >> cpu % 8 & 1;
-}
-
 /* A mapping that is made on any CPU may be run on one that is sampled. */
 static bool is_on_cpu(const struct perf_events *events,
 		      const struct capture *capture, const struct feed *feed,
 		      unsigned int cpu)
 {
-	return has_cpu(events->online, cpu) &&
+	return units_has_cpu(events->online, cpu) &&
 	       (feed->kind == FEED_TASKS || !capture->cpus.list ||
-		has_cpu(capture->cpus.bitmap, cpu));
+		units_has_cpu(capture->cpus.bitmap, cpu));
 }
 
 /* A guess, for an event whose rate is not known. */
