@@ -4,10 +4,10 @@
 
 . "$(dirname "$0")/recorder/common.sh"
 
-# wayward COMMAND...: runs it with the parser of wayward_parser.c.
-wayward() {
-	cc -D_GNU_SOURCE -shared -fPIC -o wayward.so "$TEST_DIR/recorder/wayward_parser.c"
-	LD_PRELOAD=$PWD/wayward.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0 "$@"
+# preload NAME COMMAND...: runs it with the library of recorder/NAME.c.
+preload() {
+	cc -D_GNU_SOURCE -shared -fPIC -o "$1.so" "$TEST_DIR/recorder/$1.c"
+	LD_PRELOAD=$PWD/$1.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0 "${@:2}"
 }
 
 # start_wayward LETTER...: samples a program for each.
@@ -19,7 +19,7 @@ start_wayward() {
 		files+=("$PWD/$letter")
 	done
 	IFS=: eval 'export REPLAY_FILES="${files[*]}"'
-	wayward start
+	preload wayward_parser start
 }
 
 has_read() {
@@ -63,7 +63,7 @@ test_parser_that_opens_a_file_or_a_socket_is_killed_and_the_recording_goes_on() 
 
 test_helper_that_may_read_files_cannot_open_one_for_writing() {
 	cat "$WORKLOADS/tripper" <(printf w) >w
-	assert_match "$(wayward profile list ./w)" '^sdt:'
+	assert_match "$(preload wayward_parser profile list ./w)" '^sdt:'
 }
 
 test_no_helper_holds_a_sample() {
@@ -82,6 +82,12 @@ test_no_helper_holds_a_sample() {
 	assert_match "$(<"/proc/$helper/status")" '^Uid:.65534.65534.65534.65534'
 	assert_match "$(<"/proc/$helper/status")" '^CapPrm:.0*$'
 	kill -KILL "$helper"
+}
+
+test_recording_begins_once_the_fork_server_is_ready() {
+	SERVER_GOES_ON=$PWD/ready preload slow_server start
+	stop
+	assert_between "$(described '.started / 1e9')" "$(date -r ready +%s.%N)" "$EPOCHREALTIME"
 }
 
 test_fork_server_that_is_killed_is_replaced() {

@@ -30,6 +30,7 @@ static const char anchor;
 static struct {
 	bool reachable; /* executing this program leads to fork_server_main() */
 	pid_t pid; /* 0 unless it runs */
+	bool ready; /* its greeting, which is its PID, has been read */
 	int socket;
 } server;
 
@@ -114,11 +115,14 @@ static bool take_order(int socket)
 
 void fork_server_main(void)
 {
+	pid_t own = getpid();
+
 	server.reachable = true;
 	if (strcmp(program_invocation_name, SERVER_NAME))
 		return;
 	prctl(PR_SET_NAME, SERVER_NAME);
 	g_log_set_default_handler(on_glib_message, NULL);
+	packet_send(STDIN_FILENO, &own, sizeof(own), NULL);
 	while (take_order(STDIN_FILENO))
 		;
 	_exit(EXIT_SUCCESS);
@@ -182,18 +186,35 @@ void fork_server_stop(void)
 	kill(server.pid, SIGKILL);
 	waitpid(server.pid, NULL, 0);
 	server.pid = 0;
+	server.ready = false;
 }
 
-static bool exchange(const struct order *order, size_t size,
-		     const struct packet_fds *fds, pid_t *answer)
+static bool receive(pid_t *answer)
 {
 	struct pollfd ready = { .fd = server.socket, .events = POLLIN };
 
 	/* Its process group may have been stopped, and only the caller continued. */
 	kill(server.pid, SIGCONT);
-	if (packet_send(server.socket, order, size, fds) &&
-	    TEMP_FAILURE_RETRY(poll(&ready, 1, ANSWER_TIMEOUT_MS)) > 0 &&
-	    packet_receive(server.socket, answer, sizeof(*answer), NULL))
+	return TEMP_FAILURE_RETRY(poll(&ready, 1, ANSWER_TIMEOUT_MS)) > 0 &&
+	       packet_receive(server.socket, answer, sizeof(*answer), NULL);
+}
+
+bool fork_server_await(void)
+{
+	pid_t greeting;
+
+	if (server.pid && !server.ready)
+		server.ready = receive(&greeting);
+	if (!server.ready)
+		fork_server_stop();
+	return server.ready;
+}
+
+static bool exchange(const struct order *order, size_t size,
+		     const struct packet_fds *fds, pid_t *answer)
+{
+	if (fork_server_await() &&
+	    packet_send(server.socket, order, size, fds) && receive(answer))
 		return true;
 	fork_server_stop();
 	return false;
@@ -217,7 +238,7 @@ pid_t fork_server_spawn(const struct helper_type *type,
 		memcpy(order->data, request->data, request->size);
 	fds.fds[fds.count++] = channel;
 	/* A server that has been killed is replaced. */
-	if (!server.pid || !exchange(order, size, &fds, &pid)) {
+	if (!exchange(order, size, &fds, &pid)) {
 		if (!start(!type->in_process_group, error))
 			return -1;
 		exchange(order, size, &fds, &pid);

@@ -51,6 +51,9 @@ void fork_server_main(void);
 void fork_server_start(bool detached);
 void fork_server_stop(void);
 
+/* Until this returns, the server may still be named "exe". False if there is none. */
+bool fork_server_await(void);
+
 /* For helper_start(). Returns the new process, which has @channel, or -1. */
 pid_t fork_server_spawn(const struct helper_type *type,
 			const struct helper_request *request, int channel,

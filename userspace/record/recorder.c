@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "helper/fork_server.h"
 #include "record/capture/backend.h"
 #include "record/capture/sources.h"
 #include "record/control/control.h"
@@ -426,7 +427,11 @@ static bool prepare(struct recorder *r, GError **error)
 		return false;
 	if (!listen_for_requests(r, error) ||
 	    !capture_set_up(&r->capture, config, error) ||
-	    !add_sources(r, error) || !begin_file(r, error))
+	    !add_sources(r, error))
+		return false;
+	/* Sampled as "exe", it would be merged with other programs of that name. */
+	fork_server_await();
+	if (!begin_file(r, error))
 		return false;
 	backend_announce(&r->capture, config);
 	allow_descriptors(r->capture.info.max_objects + SPARE_FDS);
