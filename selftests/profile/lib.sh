@@ -126,10 +126,10 @@ assert_share() {
 	whole=${part#* } part=${part% *}
 	((whole >= 50)) || fail "only $whole samples match /$2/"
 	((100 * part < $3 * whole)) || return 0
-	part=$1 whole=$2 awk '{ line = $0; sub(/ [0-9]+$/, "") }
-		$0 ~ ENVIRON["whole"] && $0 !~ ENVIRON["part"] && shown++ < 5 {
-			print "not counted:", line }' stacks
-	fail "/$1/ has $part of the $whole samples in /$2/"
+	fail "/$1/ has $part of the $whole samples in /$2/$(part=$1 whole=$2 awk '
+		{ line = $0; sub(/ [0-9]+$/, "") }
+		$0 ~ ENVIRON["whole"] && $0 !~ ENVIRON["part"] && shown++ < 3 {
+			printf "\nnot counted: %s", line }' stacks)"
 }
 
 # assert_seconds REGEX NAME [PARTS [HZ]]: the samples that match stand for NAME's time

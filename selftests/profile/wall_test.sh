@@ -16,7 +16,7 @@ analyse() {
 	sprofalyze activity --json >spent.json
 	sprofalyze export -t folded --wall >stacks
 	sprofalyze activity
-	assert_eq "$(info '.lost + .waits_lost')" 0
+	assert_eq "$(info '[.lost, .waits_lost]')" '[0,0]'
 }
 
 # assert_near GOT WANT SLACK
