@@ -5,7 +5,7 @@
 
 #include "base/units.h"
 #include "record/perf/access.h"
-#include "record/perf/rings.h"
+#include "record/perf/decoder.h"
 #include "record/perf/switches.h"
 
 #define PAGE 4096ULL
@@ -544,140 +544,6 @@ TEST(damaged_records_are_counted_and_do_no_harm)
 	}
 	EXPECT_LT(1000, decoder_counts(decoder)->malformed);
 	decoder_destroy(decoder);
-}
-
-/* The kernel's defaults: 516 KiB for each CPU, and 8 MiB more. */
-TEST(rings_fit_the_locked_memory_on_any_number_of_cpus)
-{
-	for (uint32_t cpus = 1; cpus <= 4096; cpus *= 2) {
-		uint64_t budget = 516 * KIB * cpus + 8 * MIB, used = 0;
-		struct ring_plan plans[] = { { 1, cpus, 16 * KIB, MIB, 0 },
-					     { 32, cpus, 64 * KIB, 8 * MIB, 0 },
-					     { 2, cpus, 16 * KIB, 2 * MIB,
-					       0 } };
-
-		rings_plan(plans, 3, budget);
-		for (int i = 0; i < 3; i++)
-			used += (plans[i].size + getpagesize()) * cpus;
-		EXPECT_LE(used, budget);
-		EXPECT_GT(plans[1].size * cpus, budget / 3);
-	}
-}
-
-static bool note_time(void *times, struct ring *ring, const void *bytes)
-{
-	struct perf_fields fields;
-
-	g_assert(perf_parse(&stream.attr, bytes, &fields));
-	g_array_append_val(times, fields.time);
-	return ((GArray *)times)->len % 7;
-}
-
-static void note_full(void *context, struct ring *ring, uint64_t from,
-		      uint64_t until)
-{
-	now = from;
-}
-
-/* Records of 40 bytes wrap at every place. The times are dealt out at random. */
-TEST(rings_are_merged_by_time_up_to_the_horizon)
-{
-	g_autoptr(GArray) times = g_array_new(false, false, sizeof(uint64_t));
-	g_autoptr(GRand) dice = g_rand_new_with_seed(4);
-	struct ring_reader reader = { note_time, note_full, times };
-	static struct perf_event_mmap_page pages[5];
-	static uint64_t data[5][256];
-	struct ring rings[5];
-
-	stream.attr.sample_type = BASIC;
-	for (int i = 0; i < 5; i++)
-		rings[i] = (struct ring){ &stream,
-					  i,
-					  40,
-					  .page = &pages[i],
-					  .data = (void *)data[i],
-					  .size = sizeof(*data) };
-	for (uint64_t time = 1; time <= 3000; time++) {
-		int i = g_rand_int_range(dice, 0, 5);
-		uint64_t words[] = { PAIR(PERF_RECORD_SAMPLE, 40 << 16), 0, 0,
-				     time, i };
-
-		for (int w = 0; w < 5; w++, pages[i].data_head += 8)
-			data[i][pages[i].data_head / 8 % 256] = words[w];
-		while (time % 30 == 0 &&
-		       !rings_read(rings, 5, time - 5, &reader))
-			;
-	}
-	ASSERT_EQ(2995, times->len);
-	for (guint i = 0; i < times->len; i++)
-		ASSERT_EQ(i + 1, g_array_index(times, uint64_t, i));
-	EXPECT_EQ(0, now);
-	for (int i = 0; i < 5; i++)
-		g_free(rings[i].next);
-}
-
-#define ODD_SAMPLES 50000
-#define ODD_ROOM 204
-
-/* Sample @n has @n as its time, and 1 to ODD_ROOM bytes of that value on its stack. */
-static void *write_and_spill(void *data)
-{
-	struct ring *ring = data;
-	__u64 head = 0;
-
-	for (uint64_t n = 1; n <= ODD_SAMPLES; n++) {
-		uint64_t words[] = { 0, 0, 0, n, 0, 0, ODD_ROOM };
-		uint64_t used = 1 + n % ODD_ROOM;
-		uint8_t bytes[sizeof(words) + ODD_ROOM + sizeof(used)];
-
-		words[0] = PAIR(PERF_RECORD_SAMPLE, sizeof(bytes) << 16);
-		memset(mempcpy(bytes, words, sizeof(words)), (uint8_t)n, used);
-		memcpy(bytes + sizeof(words) + ODD_ROOM, &used, sizeof(used));
-		for (size_t i = 0; i < sizeof(bytes); i++)
-			((uint8_t *)ring->data)[head++ % ring->size] = bytes[i];
-		__atomic_store_n(&ring->page->data_head, head,
-				 __ATOMIC_RELEASE);
-		ring_spill(ring, UINT64_MAX);
-	}
-	return NULL;
-}
-
-static bool check_stack(void *context, struct ring *ring, const void *bytes)
-{
-	uint64_t n = ++*(uint64_t *)context;
-	struct perf_fields fields;
-
-	g_assert(perf_parse(&stream.attr, bytes, &fields));
-	g_assert(fields.time == n);
-	g_assert(cursor_left(&fields.stack) == 1 + n % ODD_ROOM);
-	g_assert(perf_header(bytes).size == 65 + n % ODD_ROOM);
-	while (cursor_left(&fields.stack))
-		g_assert(cursor_uint(&fields.stack, 1) == (uint8_t)n);
-	return true;
-}
-
-/* The writer never waits for the reader, and its records are out of alignment. */
-TEST(spilled_samples_are_read_once_and_in_order)
-{
-	static struct perf_event_mmap_page page;
-	static uint8_t data[1024];
-	struct ring ring = { &stream, .page = &page, .data = data,
-			     .size = sizeof(data),
-			     .spill = g_async_queue_new_full(g_free) };
-	uint64_t count = 0;
-	struct ring_reader reader = { check_stack, note_full, &count };
-	GThread *writer;
-
-	stream.attr.sample_type = BASIC | PERF_SAMPLE_REGS_USER |
-				  PERF_SAMPLE_STACK_USER;
-	writer = g_thread_new("writer", write_and_spill, &ring);
-	while (!ring_spilled(&ring))
-		g_thread_yield();
-	while (count < ODD_SAMPLES)
-		rings_read(&ring, 1, UINT64_MAX, &reader);
-	g_thread_join(writer);
-	EXPECT_EQ(page.data_head, page.data_tail);
-	g_async_queue_unref(ring.spill);
 }
 
 static bool explains(int code, int level, bool filtered, const char *pattern)

@@ -486,7 +486,7 @@ static void catch_up(struct live *live, uint64_t horizon, bool seen_all)
 {
 	uint64_t waited = horizon - MIN(horizon, live->waits_asked);
 
-	drainer_caught_up(live->drainer, live->stopped ? UINT64_MAX : horizon);
+	drainer_caught_up(live->drainer);
 	switches_advance(live->decoder, horizon);
 	if (live->stopped) {
 		switches_stop(live->decoder, live->capture->command_killed);

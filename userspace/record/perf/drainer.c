@@ -7,19 +7,12 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "record/perf/access.h"
 #include "record/perf/threading.h"
 
 /* Of all that is spilled. Past these the reader is woken, it is hurried, and rings fill. */
 #define WAKE_BYTES (2 * MIB)
 #define HURRY_BYTES (8 * MIB)
 #define MAX_BYTES (64 * MIB)
-
-/*
- * A reader that loses its CPU with a lock of the queue or of malloc holds these threads up.
- * So one that has been far behind, and may soon be again, keeps its priority for this long.
- */
-#define HURRY_TIME (1 * NS_PER_S)
 
 /* Each has a fair share of its own. While one waits for a CPU, epoll wakes the next. */
 #define NR_THREADS 16
@@ -29,12 +22,13 @@
 struct drainer {
 	struct ring *rings;
 	size_t count;
+	struct spill *spill;
 	int epoll; /* of the rings, and of @stop without one */
 	int stop;
 	int wake;
 	pid_t reader;
 	int reader_nice; /* its usual value */
-	uint64_t hurried; /* when, or 0; atomic, and set after the priority */
+	bool hurried; /* atomic, and set after the priority */
 	GThread *threads[NR_THREADS];
 };
 
@@ -48,17 +42,19 @@ static uint64_t count_spilled(const struct drainer *drainer)
 }
 
 /* A wait that loses its stack is still recorded, so those give way to the rest. */
-static uint64_t spill(struct ring *ring, uint64_t spilled)
+static uint64_t spill(struct ring *ring, struct spill_cursor *to,
+		      uint64_t spilled)
 {
 	uint64_t most = ring->stream->of_waits ? MAX_BYTES / 2 : MAX_BYTES;
 
-	return spilled < most ? ring_spill(ring, most - spilled) : 0;
+	return spilled < most ? ring_spill(ring, to, most - spilled) : 0;
 }
 
 static void *run(void *data)
 {
 	struct epoll_event events[MAX_EVENTS];
 	struct drainer *drainer = data;
+	struct spill_cursor cursor = { .spill = drainer->spill };
 
 	threading_raise_priority();
 	for (;;) {
@@ -68,11 +64,11 @@ static void *run(void *data)
 		for (int i = 0; i < ready; i++) {
 			if (!events[i].data.ptr)
 				return NULL;
-			bytes += spill(events[i].data.ptr, bytes);
+			bytes += spill(events[i].data.ptr, &cursor, bytes);
 		}
 		if (bytes >= HURRY_BYTES) {
 			threading_hurry(drainer->reader);
-			__atomic_store_n(&drainer->hurried, access_now(),
+			__atomic_store_n(&drainer->hurried, true,
 					 __ATOMIC_RELEASE);
 		}
 		if (bytes >= WAKE_BYTES)
@@ -98,6 +94,9 @@ static bool set_up(struct drainer *drainer, GError **error)
 				&drainer->rings[i]);
 	if (!watched)
 		return fail_errno(error, "cannot wait for perf events");
+	drainer->spill = spill_create(MAX_BYTES);
+	if (!drainer->spill)
+		return fail_errno(error, "cannot reserve memory for samples");
 	for (int i = 0; i < NR_THREADS; i++)
 		drainer->threads[i] =
 			threading_start("profile-drain", run, drainer);
@@ -124,6 +123,13 @@ struct drainer *drainer_create(struct ring *rings, size_t count, GError **error)
 	return drainer;
 }
 
+/* In this order, a thread that hurries the reader meanwhile cannot leave it raised for good. */
+static void end_hurry(struct drainer *drainer)
+{
+	if (__atomic_exchange_n(&drainer->hurried, false, __ATOMIC_SEQ_CST))
+		threading_set_nice(drainer->reader_nice);
+}
+
 void drainer_destroy(struct drainer *drainer)
 {
 	if (!drainer)
@@ -132,7 +138,8 @@ void drainer_destroy(struct drainer *drainer)
 	for (int i = 0; i < NR_THREADS; i++)
 		if (drainer->threads[i])
 			g_thread_join(drainer->threads[i]);
-	drainer_caught_up(drainer, UINT64_MAX);
+	end_hurry(drainer);
+	spill_destroy(drainer->spill);
 	if (drainer->epoll >= 0)
 		close(drainer->epoll);
 	if (drainer->stop >= 0)
@@ -147,13 +154,8 @@ int drainer_fd(const struct drainer *drainer)
 	return drainer->wake;
 }
 
-void drainer_caught_up(struct drainer *drainer, uint64_t now)
+void drainer_caught_up(struct drainer *drainer)
 {
-	uint64_t hurried = __atomic_load_n(&drainer->hurried, __ATOMIC_ACQUIRE);
-
-	if (!hurried || now < hurried + HURRY_TIME)
-		return;
-	/* In this order, a thread that hurries it meanwhile cannot leave it raised for good. */
-	__atomic_store_n(&drainer->hurried, 0, __ATOMIC_SEQ_CST);
-	threading_set_nice(drainer->reader_nice);
+	spill_trim(drainer->spill, HURRY_BYTES);
+	end_hurry(drainer);
 }

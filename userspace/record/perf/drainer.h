@@ -18,7 +18,7 @@ void drainer_destroy(struct drainer *drainer);
 /* An eventfd, which counts up when so much is spilled that it should be read now. */
 int drainer_fd(const struct drainer *drainer);
 
-/* A reader that is far behind gets the highest priority, if it may. This ends that in time. */
-void drainer_caught_up(struct drainer *drainer, uint64_t now);
+/* A reader that is far behind gets the highest priority, if it may. This ends that. */
+void drainer_caught_up(struct drainer *drainer);
 
 #endif

@@ -26,11 +26,12 @@
 	 PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 
 struct ring_copy {
+	struct ring_copy *link; /* in the queue */
 	uint64_t position;
 	uint64_t full_head; /* as in struct ring, when it was taken */
 	uint64_t full_until;
 	uint32_t size; /* in the ring */
-	uint32_t length;
+	uint32_t length; /* of this structure */
 	uint8_t record[];
 };
 
@@ -96,7 +97,6 @@ int ring_open(struct ring *ring, uint64_t size)
 	ring->page = page;
 	ring->data = (uint8_t *)page + getpagesize();
 	ring->size = size;
-	ring->spill = g_async_queue_new_full(g_free);
 	return 0;
 }
 
@@ -106,8 +106,7 @@ void ring_close(struct ring *ring)
 		return;
 	munmap(g_steal_pointer(&ring->page), ring->size + getpagesize());
 	close(ring->fd);
-	g_async_queue_unref(ring->spill);
-	g_free(ring->next);
+	g_free(ring->own);
 }
 
 int ring_pause(struct ring *ring, bool paused)
@@ -186,13 +185,17 @@ static struct stack_field find_stack(const struct ring *ring, uint64_t position,
 	return (struct stack_field){ at, room, used };
 }
 
-/* It leaves out the unused part of a stack copy, which is usually most of a sample. */
-static struct ring_copy *copy_record(const struct ring *ring, uint64_t position)
+/*
+ * It leaves out the unused part of a stack copy, which is usually most of a sample. The
+ * reader gives no cursor. NULL if @to has no room.
+ */
+static struct ring_copy *copy_record(struct ring *ring, uint64_t position,
+				     struct spill_cursor *to)
 {
 	struct perf_event_header header;
 	struct stack_field stack = {};
 	struct ring_copy *copy;
-	uint32_t size, rest;
+	uint32_t size, length, rest;
 	void *end;
 
 	read_bytes(ring, position, &header, sizeof(header));
@@ -200,9 +203,17 @@ static struct ring_copy *copy_record(const struct ring *ring, uint64_t position)
 	if (header.type == PERF_RECORD_SAMPLE)
 		stack = find_stack(ring, position, size);
 	header.size = size - (stack.room - stack.used);
-	copy = g_malloc(sizeof(*copy) + header.size);
-	*copy = (struct ring_copy){ position, .size = size,
-				    .length = header.size };
+	length = sizeof(*copy) + header.size;
+	if (!to) {
+		g_free(ring->own);
+		ring->own = g_malloc(length);
+	}
+	copy = to ? spill_alloc(to, length) : ring->own;
+	if (!copy)
+		return NULL;
+	*copy = (struct ring_copy){ .position = position,
+				    .size = size,
+				    .length = length };
 	rest = stack.start + stack.room;
 	end = read_bytes(ring, position, copy->record,
 			 stack.start + stack.used);
@@ -229,7 +240,16 @@ static void note_if_full(const struct ring *ring, uint32_t freed,
 	}
 }
 
-uint64_t ring_spill(struct ring *ring, uint64_t room)
+static void enqueue(struct ring *ring, struct ring_copy *copy)
+{
+	__atomic_add_fetch(&ring->spilled, copy->length, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&ring->newest, &copy->link, copy,
+					    true, __ATOMIC_RELEASE,
+					    __ATOMIC_RELAXED))
+		;
+}
+
+uint64_t ring_spill(struct ring *ring, struct spill_cursor *to, uint64_t room)
 {
 	uint64_t position = load_tail(ring), head = load_head(ring), moved = 0;
 	uint32_t freed = 0;
@@ -237,14 +257,15 @@ uint64_t ring_spill(struct ring *ring, uint64_t room)
 	if (head - position < ring->size / 4)
 		return 0;
 	while (position < head && moved < room) {
-		struct ring_copy *copy = copy_record(ring, position);
-		uint32_t size = copy->size;
+		struct ring_copy *copy = copy_record(ring, position, to);
+		uint32_t size;
 
+		if (!copy)
+			break;
+		size = copy->size;
 		note_if_full(ring, freed, copy);
 		moved += copy->length;
-		__atomic_add_fetch(&ring->spilled, copy->length,
-				   __ATOMIC_RELAXED);
-		g_async_queue_push(ring->spill, copy);
+		enqueue(ring, copy);
 		freed = claim(ring, position, size) ? size : 0;
 		position = load_tail(ring);
 	}
@@ -256,13 +277,44 @@ uint64_t ring_spilled(const struct ring *ring)
 	return __atomic_load_n(&ring->spilled, __ATOMIC_RELAXED);
 }
 
-/* The record at @ring->tail. Copies before it in the queue are of records already read. */
+/* Turns round all that has been queued. Pairs with enqueue(). */
+static struct ring_copy *collect(struct ring *ring)
+{
+	struct ring_copy *newest, *oldest = NULL;
+
+	newest = __atomic_exchange_n(&ring->newest, NULL, __ATOMIC_ACQUIRE);
+	while (newest) {
+		struct ring_copy *copy = newest;
+
+		newest = copy->link;
+		copy->link = oldest;
+		oldest = copy;
+	}
+	return oldest;
+}
+
+/* Frees the copies at the queue's front whose records have been read. */
+static void drop_read(struct ring *ring)
+{
+	for (;;) {
+		struct ring_copy *copy = ring->oldest ?: collect(ring);
+
+		ring->oldest = copy;
+		if (!copy || copy->position >= ring->tail)
+			return;
+		ring->oldest = copy->link;
+		__atomic_sub_fetch(&ring->spilled, copy->length,
+				   __ATOMIC_RELAXED);
+		spill_free(copy);
+	}
+}
+
+/* The record at @ring->tail. It stays valid until that moves on. */
 static struct ring_copy *fetch(struct ring *ring)
 {
-	struct ring_copy *copy = NULL;
-
 	if (load_tail(ring) == ring->tail) {
-		copy = copy_record(ring, ring->tail);
+		struct ring_copy *copy = copy_record(ring, ring->tail, NULL);
+
 		/* After the claim, another thread may empty the ring first. */
 		note_if_full(ring, 0, copy);
 		if (claim(ring, ring->tail, copy->size)) {
@@ -270,13 +322,8 @@ static struct ring_copy *fetch(struct ring *ring)
 			return copy;
 		}
 	}
-	do {
-		g_free(copy);
-		copy = g_async_queue_pop(ring->spill);
-		__atomic_sub_fetch(&ring->spilled, copy->length,
-				   __ATOMIC_RELAXED);
-	} while (copy->position != ring->tail);
-	return copy;
+	drop_read(ring);
+	return ring->oldest;
 }
 
 /* Sets the time of the next record. False if there is none up to @horizon. */
@@ -299,7 +346,7 @@ static bool peek(struct ring *ring, uint64_t horizon)
 
 static bool take(struct ring *ring, const struct ring_reader *reader)
 {
-	g_autofree struct ring_copy *copy = g_steal_pointer(&ring->next);
+	const struct ring_copy *copy = g_steal_pointer(&ring->next);
 	bool more = reader->record(reader->context, ring, copy->record);
 
 	ring->tail += copy->size;
@@ -343,6 +390,7 @@ bool rings_read(struct ring *rings, size_t count, uint64_t horizon,
 	bool more = true;
 
 	for (struct ring *ring = rings; ring < rings + count; ring++) {
+		drop_read(ring);
 		ring->head = load_head(ring);
 		if (peek(ring, horizon))
 			heap[length++] = ring;

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #include "record/perf/decoder.h"
+#include "record/perf/spill.h"
 
 /* What one kind of ring asks for. Sizes are powers of two. */
 struct ring_plan {
@@ -34,15 +35,18 @@ struct ring {
 	struct perf_event_mmap_page *page;
 	const uint8_t *data;
 	uint64_t size;
-	GAsyncQueue
-		*spill; /* struct ring_copy, from ring_spill() to the reader */
-	uint64_t spilled; /* its bytes; atomic */
+
+	/* The queue from ring_spill() to the reader. These are atomic. */
+	struct ring_copy *newest; /* linked to older ones */
+	uint64_t spilled; /* its bytes */
 
 	/* The reader's. */
+	struct ring_copy *oldest; /* the queue's front, linked to newer ones */
 	uint64_t head;
 	uint64_t tail;
 	struct ring_copy *next; /* the record at @tail, or NULL */
 	uint64_t time; /* of that */
+	struct ring_copy *own; /* the latest that it took from the ring itself */
 	uint64_t full_head; /* unless 0, it had no room after this place, */
 	uint64_t full_until; /* up to this time */
 	bool was_full;
@@ -57,9 +61,10 @@ int ring_pause(struct ring *ring, bool paused);
 
 /*
  * For any thread beside the reader, which it never waits for. If the reader is behind, it
- * moves about @room bytes at most into ordinary memory, and returns how many.
+ * moves about @room bytes at most to @to, and returns how many. Once that memory is
+ * destroyed, the ring can only be closed.
  */
-uint64_t ring_spill(struct ring *ring, uint64_t room);
+uint64_t ring_spill(struct ring *ring, struct spill_cursor *to, uint64_t room);
 /* How many of those the reader has yet to take. */
 uint64_t ring_spilled(const struct ring *ring);
 
