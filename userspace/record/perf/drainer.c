@@ -14,6 +14,9 @@
 #define HURRY_BYTES (8 * MIB)
 #define MAX_BYTES (64 * MIB)
 
+/* The largest records leave a quarter of it unused, and each thread holds some. */
+#define RESERVED_BYTES (MAX_BYTES * 3 / 2)
+
 /* Each has a fair share of its own. While one waits for a CPU, epoll wakes the next. */
 #define NR_THREADS 16
 
@@ -94,7 +97,7 @@ static bool set_up(struct drainer *drainer, GError **error)
 				&drainer->rings[i]);
 	if (!watched)
 		return fail_errno(error, "cannot wait for perf events");
-	drainer->spill = spill_create(MAX_BYTES);
+	drainer->spill = spill_create(RESERVED_BYTES);
 	if (!drainer->spill)
 		return fail_errno(error, "cannot reserve memory for samples");
 	for (int i = 0; i < NR_THREADS; i++)

@@ -323,6 +323,7 @@ static struct ring_copy *fetch(struct ring *ring)
 		}
 	}
 	drop_read(ring);
+	g_assert(ring->oldest && ring->oldest->position == ring->tail);
 	return ring->oldest;
 }
 
