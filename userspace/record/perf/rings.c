@@ -68,6 +68,12 @@ uint64_t rings_plan(struct ring_plan *plans, size_t count, uint64_t budget)
 	return total;
 }
 
+/* The kernel wakes a thread whenever it has written so many more bytes. */
+static uint64_t watermark(const struct ring *ring, uint64_t size)
+{
+	return size / (ring->roomy ? 2 : 4);
+}
+
 /* An event of the recorder's own holds the ring, so that it outlasts any profiled thread. */
 int ring_open(struct ring *ring, uint64_t size)
 {
@@ -79,7 +85,7 @@ int ring_open(struct ring *ring, uint64_t size)
 		.use_clockid = true,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = true,
-		.wakeup_watermark = size / (ring->roomy ? 2 : 4),
+		.wakeup_watermark = watermark(ring, size),
 	};
 	int fd = access_open_event(&attr, 0, ring->cpu, 0), code;
 	void *page;
@@ -254,7 +260,8 @@ uint64_t ring_spill(struct ring *ring, struct spill_cursor *to, uint64_t room)
 	uint64_t position = load_tail(ring), head = load_head(ring), moved = 0;
 	uint32_t freed = 0;
 
-	if (head - position < ring->size / 4)
+	/* A ring that was emptied at the last wake-up holds a little under the watermark. */
+	if (head - position < watermark(ring, ring->size) / 2)
 		return 0;
 	while (position < head && moved < room) {
 		struct ring_copy *copy = copy_record(ring, position, to);
