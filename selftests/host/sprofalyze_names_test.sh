@@ -251,6 +251,19 @@ test_kernel_namesakes_get_their_sizes_or_modules() {
 	assert_eq "$(folded)" "app;show (16 bytes)_[k] 4|app;show (48 bytes)_[k] 3|app;sync (ext4)_[k] 1|app;sync_[k] 2"
 }
 
+test_kernel_function_keeps_its_name_beside_its_wchan() {
+	make_profile <<-EOF
+		function [kernel] a name=pipe_read size=672
+		function [kernel] b name=pipe_read size=0
+		function [kernel] c name=do_poll size=0
+		sample 4 [kernel]!a
+		sample 3 [kernel]!b
+		sample 2 [kernel]!c
+	EOF
+	assert_eq "$(folded)" "app;do_poll_[k] 2|app;pipe_read (wchan)_[k] 3|app;pipe_read_[k] 4"
+	refused 1 "only the name of 'do_poll'" annotate do_poll
+}
+
 test_kernel_namesakes_of_one_size_differ_by_their_place_in_a_page() {
 	make_profile <<-EOF
 		function [kernel] a name=show size=16 slot=$((0x120 + 1))

@@ -194,6 +194,7 @@ test_flood_of_waits_is_thinned_and_still_adds_up() {
 	run profile stop
 	assert_match "$err" "so many waits"
 	analyse
+	assert_lacks "$(<stacks)" 'nanosleep \([0-9]+ bytes\)'
 	duration=$(info .duration)
 	assert_near "$(spent dozer)" "100 * $duration" "0.03 * 100 * $duration"
 }

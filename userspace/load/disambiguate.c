@@ -164,6 +164,13 @@ static const char *by_variant(const struct namer *namer,
 		       "";
 }
 
+/* This leaves the plain name to the same function where a kernel stack has it. */
+static const char *by_wchan(const struct namer *namer,
+			    const struct label *label)
+{
+	return model_is_wchan(namer->model, label->function) ? "wchan" : "";
+}
+
 /* An address means nothing in another build, so a comparison sums those. */
 static const char *by_place(const struct namer *namer,
 			    const struct label *label)
@@ -250,6 +257,7 @@ static const struct step {
 	{ by_column, VARIANT, SCOPE_OBJECT, .by_clone = false },
 	{ by_unit, UNIT, SCOPE_OBJECT, .by_clone = false },
 	{ by_variant, VARIANT, SCOPE_OBJECT, .by_clone = false },
+	{ by_wchan, VARIANT, SCOPE_OBJECT, .by_clone = true },
 	{ by_place, PLACE, SCOPE_OBJECT, .by_clone = true },
 	{ by_slot, SLOT, SCOPE_OBJECT, .by_clone = true },
 	{ by_build, BUILD, SCOPE_COMM, .by_clone = true },

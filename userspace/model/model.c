@@ -201,6 +201,14 @@ bool model_in_kernel(const struct model *model, uint32_t function)
 	return kind == PROF_OBJECT_KERNEL || kind == PROF_OBJECT_KMOD;
 }
 
+bool model_is_wchan(const struct model *model, uint32_t number)
+{
+	const struct model_function *function = model_function(model, number);
+
+	return function->kind == MODEL_FUNCTION_NAMED && !function->size &&
+	       model_in_kernel(model, number);
+}
+
 const char *model_object_name(const struct model *model, uint32_t function)
 {
 	return object_of(model, function)->name;

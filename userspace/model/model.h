@@ -412,6 +412,8 @@ bool model_has_event(const struct model_recording *recording,
 		     const struct model_event *event);
 
 bool model_in_kernel(const struct model *model, uint32_t function);
+/* A kernel function that is known by name alone. The offsets of its frames mean nothing. */
+bool model_is_wchan(const struct model *model, uint32_t number);
 
 /*
  * What views call a function: demangled, and with whatever tells it from others

@@ -283,10 +283,11 @@ static bool find_shift(const struct model *model, uint32_t number,
 	const struct lines *lines = binary_of(model, function->object)->lines;
 
 	*shift = 0;
-	return lines &&
-	       (!model_in_kernel(model, number) ||
-		lines_locate(lines, function->raw_symbol, function->size,
-			     function->namesakes, function->rank, shift));
+	if (!lines || !model_in_kernel(model, number))
+		return lines;
+	return !model_is_wchan(model, number) &&
+	       lines_locate(lines, function->raw_symbol, function->size,
+			    function->namesakes, function->rank, shift);
 }
 
 /* The profile has all that there is to know. */

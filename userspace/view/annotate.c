@@ -81,6 +81,7 @@ static bool choose(struct annotate_report *report, GError **error)
 	const struct model *model = selection->model;
 	g_autofree struct share *weights = weigh_functions(selection);
 	g_autofree bool *named = pattern ? mark_named(model, error) : NULL;
+	bool wchan = false;
 
 	if (pattern && !named)
 		return false;
@@ -88,10 +89,19 @@ static bool choose(struct annotate_report *report, GError **error)
 		struct annotate_entry entry = { .function = i,
 						.share = weights[i] };
 
-		if (model_function(model, i)->kind != MODEL_FUNCTION_MARKER &&
-		    (named ? named[i] && entry.share.total : entry.share.self))
+		if (model_function(model, i)->kind == MODEL_FUNCTION_MARKER ||
+		    !(named ? named[i] && entry.share.total : entry.share.self))
+			continue;
+		if (model_is_wchan(model, i))
+			wchan = true;
+		else
 			g_array_append_val(report->entries, entry);
 	}
+	if (pattern && !report->entries->len && wchan)
+		return fail(
+			error,
+			"perf events gave only the name of '%s', and no place in it; try 'sprofalyze callers'",
+			model_text(model, pattern));
 	if (pattern && !report->entries->len)
 		return fail(
 			error,

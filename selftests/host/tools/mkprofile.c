@@ -230,6 +230,9 @@ static uint32_t add_function(uint32_t object, const char *name, char **words)
 	uint32_t *row = row_of("function %u %s", object, name);
 	struct prof_function function = { .object = object };
 
+	/* Without a size it would be a wchan. */
+	if (object == *row_of("object [kernel]"))
+		function.size = 4096;
 	if (*name == '+')
 		function.start = number(name);
 	else

@@ -56,7 +56,7 @@ bool decoder_name(const struct decoder *d, struct sprof_ksym *ksym)
 	if (index >= d->labels->len)
 		return false;
 	ksym->start = ksym->address - ksym->address % LABEL_BYTES;
-	ksym->length = 2;
+	ksym->length = 0;
 	*ksym->module = '\0';
 	g_strlcpy(ksym->name, d->labels->pdata[index], sizeof(ksym->name));
 	return true;
