@@ -244,8 +244,7 @@ GPtrArray *filter_check_names(const struct filter *filter,
 
 bool filter_takes_cpu(const struct filter *filter, uint32_t cpu)
 {
-	return !filter->cpus ||
-	       (cpu < UNITS_MAX_CPUS && filter->cpus[cpu / 8] >> cpu % 8 & 1);
+	return !filter->cpus || units_has_cpu(filter->cpus, cpu);
 }
 
 /* The part of @amount that lies before @moment. */

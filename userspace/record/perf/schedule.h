@@ -3,6 +3,7 @@
 #ifndef RECORD_PERF_SCHEDULE_H
 #define RECORD_PERF_SCHEDULE_H
 
+#include "base/units.h"
 #include "record/perf/state.h"
 
 enum state {
@@ -53,7 +54,7 @@ struct switches {
 
 static inline bool is_sampled(const struct switches *s, uint32_t cpu)
 {
-	return !s->config.cpus || s->config.cpus[cpu / 8] >> cpu % 8 & 1;
+	return !s->config.cpus || units_has_cpu(s->config.cpus, cpu);
 }
 
 static inline bool is_waiting(const struct schedule *schedule)
