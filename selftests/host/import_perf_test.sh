@@ -20,16 +20,22 @@ record() {
 	"$perf" record -q -N --no-bpf-event -e cpu-clock -o perf.data "${scope[@]}" "$@" >/dev/null
 }
 
-# "SAMPLES FUNCTION" for the functions of split.
+# Of "SAMPLES FUNCTION", the lines for split's symbols that have a size. Each release of
+# perf names the rest, such as the head of the PLT, in its own way.
+sized_only() {
+	awk 'NR == FNR { if (NF == 4) sized[$4]; next } $2 in sized { print $1, $2 }' \
+		<(nm -S "$WORKLOADS/split") - | sort
+}
+
 perfs_totals() {
 	"$perf" report -q -i perf.data --no-children --no-inline -g none --dsos split -F sample,sym |
-		awk '$2 == "[.]" && $3 !~ /^0x|@plt/ { print $1, $3 }' | sort
+		awk '$2 == "[.]" { print $1, $3 }' | sized_only
 }
 
 our_totals() {
 	sprofalyze export -t jsonl perf.data |
 		jq -r '.stack[-1] | select(.object == "split").function' |
-		grep -v '@plt\|^\[' | sort | uniq -c | awk '{ print $1, $2 }' | sort
+		sort | uniq -c | sized_only
 }
 
 agrees_with_perf() {
@@ -38,6 +44,7 @@ agrees_with_perf() {
 	for options in '' -g '--call-graph dwarf' '--call-graph dwarf -z'; do
 		# shellcheck disable=SC2086
 		record $options -F 2000 -- "$WORKLOADS/split" 0.1
+		assert_match "$(perfs_totals)" '^[0-9]+ work$'
 		assert_eq "$options: $(our_totals)" "$options: $(perfs_totals)"
 		assert_eq "$(counts .samples,.complete,.warnings perf.data)" \
 			"[$("$perf" script -i perf.data -G -F tid | wc -l),true,[]]"
