@@ -39,13 +39,14 @@ our_totals() {
 }
 
 agrees_with_perf() {
-	local options script
+	local options script totals
 
 	for options in '' -g '--call-graph dwarf' '--call-graph dwarf -z'; do
 		# shellcheck disable=SC2086
 		record $options -F 2000 -- "$WORKLOADS/split" 0.1
-		assert_match "$(perfs_totals)" '^[0-9]+ work$'
-		assert_eq "$options: $(our_totals)" "$options: $(perfs_totals)"
+		totals=$(perfs_totals)
+		assert_match "$totals" '^[0-9]+ work$'
+		assert_eq "$options: $(our_totals)" "$options: $totals"
 		assert_eq "$(counts .samples,.complete,.warnings perf.data)" \
 			"[$("$perf" script -i perf.data -G -F tid | wc -l),true,[]]"
 		[[ $options == *dwarf* ]] || continue
