@@ -264,6 +264,15 @@ test_kernel_function_keeps_its_name_beside_its_wchan() {
 	refused 1 "only the name of 'do_poll'" annotate do_poll
 }
 
+test_annotate_does_not_hide_kernel_time_that_was_not_sampled() {
+	make_profile <<-EOF
+		function [kernel] a 'name=[kernel, not sampled]' size=0
+		sample 9 [kernel]!a
+		sample 1 main
+	EOF
+	assert_match "$(sprofalyze annotate)" '^Function: \[kernel, not sampled\]'
+}
+
 test_kernel_namesakes_of_one_size_differ_by_their_place_in_a_page() {
 	make_profile <<-EOF
 		function [kernel] a name=show size=16 slot=$((0x120 + 1))

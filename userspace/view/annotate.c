@@ -92,12 +92,12 @@ static bool choose(struct annotate_report *report, GError **error)
 		if (model_function(model, i)->kind == MODEL_FUNCTION_MARKER ||
 		    !(named ? named[i] && entry.share.total : entry.share.self))
 			continue;
-		if (model_is_wchan(model, i))
+		if (named && model_is_wchan(model, i))
 			wchan = true;
 		else
 			g_array_append_val(report->entries, entry);
 	}
-	if (pattern && !report->entries->len && wchan)
+	if (wchan && !report->entries->len)
 		return fail(
 			error,
 			"perf events gave only the name of '%s', and no place in it; try 'sprofalyze callers'",
