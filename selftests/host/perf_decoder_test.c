@@ -340,6 +340,77 @@ TEST(time_in_which_records_were_lost_is_neither_kernel_time_nor_a_wait)
 	decoder_destroy(decoder);
 }
 
+/* The thread waits for 0.9 of each millisecond, and one record in 51 gets through. */
+TEST(switches_that_fit_now_and_then_make_no_waits_and_no_kernel_time)
+{
+	start_switches();
+	switch_at(0, 1, 0);
+	switches_miss_switches(decoder, 0, 0, 500 * MS);
+	for (uint64_t time = 0; time < 450 * MS; time += 51 * MS) {
+		switch_at(time + MS / 10, 1, PERF_RECORD_MISC_SWITCH_OUT);
+		switch_at(time + 26 * MS, 1, 0);
+	}
+	switch_at(500 * MS, 1, 0);
+	switches_advance(decoder, now);
+	switches_stop(decoder, false);
+	read_output();
+	EXPECT_EQ(0, total_weight(SPROF_RECORD_SAMPLE, true));
+	EXPECT_EQ(0, total_weight(SPROF_RECORD_WAIT, false));
+	EXPECT_EQ(500 * MS, tally_of(1).lost_weight);
+	decoder_destroy(decoder);
+}
+
+/* One thread is runnable and one running, and both fall asleep for good unseen. */
+TEST(after_lost_switches_each_thread_is_looked_at_afresh)
+{
+	const struct sprof_wait *wait = NULL;
+	uint64_t runnable = 0, asleep[3] = {};
+	struct glimpse glimpse;
+
+	start_switches();
+	switch_at(0, 1,
+		  PERF_RECORD_MISC_SWITCH_OUT |
+			  PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	switch_at(0, 2, 0);
+	switches_miss_switches(decoder, 0, 10 * MS, 30 * MS);
+	switches_advance(decoder, 40 * MS);
+	while (switches_next_blocked(decoder, MS, &glimpse)) {
+		glimpse.time = 41 * MS;
+		glimpse.names[0] = "futex_wait";
+		switches_add_glimpse(decoder, &glimpse);
+	}
+	switches_advance(decoder, 100 * MS);
+	switches_stop(decoder, false);
+	read_output();
+	while ((wait = next(wait, SPROF_RECORD_WAIT))) {
+		runnable += wait->sample.weight - wait->blocked_weight;
+		if (wait->sample.nr_kernel)
+			asleep[wait->sample.tid] += wait->blocked_weight;
+	}
+	EXPECT_EQ(10 * MS, runnable);
+	EXPECT_EQ(70 * MS, asleep[1]);
+	EXPECT_EQ(70 * MS, asleep[2]);
+	decoder_destroy(decoder);
+}
+
+/* Each gets its CPU unseen. One is then sampled, one blocks, and one exits. */
+TEST(thread_that_is_seen_to_run_after_lost_switches_has_not_waited_since)
+{
+	start_switches();
+	for (uint32_t pid = 1; pid <= 3; pid++)
+		switch_at(0, pid, PERF_RECORD_MISC_SWITCH_OUT);
+	switches_miss_switches(decoder, 0, 10 * MS, 30 * MS);
+	now = 50 * MS;
+	begin_sample(1, CODE);
+	send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	switch_at(60 * MS, 2, PERF_RECORD_MISC_SWITCH_OUT);
+	task(PERF_RECORD_EXIT, 3, 3);
+	read_output();
+	EXPECT_EQ(3 * 10 * MS, total_weight(SPROF_RECORD_WAIT, false));
+	EXPECT_EQ(3 * 20 * MS, tally_of(1).lost_weight);
+	decoder_destroy(decoder);
+}
+
 TEST(loss_is_the_time_that_ran_unless_that_is_unknown)
 {
 	start_switches();

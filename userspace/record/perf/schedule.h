@@ -26,7 +26,7 @@ struct schedule {
 	uint64_t inferred; /* all that has been paid as kernel time */
 
 	/* Of the wait. */
-	uint64_t blind; /* the total, when it began */
+	uint64_t blind; /* blind_time() of its start */
 	bool listed;
 	bool from_start;
 	struct kept_stacks *kept;
@@ -37,14 +37,15 @@ struct cpu {
 	struct thread *current;
 	uint64_t quiet_since; /* its timer has run since then with no sample; or 0 */
 	uint64_t full_from, full_until; /* the latest loss of samples */
+	uint64_t blind_until; /* the end of the latest loss of switches */
 	int64_t missed; /* running time in losses, less the samples that stand for it */
 };
 
 struct switches {
 	struct switches_config config;
 	uint64_t now;
-	uint64_t blind; /* the total time in which switches were lost */
-	uint64_t blind_until;
+	uint64_t blind; /* the total time in which any CPU lost switches, */
+	uint64_t blind_until; /* up to this time, which may be ahead of the records */
 	uint64_t last_blocked;
 	int64_t surplus; /* of samples, in threads that have ended */
 	size_t kept_bytes;
@@ -60,6 +61,13 @@ static inline bool is_sampled(const struct switches *s, uint32_t cpu)
 static inline bool is_waiting(const struct schedule *schedule)
 {
 	return schedule && schedule->state >= RUNNABLE;
+}
+
+/* For how long switches were lost before @time, which is not before the latest loss began. */
+static inline uint64_t blind_time(const struct switches *s, uint64_t time)
+{
+	return s->blind -
+	       MIN(s->blind, s->blind_until - MIN(time, s->blind_until));
 }
 
 /* timer_debt.c */

@@ -126,7 +126,7 @@ static void record_wait(struct decoder *d, struct thread *thread, uint64_t time,
 	struct sprof_tally *tally =
 		decoder_tally(d, schedule->cpu, s->config.wait_source);
 	uint64_t length = time - MIN(time, schedule->since);
-	uint64_t blind = MIN(length, s->blind - schedule->blind);
+	uint64_t blind = MIN(length, blind_time(s, time) - schedule->blind);
 	/* A wait that outlasts the recording may be all that there is of its thread. */
 	uint64_t weight = flags & SPROF_WAIT_UNFINISHED ?
 				  length - blind :
@@ -147,7 +147,7 @@ void wait_begin(struct switches *s, struct thread *thread)
 {
 	struct schedule *schedule = thread->schedule;
 
-	schedule->blind = s->blind;
+	schedule->blind = blind_time(s, schedule->since);
 	if (schedule->state != BLOCKED || schedule->kept ||
 	    !s->config.wait_period)
 		return;

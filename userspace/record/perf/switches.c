@@ -46,12 +46,34 @@ static void leave_state(struct decoder *d, struct thread *thread, uint64_t time,
 	schedule->from_start = false;
 }
 
+/*
+ * While switches are lost, the thread may go on to any other wait unseen. It counts as
+ * blocked, with no stacks, so that it is looked at afterwards.
+ */
 static void begin_waiting(struct decoder *d, struct thread *thread,
 			  enum state state, uint64_t time)
 {
 	leave_state(d, thread, time, 0);
 	thread->schedule->state = state;
+	if (time < d->switches->blind_until) {
+		thread->schedule->state = BLOCKED;
+		wait_drop_stacks(d->switches, thread->schedule);
+	}
 	wait_begin(d->switches, thread);
+}
+
+static bool is_in_blind_wait(const struct switches *s,
+			     const struct schedule *schedule)
+{
+	return is_waiting(schedule) && schedule->since < s->blind_until;
+}
+
+/* The thread is seen to run at @time, so it got its CPU while switches were lost. */
+static void end_blind_wait(struct decoder *d, struct thread *thread,
+			   uint64_t time)
+{
+	if (is_in_blind_wait(d->switches, thread->schedule))
+		leave_state(d, thread, MIN(time, d->switches->blind_until), 0);
 }
 
 /* For a thread whose switch was lost: when it changed its state is not known. */
@@ -69,6 +91,11 @@ static void begin_running(struct decoder *d, struct thread *thread,
 
 	if (thread->ended || s->cpus[cpu].current == thread)
 		return;
+	/* A ring that is read too slowly takes a record now and then, but not the next. */
+	if (time < s->cpus[cpu].blind_until) {
+		begin_waiting(d, thread, BLOCKED, time);
+		return;
+	}
 	schedule = schedule_of(thread);
 	lose_track(d, s->cpus[cpu].current);
 	if (schedule->state == RUNNING)
@@ -100,6 +127,7 @@ void switches_add(struct decoder *d, const struct perf_fields *fields,
 	/* It was running at the start, and asleep by the time that /proc was read. */
 	if (schedule_of(thread)->from_start)
 		lose_track(d, thread);
+	end_blind_wait(d, thread, fields->time);
 	if (thread->schedule->state != RUNNING)
 		thread->schedule->cpu = fields->cpu;
 	begin_waiting(d, thread,
@@ -125,10 +153,12 @@ uint64_t switches_add_sample(struct decoder *d, struct thread *thread,
 		late = timer_count_late(s, cpu, fields->time);
 		timer_debt_charge(d, thread, fields->time);
 	} else if (!is_waiting(thread->schedule) ||
-		   thread->schedule->blind != s->blind) {
+		   is_in_blind_wait(s, thread->schedule)) {
 		/* Its switch was lost. Otherwise the timer runs a moment longer than it does. */
-		if (fields->time >= s->blind_until)
-			begin_running(d, thread, fields->cpu, fields->time);
+		if (fields->time < s->blind_until)
+			return 0;
+		end_blind_wait(d, thread, fields->time);
+		begin_running(d, thread, fields->cpu, fields->time);
 		return 0;
 	}
 	timer_debt_credit(d, thread, fields->cpu, fields->time, 1 + late);
@@ -141,6 +171,7 @@ void switches_add_stacks(struct decoder *d, struct thread *thread,
 {
 	if (!d->switches || thread->ended || !thread->tid)
 		return;
+	end_blind_wait(d, thread, time);
 	if (is_waiting(thread->schedule))
 		lose_track(d, thread);
 	wait_keep_stacks(d->switches, schedule_of(thread), stacks, time);
@@ -222,6 +253,7 @@ void switches_end_thread(struct decoder *d, struct thread *thread,
 {
 	if (!thread->schedule)
 		return;
+	end_blind_wait(d, thread, time);
 	leave_state(d, thread, time, 0);
 	timer_debt_settle(d, thread);
 	wait_drop_stacks(d->switches, thread->schedule);
@@ -254,14 +286,21 @@ void switches_miss_switches(struct decoder *d, uint32_t cpu, uint64_t from,
 			    uint64_t until)
 {
 	struct switches *s = d->switches;
+	struct thread *thread;
+	GHashTableIter iter;
+	uint64_t added_from;
 
 	if (!s)
 		return;
-	if (s->cpus[cpu].current)
-		leave_state(d, s->cpus[cpu].current, from, 0);
-	from = MAX(from, s->blind_until);
-	s->blind += until - MIN(from, until);
-	s->blind_until = MAX(from, until);
+	added_from = MAX(from, s->blind_until);
+	s->blind += until - MIN(added_from, until);
+	s->blind_until = MAX(added_from, until);
+	s->cpus[cpu].blind_until = until;
+	g_hash_table_iter_init(&iter, d->threads);
+	while (g_hash_table_iter_next(&iter, NULL, (void **)&thread))
+		if (is_waiting(thread->schedule) ||
+		    thread == s->cpus[cpu].current)
+			begin_waiting(d, thread, BLOCKED, from);
 }
 
 void switches_lose(struct decoder *d, uint32_t cpu, uint64_t count)
