@@ -42,7 +42,7 @@ top_waker() {
 
 # attach SCENE...: runs it as $scene, reading from descriptor 3, until ready.
 # In a guest a crowd is niced, since it would leave this script next to no CPU. On the
-# host, the other tests would then leave none to the crowd.
+# host, the other tests would then leave it none to start with.
 attach() {
 	local niceness=0
 
@@ -185,10 +185,14 @@ test_five_thousand_sleepers_are_all_found_with_a_small_buffer() {
 	assert_between "$(sprofalyze activity | wc -l)" 1 40
 }
 
+# A recorder that may not raise its priority has the share of one thread, and needs a sixth of
+# the crowd's CPU time. At nice 15, the whole crowd weighs as much as 3.5 threads.
 test_flood_of_waits_is_thinned_and_still_adds_up() {
-	local duration
+	local duration threads
 
 	attach crowd 0.002 100
+	threads=("/proc/$scene/task/"*)
+	[[ ! -v SHARED_MACHINE ]] || renice "$(nice -n 15 nice)" "${threads[@]##*/}" >/dev/null
 	start -p "$scene" -f 9973 --duration 3s
 	await status_shows ended
 	run profile stop
