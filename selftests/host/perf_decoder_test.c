@@ -29,12 +29,14 @@ static GByteArray *record, *history;
 static uint64_t output[1 << 17], now;
 static size_t output_size;
 static uint32_t cpu;
+static void (*look_up)(void *context, uint32_t pid);
 
 static void start(uint64_t fields)
 {
 	struct decoder_config config = { .depth = 8,
 					 .nr_cpus = 2,
-					 .nr_sources = 2 };
+					 .nr_sources = 2,
+					 .hooks.look_up = look_up };
 
 	decoder = decoder_create(&config);
 	record = record ?: g_byte_array_new();
@@ -196,6 +198,26 @@ TEST(child_has_its_parents_mappings_as_they_were_until_it_executes)
 	/* The PID comes round again, and its EXIT record was lost. */
 	task(PERF_RECORD_FORK, 2, 1);
 	EXPECT_STREQ("/later+8", place(2, CODE + 8));
+	decoder_destroy(decoder);
+}
+
+/* Its processes have all gone by then, so it finds nothing. */
+static void look_up_in_vain(void *context, uint32_t pid)
+{
+}
+
+TEST(child_whose_exec_was_lost_does_not_get_its_parents_names)
+{
+	look_up = look_up_in_vain;
+	start(0);
+	decoder_distrust(decoder, 10 * MS);
+	map(1, CODE, PAGE, 0, "/parent");
+	now = 5 * MS;
+	task(PERF_RECORD_FORK, 2, 1);
+	now = 15 * MS;
+	task(PERF_RECORD_FORK, 3, 1);
+	EXPECT_STREQ("unmapped", place(2, CODE + 8));
+	EXPECT_STREQ("/parent+8", place(3, CODE + 8));
 	decoder_destroy(decoder);
 }
 
@@ -373,6 +395,11 @@ TEST(after_lost_switches_each_thread_is_looked_at_afresh)
 			  PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 	switch_at(0, 2, 0);
 	switches_miss_switches(decoder, 0, 10 * MS, 30 * MS);
+	/* The stacks of waits have a ring of their own. */
+	now = 20 * MS;
+	stream.of_waits = true;
+	begin_sample(2, CODE);
+	send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
 	switches_advance(decoder, 40 * MS);
 	while (switches_next_blocked(decoder, MS, &glimpse)) {
 		glimpse.time = 41 * MS;
@@ -408,6 +435,78 @@ TEST(thread_that_is_seen_to_run_after_lost_switches_has_not_waited_since)
 	read_output();
 	EXPECT_EQ(3 * 10 * MS, total_weight(SPROF_RECORD_WAIT, false));
 	EXPECT_EQ(3 * 20 * MS, tally_of(1).lost_weight);
+	decoder_destroy(decoder);
+}
+
+TEST(thread_that_keeps_its_cpu_through_lost_switches_does_not_wait)
+{
+	struct switches_config config = { .timer_period = MS,
+					  .timer_per_cpu = true,
+					  .wait_period = 2 * MS,
+					  .wait_source = 1 };
+
+	start(0);
+	switches_enable(decoder, &config);
+	switch_at(0, 1, 0);
+	switches_miss_switches(decoder, 0, 10 * MS, 30 * MS);
+	now = 31 * MS;
+	begin_sample(1, CODE);
+	send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	switches_advance(decoder, 100 * MS);
+	switches_stop(decoder, false);
+	read_output();
+	EXPECT_EQ(0, total_weight(SPROF_RECORD_WAIT, false));
+	EXPECT_EQ(20 * MS, tally_of(1).lost_weight);
+	decoder_destroy(decoder);
+}
+
+/* As for a thread that runs in the kernel, where it is not sampled. */
+TEST(wait_that_nothing_confirms_after_lost_switches_is_lost_too)
+{
+	struct glimpse glimpse;
+
+	start_switches();
+	switch_at(0, 1, PERF_RECORD_MISC_SWITCH_OUT);
+	switches_miss_switches(decoder, 0, 10 * MS, 30 * MS);
+	switches_advance(decoder, 40 * MS);
+	ASSERT_TRUE(switches_next_blocked(decoder, MS, &glimpse));
+	switches_add_glimpse(decoder, &glimpse);
+	switches_advance(decoder, 100 * MS);
+	switches_list(decoder, 100 * MS);
+	switches_stop(decoder, false);
+	read_output();
+	EXPECT_EQ(10 * MS, total_weight(SPROF_RECORD_WAIT, false));
+	EXPECT_EQ(0, total_weight(SPROF_RECORD_WAIT, true));
+	EXPECT_EQ(90 * MS, tally_of(1).lost_weight);
+	decoder_destroy(decoder);
+}
+
+TEST(samples_among_lost_switches_hide_no_later_kernel_time)
+{
+	start_switches();
+	switch_at(0, 1, 0);
+	switches_miss_switches(decoder, 0, 0, 30 * MS);
+	for (now = MS; now <= 30 * MS; now += MS) {
+		begin_sample(1, CODE);
+		send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	}
+	switches_advance(decoder, 100 * MS);
+	switches_stop(decoder, false);
+	read_output();
+	EXPECT_EQ(70 * MS, total_weight(SPROF_RECORD_SAMPLE, true));
+	decoder_destroy(decoder);
+}
+
+TEST(thread_whose_exit_was_lost_does_not_run_on_in_the_kernel)
+{
+	start_switches();
+	switch_at(0, 1, 0);
+	switches_miss_exits(decoder, 0, 10 * MS, 30 * MS);
+	switch_at(20 * MS, 2, 0);
+	switches_advance(decoder, 100 * MS);
+	switches_stop(decoder, false);
+	read_output();
+	EXPECT_EQ(10 * MS, total_weight(SPROF_RECORD_SAMPLE, true));
 	decoder_destroy(decoder);
 }
 

@@ -207,6 +207,22 @@ test_stopped_recorder_counts_its_losses_and_guesses_nothing() {
 	assert_balanced
 }
 
+# The ring is full from before the shell becomes "sleep" until 0.3 s after.
+test_sleep_that_begins_while_switches_are_lost_has_its_cause() {
+	local cpu
+
+	prepare pingpong
+	cpu=$(awk '{ print $39 }' /proc/self/stat)
+	# shellcheck disable=SC2016
+	run "${user[@]}" ./profile record --backend perf -- taskset -c "$cpu" bash -c 'kill -STOP $PPID
+		./pingpong 30000; (sleep 0.3; kill -CONT $PPID) & exec sleep 3'
+	assert_eq "$status" 0
+	assert_match "$err" "no room for some context switches"
+	sprofalyze activity --json >spent.json
+	assert_between "$(jq '[.threads[].seconds.sleep] | max' spent.json)" 1.5 3.5
+	assert_between "$(jq '[.threads[].seconds.runqueue] | max' spent.json)" 0 1.5
+}
+
 test_running_process_is_followed_with_its_threads_until_it_ends() {
 	prepare split
 	mkfifo -m 666 go

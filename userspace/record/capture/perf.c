@@ -451,7 +451,8 @@ static void on_full(void *context, struct ring *ring, uint64_t from,
 	struct live *live = context;
 
 	if (feed->kind == FEED_TASKS) {
-		decoder_distrust(live->decoder);
+		decoder_distrust(live->decoder, until);
+		switches_miss_exits(live->decoder, ring->cpu, from, until);
 		perf_warn(live->capture, PERF_WARN_MAPPINGS_LOST);
 	} else if (feed->kind == FEED_SWITCHES) {
 		switches_miss_switches(live->decoder, ring->cpu, from, until);

@@ -60,8 +60,8 @@ void decoder_map(struct decoder *decoder, const struct perf_mmap *mmap);
 void decoder_set_thread(struct decoder *decoder, const struct sprof_task *task,
 			uint64_t cgroup);
 
-/* Records of mappings were lost, so every process must be looked up again. */
-void decoder_distrust(struct decoder *decoder);
+/* Records of mappings are lost from now to @until, so every process must be looked up again. */
+void decoder_distrust(struct decoder *decoder, uint64_t until);
 
 /* Adds an ARGS record. */
 void decoder_add_args(struct decoder *decoder, const struct sprof_task *task,

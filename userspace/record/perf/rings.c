@@ -241,7 +241,7 @@ static void note_if_full(const struct ring *ring, uint32_t freed,
 	uint64_t end = load_tail(ring) + ring->size;
 
 	if (head + freed + ring->largest + LOST_BYTES > end) {
-		copy->full_head = head;
+		copy->full_head = copy->full_head ?: head;
 		copy->full_until = access_now();
 	}
 }

@@ -26,7 +26,8 @@ struct schedule {
 	uint64_t inferred; /* all that has been paid as kernel time */
 
 	/* Of the wait. */
-	uint64_t blind; /* blind_time() of its start */
+	uint64_t blind; /* switches were lost for so long, up to @since */
+	bool presumed; /* it follows a loss, so the thread may be running, or gone */
 	bool listed;
 	bool from_start;
 	struct kept_stacks *kept;
@@ -38,14 +39,14 @@ struct cpu {
 	uint64_t quiet_since; /* its timer has run since then with no sample; or 0 */
 	uint64_t full_from, full_until; /* the latest loss of samples */
 	uint64_t blind_until; /* the end of the latest loss of switches */
+	uint64_t exits_lost_until;
 	int64_t missed; /* running time in losses, less the samples that stand for it */
 };
 
 struct switches {
 	struct switches_config config;
 	uint64_t now;
-	uint64_t blind; /* the total time in which any CPU lost switches, */
-	uint64_t blind_until; /* up to this time, which may be ahead of the records */
+	uint64_t blind_until; /* the latest of the CPUs', which may be ahead of the records */
 	uint64_t last_blocked;
 	int64_t surplus; /* of samples, in threads that have ended */
 	size_t kept_bytes;
@@ -63,11 +64,10 @@ static inline bool is_waiting(const struct schedule *schedule)
 	return schedule && schedule->state >= RUNNABLE;
 }
 
-/* For how long switches were lost before @time, which is not before the latest loss began. */
-static inline uint64_t blind_time(const struct switches *s, uint64_t time)
+/* Neither a switch nor a glimpse has shown that the thread really is in its wait. */
+static inline bool is_unconfirmed(const struct schedule *schedule)
 {
-	return s->blind -
-	       MIN(s->blind, s->blind_until - MIN(time, s->blind_until));
+	return schedule->presumed && !schedule->kept;
 }
 
 /* timer_debt.c */

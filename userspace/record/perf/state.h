@@ -51,6 +51,7 @@ struct decoder {
 	GHashTable *threads; /* by TID */
 	GQueue ended; /* threads, oldest first */
 	uint64_t distrust;
+	uint64_t distrust_until;
 	struct switches *switches; /* or NULL */
 	GQueue held_waits; /* struct sprof_wait, oldest first */
 };

@@ -117,7 +117,6 @@ static uint64_t weigh(const struct switches *s, uint64_t since, uint64_t length)
 	return weight;
 }
 
-/* The thread may have run while switches were lost, so that time is not the wait's. */
 static void record_wait(struct decoder *d, struct thread *thread, uint64_t time,
 			uint32_t flags)
 {
@@ -125,17 +124,19 @@ static void record_wait(struct decoder *d, struct thread *thread, uint64_t time,
 	struct schedule *schedule = thread->schedule;
 	struct sprof_tally *tally =
 		decoder_tally(d, schedule->cpu, s->config.wait_source);
-	uint64_t length = time - MIN(time, schedule->since);
-	uint64_t blind = MIN(length, blind_time(s, time) - schedule->blind);
+	uint64_t blind_from = schedule->since - schedule->blind;
+	uint64_t length = is_unconfirmed(schedule) ?
+				  0 :
+				  time - MIN(time, schedule->since);
 	/* A wait that outlasts the recording may be all that there is of its thread. */
 	uint64_t weight = flags & SPROF_WAIT_UNFINISHED ?
-				  length - blind :
-				  weigh(s, schedule->since, length - blind);
+				  length :
+				  weigh(s, schedule->since, length);
 
 	if (!s->config.wait_period ||
 	    !(schedule->listed || is_sampled(s, schedule->cpu)))
 		return;
-	tally->lost_weight += blind;
+	tally->lost_weight += time - MIN(time, blind_from) - length;
 	if (!weight && !schedule->listed)
 		return;
 	emit_wait(d, thread, schedule->since + length, weight,
@@ -147,7 +148,6 @@ void wait_begin(struct switches *s, struct thread *thread)
 {
 	struct schedule *schedule = thread->schedule;
 
-	schedule->blind = blind_time(s, schedule->since);
 	if (schedule->state != BLOCKED || schedule->kept ||
 	    !s->config.wait_period)
 		return;
@@ -178,6 +178,7 @@ void switches_list(struct decoder *d, uint64_t before)
 		struct schedule *schedule = thread->schedule;
 
 		if (!is_waiting(schedule) || schedule->listed ||
+		    is_unconfirmed(schedule) ||
 		    schedule->since >= MIN(before, s->now) ||
 		    !is_sampled(s, schedule->cpu))
 			continue;
@@ -222,6 +223,9 @@ void switches_add_glimpse(struct decoder *d, const struct glimpse *glimpse)
 
 	if (!is_waiting(schedule) ||
 	    (schedule->since != glimpse->began && !schedule->from_start))
+		return;
+	/* /proc has neither for a thread that is running or gone. */
+	if (schedule->presumed && !glimpse->regs.pc && !glimpse->names[0])
 		return;
 	for (int i = 0; i < GLIMPSE_NAMES; i++)
 		if (glimpse->names[i])

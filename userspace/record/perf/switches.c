@@ -43,37 +43,35 @@ static void leave_state(struct decoder *d, struct thread *thread, uint64_t time,
 	schedule->state = UNKNOWN;
 	schedule->since = MAX(time, s->config.start);
 	schedule->listed = false;
+	schedule->presumed = false;
 	schedule->from_start = false;
 }
 
 /*
- * While switches are lost, the thread may go on to any other wait unseen. It counts as
- * blocked, with no stacks, so that it is looked at afterwards.
+ * While switches are lost, the thread may go on to any other wait unseen. It is presumed to
+ * block where the loss ends, with no stacks, so that it is looked at then.
  */
 static void begin_waiting(struct decoder *d, struct thread *thread,
 			  enum state state, uint64_t time)
 {
-	leave_state(d, thread, time, 0);
-	thread->schedule->state = state;
-	if (time < d->switches->blind_until) {
-		thread->schedule->state = BLOCKED;
-		wait_drop_stacks(d->switches, thread->schedule);
-	}
-	wait_begin(d->switches, thread);
-}
+	struct switches *s = d->switches;
+	struct schedule *schedule = schedule_of(thread);
 
-static bool is_in_blind_wait(const struct switches *s,
-			     const struct schedule *schedule)
-{
-	return is_waiting(schedule) && schedule->since < s->blind_until;
+	leave_state(d, thread, time, 0);
+	schedule->presumed = time < s->blind_until;
+	schedule->state = schedule->presumed ? BLOCKED : state;
+	schedule->blind = s->blind_until - MIN(s->blind_until, schedule->since);
+	schedule->since += schedule->blind;
+	if (schedule->presumed)
+		wait_drop_stacks(s, schedule);
+	wait_begin(s, thread);
 }
 
 /* The thread is seen to run at @time, so it got its CPU while switches were lost. */
-static void end_blind_wait(struct decoder *d, struct thread *thread,
-			   uint64_t time)
+static void refute_wait(struct decoder *d, struct thread *thread, uint64_t time)
 {
-	if (is_in_blind_wait(d->switches, thread->schedule))
-		leave_state(d, thread, MIN(time, d->switches->blind_until), 0);
+	if (thread->schedule && thread->schedule->presumed)
+		leave_state(d, thread, MIN(time, thread->schedule->since), 0);
 }
 
 /* For a thread whose switch was lost: when it changed its state is not known. */
@@ -91,18 +89,21 @@ static void begin_running(struct decoder *d, struct thread *thread,
 
 	if (thread->ended || s->cpus[cpu].current == thread)
 		return;
-	/* A ring that is read too slowly takes a record now and then, but not the next. */
-	if (time < s->cpus[cpu].blind_until) {
-		begin_waiting(d, thread, BLOCKED, time);
-		return;
-	}
 	schedule = schedule_of(thread);
 	lose_track(d, s->cpus[cpu].current);
 	if (schedule->state == RUNNING)
 		lose_track(d, thread);
 	schedule->cpu = cpu;
+	/* A ring that is read too slowly takes a record now and then, but not the next. */
+	if (time < s->cpus[cpu].blind_until) {
+		begin_waiting(d, thread, BLOCKED, time);
+		return;
+	}
+	schedule->presumed = false;
 	leave_state(d, thread, time, 0);
 	wait_drop_stacks(s, schedule);
+	if (time < s->cpus[cpu].exits_lost_until)
+		return;
 	schedule->state = RUNNING;
 	s->cpus[cpu].current = thread;
 	if (!s->config.timer_per_cpu)
@@ -127,7 +128,7 @@ void switches_add(struct decoder *d, const struct perf_fields *fields,
 	/* It was running at the start, and asleep by the time that /proc was read. */
 	if (schedule_of(thread)->from_start)
 		lose_track(d, thread);
-	end_blind_wait(d, thread, fields->time);
+	refute_wait(d, thread, fields->time);
 	if (thread->schedule->state != RUNNING)
 		thread->schedule->cpu = fields->cpu;
 	begin_waiting(d, thread,
@@ -143,6 +144,8 @@ uint64_t switches_add_sample(struct decoder *d, struct thread *thread,
 	struct cpu *cpu = s ? &s->cpus[fields->cpu] : NULL;
 	uint64_t late = 0;
 
+	if (s && thread && fields->time >= s->blind_until)
+		refute_wait(d, thread, fields->time);
 	if (!s || !s->config.timer_period || source != s->config.timer_source)
 		return 0;
 	if (s->config.timer_per_cpu)
@@ -153,12 +156,10 @@ uint64_t switches_add_sample(struct decoder *d, struct thread *thread,
 		late = timer_count_late(s, cpu, fields->time);
 		timer_debt_charge(d, thread, fields->time);
 	} else if (!is_waiting(thread->schedule) ||
-		   is_in_blind_wait(s, thread->schedule)) {
+		   thread->schedule->presumed) {
 		/* Its switch was lost. Otherwise the timer runs a moment longer than it does. */
-		if (fields->time < s->blind_until)
-			return 0;
-		end_blind_wait(d, thread, fields->time);
-		begin_running(d, thread, fields->cpu, fields->time);
+		if (fields->time >= s->blind_until)
+			begin_running(d, thread, fields->cpu, fields->time);
 		return 0;
 	}
 	timer_debt_credit(d, thread, fields->cpu, fields->time, 1 + late);
@@ -171,7 +172,10 @@ void switches_add_stacks(struct decoder *d, struct thread *thread,
 {
 	if (!d->switches || thread->ended || !thread->tid)
 		return;
-	end_blind_wait(d, thread, time);
+	if (time < d->switches->blind_until) {
+		begin_waiting(d, thread, BLOCKED, time);
+		return;
+	}
 	if (is_waiting(thread->schedule))
 		lose_track(d, thread);
 	wait_keep_stacks(d->switches, schedule_of(thread), stacks, time);
@@ -196,8 +200,10 @@ void switches_add_child(struct decoder *d, const struct sprof_task *creator,
 void switches_add_exec(struct decoder *d, struct thread *thread,
 		       const struct perf_fields *fields)
 {
-	if (d->switches && !d->switches->config.of_some)
-		begin_running(d, thread, fields->cpu, fields->time);
+	if (!d->switches || d->switches->config.of_some)
+		return;
+	refute_wait(d, thread, fields->time);
+	begin_running(d, thread, fields->cpu, fields->time);
 }
 
 /*
@@ -253,7 +259,7 @@ void switches_end_thread(struct decoder *d, struct thread *thread,
 {
 	if (!thread->schedule)
 		return;
-	end_blind_wait(d, thread, time);
+	refute_wait(d, thread, time);
 	leave_state(d, thread, time, 0);
 	timer_debt_settle(d, thread);
 	wait_drop_stacks(d->switches, thread->schedule);
@@ -288,19 +294,29 @@ void switches_miss_switches(struct decoder *d, uint32_t cpu, uint64_t from,
 	struct switches *s = d->switches;
 	struct thread *thread;
 	GHashTableIter iter;
-	uint64_t added_from;
 
 	if (!s)
 		return;
-	added_from = MAX(from, s->blind_until);
-	s->blind += until - MIN(added_from, until);
-	s->blind_until = MAX(added_from, until);
+	s->blind_until = MAX(s->blind_until, until);
 	s->cpus[cpu].blind_until = until;
 	g_hash_table_iter_init(&iter, d->threads);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&thread))
 		if (is_waiting(thread->schedule) ||
 		    thread == s->cpus[cpu].current)
 			begin_waiting(d, thread, BLOCKED, from);
+}
+
+/* A followed thread has no switch after its exit, so one that runs then may seem to for ever. */
+void switches_miss_exits(struct decoder *d, uint32_t cpu, uint64_t from,
+			 uint64_t until)
+{
+	struct cpu *state = d->switches ? &d->switches->cpus[cpu] : NULL;
+
+	if (!state)
+		return;
+	if (state->current)
+		leave_state(d, state->current, from, 0);
+	state->exits_lost_until = until;
 }
 
 void switches_lose(struct decoder *d, uint32_t cpu, uint64_t count)

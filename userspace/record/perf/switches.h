@@ -28,11 +28,13 @@ void switches_list(struct decoder *d, uint64_t before);
 /* Likewise at that time, as SPROF_IOC_STOP. @killed: a signal has ended the command. */
 void switches_stop(struct decoder *d, bool killed);
 
-/* In this stretch, @cpu's ring had no room for the timer's samples, or for switches. */
+/* In this stretch, @cpu's ring had no room for the timer's samples, for switches, or for exits. */
 void switches_miss_samples(struct decoder *d, uint32_t cpu, uint64_t from,
 			   uint64_t until);
 void switches_miss_switches(struct decoder *d, uint32_t cpu, uint64_t from,
 			    uint64_t until);
+void switches_miss_exits(struct decoder *d, uint32_t cpu, uint64_t from,
+			 uint64_t until);
 
 /*
  * Returns how many ticks of the threads' own timers @cpu has lost by @time. The kernel's

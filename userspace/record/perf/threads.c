@@ -94,9 +94,17 @@ struct thread *thread_look_up(struct decoder *d, uint32_t pid, uint32_t tid)
 	return thread_get(d, pid, tid);
 }
 
-void decoder_distrust(struct decoder *d)
+void decoder_distrust(struct decoder *d, uint64_t until)
 {
 	d->distrust++;
+	d->distrust_until = MAX(d->distrust_until, until);
+}
+
+/* The records after its fork or exec tell all of a process, unless some are being lost. */
+static void trust_from(const struct decoder *d, struct process *process,
+		       uint64_t time)
+{
+	process->trusted = time < d->distrust_until ? 0 : d->distrust;
 }
 
 struct sprof_task thread_task(const struct thread *thread)
@@ -154,7 +162,7 @@ static void execute(struct decoder *d, struct thread *thread,
 		process->nr_alive++;
 	}
 	space_put(&d->spaces, g_steal_pointer(&process->space));
-	process->trusted = d->distrust;
+	trust_from(d, process, fields->time);
 	process->looked_up = false;
 	process->in_exec = true;
 	switches_add_exec(d, thread, fields);
@@ -224,7 +232,7 @@ bool threads_add_fork(struct decoder *d, struct perf_fields *fields,
 	if (task.pid != task.ppid) {
 		set_name(child->process->name, creator.comm);
 		child->process->born = task.time;
-		child->process->trusted = d->distrust;
+		trust_from(d, child->process, task.time);
 		child->process->space = g_steal_pointer(&space);
 	}
 	space_put(&d->spaces, space);
