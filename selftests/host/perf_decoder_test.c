@@ -286,6 +286,19 @@ static void start_switches(void)
 	switches_enable(decoder, &config);
 }
 
+static void sample_user(uint32_t pid)
+{
+	begin_sample(pid, CODE);
+	send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+}
+
+static void stop_at(uint64_t time)
+{
+	switches_advance(decoder, time);
+	switches_stop(decoder, false);
+	read_output();
+}
+
 static uint64_t total_weight(uint16_t type, bool in_kernel)
 {
 	const struct sprof_sample *sample = NULL;
@@ -332,15 +345,12 @@ TEST(dropped_ticks_are_found_exactly_across_switches_and_cpus)
 				dropped += MS;
 				continue;
 			}
-			begin_sample(1, CODE);
-			send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+			sample_user(1);
 		}
 		left[cpu] -= length;
 		switch_at(now + length, 1, PERF_RECORD_MISC_SWITCH_OUT);
 	}
-	switches_advance(decoder, now);
-	switches_stop(decoder, false);
-	read_output();
+	stop_at(now);
 	EXPECT_EQ(dropped, total_weight(SPROF_RECORD_SAMPLE, true));
 	EXPECT_EQ(2 * MS - left[0] - left[1], tally_of(0).unsampled);
 	decoder_destroy(decoder);
@@ -373,9 +383,7 @@ TEST(switches_that_fit_now_and_then_make_no_waits_and_no_kernel_time)
 		switch_at(time + 26 * MS, 1, 0);
 	}
 	switch_at(500 * MS, 1, 0);
-	switches_advance(decoder, now);
-	switches_stop(decoder, false);
-	read_output();
+	stop_at(now);
 	EXPECT_EQ(0, total_weight(SPROF_RECORD_SAMPLE, true));
 	EXPECT_EQ(0, total_weight(SPROF_RECORD_WAIT, false));
 	EXPECT_EQ(500 * MS, tally_of(1).lost_weight);
@@ -398,17 +406,14 @@ TEST(after_lost_switches_each_thread_is_looked_at_afresh)
 	/* The stacks of waits have a ring of their own. */
 	now = 20 * MS;
 	stream.of_waits = true;
-	begin_sample(2, CODE);
-	send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	sample_user(2);
 	switches_advance(decoder, 40 * MS);
 	while (switches_next_blocked(decoder, MS, &glimpse)) {
 		glimpse.time = 41 * MS;
 		glimpse.names[0] = "futex_wait";
 		switches_add_glimpse(decoder, &glimpse);
 	}
-	switches_advance(decoder, 100 * MS);
-	switches_stop(decoder, false);
-	read_output();
+	stop_at(100 * MS);
 	while ((wait = next(wait, SPROF_RECORD_WAIT))) {
 		runnable += wait->sample.weight - wait->blocked_weight;
 		if (wait->sample.nr_kernel)
@@ -428,8 +433,7 @@ TEST(thread_that_is_seen_to_run_after_lost_switches_has_not_waited_since)
 		switch_at(0, pid, PERF_RECORD_MISC_SWITCH_OUT);
 	switches_miss_switches(decoder, 0, 10 * MS, 30 * MS);
 	now = 50 * MS;
-	begin_sample(1, CODE);
-	send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	sample_user(1);
 	switch_at(60 * MS, 2, PERF_RECORD_MISC_SWITCH_OUT);
 	task(PERF_RECORD_EXIT, 3, 3);
 	read_output();
@@ -450,11 +454,8 @@ TEST(thread_that_keeps_its_cpu_through_lost_switches_does_not_wait)
 	switch_at(0, 1, 0);
 	switches_miss_switches(decoder, 0, 10 * MS, 30 * MS);
 	now = 31 * MS;
-	begin_sample(1, CODE);
-	send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
-	switches_advance(decoder, 100 * MS);
-	switches_stop(decoder, false);
-	read_output();
+	sample_user(1);
+	stop_at(100 * MS);
 	EXPECT_EQ(0, total_weight(SPROF_RECORD_WAIT, false));
 	EXPECT_EQ(20 * MS, tally_of(1).lost_weight);
 	decoder_destroy(decoder);
@@ -486,13 +487,9 @@ TEST(samples_among_lost_switches_hide_no_later_kernel_time)
 	start_switches();
 	switch_at(0, 1, 0);
 	switches_miss_switches(decoder, 0, 0, 30 * MS);
-	for (now = MS; now <= 30 * MS; now += MS) {
-		begin_sample(1, CODE);
-		send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
-	}
-	switches_advance(decoder, 100 * MS);
-	switches_stop(decoder, false);
-	read_output();
+	for (now = MS; now <= 30 * MS; now += MS)
+		sample_user(1);
+	stop_at(100 * MS);
 	EXPECT_EQ(70 * MS, total_weight(SPROF_RECORD_SAMPLE, true));
 	decoder_destroy(decoder);
 }
@@ -503,9 +500,7 @@ TEST(thread_whose_exit_was_lost_does_not_run_on_in_the_kernel)
 	switch_at(0, 1, 0);
 	switches_miss_exits(decoder, 0, 10 * MS, 30 * MS);
 	switch_at(20 * MS, 2, 0);
-	switches_advance(decoder, 100 * MS);
-	switches_stop(decoder, false);
-	read_output();
+	stop_at(100 * MS);
 	EXPECT_EQ(10 * MS, total_weight(SPROF_RECORD_SAMPLE, true));
 	decoder_destroy(decoder);
 }
@@ -549,8 +544,7 @@ TEST(samples_that_fit_now_and_then_are_not_counted_as_lost_too)
 	switches_miss_samples(decoder, 0, 0, 401 * MS);
 	for (now = 4 * MS; now <= 400 * MS; now += 4 * MS) {
 		lost += switches_count_loss(decoder, 0, now, 3);
-		begin_sample(1, CODE);
-		send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+		sample_user(1);
 	}
 	EXPECT_LE(300, lost);
 	EXPECT_GE(301, lost);
@@ -568,8 +562,7 @@ TEST(where_the_kernel_is_sampled_a_late_sample_stands_for_the_missed_ticks)
 	switch_at(1, 1, 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
 		now = times[i] * NS_PER_US;
-		begin_sample(1, CODE);
-		send_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+		sample_user(1);
 	}
 	read_output();
 	EXPECT_EQ(10 * MS, total_weight(SPROF_RECORD_SAMPLE, false));
@@ -645,9 +638,7 @@ TEST(wait_is_listed_once_and_then_seen_to_end)
 	switches_advance(decoder, 50 * MS);
 	switches_list(decoder, 40 * MS);
 	switches_list(decoder, 50 * MS);
-	switches_advance(decoder, 80 * MS);
-	switches_stop(decoder, false);
-	read_output();
+	stop_at(80 * MS);
 	open = next(NULL, SPROF_RECORD_WAIT);
 	closed = next(open, SPROF_RECORD_WAIT);
 	EXPECT_EQ(SPROF_WAIT_OPEN, open->flags);
@@ -662,9 +653,7 @@ TEST(short_wait_that_outlasts_the_recording_is_not_left_to_chance)
 {
 	start_switches();
 	switch_at(MS, 1, PERF_RECORD_MISC_SWITCH_OUT);
-	switches_advance(decoder, MS + 1000);
-	switches_stop(decoder, false);
-	read_output();
+	stop_at(MS + 1000);
 	EXPECT_EQ(1000, total_weight(SPROF_RECORD_WAIT, false));
 	decoder_destroy(decoder);
 }

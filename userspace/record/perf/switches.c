@@ -99,6 +99,7 @@ static void begin_running(struct decoder *d, struct thread *thread,
 		begin_waiting(d, thread, BLOCKED, time);
 		return;
 	}
+	/* It is only now getting a CPU, which confirms the wait that ends here. */
 	schedule->presumed = false;
 	leave_state(d, thread, time, 0);
 	wait_drop_stacks(s, schedule);
